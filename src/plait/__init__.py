@@ -1,0 +1,1 @@
+"""TensorFlow programs and models, without TensorFlow."""

@@ -1,0 +1,1 @@
+"""plait's private implementation. Nothing here is covered by the compatibility promise."""

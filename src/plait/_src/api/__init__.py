@@ -1,0 +1,1 @@
+"""TensorFlow's Python functions, written in ops."""

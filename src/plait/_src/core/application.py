@@ -1,0 +1,195 @@
+"""`apply`: the one way to apply an op. It runs the op or records it, and tells any tape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from plait._src.core import context, dtypes, errors, seams
+from plait._src.core.context import state
+from plait._src.core.conversion import (
+    contains_tensor,
+    convert_to_tensor,
+    is_tensor_like,
+    literal,
+)
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Array, dtype_of_array, fact_of_array
+from plait._src.core.graph import Graph, current_graph, foreign_tensor_error
+from plait._src.core.inference import infer
+from plait._src.core.locations import located, user_location
+from plait._src.core.node import Node, flatten, map_arguments
+from plait._src.core.tensor import Tensor, fact_of
+from plait._src.shapes.requirements import ShapeError
+
+if TYPE_CHECKING:
+    from plait._src.core.registry import Op
+
+LARGE = 1 << 16
+"""An eager op on this many elements is offered to the compiler."""
+
+
+def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None) -> Any:
+    """Apply `op` to tensors, or to values that convert to them. `attributes` must be complete.
+
+    Returns a tensor, a list of them, or for an op with no outputs its node (`None` eagerly).
+    """
+    graph = current_graph()
+    if graph is None or not graph.building_function:
+        graph = _graph_of_inputs(arguments) or graph
+    node = None
+    if graph is None:
+        arguments = _convert(op, arguments, None)
+        outputs = _run(op, arguments, attributes)
+    else:
+        arguments = _convert(op, arguments, graph)
+        node = record(graph, op, map_arguments(graph.capture, arguments), attributes, name)
+        outputs = list(node.outputs)
+    for tape in state.tapes:
+        tape.record(op, arguments, attributes, outputs)
+    if op.signature.has_one_output:
+        return outputs[0]
+    return outputs if op.signature.outputs else node
+
+
+def _graph_of_inputs(arguments: Sequence[Any]) -> Graph | None:
+    """As in TensorFlow 1, an op joins the graph of its inputs even if that is not the default."""
+    for argument in arguments:
+        if type(argument) is Tensor:
+            if argument._value is None:
+                if argument._node.graph.building_function:
+                    raise foreign_tensor_error(argument)
+                return argument._node.graph
+        elif type(argument) is list and argument and type(argument[0]) in (Tensor, list):
+            if graph := _graph_of_inputs(argument):
+                return graph
+    return None
+
+
+def _convert(op: Op, arguments: Sequence[Any], graph: Graph | None) -> list[Any]:
+    """Tensors for all arguments. Python values take the type of the tensors beside them."""
+    ports = op.signature.inputs
+    if len(arguments) != len(ports):
+        raise TypeError(f"{op.name} takes {len(ports)} inputs, but got {len(arguments)}.")
+    bound: dict[str | None, DType] = {}
+    for port, argument in zip(ports, arguments, strict=True):
+        for item in argument if port.is_list else (argument,):
+            if port.variable and is_tensor_like(item):
+                bound.setdefault(port.variable, item.dtype._base)
+    converted: list[Any] = []
+    for port, argument in zip(ports, arguments, strict=True):
+        tensors = []
+        for item in argument if port.is_list else (argument,):
+            if type(item) is not Tensor:
+                dtype = port.fixed or bound.get(port.variable)
+                allowed = op.signature.allowed.get(port.variable or "", dtypes.ANY)
+                item = _convert_one(item, dtype, allowed, graph)
+                if port.variable:
+                    bound.setdefault(port.variable, item.dtype._base)
+            tensors.append(item)
+        converted.append(tensors if port.is_list else tensors[0])
+    return converted
+
+
+def _convert_one(
+    value: Any, dtype: DType | None, allowed: frozenset[DType], graph: Graph | None
+) -> Tensor:
+    if contains_tensor(value):
+        hint = None if is_tensor_like(value) else dtype
+        if graph is state.graph:
+            return convert_to_tensor(value, hint)
+        with context.changed(graph=graph):
+            return convert_to_tensor(value, hint)
+    try:
+        array = literal(value, dtype)
+    except (TypeError, ValueError) as error:
+        raise type(error)(located(str(error), user_location())) from None
+    if not array.size and dtype is None and dtypes.float32 not in allowed:
+        array = array.astype(np.int32) if array.dtype.kind == "f" else array
+    if graph is None:
+        return Tensor(array, dtype or dtype_of_array(array))
+    return graph.add_constant(fact_of_array(array))
+
+
+def record(
+    graph: Graph, op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None
+) -> Node:
+    """Add a node whose arguments are tensors of `graph`, with the facts that its rule infers."""
+    try:
+        inference = infer(op, map_arguments(fact_of, arguments), attributes, graph.late_errors)
+    except (ShapeError, TypeError) as error:
+        kind = ValueError if isinstance(error, ShapeError) else TypeError
+        location = state.origin.location if state.origin else user_location()
+        raise kind(located(str(error), location)) from None
+    node = graph.add_node(op, arguments, attributes, inference.facts, name)
+    if inference.requirements or inference.impossible:
+        node.requirements, node.impossible = inference.requirements, inference.impossible
+    return node
+
+
+def _run(op: Op, arguments: list[Any], attributes: dict[str, Any]) -> list[Tensor]:
+    tensors = flatten(arguments)
+    for tensor in tensors:
+        if tensor._value is None:
+            raise foreign_tensor_error(tensor)
+    try:
+        op.signature.bind_types(arguments)
+    except TypeError as error:
+        raise errors.invalid_argument(located(str(error), user_location())) from None
+    if len(tensors) <= 2 and op.takes_short_path:
+        op.checked_types.add(tuple([tensor.dtype for tensor in tensors]))
+    arrays = map_arguments(lambda tensor: tensor._value, arguments)
+    results = None
+    if seams.run_large and op.is_pure and any(tensor._value.size >= LARGE for tensor in tensors):
+        results = seams.run_large(op, arrays, attributes)
+    if results is None:
+        results = run_kernel(op, arrays, attributes)
+    return [Tensor(array, dtype_of_array(array)) for array in results]
+
+
+def run_kernel(
+    op: Op, arrays: Sequence[Any], attributes: dict[str, Any], node: Node | None = None
+) -> list[Array]:
+    """Run an op's NumPy kernel. Failures become TensorFlow's errors and name the user's line."""
+    if op.runs_python:
+        result = op.kernel(*arrays, **attributes)
+    else:
+        try:
+            if not op.self_checking:
+                _check(op, arrays, attributes)
+            result = state.run_quietly(op.kernel, *arrays, **attributes)
+        except (ValueError, IndexError, TypeError, OverflowError, MemoryError) as error:
+            raise _explain(op, arrays, attributes, error, node) from None
+        except errors.OpError as error:
+            raise _locate(type(error), error.message, node) from None
+    results = (result,) if op.signature.has_one_output else result or ()
+    return [item if type(item) is np.ndarray else _as_array(item) for item in results]
+
+
+def _as_array(item: Any) -> Array:
+    return np.array(item, object) if isinstance(item, bytes) else np.asarray(item)
+
+
+def _check(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:
+    op.shape_rule(map_arguments(fact_of_array, arrays), attributes)
+
+
+def _explain(
+    op: Op, arrays: Sequence[Any], attributes: dict[str, Any], error: Exception, node: Node | None
+) -> errors.OpError:
+    if isinstance(error, MemoryError):
+        return _locate(errors.ResourceExhaustedError, f"{op.name} ran out of memory.", node)
+    if op.self_checking:
+        # The shape rule words a conflict better than NumPy does.
+        try:
+            _check(op, arrays, attributes)
+        except ShapeError as conflict:
+            error = conflict
+    text = f"{op.name} {error}." if isinstance(error, ShapeError) else f"{op.name} failed: {error}"
+    return _locate(errors.InvalidArgumentError, text, node)
+
+
+def _locate(kind: type[errors.OpError], message: str, node: Node | None) -> errors.OpError:
+    return kind(None, node, node.describe(message) if node else located(message, user_location()))

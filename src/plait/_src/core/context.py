@@ -1,0 +1,52 @@
+"""Each thread's state: the graph that it is building and the tapes that are watching."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import threading
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from plait._src.core.graph import Graph
+    from plait._src.core.node import Node
+    from plait._src.core.registry import Op
+    from plait._src.core.tensor import Tensor
+
+
+class Recorder(Protocol):
+    def record(
+        self, op: Op, arguments: Sequence[Any], attributes: dict[str, Any], outputs: list[Tensor]
+    ) -> None:
+        """Hear of an op. `arguments` are the caller's own tensors, from before any capture."""
+
+
+class ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.graph: Graph | None = None
+        self.forced_eager = False
+        """Run ops at once outside `graph`, even when eager execution is switched off."""
+        self.tapes: tuple[Recorder, ...] = ()
+        self.origin: Node | None = None
+        """The node being copied or expanded, whose line new nodes take as theirs."""
+        # NumPy keeps its error state in a context variable, so this leaves the user's own alone.
+        quiet = contextvars.Context()
+        quiet.run(np.seterr, all="ignore")
+        self.run_quietly = quiet.run
+
+
+state = ThreadState()
+
+
+@contextlib.contextmanager
+def changed(**fields: Any) -> Iterator[None]:
+    """Set fields of this thread's state for the length of a `with` block."""
+    before = {name: getattr(state, name) for name in fields}
+    state.__dict__.update(fields)
+    try:
+        yield
+    finally:
+        state.__dict__.update(before)

@@ -1,0 +1,389 @@
+"""Graphs, and the graphs of function, branch and loop bodies."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from plait._src.core import context, seams, switches
+from plait._src.core.context import state
+from plait._src.core.facts import Fact, with_symbolic_values
+from plait._src.core.locations import located, user_location
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor, fact_of
+
+if TYPE_CHECKING:
+    from plait._src.core.registry import Op
+
+_TOP_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\\/>-]*")
+_INNER_NAME = re.compile(r"[A-Za-z0-9_.\\/>-]*")
+
+
+class _Scopes(threading.local):
+    name = ""
+    device = ""
+    controls: tuple[Node, ...] = ()
+
+
+def _own_op(name: str) -> Op:
+    return seams.apply_named(name)  # type: ignore[return-value]
+
+
+class Graph:
+    """Nodes in the order they were made, which is also an order in which they can run."""
+
+    building_function = False
+
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.seed: int | None = None
+        self.finalized = False
+        self.late_errors = os.environ.get("PLAIT_SHAPE_ERRORS") == "late"
+        """Whether an impossible op waits to fail until it runs."""
+        self.claims = 0
+        """Counts calls of `set_shape`, which outdate the plans made before them."""
+        self.scopes = _Scopes()
+        self._by_name: dict[str, Node] = {}
+        self._name_counts: dict[str, int] = {}
+        self._collections: dict[Any, list[Any]] = {}
+        self._unfeedable: set[int] = set()
+        self._lock = threading.RLock()
+
+    def add_node(
+        self,
+        op: Op,
+        arguments: Sequence[Any],
+        attributes: dict[str, Any],
+        facts: Sequence[Fact],
+        name: str | None = None,
+    ) -> Node:
+        """Append a node whose inputs are this graph's. A name that ends in "/" is used exactly."""
+        if self.finalized:
+            raise RuntimeError("The graph is finalized and cannot be changed.")
+        location = state.origin.location if state.origin else user_location()
+        with self._lock:
+            if name and name.endswith("/") and name[:-1] not in self._by_name:
+                name = name[:-1]
+                self._name_counts.setdefault(name.lower(), 1)
+            else:
+                name = self.unique_name(self._valid(name.rstrip("/")) if name else op.name)
+            node = Node(self, op, arguments, attributes, name, location)
+            self.nodes.append(node)
+            self._by_name[name] = node
+        gives_reference = op.reference and op.signature.outputs[0].fixed is None
+        for fact in facts:
+            node.add_output(with_symbolic_values(fact), gives_reference)
+        scopes = self.scopes
+        if scopes.controls:
+            node.control_inputs = list(scopes.controls)
+        if scopes.device:
+            node.device = scopes.device
+        return node
+
+    def add_constant(self, fact: Fact, name: str | None = None) -> Tensor:
+        attributes = {"value": fact.value, "dtype": fact.dtype}
+        return self.add_node(_own_op("Const"), (), attributes, [fact], name).outputs[0]
+
+    def capture(self, tensor: Tensor) -> Tensor:
+        """The tensor of this graph that stands for `tensor`."""
+        if tensor._value is not None:
+            return self.add_constant(fact_of(tensor))
+        if tensor._node.graph is not self:
+            raise foreign_tensor_error(tensor)
+        return tensor
+
+    def _valid(self, name: str) -> str:
+        if not (_INNER_NAME if self.scopes.name else _TOP_NAME).fullmatch(name):
+            raise ValueError(f"{name!r} is not a valid name for a node or a scope.")
+        return name
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        if self.scopes.name:
+            name = f"{self.scopes.name}/{name}"
+        # TensorFlow treats names that differ only in case as the same.
+        key, counts = name.lower(), self._name_counts
+        number = counts.get(key, 0)
+        while number and f"{key}_{number}" in counts:
+            number += 1
+        if mark_as_used:
+            counts[key] = number + 1
+            if number:
+                counts[f"{key}_{number}"] = 1
+        return f"{name}_{number}" if number else name
+
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Graph]:
+        with context.changed(graph=self):
+            yield self
+
+    @contextlib.contextmanager
+    def _scoped(self, field: str, value: Any) -> Iterator[None]:
+        before = getattr(self.scopes, field)
+        setattr(self.scopes, field, value)
+        try:
+            yield
+        finally:
+            setattr(self.scopes, field, before)
+
+    @contextlib.contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        if not name:
+            scope = ""
+        elif name.endswith("/"):
+            scope = name[:-1]
+        else:
+            scope = self.unique_name(self._valid(name))
+        with self._scoped("name", scope):
+            yield scope + "/" if scope else ""
+
+    def get_name_scope(self) -> str:
+        return self.scopes.name
+
+    def device(self, device_name_or_function: Any) -> contextlib.AbstractContextManager[None]:
+        """Label new nodes with a device. Every node runs on the CPU whatever its label."""
+        name = device_name_or_function
+        return self._scoped("device", name if isinstance(name, str) else "")
+
+    def control_dependencies(
+        self, control_inputs: Iterable[Any] | None
+    ) -> contextlib.AbstractContextManager[None]:
+        if control_inputs is None:
+            return self._scoped("controls", ())
+        nodes = [self._control_node(item) for item in control_inputs]
+        added = [node for node in nodes if node is not None]
+        return self._scoped("controls", tuple(dict.fromkeys((*self.scopes.controls, *added))))
+
+    def _control_node(self, item: Any) -> Node | None:
+        if isinstance(item, Tensor) and item._value is not None:
+            return None
+        if not isinstance(item, (Node, str)) and hasattr(item, "op"):
+            item = item.op
+        if isinstance(item, Node) and item.graph is not self:
+            return self._outer_control(item)
+        element = self.as_graph_element(item)
+        return element if isinstance(element, Node) else element.op
+
+    def _outer_control(self, node: Node) -> Node | None:
+        raise ValueError(f"{node!r} belongs to another graph.")
+
+    def as_graph_element(
+        self, obj: Any, allow_tensor: bool = True, allow_operation: bool = True
+    ) -> Any:
+        if hasattr(obj, "_as_graph_element"):
+            obj = obj._as_graph_element()
+        if isinstance(obj, bytes):
+            obj = obj.decode()
+        if isinstance(obj, str):
+            if not (allow_tensor if ":" in obj else allow_operation):
+                wanted = "'<operation>:<index>'" if allow_tensor else "an operation's name"
+                raise ValueError(f"Expected {wanted}, but got {obj!r}.")
+            return self._named(obj)
+        if isinstance(obj, Tensor) and allow_tensor:
+            owner = None if obj._value is not None else obj._node.graph
+        elif isinstance(obj, Node) and allow_operation:
+            owner = obj.graph
+        else:
+            raise TypeError(f"{obj!r}, a {type(obj).__name__}, is not a tensor or an operation.")
+        if owner is not self:
+            raise ValueError(f"{obj!r} is not an element of this graph.")
+        return obj
+
+    def _named(self, name: str) -> Any:
+        node_name, colon, index = name.partition(":")
+        if colon and not index.isdecimal():
+            raise ValueError(f"{name!r} is not of the form '<operation>:<index>'.")
+        node = self._by_name.get(node_name)
+        if node is None:
+            raise KeyError(f"The graph has no operation named {node_name!r}.")
+        if colon and int(index) >= len(node.outputs):
+            raise KeyError(f"There is no tensor {name!r}: {len(node.outputs)} outputs exist.")
+        return node.outputs[int(index)] if colon else node
+
+    def get_tensor_by_name(self, name: str) -> Tensor:
+        return self.as_graph_element(name, allow_operation=False)
+
+    def get_operation_by_name(self, name: str) -> Node:
+        return self.as_graph_element(name, allow_tensor=False)
+
+    def get_operations(self) -> list[Node]:
+        return list(self.nodes)
+
+    @property
+    def version(self) -> int:
+        return len(self.nodes)
+
+    def finalize(self) -> None:
+        self.finalized = True
+
+    def prevent_feeding(self, tensor: Tensor) -> None:
+        self._unfeedable.add(id(tensor))
+
+    def is_feedable(self, tensor: Tensor) -> bool:
+        return id(tensor) not in self._unfeedable
+
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
+        return seams.graph_to_proto(self, from_version, add_shapes)
+
+    @property
+    def collections(self) -> list[Any]:
+        return list(self._collections)
+
+    def get_all_collection_keys(self) -> list[str]:
+        return [key for key in self._collections if isinstance(key, str)]
+
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        items = self._collections.get(name, [])
+        if scope is None:
+            return list(items)
+        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
+
+    def add_to_collection(self, name: Any, value: Any) -> None:
+        if self.finalized:
+            raise RuntimeError("The graph is finalized and cannot be changed.")
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def clear_collection(self, name: Any) -> None:
+        self._collections.pop(name, None)
+
+
+class FunctionGraph(Graph):
+    """The body of a function, a branch or a loop.
+
+    It is run on values for `parameters` and then for `captures`, and gives `results`. `outer` is
+    the graph that was being built around it, or `None` in eager code.
+    """
+
+    building_function = True
+
+    def __init__(self, name: str, outer: Graph | None) -> None:
+        super().__init__()
+        self.name, self.outer = name, outer
+        self.parameters: list[Tensor] = []
+        self.captures: list[tuple[Tensor, Tensor]] = []
+        """Pairs of a tensor from outside and its stand-in here."""
+        self.results: list[Tensor] = []
+        self.effects: list[Node] = []
+        """Nodes that run even if no result needs them."""
+        self.outer_controls: list[Node] = []
+        """Nodes outside that must run before the node that owns this body."""
+        self.variables: list[Any] = []
+        """The variables that the body touches, for tapes to watch."""
+        self._stand_ins: dict[int, Tensor] = {}
+        if outer is not None:
+            self.seed, self._collections = outer.seed, outer._collections
+            self.late_errors = outer.late_errors
+
+    def _placeholder(self, fact: Fact, name: str | None, reference: bool = False) -> Tensor:
+        attributes = {"dtype": fact.dtype, "shape": None}
+        with self.control_dependencies(None):
+            node = self.add_node(_own_op("Placeholder"), (), attributes, (), name)
+        return node.add_output(with_symbolic_values(fact), reference)
+
+    def add_parameter(self, fact: Fact, name: str | None = None) -> Tensor:
+        self.parameters.append(self._placeholder(fact, name))
+        return self.parameters[-1]
+
+    def capture(self, tensor: Tensor) -> Tensor:
+        if tensor._value is None and tensor._node.graph is self:
+            return tensor
+        inner = self._stand_ins.get(id(tensor))
+        if inner is None:
+            if tensor._value is None and not self.is_inside(tensor._node.graph):
+                raise foreign_tensor_error(tensor)
+            inner = self._placeholder(fact_of(tensor), "capture", is_reference(tensor))
+            self.captures.append((tensor, inner))
+            self._stand_ins[id(tensor)] = inner
+        return inner
+
+    def is_inside(self, graph: Graph) -> bool:
+        outer = self.outer
+        while outer is not graph and isinstance(outer, FunctionGraph):
+            outer = outer.outer
+        return outer is graph
+
+    def _outer_control(self, node: Node) -> Node | None:
+        if not self.is_inside(node.graph):
+            return super()._outer_control(node)
+        self.outer_controls.append(node)
+        return None
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return self.parameters + [inner for _, inner in self.captures]
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        return self.results
+
+    @property
+    def captured(self) -> list[Tensor]:
+        """The tensors from outside, in the order in which the body takes them."""
+        return [outer for outer, _ in self.captures]
+
+    def finish(self, results: Sequence[Tensor], keep_effects: bool = True) -> None:
+        """Name the results. Without `keep_effects`, only what they need runs, as in version 1."""
+        self.results = [self.capture(result) for result in results]
+        if keep_effects:
+            self.effects = [node for node in self.nodes if has_effect(node)]
+
+
+def bodies_of(node: Node) -> list[FunctionGraph]:
+    return [value for value in node.attributes.values() if isinstance(value, FunctionGraph)]
+
+
+def has_effect(node: Node) -> bool:
+    """Whether running the node does more than compute its outputs."""
+    return node.definition.effectful or any(
+        has_effect(inner) for body in bodies_of(node) for inner in body.nodes
+    )
+
+
+def foreign_tensor_error(tensor: Tensor) -> Exception:
+    node = tensor._node
+    if not node.graph.building_function:
+        return ValueError(located(f"{tensor!r} belongs to another graph.", user_location()))
+    message = (
+        f"{tensor!r} is out of scope: it was made inside a function, a branch or a loop. "
+        "Return it from there instead of storing it. It was made at"
+    )
+    return TypeError(located(message, node.location))
+
+
+_global_graph = Graph()
+
+
+def current_graph() -> Graph | None:
+    """The graph that ops join, or `None` if they run at once."""
+    if state.graph is None and not switches.eager_execution and not state.forced_eager:
+        return _global_graph
+    return state.graph
+
+
+def get_default_graph() -> Graph:
+    return state.graph or _global_graph
+
+
+def reset_default_graph() -> None:
+    global _global_graph
+    if state.graph is not None:
+        raise AssertionError("The default graph cannot be reset inside `with graph.as_default()`.")
+    _global_graph = Graph()
+
+
+def executing_eagerly() -> bool:
+    return current_graph() is None
+
+
+def is_reference(tensor: Tensor) -> bool:
+    return tensor.dtype is not tensor.dtype.base_dtype

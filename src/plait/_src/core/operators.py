@@ -1,0 +1,117 @@
+"""Python's operators, shared by tensors and variables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.core import dtypes, seams, switches
+
+
+def _binary(op_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
+    def forward(self: Any, other: Any) -> Any:
+        name = on_integers if on_integers and self.dtype.is_integer else op_name
+        return seams.apply_named(name)(self, other)
+
+    def reflected(self: Any, other: Any) -> Any:
+        name = on_integers if on_integers and self.dtype.is_integer else op_name
+        return seams.apply_named(name)(other, self)
+
+    return forward, reflected
+
+
+class Operators:
+    __slots__ = ()
+    dtype: dtypes.DType
+
+    # Makes `array + tensor` defer to the tensor.
+    __array_priority__ = 100
+
+    def _compares_by_identity(self) -> bool:
+        return not switches.tensor_equality
+
+    def __add__(self, other: Any) -> Any:
+        return seams.apply_named("AddV2")(self, other)
+
+    def __sub__(self, other: Any) -> Any:
+        return seams.apply_named("Sub")(self, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return seams.apply_named("Mul")(self, other)
+
+    __radd__ = _binary("AddV2")[1]
+    __rsub__ = _binary("Sub")[1]
+    __rmul__ = _binary("Mul")[1]
+    __floordiv__, __rfloordiv__ = _binary("FloorDiv")
+    __mod__, __rmod__ = _binary("FloorMod")
+    __pow__, __rpow__ = _binary("Pow")
+    __and__, __rand__ = _binary("LogicalAnd", "BitwiseAnd")
+    __or__, __ror__ = _binary("LogicalOr", "BitwiseOr")
+    __xor__, __rxor__ = _binary("NotEqual", "BitwiseXor")
+    __lt__, __gt__ = _binary("Less")[0], _binary("Greater")[0]
+    __le__, __ge__ = _binary("LessEqual")[0], _binary("GreaterEqual")[0]
+
+    def __truediv__(self, other: Any) -> Any:
+        return seams.true_divide(self, other)
+
+    def __rtruediv__(self, other: Any) -> Any:
+        return seams.true_divide(other, self)
+
+    def __matmul__(self, other: Any) -> Any:
+        return seams.matrix_multiply(self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return seams.matrix_multiply(other, self)
+
+    def __neg__(self) -> Any:
+        return seams.apply_named("Neg")(self)
+
+    def __abs__(self) -> Any:
+        return seams.absolute(self)
+
+    def __invert__(self) -> Any:
+        return seams.apply_named("Invert" if self.dtype.is_integer else "LogicalNot")(self)
+
+    def __getitem__(self, key: Any) -> Any:
+        return seams.get_item(self, key)
+
+    def __eq__(self, other: object) -> Any:
+        if other is None or self._compares_by_identity():
+            return self is other
+        return seams.apply_named("Equal")(self, other, incompatible_shape_error=False)
+
+    def __ne__(self, other: object) -> Any:
+        if other is None or self._compares_by_identity():
+            return self is not other
+        return seams.apply_named("NotEqual")(self, other, incompatible_shape_error=False)
+
+    def __hash__(self) -> int:
+        if not self._compares_by_identity():
+            raise TypeError(f"A {type(self).__name__} is unhashable. Use its .ref() as the key.")
+        return id(self)
+
+    def ref(self) -> Reference:
+        """A hashable stand-in, for use in sets and as a dictionary key."""
+        return Reference(self)
+
+    experimental_ref = ref
+
+
+class Reference:
+    """Compares and hashes by the identity of the tensor or variable that it wraps."""
+
+    __slots__ = ("_wrapped",)
+
+    def __init__(self, wrapped: Any) -> None:
+        self._wrapped = wrapped
+
+    def deref(self) -> Any:
+        return self._wrapped
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and other._wrapped is self._wrapped
+
+    def __hash__(self) -> int:
+        return id(self._wrapped)
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._wrapped!r}>"

@@ -1,0 +1,25 @@
+"""The few functions that `core` needs from the layers above it, which fill them in on import."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+apply_named: Callable[[str], Callable[..., Any]]
+"""An op by its name, for `Tensor`'s operators. Filled by `core.registry`."""
+
+true_divide: Callable[[Any, Any], Any]
+matrix_multiply: Callable[[Any, Any], Any]
+absolute: Callable[[Any], Any]
+get_item: Callable[[Any, Any], Any]
+"""The operators `/`, `@`, `abs` and `[]`, which choose among ops. Filled by `ops`."""
+
+run_in_session: Callable[[Any, Any, Any], Any]
+"""`(fetch, feed_dict, session)`, for `Tensor.eval` and `Operation.run`. Filled by `frontend`."""
+
+graph_to_proto: Callable[..., Any]
+node_to_proto: Callable[[Any], Any]
+"""For `Graph.as_graph_def` and `Operation.node_def`. Filled by `frontend`."""
+
+run_large: Callable[[Any, Any, Any], Any] | None = None
+"""`(op, arrays, attributes)`: a large eager op in compiled code. Filled by `runtime`."""

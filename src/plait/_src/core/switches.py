@@ -1,0 +1,13 @@
+"""The process-wide differences between TensorFlow 1 and 2. The defaults are version 2's."""
+
+eager_execution = True
+"""Whether an op outside every graph runs at once, or joins the global default graph."""
+
+dimension_objects = False
+"""Whether a `TensorShape` yields `Dimension` objects, or ints and `None`."""
+
+tensor_equality = True
+"""Whether `==` compares elements, or identities."""
+
+resource_variables = True
+"""Whether version 1's variables are handles, or `VariableV2` references."""

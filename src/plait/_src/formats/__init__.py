@@ -1,0 +1,1 @@
+"""TensorFlow's files, as bytes and protobuf messages."""

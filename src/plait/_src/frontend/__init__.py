@@ -1,0 +1,1 @@
+"""The stateful objects that users hold: variables, functions, sessions and tapes."""

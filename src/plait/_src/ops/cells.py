@@ -1,0 +1,82 @@
+"""Where a variable's value lives, and who may write to it."""
+
+from __future__ import annotations
+
+import sys
+import threading
+
+import numpy as np
+
+from plait._src.core import dtypes, errors
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Array, Content, Held
+from plait._src.core.signature import DeclaredShape
+
+
+class Cell(Held):
+    """A variable's storage.
+
+    A read shares `value` with the reader and an assignment shares it with the giver, so neither
+    copies. An update writes in place only when the cell holds the sole reference. A plan that
+    assigns takes `value` out and holds `lock` while it runs, so others wait for the new value.
+    """
+
+    __slots__ = ("declared", "dtype", "lock", "name", "value")
+    tensor_dtype = dtypes.resource
+
+    reopenings = 0
+    """Counts the times that any cell gave up its declared shape, which outdates plans."""
+
+    def __init__(self, dtype: DType, declared: DeclaredShape, name: str) -> None:
+        self.dtype, self.declared, self.name = dtype, declared, name
+        self.value: Array | None = None
+        self.lock = threading.RLock()
+
+    def content(self) -> Content:
+        return Content(self.dtype, self.declared)
+
+    def peek(self) -> Array | None:
+        value = self.value
+        if value is None:
+            with self.lock:
+                return self.value
+        return value
+
+    def read(self) -> Array:
+        value = self.peek()
+        if value is None:
+            raise errors.FailedPreconditionError(None, None, self.uninitialized_message())
+        return value
+
+    def uninitialized_message(self) -> str:
+        return f"The variable {self.name!r} is read before it is initialized."
+
+    def assign(self, value: Array) -> None:
+        with self.lock:
+            self.value = value
+
+    def take_writable(self) -> Array:
+        """Take the value out, as an array that nobody else can see.
+
+        The caller holds `lock`, and puts the array back in `value` even if it fails.
+        """
+        value = self.read()
+        self.value = None
+        is_view = isinstance(value.base, np.ndarray)
+        if value.flags.writeable and not is_view and sys.getrefcount(value) == _SOLE_COUNT:
+            return value
+        return value.copy()
+
+    def reopen(self) -> None:
+        """Let the variable take any shape from now on."""
+        self.declared = None
+        Cell.reopenings += 1
+
+
+def _count_sole_reference() -> int:
+    # Python versions differ on whether the call's own argument counts.
+    value = np.empty(0)
+    return sys.getrefcount(value)
+
+
+_SOLE_COUNT = _count_sole_reference()

@@ -1,0 +1,1 @@
+"""Plans, and the native driver, memory and threads that run them."""

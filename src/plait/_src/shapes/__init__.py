@@ -1,0 +1,1 @@
+"""Sizes as polynomials over symbols, and what can be proved about them."""

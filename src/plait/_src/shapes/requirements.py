@@ -1,0 +1,159 @@
+"""What shape rules demand of their inputs.
+
+A demand that is proved costs nothing. One that is refuted raises `ShapeError`. Any other is
+recorded, and compiled code checks it before the op runs.
+
+Messages continue a sentence that starts with the op's name, and each `{}` is filled with one of
+the sizes: "needs the columns of `a` to match the rows of `b`, but they are {} and {}".
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from plait._src.shapes import proofs, sizes
+from plait._src.shapes.sizes import Shape, Size
+
+Pattern: TypeAlias = tuple[Size | None, ...] | None
+"""A shape with gaps, as users declare them: `None` stands for any size, or for any rank."""
+
+
+class ShapeError(ValueError):
+    """Proof that an op cannot run on its inputs."""
+
+
+class Requirement(NamedTuple):
+    """At least one of `zeros` must be zero. With none, it can never hold."""
+
+    zeros: tuple[Size, ...]
+    message: str
+    sizes: tuple[Size, ...]
+
+
+class Collector(threading.local):
+    """Where the shape rule that is running on this thread leaves its requirements."""
+
+    requirements: list[Requirement] | None = None
+    late = False
+    """Whether a refuted requirement is recorded like any other, to fail when the op runs."""
+
+
+collector = Collector()
+
+
+def require_any_zero(zeros: Sequence[Size], message: str, *shown: Size) -> None:
+    """The general demand: one of `zeros` is zero."""
+    possible = []
+    for size in zeros:
+        verdict = proofs.equal(size, 0)
+        if verdict:
+            return
+        if verdict is None:
+            possible.append(size)
+    if not possible and not collector.late:
+        raise ShapeError(message.format(*shown))
+    if collector.requirements is not None:
+        collector.requirements.append(Requirement(tuple(possible), message, shown))
+
+
+def require_equal(left: Size, right: Size, message: str) -> Size:
+    """Demand that two sizes match, and return the simpler one."""
+    if left == right:
+        return left
+    require_any_zero([left - right], message, left, right)
+    if isinstance(left, int) or isinstance(right, int):
+        return left if isinstance(left, int) else right
+    return left if left.weight <= right.weight else right
+
+
+def excess(left: Size, right: Size) -> Size:
+    """A size that is zero exactly when `left <= right`."""
+    return sizes.maximum(left - right, 0)
+
+
+def require_at_most(left: Size, right: Size, message: str, *shown: Size) -> None:
+    """Demand `left <= right`. The message shows `shown`, or else the two sizes."""
+    require_any_zero([excess(left, right)], message, *(shown or (left, right)))
+
+
+def require_size(value: Size) -> Size:
+    """Demand that an element of an integer tensor can serve as a size."""
+    require_at_most(0, value, "needs sizes that are not negative, but one is {}", value)
+    return sizes.maximum(value, 0) if isinstance(value, int) else value
+
+
+def require_rank(shape: Shape, rank: int, what: str) -> tuple[Size, ...]:
+    """The sizes of a tensor that must have this rank; fresh ones if its rank is unknown."""
+    if shape is None:
+        return fresh_shape(rank)
+    if len(shape) != rank:
+        raise ShapeError(f"needs {what} to have rank {rank}, but its shape is {show(shape)}")
+    return shape
+
+
+def require_pattern(shape: Shape, pattern: Pattern, what: str) -> Shape:
+    """Demand that `shape` fits `pattern`, and return what the two say together."""
+    if pattern is None:
+        return shape
+    if shape is None:
+        return instantiate(pattern)
+    message = f"needs {what} to have shape {template(pattern)}, but it has {template(shape)}"
+    shown = [size for size in (*pattern, *shape) if size is not None]
+    if len(shape) != len(pattern):
+        raise ShapeError(message.format(*shown))
+    for size, wanted in zip(shape, pattern, strict=True):
+        if wanted is not None and size != wanted:
+            require_any_zero([size - wanted], message, *shown)
+    return tuple(w if isinstance(w, int) else s for s, w in zip(shape, pattern, strict=True))
+
+
+def broadcast_shapes(left: Shape, right: Shape) -> Shape:
+    if left is None or right is None:
+        return None
+    if left == right or not right:
+        return left
+    if not left:
+        return right
+    rank = max(len(left), len(right))
+    result = []
+    for a, b in zip(*((1,) * (rank - len(s)) + s for s in (left, right)), strict=True):
+        if a != 1 and b != 1 and not sizes.absorbs(a, b) and not sizes.absorbs(b, a):
+            message = f"cannot broadcast shapes {template(left)} and {template(right)}"
+            require_any_zero([a - b, a - 1, b - 1], message, *left, *right)
+        result.append(sizes.broadcast(a, b))
+    return tuple(result)
+
+
+def normalize_axis(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise ShapeError(f"needs an axis in [{-rank}, {rank}), but got {axis}")
+    return axis % rank
+
+
+def fresh_shape(rank: int) -> tuple[Size, ...]:
+    return tuple(sizes.symbol() for _ in range(rank))
+
+
+def instantiate(pattern: Pattern) -> Shape:
+    """A shape with a fresh symbol in each gap of `pattern`."""
+    if pattern is None:
+        return None
+    return tuple(sizes.symbol() if size is None else size for size in pattern)
+
+
+def numbers_of(pattern: Pattern) -> tuple[int | None, ...] | None:
+    """What TensorFlow's `.shape` shows: the numbers, and `None` for the rest."""
+    if pattern is None:
+        return None
+    return tuple(size if isinstance(size, int) else None for size in pattern)
+
+
+def template(pattern: Sequence[Size | None]) -> str:
+    """A shape for a message, with a `{}` for each size."""
+    return "[" + ", ".join("None" if size is None else "{}" for size in pattern) + "]"
+
+
+def show(pattern: Pattern) -> str:
+    return "<unknown>" if pattern is None else "[" + ", ".join(map(str, pattern)) + "]"
