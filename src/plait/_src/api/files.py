@@ -1,0 +1,100 @@
+"""`tf.io.gfile.GFile`, for local files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import IO, Any
+
+from plait._src.core import errors
+
+__all__ = ["FastGFile", "GFile", "Open"]
+
+_ERRORS: dict[type[OSError], type[errors.OpError]] = {
+    FileNotFoundError: errors.NotFoundError,
+    PermissionError: errors.PermissionDeniedError,
+    IsADirectoryError: errors.FailedPreconditionError,
+    NotADirectoryError: errors.FailedPreconditionError,
+}
+
+
+class GFile:
+    """A file that opens when it is first used. Text is UTF-8, and line ends are left alone."""
+
+    def __init__(self, name: Any, mode: str = "r") -> None:
+        if mode.replace("b", "") not in ("r", "w", "a", "r+", "w+", "a+"):
+            raise errors.invalid_argument(f"{mode!r} is not a mode. Use r, w or a, with + or b.")
+        self.name, self.mode = name, mode
+        self._file: IO[bytes] | None = None
+
+    def _opened(self) -> IO[bytes]:
+        if self._file is None:
+            if "://" in os.fsdecode(self.name):
+                raise errors.unimplemented(f"plait reads only local files, not {self.name}.")
+            try:
+                self._file = open(self.name, self.mode.replace("b", "") + "b")  # noqa: SIM115
+            except OSError as error:
+                kind = _ERRORS.get(type(error), errors.UnknownError)
+                raise kind(None, None, f"{os.fsdecode(self.name)}; {error.strerror}") from None
+        return self._file
+
+    def _opened_for(self, purpose: str, letters: str) -> IO[bytes]:
+        if not set(letters) & set(self.mode):
+            raise errors.PermissionDeniedError(
+                None, None, f"{self.name} is not open for {purpose}."
+            )
+        return self._opened()
+
+    def _decoded(self, data: bytes) -> Any:
+        return data if "b" in self.mode else data.decode()
+
+    def read(self, n: int = -1) -> Any:
+        return self._decoded(self._opened_for("reading", "r+").read(n))
+
+    def readline(self) -> Any:
+        return self._decoded(self._opened_for("reading", "r+").readline())
+
+    def readlines(self) -> list[Any]:
+        return list(self)
+
+    def write(self, file_content: str | bytes) -> None:
+        data = file_content.encode() if isinstance(file_content, str) else file_content
+        self._opened_for("writing", "wa+").write(data)
+
+    def seek(self, offset: int, whence: int = 0) -> None:
+        self._opened().seek(offset, whence)
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._opened().tell()
+
+    def size(self) -> int:
+        self.flush()
+        return os.fstat(self._opened().fileno()).st_size
+
+    def flush(self) -> None:
+        if self._file is not None:
+            self._file.flush()
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        if line := self.readline():
+            return line
+        raise StopIteration
+
+    def __enter__(self) -> GFile:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+FastGFile = Open = GFile

@@ -1,0 +1,80 @@
+"""Graphs and nodes as `GraphDef` and `NodeDef`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.core import errors, seams
+from plait._src.core.graph import Graph, bodies_of
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor, shape_of
+from plait._src.formats.attributes import write_attribute
+from plait._src.formats.schema import message_class
+from plait._src.formats.tensors import write_array
+from plait._src.frontend.attributes import stored_attributes
+from plait._src.frontend.stand_ins import is_stand_in
+from plait._src.shapes.requirements import numbers_of
+
+GRAPH_DEF_VERSION = 2474
+"""That of TensorFlow 2.22."""
+
+
+def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> Any:
+    graph_def = message_class("GraphDef")()
+    graph_def.versions.producer = GRAPH_DEF_VERSION
+    for node in graph.nodes[from_version:]:
+        node_def = graph_def.node.add()
+        _write_node(node_def, node)
+        if add_shapes and node.outputs:
+            shapes = [numbers_of(shape_of(output)) for output in node.outputs]
+            node_def.attr["_output_shapes"].Clear()
+            write_attribute(node_def.attr["_output_shapes"], "Sequence[DeclaredShape]", shapes)
+    return graph_def
+
+
+def node_to_proto(node: Node) -> Any:
+    node_def = message_class("NodeDef")()
+    _write_node(node_def, node)
+    return node_def
+
+
+def _edge_name(tensor: Tensor) -> str:
+    return tensor.name if tensor.value_index else tensor.op.name
+
+
+def _write_node(node_def: Any, node: Node) -> None:
+    if is_stand_in(node):
+        node_def.ParseFromString(node.attributes["original"])
+        if sum(not name.startswith("^") for name in node_def.input) != len(node.inputs):
+            raise _unwritable(node, "version 1's loops")
+        del node_def.input[:]
+    elif bodies_of(node):
+        raise _unwritable(node, "branches and loops")
+    elif node.definition.internal:
+        raise _unwritable(node, "ops that TensorFlow lacks")
+    else:
+        try:
+            _write_attributes(node_def, node)
+        except ValueError as error:
+            raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
+    node_def.name, node_def.op, node_def.device = node.name, node.type, node.device
+    node_def.input.extend(map(_edge_name, node.inputs))
+    node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
+
+
+def _write_attributes(node_def: Any, node: Node) -> None:
+    for name, kind, value in stored_attributes(node):
+        if node.type == "Const" and name == "value":
+            # The array alone cannot tell a quantized type from a plain one.
+            write_array(node_def.attr[name].tensor, value, node.attributes["dtype"])
+        else:
+            write_attribute(node_def.attr[name], kind, value)
+
+
+def _unwritable(node: Node, what: str) -> errors.OpError:
+    message = f"plait cannot write {what}, such as {node.type}, to a GraphDef yet."
+    return errors.unimplemented(node.describe(message))
+
+
+seams.graph_to_proto = graph_to_proto
+seams.node_to_proto = node_to_proto
