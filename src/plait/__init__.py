@@ -1,1 +1,144 @@
-"""TensorFlow programs and models, without TensorFlow."""
+"""TensorFlow programs and models, without TensorFlow. These are TensorFlow 2's names."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait import (
+        compat as compat,
+        config as config,
+        dtypes as dtypes,
+        errors as errors,
+        io as io,
+        nest as nest,
+        raw_ops as raw_ops,
+        version as version,
+    )
+    from plait._src.api.clipping import (
+        clip_by_global_norm as clip_by_global_norm,
+        clip_by_norm as clip_by_norm,
+        clip_by_value as clip_by_value,
+    )
+    from plait._src.api.linalg import matmul as matmul, norm as norm, tensordot as tensordot
+    from plait._src.api.math import (
+        abs as abs,
+        add as add,
+        add_n as add_n,
+        cast as cast,
+        divide as divide,
+        equal as equal,
+        floor as floor,
+        greater as greater,
+        greater_equal as greater_equal,
+        less as less,
+        less_equal as less_equal,
+        logical_and as logical_and,
+        logical_not as logical_not,
+        logical_or as logical_or,
+        maximum as maximum,
+        minimum as minimum,
+        multiply as multiply,
+        negative as negative,
+        not_equal as not_equal,
+        realdiv as realdiv,
+        round as round,
+        saturate_cast as saturate_cast,
+        scalar_mul as scalar_mul,
+        sign as sign,
+        square as square,
+        subtract as subtract,
+        truediv as truediv,
+        truncatediv as truncatediv,
+        truncatemod as truncatemod,
+    )
+    from plait._src.api.reductions import (
+        argmax as argmax,
+        argmin as argmin,
+        cumsum as cumsum,
+        reduce_all as reduce_all,
+        reduce_any as reduce_any,
+        reduce_logsumexp as reduce_logsumexp,
+        reduce_max as reduce_max,
+        reduce_mean as reduce_mean,
+        reduce_min as reduce_min,
+        reduce_prod as reduce_prod,
+        reduce_sum as reduce_sum,
+    )
+    from plait._src.api.transcendental import (
+        acos as acos,
+        acosh as acosh,
+        asin as asin,
+        asinh as asinh,
+        atan as atan,
+        atan2 as atan2,
+        atanh as atanh,
+        cos as cos,
+        cosh as cosh,
+        exp as exp,
+        pow as pow,
+        sigmoid as sigmoid,
+        sin as sin,
+        sinh as sinh,
+        sqrt as sqrt,
+        tan as tan,
+        tanh as tanh,
+    )
+    from plait._src.api.version import VERSION as __version__
+    from plait._src.cli.aliasing import install as install
+    from plait._src.core.conversion import convert_to_tensor as convert_to_tensor
+    from plait._src.core.dtypes import (
+        DType as DType,
+        as_dtype as as_dtype,
+        bfloat16 as bfloat16,
+        bool as bool,
+        complex64 as complex64,
+        complex128 as complex128,
+        float16 as float16,
+        float16 as half,
+        float32 as float32,
+        float64 as double,
+        float64 as float64,
+        int8 as int8,
+        int16 as int16,
+        int32 as int32,
+        int64 as int64,
+        qint8 as qint8,
+        qint16 as qint16,
+        qint32 as qint32,
+        quint8 as quint8,
+        quint16 as quint16,
+        resource as resource,
+        string as string,
+        uint8 as uint8,
+        uint16 as uint16,
+        uint32 as uint32,
+        uint64 as uint64,
+        variant as variant,
+    )
+    from plait._src.core.graph import Graph as Graph
+    from plait._src.core.indexed_slices import IndexedSlices as IndexedSlices
+    from plait._src.core.node import Node as Operation
+    from plait._src.core.tensor import Tensor as Tensor
+    from plait._src.core.tensor_shape import TensorShape as TensorShape
+    from plait._src.frontend.importer import import_graph_def as import_graph_def
+    from plait._src.frontend.module import Module as Module
+    from plait._src.frontend.scopes import (
+        control_dependencies as control_dependencies,
+        device as device,
+        executing_eagerly as executing_eagerly,
+        get_current_name_scope as get_current_name_scope,
+        group as group,
+        init_scope as init_scope,
+        inside_function as inside_function,
+        name_scope as name_scope,
+        no_op as no_op,
+        tuple as tuple,
+    )
+    from plait._src.frontend.specs import TensorSpec as TensorSpec
+    from plait._src.frontend.variables import (
+        Variable as Variable,
+        VariableAggregation as VariableAggregation,
+        VariableSynchronization as VariableSynchronization,
+    )
+
+export(globals())

@@ -1,0 +1,94 @@
+"""Lazy re-exports for the public tree.
+
+A public module lists its names as imports under `if TYPE_CHECKING:`, where editors and type
+checkers see them, and then calls `export(globals())`. The same lines are read when a name is first
+used. Every Python that the launcher starts imports this file, so it loads nothing it can avoid.
+"""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+_VERSION_1 = "plait.compat.v1"
+_sources: dict[str, dict[str, tuple[str, str | None]]] = {}
+
+
+def export(namespace: dict[str, object]) -> None:
+    """Give the module with these globals the names that its `TYPE_CHECKING` block imports."""
+    module_name = str(namespace["__name__"])
+    del namespace["TYPE_CHECKING"], namespace["export"]
+
+    def get(name: str) -> object:
+        sources = sources_of(module_name)
+        if name == "__all__":
+            return sorted(name for name in sources if not name.startswith("_"))
+        if name not in sources:
+            raise AttributeError(explain_missing(module_name, name))
+        value = _load(*sources[name])
+        # The version strings change when `plait.install` chooses a version.
+        if not isinstance(value, str):
+            namespace[name] = value
+        return value
+
+    def names() -> list[str]:
+        return sorted({*sources_of(module_name), *(n for n in namespace if n.startswith("__"))})
+
+    namespace.update(__getattr__=get, __dir__=names)
+
+
+def sources_of(module_name: str) -> dict[str, tuple[str, str | None]]:
+    """Each name of a public module, with the module that it comes from and its name there."""
+    if module_name not in _sources:
+        import ast
+
+        loader = importlib.import_module(module_name).__loader__
+        sources: dict[str, tuple[str, str | None]] = {}
+        for block in ast.parse(loader.get_source(module_name)).body:  # type: ignore[union-attr]
+            for line in block.body if isinstance(block, ast.If) else ():
+                if isinstance(line, ast.ImportFrom):
+                    origin = str(line.module)
+                    sources.update({a.asname or a.name: (origin, a.name) for a in line.names})
+                elif isinstance(line, ast.Import):
+                    sources.update({a.asname or a.name: (a.name, None) for a in line.names})
+        _sources[module_name] = sources
+    return _sources[module_name]
+
+
+def is_public_module(name: str) -> bool:
+    return name.split(".")[0] == "plait" and "._src" not in name
+
+
+def _load(origin: str, name: str | None) -> object:
+    if name is None:
+        return importlib.import_module(origin)
+    if is_public_module(origin):
+        return importlib.import_module(f"{origin}.{name}")
+    if not origin.startswith("plait._src.cli") and origin != "plait._src.api.version":
+        importlib.import_module("plait._src.api.engine")
+    return getattr(importlib.import_module(origin), name)
+
+
+def is_version_1_name(module_name: str, name: str) -> bool:
+    """Whether a module of the version 2 tree lacks a name that its version 1 twin has."""
+    if module_name.startswith("plait.compat") or name in sources_of(module_name):
+        return False
+    twin = _VERSION_1
+    for part in module_name.split(".")[1:]:
+        if part not in sources_of(twin):
+            return False
+        twin = getattr(sys.modules[twin], part).__name__
+    return name in sources_of(twin)
+
+
+def explain_missing(module_name: str, name: str) -> str:
+    place = module_name.removeprefix("plait")
+    message = f"module 'tensorflow{place}' has no attribute {name!r}"
+    if name.startswith("_"):
+        return message
+    if is_version_1_name(module_name, name):
+        return (
+            f"{message}. It belongs to TensorFlow 1: run the program with `plait python --v1`, "
+            f"or write tf.compat.v1{place}.{name}."
+        )
+    return f"{message}. This is plait: if TensorFlow has that name, plait does not have it yet."

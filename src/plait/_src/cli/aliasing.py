@@ -1,0 +1,112 @@
+"""Making `import tensorflow` give plait, here and in child processes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+from plait._src import formats
+from plait._src.api import exports, version
+from plait._src.core import switches
+
+__all__ = ["install"]
+
+_STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
+
+# Libraries recognise these classes by their module's name.
+_RECOGNISED = {"Tensor": "python.framework.ops", "Variable": "python.ops.variables"}
+
+
+class _Aliases:
+    """The finder and loader that answer `tensorflow.X` with the module object `plait.X`."""
+
+    v1 = False
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        top, _, rest = name.partition(".")
+        if top == "plait" and rest:
+            _refuse_version_1_name(name)
+        twin = self._twin(rest) if top == "tensorflow" else None
+        if twin is None:
+            return None
+        spec = ModuleSpec(name, self, origin=twin.__file__, loader_state=twin)  # type: ignore[arg-type]
+        spec.submodule_search_locations = getattr(twin, "__path__", None)
+        spec.has_location = True
+        return spec
+
+    def _twin(self, path: str) -> ModuleType | None:
+        parts = path.split(".") if path else []
+        is_shared = parts[:1] == ["python"]
+        module = importlib.import_module(
+            "plait.compat.v1" if self.v1 and not is_shared else "plait"
+        )
+        for part in parts:
+            child = f"{module.__name__}.{part}"
+            if PathFinder.find_spec(child, getattr(module, "__path__", [])):
+                module = importlib.import_module(child)
+            elif isinstance(found := getattr(module, part, None), ModuleType):
+                module = found
+            else:
+                return None
+        return module
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Let Python make a stand-in. Handed the twin, it would overwrite the twin's `__spec__`."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None
+        sys.modules[module.__name__] = module.__spec__.loader_state
+        if module.__name__ == "tensorflow":
+            for name, place in _RECOGNISED.items():
+                getattr(sys.modules["plait"], name).__module__ = f"tensorflow.{place}"
+
+
+_aliases = _Aliases()
+
+
+def _refuse_version_1_name(name: str) -> None:
+    """`from tensorflow import Session` ends up here, after Python drops the `AttributeError`."""
+    parent, _, child = name.rpartition(".")
+    if not exports.is_public_module(name) or PathFinder.find_spec(
+        name, sys.modules[parent].__path__
+    ):
+        return
+    if exports.is_version_1_name(parent, child):
+        raise ImportError(exports.explain_missing(parent, child))
+
+
+def child_environment(v1: bool) -> dict[str, str]:
+    """The variables that make each Python of this environment call `install` as it starts."""
+    path = os.environ.get("PYTHONPATH", "")
+    others = [entry for entry in path.split(os.pathsep) if path and entry != _STARTUP_FOLDER]
+    return {
+        "PYTHONPATH": os.pathsep.join([_STARTUP_FOLDER, *others]),
+        "PLAIT_LAUNCHER": f"{1 if v1 else 2}:{sys.prefix}",
+    }
+
+
+def install(v1: bool = False) -> None:
+    """Make `import tensorflow` give plait, here and in child processes of this environment.
+
+    With `v1` it gives TensorFlow 1.15's top level, and turns on version 1's behaviour.
+    """
+    v1 = bool(v1)
+    is_installed = _aliases in sys.meta_path
+    if "tensorflow" in sys.modules and not (is_installed and _aliases.v1 == v1):
+        what = f"plait with v1={_aliases.v1}" if is_installed else "another package"
+        raise RuntimeError(
+            f"`tensorflow` has been imported already, and it is {what}. "
+            "Restart Python, and call plait.install() before the first import."
+        )
+    if not is_installed:
+        sys.meta_path.insert(0, _aliases)
+        formats.uses_default_pool = True
+    if v1 != _aliases.v1:
+        _aliases.v1 = v1
+        version.VERSION = version.RELEASES[1 if v1 else 2]
+        switches.dimension_objects = v1
+        switches.eager_execution = switches.tensor_equality = switches.resource_variables = not v1
+    os.environ.update(child_environment(v1))

@@ -1,0 +1,34 @@
+"""The `plait` command."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+
+USAGE = """\
+usage: plait COMMAND [ARG...]
+
+  python     run a TensorFlow program:  plait python [--v1] train.py
+  run        run a frozen graph:        plait run model.pb --input x=x.npy --output y
+  --version  print plait's version
+
+`plait COMMAND --help` says more."""
+
+# Each is imported only when it is chosen: `plait python` must not wait for NumPy.
+_COMMANDS = {"python": "plait._src.cli.launcher", "run": "plait._src.cli.run"}
+
+
+def main() -> int:
+    command, *arguments = sys.argv[1:] or [""]
+    if command in _COMMANDS:
+        return importlib.import_module(_COMMANDS[command]).main(arguments)
+    if command == "--version":
+        print("plait", importlib.import_module("importlib.metadata").version("plait"))
+        return 0
+    if command in ("-h", "--help"):
+        print(USAGE)
+        return 0
+    print(
+        f"plait: there is no command {command!r}.\n{USAGE}" if command else USAGE, file=sys.stderr
+    )
+    return 2

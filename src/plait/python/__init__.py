@@ -1,0 +1,1 @@
+"""The few private modules of TensorFlow that other code names."""

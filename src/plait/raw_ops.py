@@ -1,0 +1,3 @@
+"""`tf.raw_ops`: a function for each op, taking its inputs and attributes as keywords."""
+
+from plait._src.api.raw_ops import op_names as __dir__, raw_op as __getattr__

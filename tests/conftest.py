@@ -1,0 +1,33 @@
+"""Fixtures for every test: a private cache, and fresh process-wide state."""
+
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from plait._src.api import engine  # noqa: F401
+from plait._src.core import graph, switches
+from plait._src.core.context import state
+
+VERSION_2 = {name: value for name, value in vars(switches).items() if isinstance(value, bool)}
+
+
+def pytest_configure(config):
+    folder = os.environ["PLAIT_CACHE_DIR"] = tempfile.mkdtemp(prefix="plait-cache-")
+    config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+@pytest.fixture(autouse=True)
+def fresh_state():
+    yield
+    vars(switches).update(VERSION_2)
+    state.graph, state.tapes, state.forced_eager = None, (), False
+    graph.reset_default_graph()
+
+
+@pytest.fixture
+def v1_mode(fresh_state):
+    """Version 1's behaviour, as `plait python --v1` gives it."""
+    switches.dimension_objects = True
+    switches.eager_execution = switches.tensor_equality = switches.resource_variables = False
