@@ -1,0 +1,186 @@
+"""Powers, logarithms, and the circular, hyperbolic and error functions, element by element."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.tensor import Tensor
+from plait._src.ops import special, transcendental, trigonometric
+from plait._src.ops.activations import Softplus
+from plait._src.ops.arithmetic import Mul, Neg, RealDiv, inexact_operands
+from plait._src.ops.comparison import Equal
+from plait._src.ops.logic import SelectV2
+
+__all__ = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cos",
+    "cosh",
+    "erf",
+    "erfc",
+    "exp",
+    "expm1",
+    "log",
+    "log1p",
+    "log_sigmoid",
+    "pow",
+    "rsqrt",
+    "sigmoid",
+    "sin",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "xdivy",
+    "xlog1py",
+    "xlogy",
+]
+
+
+def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x to the power y."""
+    return transcendental.Pow(x, y, name=name)
+
+
+def sqrt(x: Any, name: str | None = None) -> Tensor:
+    """The square root."""
+    return transcendental.Sqrt(x, name=name)
+
+
+def rsqrt(x: Any, name: str | None = None) -> Tensor:
+    """1 / sqrt(x)."""
+    return transcendental.Rsqrt(x, name=name)
+
+
+def exp(x: Any, name: str | None = None) -> Tensor:
+    """e to the power x."""
+    return transcendental.Exp(x, name=name)
+
+
+def expm1(x: Any, name: str | None = None) -> Tensor:
+    """exp(x) - 1, accurate near zero."""
+    return transcendental.Expm1(x, name=name)
+
+
+def log(x: Any, name: str | None = None) -> Tensor:
+    """The natural logarithm."""
+    return transcendental.Log(x, name=name)
+
+
+def log1p(x: Any, name: str | None = None) -> Tensor:
+    """log(1 + x), accurate near zero."""
+    return transcendental.Log1p(x, name=name)
+
+
+def sigmoid(x: Any, name: str | None = None) -> Tensor:
+    """1 / (1 + exp(-x))."""
+    return transcendental.Sigmoid(x, name=name)
+
+
+def tanh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic tangent."""
+    return transcendental.Tanh(x, name=name)
+
+
+def sin(x: Any, name: str | None = None) -> Tensor:
+    """The sine."""
+    return trigonometric.Sin(x, name=name)
+
+
+def cos(x: Any, name: str | None = None) -> Tensor:
+    """The cosine."""
+    return trigonometric.Cos(x, name=name)
+
+
+def tan(x: Any, name: str | None = None) -> Tensor:
+    """The tangent."""
+    return trigonometric.Tan(x, name=name)
+
+
+def asin(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the sine."""
+    return trigonometric.Asin(x, name=name)
+
+
+def acos(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the cosine."""
+    return trigonometric.Acos(x, name=name)
+
+
+def atan(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the tangent."""
+    return trigonometric.Atan(x, name=name)
+
+
+def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
+    """The angle of the point (x, y), between -pi and pi."""
+    return trigonometric.Atan2(y, x, name=name)
+
+
+def sinh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic sine."""
+    return trigonometric.Sinh(x, name=name)
+
+
+def cosh(x: Any, name: str | None = None) -> Tensor:
+    """The hyperbolic cosine."""
+    return trigonometric.Cosh(x, name=name)
+
+
+def asinh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the hyperbolic sine."""
+    return trigonometric.Asinh(x, name=name)
+
+
+def acosh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the hyperbolic cosine."""
+    return trigonometric.Acosh(x, name=name)
+
+
+def atanh(x: Any, name: str | None = None) -> Tensor:
+    """The inverse of the hyperbolic tangent."""
+    return trigonometric.Atanh(x, name=name)
+
+
+def erf(x: Any, name: str | None = None) -> Tensor:
+    """The error function."""
+    return special.Erf(x, name=name)
+
+
+def erfc(x: Any, name: str | None = None) -> Tensor:
+    """1 - erf(x), accurate where that is small."""
+    return special.Erfc(x, name=name)
+
+
+def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
+    """log(sigmoid(x)), which stays finite far below zero."""
+    return Neg(Softplus(-convert_to_tensor(x)), name=name or "LogSigmoid")
+
+
+def _harmless_at_zero(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Both operands, with y made 1 where x is 0, so that no NaN arises there, even backwards."""
+    x, y = inexact_operands(x, y)
+    return x, SelectV2(Equal(x, 0), 1, y)
+
+
+def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log(y), but 0 where x is 0."""
+    x, y = _harmless_at_zero(x, y)
+    return Mul(x, log(y), name=name or "Xlogy")
+
+
+def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x * log(1 + y), but 0 where x is 0."""
+    x, y = _harmless_at_zero(x, y)
+    return Mul(x, log1p(y), name=name or "Xlog1py")
+
+
+def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x / y, but 0 where x is 0."""
+    return RealDiv(*_harmless_at_zero(x, y), name=name or "Xdivy")

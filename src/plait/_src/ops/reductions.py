@@ -1,0 +1,316 @@
+"""Ops that combine the elements along some axes.
+
+The shaping ops are written in reductions, so this file finds them by name.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import typing
+from collections.abc import Callable
+
+import numpy as np
+
+from plait._src.core import dtypes
+from plait._src.core.dtypes import INDICES, NUMBERS, REALS, DType
+from plait._src.core.facts import Array, Fact
+from plait._src.core.registry import OPS, op
+from plait._src.core.signature import Bool, T, Tidx
+from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
+from plait._src.ops.arithmetic import FloorMod
+from plait._src.ops.casting import cast_to, conjugate
+from plait._src.ops.comparison import Equal
+from plait._src.ops.division import TruncateDiv, truncated_quotient
+from plait._src.ops.elementwise import each_size
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import Reduce, identity_of, positions, regroup, size_tensor
+from plait._src.shapes import proofs, sizes
+from plait._src.shapes.requirements import (
+    ShapeError,
+    normalize_axis,
+    require_at_most,
+    require_rank,
+)
+from plait._src.shapes.sizes import Shape, Size
+
+
+def known_axes(shape: Shape, indices: Fact) -> list[int] | None:
+    """The axes in order, none negative, if they and the rank are known."""
+    given = indices.integers()
+    if shape is None or given is None:
+        return None
+    axes = sorted(normalize_axis(axis, len(shape)) for axis in given)
+    if len(set(axes)) != len(axes):
+        raise ShapeError(f"needs distinct axes, but got {list(given)}")
+    return axes
+
+
+def _without_some_axes(shape: tuple[Size, ...], count: int) -> tuple[Size, ...]:
+    if count > len(shape):
+        raise ShapeError(f"cannot reduce {count} axes of a tensor of rank {len(shape)}")
+    choices = [set(shape[index : index + count + 1]) for index in range(len(shape) - count)]
+    return tuple(choice.pop() if len(choice) == 1 else sizes.symbol() for choice in choices)
+
+
+def reduction_shape(input: Fact, indices: Fact, *, keep_dims: bool = False) -> Shape:
+    shape, axes = input.shape, known_axes(input.shape, indices)
+    if shape is None:
+        return None
+    if axes is not None:
+        if keep_dims:
+            return tuple(1 if axis in axes else size for axis, size in enumerate(shape))
+        return tuple(size for axis, size in enumerate(shape) if axis not in axes)
+    if keep_dims or not shape:
+        return tuple(1 if size == 1 else sizes.symbol() for size in shape)
+    count = None if indices.shape is None else sizes.product(indices.shape)
+    return _without_some_axes(shape, count) if isinstance(count, int) else None
+
+
+reduction = functools.partial(op, Tidx=INDICES, shape=reduction_shape, self_checking=True)
+
+
+def _axes(indices: Array) -> tuple[int, ...]:
+    return tuple(indices.ravel().tolist())
+
+
+def _accumulate(combine: np.ufunc, x: Array, indices: Array, keep_dims: bool) -> Array:
+    if x.itemsize == 2 and x.dtype.kind not in "iu":
+        # Sixteen bits would stop counting at a few hundred.
+        return combine.reduce(x, _axes(indices), np.float32, None, keep_dims).astype(x.dtype)
+    return combine.reduce(x, _axes(indices), x.dtype, None, keep_dims)
+
+
+def _reducing(kind: str) -> Callable[..., typing.Any]:
+    def expand(input: Tensor, indices: Tensor, *, result: typing.Any) -> typing.Any:
+        axes = known_axes(sizes_of(input), fact_of(indices))
+        if axes is None:
+            return NotImplemented
+        return regroup(Reduce(input, kind=kind, axes=axes), result.shape) if axes else input
+
+    return expand
+
+
+def _reduced_mask(x: Tensor, indices: Tensor) -> typing.Any:
+    """For each axis of `x`, whether it is reduced."""
+    shape = shape_of(x)
+    axes = known_axes(shape, fact_of(indices))
+    if shape is not None and axes is not None:
+        return np.array([axis in axes for axis in range(len(shape))], bool)
+    rank = OPS["Rank"](x)
+    column = OPS["Reshape"](FloorMod(cast_to(indices, dtypes.int32), rank), [-1, 1])
+    return Any(Equal(column, OPS["Range"](0, rank, 1)), 0)
+
+
+def _restore_axes(y: Tensor, x: Tensor, indices: Tensor, keep_dims: bool) -> Tensor:
+    """A reduction of `x`, or its gradient, in a shape that broadcasts against `x`."""
+    if keep_dims or shape_of(y) == ():
+        return y
+    axes = known_axes(shape_of(x), fact_of(indices))
+    if axes is None:
+        return OPS["Reshape"](y, SelectV2(_reduced_mask(x, indices), 1, OPS["Shape"](x)))
+    return functools.reduce(OPS["ExpandDims"], axes, y)
+
+
+@reduction(T=NUMBERS, carries_values=True)
+def Sum(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
+    """The sum along some axes."""
+    return _accumulate(np.add, input, axis, keep_dims)
+
+
+@Sum.gradient
+def sum_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) -> Tensor:
+    return OPS["BroadcastTo"](_restore_axes(dy, x, indices, keep_dims), OPS["Shape"](x))
+
+
+Sum.expansion(_reducing("sum"))
+
+
+def _wide_integer(dtype: DType) -> DType:
+    return dtypes.uint64 if dtype.is_unsigned else dtypes.int64
+
+
+@reduction(T=NUMBERS)
+def Mean(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
+    """The mean along some axes. That of integers rounds toward zero, and is 0 if there are none."""
+    axes, dtype = _axes(axis), input.dtype
+    count = math.prod([input.shape[index] for index in axes])
+    if dtype.kind in "iu":
+        wide = np.dtype(dtype.kind + "8")
+        total = np.add.reduce(input, axes, wide, None, keep_dims)
+        return truncated_quotient(total, np.array(max(count, 1), wide)).astype(dtype)
+    if dtype.itemsize == 2:
+        return (np.add.reduce(input, axes, np.float32, None, keep_dims) / count).astype(dtype)
+    return np.add.reduce(input, axes, dtype, None, keep_dims) / count
+
+
+@Mean.gradient
+def mean_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) -> Tensor:
+    shape: typing.Any = shape_of(x)
+    axes = known_axes(shape, fact_of(indices))
+    if axes is not None and proofs.is_static(counted := tuple(shape[axis] for axis in axes)):
+        count = math.prod(counted)
+    else:
+        count = cast_to(Prod(SelectV2(_reduced_mask(x, indices), OPS["Shape"](x), 1), 0), dy.dtype)
+    return sum_gradient(dy / count, x, indices, keep_dims=keep_dims)
+
+
+@Mean.expansion
+def expand_mean(x: Tensor, indices: Tensor, *, keep_dims: bool) -> typing.Any:
+    axes, dtype = known_axes(sizes_of(x), fact_of(indices)), x.dtype
+    if axes is None or (dtype.is_floating and dtype.size == 2):
+        return NotImplemented
+    count = sizes.product(sizes_of(x)[axis] for axis in axes)
+    if dtype.is_integer:
+        wide = _wide_integer(dtype)
+        total = Sum(cast_to(x, wide), indices, keep_dims=keep_dims)
+        divisor = cast_to(size_tensor(sizes.maximum(count, 1)), wide)
+        return cast_to(TruncateDiv(total, divisor), dtype)
+    total = Sum(x, indices, keep_dims=keep_dims)
+    return total / (count if isinstance(count, int) else cast_to(size_tensor(count), dtype))
+
+
+@reduction(T=NUMBERS, carries_values=True)
+def Prod(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
+    """The product along some axes."""
+    return _accumulate(np.multiply, input, axis, keep_dims)
+
+
+@Prod.gradient
+def prod_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) -> Tensor:
+    def sum_of_others(terms: Tensor) -> Tensor:
+        return Sum(terms, indices, keep_dims=True) - terms
+
+    # The product of the other elements is the whole divided by this one, once zeros are set aside.
+    is_zero = Equal(x, 0)
+    factors = SelectV2(is_zero, 1, x)
+    others = Prod(factors, indices, keep_dims=True) / factors
+    zero_count = sum_of_others(cast_to(is_zero, dtypes.int32))
+    # A lone zero stays in as a factor, because the second derivative needs it.
+    lone_zero = SelectV2(Equal(zero_count, 1), sum_of_others(SelectV2(is_zero, x, 0)), 0)
+    others *= SelectV2(Equal(zero_count, 0), 1, lone_zero)
+    return _restore_axes(dy, x, indices, keep_dims) * conjugate(others)
+
+
+Prod.expansion(_reducing("product"))
+
+
+def _extreme(kind: str, x: Array, indices: Array, keep_dims: bool) -> Array:
+    combine, axes = np.maximum if kind == "max" else np.minimum, _axes(indices)
+    if x.size:
+        return combine.reduce(x, axes, None, None, keep_dims)
+    initial = identity_of(kind, dtypes.as_dtype(x.dtype))
+    return combine.reduce(x, axes, None, None, keep_dims, initial)
+
+
+@reduction(T=REALS)
+def Max(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
+    """The greatest along some axes: NaN if any is, and the type's least if there are none."""
+    return _extreme("max", input, axis, keep_dims)
+
+
+@reduction(T=REALS)
+def Min(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
+    """The least along some axes: NaN if any is, and the type's greatest if there are none."""
+    return _extreme("min", input, axis, keep_dims)
+
+
+@Max.gradient
+@Min.gradient
+def extreme_gradient(
+    dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool, result: Tensor
+) -> Tensor:
+    # Elements that tie share the gradient equally.
+    chosen = cast_to(Equal(x, _restore_axes(result, x, indices, keep_dims)), dy.dtype)
+    return chosen / Sum(chosen, indices, keep_dims=True) * _restore_axes(dy, x, indices, keep_dims)
+
+
+def _extreme_values(choose: Callable[[Size, Size], Size]) -> Callable[..., Array | None]:
+    def rule(input: Array, indices: Array, *, keep_dims: bool) -> Array | None:
+        exact = each_size(lambda size: size)(input)
+        if exact is None:
+            return None
+        return np.frompyfunc(choose, 2, 1).reduce(exact, indices.item(), keepdims=keep_dims)
+
+    return rule
+
+
+Max.expansion(_reducing("max"))
+Min.expansion(_reducing("min"))
+Max.values(_extreme_values(sizes.maximum))
+Min.values(_extreme_values(sizes.minimum))
+
+
+@reduction(differentiable=False)
+def All(input: Bool, axis: Tidx, *, keep_dims: bool = False) -> Bool:
+    """Whether every element along some axes is true."""
+    return np.logical_and.reduce(input, _axes(axis), None, None, keep_dims)
+
+
+@reduction(differentiable=False)
+def Any(input: Bool, axis: Tidx, *, keep_dims: bool = False) -> Bool:
+    """Whether some element along some axes is true."""
+    return np.logical_or.reduce(input, _axes(axis), None, None, keep_dims)
+
+
+All.expansion(_reducing("min"))
+Any.expansion(_reducing("max"))
+
+
+def position_shape(input: Fact, dimension: Fact, *, output_type: DType) -> Shape:
+    if output_type not in (dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.int64):
+        raise TypeError(f"A position cannot have type {output_type.name}.")
+    require_rank(dimension.shape, 0, "the axis")
+    axes = known_axes(input.shape, dimension)
+    if input.shape is not None and axes is not None:
+        require_at_most(1, input.shape[axes[0]], "cannot choose from an empty axis")
+    return reduction_shape(input, Fact(dimension.dtype, (), dimension.value))
+
+
+position = functools.partial(
+    op,
+    T=REALS | {dtypes.bool},
+    Tidx=INDICES,
+    shape=position_shape,
+    dtype="output_type",
+    differentiable=False,
+)
+
+
+def _without_nan(x: Array, worst: float) -> Array:
+    return x if x.dtype.kind in "biu" else np.where(np.isnan(x), np.array(worst, x.dtype), x)
+
+
+@position()
+def ArgMax(input: T, dimension: Tidx, *, output_type: DType = dtypes.int64) -> Array:
+    """The first position of the greatest element along an axis. NaN never wins."""
+    found = _without_nan(input, -np.inf).argmax(dimension.item())
+    return found.astype(dtypes.numpy_dtype(output_type))
+
+
+@position()
+def ArgMin(input: T, dimension: Tidx, *, output_type: DType = dtypes.int64) -> Array:
+    """The first position of the least element along an axis. NaN never wins."""
+    found = _without_nan(input, np.inf).argmin(dimension.item())
+    return found.astype(dtypes.numpy_dtype(output_type))
+
+
+def _locating(kind: str) -> Callable[..., typing.Any]:
+    def expand(
+        x: Tensor, dimension: Tensor, *, output_type: DType, result: typing.Any
+    ) -> typing.Any:
+        axes = known_axes(sizes_of(x), fact_of(dimension))
+        if axes is None:
+            return NotImplemented
+        if x.dtype.is_floating:
+            x = SelectV2(Equal(x, x), x, identity_of(kind, x.dtype))
+        counter = output_type if output_type in INDICES else dtypes.int32
+        wins = Equal(x, Reduce(x, kind=kind, axes=axes))
+        places = SelectV2(wins, positions(sizes_of(x), axes[0], counter), counter.max)
+        return cast_to(regroup(Reduce(places, kind="min", axes=axes), result.shape), output_type)
+
+    return expand
+
+
+ArgMax.expansion(_locating("max"))
+ArgMin.expansion(_locating("min"))

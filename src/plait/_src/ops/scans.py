@@ -1,0 +1,69 @@
+"""Running sums and products along an axis."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plait._src.core.dtypes import INDICES, NUMBERS
+from plait._src.core.facts import Array, Fact
+from plait._src.core.registry import op
+from plait._src.core.signature import T, Tidx
+from plait._src.core.tensor import Tensor
+from plait._src.ops.casting import cast_to, conjugate
+from plait._src.ops.comparison import Equal
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.reductions import known_axes
+from plait._src.shapes.requirements import require_rank
+from plait._src.shapes.sizes import Shape
+
+
+def scan_shape(x: Fact, axis: Fact) -> Shape:
+    require_rank(axis.shape, 0, "the axis")
+    known_axes(x.shape, axis)
+    return x.shape
+
+
+def _scan(combine: np.ufunc, x: Array, axis: Array, exclusive: bool, reverse: bool) -> Array:
+    result = np.full(x.shape, combine.identity, x.dtype)
+    source, target = (array.swapaxes(0, axis.item()) for array in (x, result))
+    if reverse:
+        source, target = source[::-1], target[::-1]
+    if exclusive:
+        source, target = source[:-1], target[1:]
+    combine.accumulate(source, 0, x.dtype, target)
+    return result
+
+
+@op(T=NUMBERS, Tidx=INDICES, shape=scan_shape, carries_values=True)
+def Cumsum(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
+    """The sum of the elements up to each one, or with `exclusive` of those before it."""
+    return _scan(np.add, x, axis, exclusive, reverse)
+
+
+@Cumsum.gradient
+def cumsum_gradient(
+    dy: Tensor, x: Tensor, axis: Tensor, *, exclusive: bool, reverse: bool
+) -> Tensor:
+    return Cumsum(dy, axis, exclusive=exclusive, reverse=not reverse)
+
+
+@op(T=NUMBERS, Tidx=INDICES, shape=scan_shape, carries_values=True)
+def Cumprod(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
+    """The product of the elements up to each one, or with `exclusive` of those before it."""
+    return _scan(np.multiply, x, axis, exclusive, reverse)
+
+
+@Cumprod.gradient
+def cumprod_gradient(
+    dy: Tensor, x: Tensor, axis: Tensor, *, exclusive: bool, reverse: bool, result: Tensor
+) -> Tensor:
+    def spread(products: Tensor) -> Tensor:
+        return Cumsum(dy * conjugate(products), axis, exclusive=exclusive, reverse=not reverse)
+
+    # Dividing an element out of each product fails for a zero. Only the first zero has a
+    # gradient, which comes from the products taken without it.
+    is_zero = Equal(x, 0)
+    first_zero = is_zero & Equal(Cumsum(cast_to(is_zero, axis.dtype), axis, reverse=reverse), 1)
+    without = Cumprod(SelectV2(first_zero, 1, x), axis, exclusive=exclusive, reverse=reverse)
+    divided = spread(result) / conjugate(SelectV2(is_zero, 1, x))
+    return SelectV2(first_zero, spread(without), divided)

@@ -1,0 +1,255 @@
+"""Powers, roots, exponentials, logarithms and the functions that squash."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import errors
+from plait._src.core.dtypes import INEXACT
+from plait._src.core.facts import Array, Fact
+from plait._src.core.registry import op
+from plait._src.core.signature import T
+from plait._src.core.tensor import Tensor, fact_of
+from plait._src.ops.arithmetic import SIGNED, Abs, Needed, Pair
+from plait._src.ops.broadcasts import unbroadcast
+from plait._src.ops.casting import conjugate
+from plait._src.ops.comparison import Equal, NotEqual
+from plait._src.ops.elementwise import binary, unary
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import regroup, stretch
+from plait._src.shapes.requirements import require_pattern
+from plait._src.shapes.sizes import Shape
+
+
+@unary(T=INEXACT)
+def Exp(x: T) -> T:
+    """e to the power x."""
+    return np.exp(x)
+
+
+@Exp.gradient
+def exp_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
+    return dy * conjugate(result)
+
+
+@unary(T=INEXACT)
+def Expm1(x: T) -> T:
+    """exp(x) - 1, accurate near zero."""
+    return np.expm1(x)
+
+
+@Expm1.gradient
+def expm1_gradient(dy: Tensor, x: Tensor) -> Tensor:
+    return dy * Exp(conjugate(x))
+
+
+@unary(T=INEXACT)
+def Log(x: T) -> T:
+    """The natural logarithm."""
+    return np.log(x)
+
+
+@Log.gradient
+def log_gradient(dy: Tensor, x: Tensor) -> Tensor:
+    return dy / conjugate(x)
+
+
+@unary(T=INEXACT)
+def Log1p(x: T) -> T:
+    """log(1 + x), accurate near zero."""
+    return np.log1p(x)
+
+
+@Log1p.gradient
+def log1p_gradient(dy: Tensor, x: Tensor) -> Tensor:
+    return dy / (conjugate(x) + 1)
+
+
+@binary(T=SIGNED)
+def Pow(x: T, y: T) -> T:
+    """x to the power y. Integers cannot have negative powers."""
+    kind = x.dtype.kind
+    if kind == "i" and x.size and (y < 0).any():
+        raise errors.invalid_argument("Integers cannot be raised to negative powers.")
+    if kind == "f" and y.size == 1 and y.item() == 0.5:
+        # NumPy would take a square root, which differs from a power at -0 and -inf.
+        return np.power(np.where(x == -np.inf, -x, x + 0), y)
+    return np.power(x, y)
+
+
+@Pow.gradient
+def pow_gradient(dy: Tensor, x: Tensor, y: Tensor, *, result: Tensor, needed: Needed) -> Pair:
+    base, exponent = conjugate(x), conjugate(y)
+    dx = d_exponent = None
+    if needed[0]:
+        dx = unbroadcast(dy * exponent * Pow(base, exponent - 1), x, y)
+    if needed[1]:
+        # Where the base has no logarithm, TensorFlow takes the slope to be zero.
+        has_logarithm = NotEqual(base, 0) if x.dtype.is_complex else base > 0
+        logarithm = Log(SelectV2(has_logarithm, base, 1))
+        d_exponent = unbroadcast(dy * conjugate(result) * logarithm, y, x)
+    return dx, d_exponent
+
+
+@Pow.expansion
+def expand_pow(x: Tensor, y: Tensor, *, result: Any) -> Any:
+    known = fact_of(y).constant
+    exponent = known.item() if known is not None and known.size == 1 else None
+    if exponent in (1, 2, 3):
+        power = x if exponent == 1 else x * x if exponent == 2 else x * x * x
+    elif exponent == -1 and x.dtype.is_floating:
+        power = 1 / x
+    elif exponent == 0.5 and x.dtype.is_floating:
+        power = SelectV2(Equal(x, -np.inf), np.inf, Abs(Sqrt(x)))
+    else:
+        return NotImplemented
+    return stretch(power, result.shape)
+
+
+def paired_shape(y: Fact, dy: Fact) -> Shape:
+    return require_pattern(dy.shape, y.shape, "`dy`, like `y`,")
+
+
+def _paired(y: Array, dy: Array) -> Array:
+    """The conjugate of `y`, once it is seen to have the shape of `dy`."""
+    if y.shape != dy.shape:
+        raise ValueError("the shapes differ")
+    return y.conj() if y.dtype.kind == "c" else y
+
+
+def _aligned(y: Tensor, dy: Tensor, result: Any) -> tuple[Tensor, Tensor]:
+    return conjugate(regroup(y, result.shape)), regroup(dy, result.shape)
+
+
+# Each takes the output `y` of a function and the gradient `dy` of that, and gives its input's.
+backward = functools.partial(op, T=INEXACT, shape=paired_shape, self_checking=True)
+
+
+@unary(T=INEXACT)
+def Sqrt(x: T) -> T:
+    """The square root."""
+    return np.sqrt(x)
+
+
+@Sqrt.gradient
+def sqrt_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
+    return SqrtGrad(result, dy)
+
+
+@backward()
+def SqrtGrad(y: T, dy: T) -> T:
+    """dy / 2y."""
+    y = _paired(y, dy)
+    return dy / (y + y)
+
+
+@SqrtGrad.gradient
+def sqrt_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor, *, result: Tensor) -> Pair:
+    ratio = outer / y
+    return -conjugate(ratio) * result, ratio * 0.5
+
+
+@SqrtGrad.expansion
+def expand_sqrt_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
+    y, dy = _aligned(y, dy, result)
+    return dy / (y + y)
+
+
+@unary(T=INEXACT)
+def Rsqrt(x: T) -> T:
+    """1 / sqrt(x)."""
+    return np.reciprocal(np.sqrt(x))
+
+
+@Rsqrt.gradient
+def rsqrt_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
+    return RsqrtGrad(result, dy)
+
+
+@Rsqrt.expansion
+def expand_rsqrt(x: Tensor) -> Tensor:
+    return 1 / Sqrt(x)
+
+
+@backward()
+def RsqrtGrad(y: T, dy: T) -> T:
+    """-dy * y**3 / 2."""
+    y = _paired(y, dy)
+    return dy * y * (y * y) / -2
+
+
+@RsqrtGrad.gradient
+def rsqrt_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
+    return conjugate(outer * y * y) * dy * -1.5, RsqrtGrad(conjugate(y), outer)
+
+
+@RsqrtGrad.expansion
+def expand_rsqrt_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
+    y, dy = _aligned(y, dy, result)
+    return dy * y * (y * y) * -0.5
+
+
+@unary(T=INEXACT)
+def Tanh(x: T) -> T:
+    """The hyperbolic tangent."""
+    return np.tanh(x)
+
+
+@Tanh.gradient
+def tanh_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
+    return TanhGrad(result, dy)
+
+
+@backward()
+def TanhGrad(y: T, dy: T) -> T:
+    """dy * (1 - y * y)."""
+    y = _paired(y, dy)
+    return dy * (1 - y * y)
+
+
+@TanhGrad.gradient
+def tanh_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
+    return conjugate(outer * y) * dy * -2, TanhGrad(conjugate(y), outer)
+
+
+@TanhGrad.expansion
+def expand_tanh_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
+    y, dy = _aligned(y, dy, result)
+    return dy * (1 - y * y)
+
+
+@unary(T=INEXACT)
+def Sigmoid(x: T) -> T:
+    """1 / (1 + exp(-x)). Where the exponential overflows, the true value is a denormal."""
+    return np.reciprocal(1 + np.exp(-x))
+
+
+@Sigmoid.gradient
+def sigmoid_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
+    return SigmoidGrad(result, dy)
+
+
+@Sigmoid.expansion
+def expand_sigmoid(x: Tensor) -> Tensor:
+    return 1 / (1 + Exp(-x))
+
+
+@backward()
+def SigmoidGrad(y: T, dy: T) -> T:
+    """dy * y * (1 - y)."""
+    y = _paired(y, dy)
+    return dy * y * (1 - y)
+
+
+@SigmoidGrad.gradient
+def sigmoid_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
+    return conjugate(outer * (1 - y * 2)) * dy, SigmoidGrad(conjugate(y), outer)
+
+
+@SigmoidGrad.expansion
+def expand_sigmoid_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
+    y, dy = _aligned(y, dy, result)
+    return dy * y * (1 - y)
