@@ -1,0 +1,193 @@
+"""What a function's arguments have to have in common to share a trace.
+
+A key is a tree with the arguments' structure. Its leaves are `TensorKey`s for what becomes a
+parameter of the graph, and `Fixed` for what the trace takes as given.
+"""
+
+from __future__ import annotations
+
+import types
+import weakref
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Content, Fact
+from plait._src.core.signature import DeclaredShape
+from plait._src.core.tensor import Tensor, fact_of
+from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend import nest
+from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.variables import Variable
+from plait._src.shapes.requirements import instantiate, numbers_of
+from plait._src.shapes.sizes import symbol
+
+_LITERALS = frozenset({int, bool, str, bytes, complex, range, type(None)})
+
+
+class TensorKey(NamedTuple):
+    dtype: DType
+    shape: DeclaredShape
+    content: Content | None = None
+
+    def fact(self) -> Fact:
+        content = self.content and self.content._replace(length=symbol())
+        return Fact(self.dtype, instantiate(self.shape), None, content)
+
+    def spec(self, name: str | None = None) -> TensorSpec:
+        return TensorSpec(self.shape, self.dtype, name)
+
+
+class Fixed(NamedTuple):
+    kind: type
+    value: Hashable
+
+
+class Nested(NamedTuple):
+    layout: Hashable
+    parts: tuple[Any, ...]
+
+
+Key: TypeAlias = TensorKey | Fixed | Nested
+
+
+class Arguments:
+    """Gathers the tensors of a call, and the objects that its key names by `id`."""
+
+    __slots__ = ("objects", "tensors")
+
+    def __init__(self) -> None:
+        self.tensors: list[Any] = []
+        """A `TensorSpec` stands here where there is no value."""
+        self.objects: list[Any] = []
+
+    def describe(self, value: Any) -> Key:
+        kind = type(value)
+        if kind in _LITERALS:
+            return Fixed(kind, value)
+        if kind is float:
+            return Fixed(kind, value.hex())  # Tells -0.0 from 0.0, and makes NaN equal itself.
+        if isinstance(value, Variable) and value._original() is value:
+            return Fixed(kind, self._identify(value))
+        if isinstance(value, (Tensor, np.ndarray, np.generic, Variable)):
+            self.tensors.append(convert_to_tensor(value))
+            return _tensor_key(self.tensors[-1])
+        if kind is TensorSpec:
+            self.tensors.append(value)
+            return TensorKey(value.dtype, value.shape._sizes)
+        if nest.is_nested(value) or nest.is_composite(value):
+            static = value._static_parts() if hasattr(kind, "_static_parts") else None
+            parts = tuple(map(self.describe, nest.children(value)))
+            return Nested((nest.layout(value), static), parts)
+        return Fixed(kind, self._stand_in(value))
+
+    def _identify(self, value: Any) -> int:
+        self.objects.append(value)
+        return id(value)
+
+    def _stand_in(self, value: Any) -> Hashable:
+        if isinstance(value, types.MethodType):
+            return self._identify(value.__self__), value.__func__
+        if isinstance(value, (set, frozenset)):
+            return frozenset(value)
+        if isinstance(value, slice):
+            return tuple(map(self._stand_in, (value.start, value.stop, value.step)))
+        if value is not None and type(value).__eq__ is object.__eq__:
+            return self._identify(value)
+        try:
+            hash(value)
+        except TypeError:
+            return self._identify(value)
+        return value
+
+    def conform(self, key: Key, value: Any, name: str) -> None:
+        """Gather the tensors of `value`, converted to fit `key`. A misfit is a `TypeError`."""
+        if type(key) is TensorKey:
+            self.tensors.append(_conformed(key, value, name))
+        elif type(key) is Nested:
+            opens = nest.is_nested(value) or nest.is_composite(value)
+            parts = nest.children(value) if opens else ()
+            if not opens or len(parts) != len(key.parts) or not _has_keys_of(key, value):
+                raise TypeError(f"The argument `{name}`, {value!r}, is not nested as expected.")
+            for part_key, part in zip(key.parts, parts, strict=True):
+                self.conform(part_key, part, name)
+        elif self.describe(value) != key:
+            raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
+
+
+def _has_keys_of(key: Nested, value: Any) -> bool:
+    layout: Any = key.layout[0]  # type: ignore[index]
+    if not (isinstance(layout, tuple) and isinstance(layout[0], type)):
+        return not isinstance(value, Mapping)
+    return isinstance(value, Mapping) and set(value) == set(layout[1])
+
+
+def _tensor_key(tensor: Tensor) -> TensorKey:
+    dtype = tensor.dtype._base
+    if tensor._value is not None and dtype.is_numpy_compatible:
+        return TensorKey(dtype, tensor._value.shape)
+    fact = fact_of(tensor)
+    content = fact.content
+    if content is not None:
+        content = content._replace(shape=numbers_of(content.shape), length=0)
+    return TensorKey(dtype, numbers_of(fact.shape), content)
+
+
+def _conformed(key: TensorKey, value: Any, name: str) -> Any:
+    try:
+        if not isinstance(value, TensorSpec):
+            value = convert_to_tensor(value, None if is_tensor_like(value) else key.dtype)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"The argument `{name}` must fit {key.spec()}. {error}") from None
+    # What a graph's tensor leaves open is checked when the graph runs.
+    if value.dtype.base_dtype is not key.dtype or not value.shape.is_compatible_with(key.shape):
+        found = TensorSpec(value.shape, value.dtype)
+        raise TypeError(f"The argument `{name}` must fit {key.spec()}, but it is {found}.")
+    return value
+
+
+def substitute(key: Key, value: Any, for_tensor: Callable[[TensorKey, Any], Any]) -> Any:
+    """`value`, with `for_tensor(key, leaf)` in the place of each of its tensors."""
+    if type(key) is TensorKey:
+        return for_tensor(key, value)
+    if type(key) is not Nested:
+        return value
+    before = nest.children(value)
+    after = [substitute(*pair, for_tensor) for pair in zip(key.parts, before, strict=True)]
+    is_builtin = type(value) in (list, dict)
+    if not is_builtin and all(old is new for old, new in zip(before, after, strict=True)):
+        return value
+    return nest.with_children(value, after)
+
+
+def outline(key: Key, value: Any, name: str) -> Any:
+    """`value` with specs for its tensors. It keeps alive no object that `key` names by `id`."""
+    if type(key) is TensorKey:
+        return key.spec((value.name if isinstance(value, TensorSpec) else None) or name)
+    if type(key) is Nested:
+        pairs = zip(key.parts, nest.children(value), strict=True)
+        parts = [outline(*pair, name) for pair in pairs]
+        is_plain = type(value) in (list, tuple, dict) or hasattr(value, "_fields")
+        return nest.with_children(value, parts) if is_plain else parts
+    try:
+        return value if key[1] is value else weakref.proxy(value)
+    except TypeError:
+        return value
+
+
+def generalized(left: Key, right: Key) -> Key | None:
+    """The tightest key that covers both, if they differ only in the shapes of tensors."""
+    if type(left) is TensorKey and type(right) is TensorKey:
+        if left.dtype is not right.dtype or left.content != right.content:
+            return None
+        shape = TensorShape(left.shape).most_specific_compatible_shape(right.shape)
+        return left._replace(shape=shape._sizes)
+    if type(left) is Nested and type(right) is Nested:
+        if left.layout != right.layout or len(left.parts) != len(right.parts):
+            return None
+        parts = tuple(map(generalized, left.parts, right.parts))
+        return None if None in parts else Nested(left.layout, parts)
+    return left if left == right else None

@@ -1,0 +1,320 @@
+"""One trace of a Python function, and the ways to call it."""
+
+from __future__ import annotations
+
+import functools
+import gc
+import inspect
+import re
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from plait._src.control.replay import replay_with_effects
+from plait._src.core import context
+from plait._src.core.context import state
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.facts import Array
+from plait._src.core.graph import FunctionGraph, Graph, bodies_of, current_graph, is_reference
+from plait._src.core.locations import located, user_location
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor, is_eager
+from plait._src.frontend import call_keys, function_gradients, nest, scopes, tape
+from plait._src.frontend.call_keys import Arguments, Key, TensorKey
+from plait._src.frontend.lifting import TracedGraph, enclosing_traces
+from plait._src.frontend.specs import TensorSpec
+from plait._src.ops.plumbing import Identity
+from plait._src.runtime.executable import Executable
+
+
+class Call:
+    """The arguments of a call, by position where they can be, and with their defaults."""
+
+    __slots__ = ("names", "positional", "values")
+
+    def __init__(self, signature: Signature, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+        if not kwargs and len(args) == signature.plain_count:
+            self.names, self.values = signature.positional_names, list(args)
+            self.positional = len(args)
+            return
+        bound = signature.python.bind(*args, **kwargs)
+        bound.apply_defaults()
+        args, kwargs = bound.args, bound.kwargs
+        self.positional = len(args)
+        named = signature.positional_names
+        extra = [f"args_{index}" for index in range(len(args) - len(named))]
+        self.names = (*named, *extra, *sorted(kwargs))
+        self.values = [*args, *(kwargs[name] for name in sorted(kwargs))]
+
+    def split(self, values: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Values for these arguments, as positional and keyword arguments."""
+        count = self.positional
+        return tuple(values[:count]), dict(zip(self.names[count:], values[count:], strict=True))
+
+
+class Signature:
+    """A Python signature, without the parameters that a method's binding fills."""
+
+    def __init__(self, function: Callable[..., Any], bound: int) -> None:
+        anything = inspect.signature(lambda *args, **kwargs: None)
+        try:
+            self.python = inspect.signature(functools.partial(function, *[None] * bound))
+        except ValueError:
+            self.python = anything
+        parameters = self.python.parameters.values()
+        self.positional_names = tuple(p.name for p in parameters if p.kind < p.VAR_POSITIONAL)
+        is_plain = len(self.positional_names) == len(parameters)
+        self.plain_count = len(parameters) if is_plain else None
+
+
+class Trace:
+    """The graph of one run of a Python function on stand-ins for its tensors."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        call: Call,
+        keys: Sequence[Key],
+        tensors: Sequence[Any],
+        repeated: bool,
+    ) -> None:
+        self.graph = graph = TracedGraph(name, current_graph(), repeated)
+        with context.changed(graph=graph, tapes=(), origin=None):
+            self.outputs = _run_python(graph, function, call, keys, tensors)
+        leaves = nest.flatten(self.outputs, expand_composites=True)
+        graph.finish([leaf for leaf in leaves if leaf is not None])
+        self.dtypes = [result.dtype for result in graph.results]
+        self._gaps = [index for index, leaf in enumerate(leaves) if leaf is None]
+        is_flat = type(self.outputs) in (tuple, list) and len(self.outputs) == len(leaves)
+        is_flat = is_flat and all(type(item) is Tensor for item in self.outputs)
+        self._flat_kind = type(self.outputs) if is_flat else None
+        self._release_variables()
+
+    def _release_variables(self) -> None:
+        """Hold variables weakly: a trace must not keep its arguments alive."""
+        graph = self.graph
+        local = [weakref.ref(variable) for variable in graph.local_variables]
+        self._variables = [weakref.ref(variable) for variable in graph.variables]
+        self.deferred = [weakref.ref(variable) for variable in graph.deferred]
+        graph.arguments, graph.deferred, graph.local_variables = {}, [], []
+        bodies: list[FunctionGraph] = [graph]
+        for body in bodies:
+            body.variables = []
+            bodies += [inner for node in body.nodes for inner in bodies_of(node)]
+        outer = graph.outer
+        while local and isinstance(outer, FunctionGraph):
+            outer.variables = [v for v in outer.variables if not any(v is r() for r in local)]
+            outer = outer.outer
+        if any(reference() is not None for reference in local):
+            gc.collect()
+        for variable in _alive(local):
+            message = (
+                f"tf.function only supports singleton tf.Variables, but {graph.name} creates and "
+                f"keeps a new {variable.name!r} on every call. Create it once, outside the "
+                "function or on the first call only. It was made at"
+            )
+            raise ValueError(located(message, variable.op.location))
+        if all(map(is_eager, graph.captured)) and not graph.outer_controls:
+            graph.outer = scopes.outermost_graph()
+
+    @property
+    def variables(self) -> list[Any]:
+        return _alive(self._variables)
+
+    def is_usable_in(self, graph: Graph | None) -> bool:
+        """Whether the tensors that the function found in its closure are in reach there."""
+        outer = self.graph.outer
+        if not isinstance(outer, FunctionGraph) or outer is graph:
+            return True
+        return isinstance(graph, FunctionGraph) and graph.is_inside(outer)
+
+    @functools.cached_property
+    def executable(self) -> Executable:
+        graph = self.graph
+        constants = [(inner, outer._value) for outer, inner in graph.captures]
+        return Executable(graph.parameters, graph.results, graph.effects, constants=constants)
+
+    def run(self, arrays: list[Array]) -> Any:
+        results = self.executable.run(arrays)
+        if type(self.outputs) is Tensor:
+            return Tensor(results[0], self.dtypes[0])
+        return self._packed(list(map(Tensor, results, self.dtypes)))
+
+    def call(self, tensors: list[Tensor]) -> Any:
+        graph = scopes.graph_of(tensors)
+        if graph is None and not state.tapes:
+            return self.run([tensor._concrete("passed to a function") for tensor in tensors])
+        for variable in self.variables:
+            variable._note_use()
+            if state.tapes:
+                tape.watch_accessed(variable)
+        inputs = tensors + self.graph.captured
+        if graph is None:
+            return self._packed(function_gradients.call_recorded(self.graph, inputs))
+        with scopes.inside(graph), graph.name_scope(_node_name(self.graph.name)):
+            results, effects = replay_with_effects(self.graph, inputs)
+            if self.outputs is None and not graph.building_function:
+                return scopes.group(effects)
+            return self._packed([Identity(x) if is_eager(x) else x for x in results])
+
+    def _packed(self, tensors: list[Any]) -> Any:
+        if self._flat_kind is not None:
+            return self._flat_kind(tensors)
+        leaves = list(tensors)
+        for index in self._gaps:
+            leaves.insert(index, None)
+        return nest.fill(self.outputs, iter(leaves), expand_composites=True)
+
+
+def _alive(references: Sequence[weakref.ref[Any]]) -> list[Any]:
+    return [item for reference in references if (item := reference()) is not None]
+
+
+def _node_name(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.]", "_", name).strip("_") or "function"
+
+
+def _run_python(
+    graph: TracedGraph,
+    function: Callable[..., Any],
+    call: Call,
+    keys: Sequence[Key],
+    tensors: Sequence[Any],
+) -> Any:
+    given = iter(tensors)
+
+    def parameter(name: str, key: TensorKey, leaf: Any) -> Tensor:
+        name = (leaf.name if isinstance(leaf, TensorSpec) else None) or name
+        stand_in, value = graph.add_parameter(key.fact(), _node_name(name)), next(given)
+        if type(value) is Tensor:
+            graph.arguments[id(stand_in)] = value
+        return stand_in
+
+    args, kwargs = call.split(
+        [
+            call_keys.substitute(key, value, functools.partial(parameter, name))
+            for name, key, value in zip(call.names, keys, call.values, strict=True)
+        ]
+    )
+    return nest.map_structure(_as_result, function(*args, **kwargs), expand_composites=True)
+
+
+def _as_result(value: Any) -> Tensor | None:
+    if value is None or isinstance(value, Node):
+        return None
+    try:
+        tensor = convert_to_tensor(value)
+    except (TypeError, ValueError):
+        raise TypeError(
+            "A tf.function must return tensors, None, or nested structures of values that "
+            f"convert to tensors, not {value!r}, a {type(value).__name__}."
+        ) from None
+    return Identity(tensor) if is_reference(tensor) else tensor
+
+
+class ConcreteFunction:
+    """A function that is traced for arguments of one kind."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        signature: Signature,
+        call: Call,
+        keys: tuple[Key, ...],
+        tensors: Sequence[Any],
+    ) -> None:
+        self.name, self._signature, self._names, self._keys = name, signature, call.names, keys
+        self.structured_input_signature = call.split(
+            list(map(call_keys.outline, keys, call.values, call.names))
+        )
+        self.trace = first = Trace(name, function, call, keys, tensors, repeated=False)
+        self._creating: Trace | None = None
+        """The trace that created variables, for as long as some wait for it to run."""
+        self.trace_count = 1
+        if first.graph.created_variables:
+            self.trace = Trace(name, function, call, keys, tensors, repeated=True)
+            self._creating = first if first.deferred else None
+            self.trace_count = 2
+
+    @property
+    def graph(self) -> FunctionGraph:
+        return self.trace.graph
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return self.graph.inputs
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        return self.graph.results
+
+    @property
+    def captured_inputs(self) -> list[Tensor]:
+        return self.graph.captured
+
+    @property
+    def structured_outputs(self) -> Any:
+        return self.trace.outputs
+
+    @property
+    def output_shapes(self) -> Any:
+        return nest.map_structure(lambda x: getattr(x, "shape", None), self.trace.outputs)
+
+    @property
+    def output_dtypes(self) -> Any:
+        return nest.map_structure(lambda x: getattr(x, "dtype", None), self.trace.outputs)
+
+    @property
+    def variables(self) -> tuple[Any, ...]:
+        return tuple(self.trace.variables)
+
+    @property
+    def trainable_variables(self) -> tuple[Any, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether every call from now on runs `trace`."""
+        return self._creating is None
+
+    def call_flat(self, tensors: list[Tensor]) -> Any:
+        creating = self._creating
+        if creating is not None:
+            waiting = [v for v in _alive(creating.deferred) if v._cell.peek() is None]
+            enclosing = enclosing_traces()
+            if not waiting:
+                self._creating = None
+            elif not any(graph.repeated for graph in enclosing):
+                for graph in enclosing:
+                    graph.created_variables = True
+                    graph.deferred += waiting
+                return creating.call(tensors)
+        return self.trace.call(tensors)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        arguments = Arguments()
+        try:
+            call = Call(self._signature, args, kwargs)
+            if call.names != self._names:
+                raise TypeError(f"It was traced for the arguments {', '.join(self._names)}.")
+            for name, key, value in zip(call.names, self._keys, call.values, strict=True):
+                arguments.conform(key, value, name)
+            refuse_specs(arguments)
+        except TypeError as error:
+            raise binding_error(self.name, error) from None
+        return self.call_flat(arguments.tensors)
+
+    def __repr__(self) -> str:
+        return f"<ConcreteFunction {self.name}({', '.join(self._names)})>"
+
+
+def refuse_specs(arguments: Arguments) -> None:
+    if TensorSpec in map(type, arguments.tensors):
+        raise TypeError("A TensorSpec has no value. Pass it to get_concrete_function instead.")
+
+
+def binding_error(name: str, error: TypeError) -> TypeError:
+    message = f"Binding inputs to tf.function {name} failed. {error}"
+    return TypeError(located(message, user_location()))

@@ -1,0 +1,294 @@
+"""`tf.function`: tracing a Python function once for each kind of arguments."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import types
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from plait._src.core import switches
+from plait._src.core.context import state
+from plait._src.core.graph import current_graph
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import autograph as autograph_package, call_keys, nest, scopes
+from plait._src.frontend.call_keys import Arguments, Key, Nested
+from plait._src.frontend.concrete_function import (
+    Call,
+    ConcreteFunction,
+    Signature,
+    binding_error,
+    refuse_specs,
+)
+from plait._src.frontend.specs import TensorSpec
+
+__all__ = ["function"]
+
+_MOST_SHORTCUTS = 4096
+"""One open signature serves any number of shapes, so the table of those seen is bounded."""
+
+_run_eagerly = False
+
+
+def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Make every `tf.function` call its Python function, for debugging."""
+    global _run_eagerly
+    _run_eagerly = bool(run_eagerly)
+
+
+def functions_run_eagerly() -> bool:
+    return _run_eagerly
+
+
+experimental_run_functions_eagerly = run_functions_eagerly
+
+
+class _Traces:
+    """A function's traces for eager code, or for one graph."""
+
+    def __init__(self) -> None:
+        self.by_key: dict[Nested, ConcreteFunction] = {}
+        self.open: dict[Nested, None] = {}
+        """The keys that leave some size open, and so may cover other keys."""
+        self._watched: dict[Nested, list[Any]] = {}
+
+    def add(self, key: Nested, concrete: ConcreteFunction, objects: Sequence[Any]) -> None:
+        """Keep a trace for as long as all the objects that its key names by `id` live."""
+        self.by_key[key] = concrete
+        if not all(tensor.shape.is_fully_defined() for tensor in concrete.graph.parameters):
+            self.open[key] = None
+        owner = weakref.ref(self)
+
+        def forget(_: object) -> None:
+            if (traces := owner()) is not None:
+                for table in (traces.by_key, traces.open, traces._watched):
+                    table.pop(key, None)
+
+        self._watched[key] = [_watch(item, forget) for item in objects]
+
+    def covering(self, key: Nested) -> ConcreteFunction | None:
+        """The trace for `key`, or else the tightest one with open sizes that fits it."""
+        if key in self.by_key:
+            return self.by_key[key]
+        best = None
+        for other in list(self.open):
+            if _covers(other, key) and (best is None or _covers(best, other)):
+                best = other
+        return None if best is None else self.by_key.get(best)
+
+    def relaxed(self, key: Nested) -> Nested:
+        """`key`, with every size left open in which it differs from an earlier one."""
+        for other in list(self.by_key):
+            key = call_keys.generalized(key, other) or key  # type: ignore[assignment]
+        return key
+
+
+def _covers(general: Key, specific: Key) -> bool:
+    return call_keys.generalized(general, specific) == general
+
+
+def _watch(item: Any, callback: Callable[[object], None]) -> Any:
+    """A weak reference. What cannot have one is kept instead, so that its `id` is not reused."""
+    try:
+        return weakref.ref(item, callback)
+    except TypeError:
+        return item
+
+
+class Function:
+    """A callable that runs a graph of its Python function. `tf.function` makes these."""
+
+    __slots__ = ("__dict__", "__weakref__", "_bound")
+
+    def __init__(
+        self,
+        python_function: Callable[..., Any],
+        input_signature: Sequence[Any] | None,
+        autograph: bool,
+        reduce_retracing: bool,
+    ) -> None:
+        functools.update_wrapper(self, python_function, updated=())
+        self._bound: tuple[Any, ...] = ()
+        """The instance, if this is a method of one."""
+        self._python_function = python_function
+        self._name = getattr(python_function, "__name__", type(python_function).__name__)
+        self.input_signature = None if input_signature is None else tuple(input_signature)
+        self._autograph, self._reduce_retracing = autograph, reduce_retracing
+        self._eager_traces = _Traces()
+        self._shortcuts: dict[tuple[Any, ...], Callable[[list[Any]], Any]] = {}
+        self._methods: dict[int, tuple[dict[str, Any], Any]] = {}
+        self._trace_count = 0
+        self._lock = threading.RLock()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if _run_eagerly:
+            return self._python_function(*self._bound, *args, **kwargs)
+        shortcut = None
+        if not kwargs and state.graph is None and switches.eager_execution:
+            kinds, arrays = [], []
+            for argument in args:
+                if type(argument) is not Tensor or (array := argument._value) is None:
+                    break
+                kinds.append((argument.dtype, array.shape))
+                arrays.append(array)
+            else:
+                shortcut = tuple(kinds)
+                run = self._shortcuts.get(shortcut)
+                if run is not None and not state.tapes:
+                    return run(arrays)
+        concrete, arguments = self._find(args, kwargs, is_call=True)
+        if shortcut is not None and concrete.is_settled and _is_plain(arguments, args):
+            if len(self._shortcuts) >= _MOST_SHORTCUTS:
+                self._shortcuts.clear()
+            self._shortcuts[shortcut] = concrete.trace.run
+        return concrete.call_flat(arguments.tensors)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Function:
+        """A method. Each instance has traces of its own, which do not keep it alive."""
+        if instance is None:
+            return self
+        key, methods = id(instance), self._methods
+        entry = methods.get(key)
+        if entry is None:
+            options = self.input_signature, self._autograph, self._reduce_retracing
+            attributes = vars(Function(self._python_function, *options))
+            watcher = _watch(instance, lambda _: methods.pop(key, None) and None)
+            entry = methods.setdefault(key, (attributes, watcher))
+        method = Function.__new__(Function)
+        method.__dict__, method._bound = entry[0], (instance,)
+        return method
+
+    @property
+    def python_function(self) -> Callable[..., Any]:
+        function = self._python_function
+        return types.MethodType(function, *self._bound) if self._bound else function
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return self._signature.python
+
+    def experimental_get_tracing_count(self) -> int:
+        return self._trace_count
+
+    def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        """The trace for these arguments, among which a `TensorSpec` may stand for a tensor."""
+        if not args and not kwargs and self.input_signature:
+            args = self.input_signature
+        return self._find(args, kwargs, is_call=False)[0]
+
+    @functools.cached_property
+    def _signature(self) -> Signature:
+        return Signature(self._python_function, len(self._bound))
+
+    @functools.cached_property
+    def _signature_keys(self) -> list[Key]:
+        return list(map(Arguments().describe, self.input_signature or ()))
+
+    def _traces(self) -> _Traces:
+        graph = scopes.outermost_graph()
+        if graph is None:
+            return self._eager_traces
+        # They refer to the graph, so only the graph can hold them without living for ever.
+        holder = graph.get_collection_ref(("function traces",))
+        if not holder:
+            holder.append(weakref.WeakKeyDictionary())
+        return holder[0].setdefault(self._eager_traces, _Traces())
+
+    def _describe(self, call: Call, arguments: Arguments) -> Nested:
+        """The key of a call. Its values that the input signature covers become that signature."""
+        keys = list(self._signature_keys)
+        if len(keys) > call.positional:
+            raise TypeError(f"Its input_signature has {len(keys)} items, more than it takes.")
+        for index, key in enumerate(keys):
+            arguments.conform(key, call.values[index], call.names[index])
+        call.values[: len(keys)] = self.input_signature or ()
+        keys += map(arguments.describe, call.values[len(keys) :])
+        return Nested(call.names, tuple(keys))
+
+    def _find(
+        self, args: Sequence[Any], kwargs: dict[str, Any], is_call: bool
+    ) -> tuple[ConcreteFunction, Arguments]:
+        arguments = Arguments()
+        try:
+            call = Call(self._signature, args, kwargs)
+            key = self._describe(call, arguments)
+            if is_call:
+                refuse_specs(arguments)
+        except TypeError as error:
+            raise binding_error(self._name, error) from None
+        with self._lock:
+            traces = self._traces()
+            concrete = traces.covering(key) if is_call else traces.by_key.get(key)
+            if concrete is None or not concrete.trace.is_usable_in(current_graph()):
+                key = traces.relaxed(key) if self._reduce_retracing else key
+                concrete = self._trace(call, key, arguments)
+                traces.add(key, concrete, arguments.objects)
+                # The new trace may fit better than the one that some shortcut leads to.
+                if len(traces.open) > 1 or (traces.open and key not in traces.open):
+                    self._shortcuts.clear()
+        return concrete, arguments
+
+    def _trace(self, call: Call, key: Nested, arguments: Arguments) -> ConcreteFunction:
+        function = self._python_function
+        if self._autograph:
+            function = autograph_package.convert(function)
+        function = functools.partial(function, *self._bound)
+        concrete = ConcreteFunction(
+            self._name, function, self._signature, call, key.parts, arguments.tensors
+        )
+        self._trace_count += concrete.trace_count
+        return concrete
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._bound:
+            return getattr, (self._bound[0], self._name)
+        options = self.input_signature, self._autograph, self._reduce_retracing
+        return Function, (self._python_function, *options)
+
+    def __repr__(self) -> str:
+        return f"<tf.function {self._name}>"
+
+
+def _is_plain(arguments: Arguments, args: Sequence[Tensor]) -> bool:
+    """Whether the dtypes and shapes of `args`, which are all tensors, decide the trace."""
+    return len(arguments.tensors) == len(args) and all(x.dtype.is_numpy_compatible for x in args)
+
+
+def _check_input_signature(input_signature: Any) -> None:
+    if not isinstance(input_signature, (list, tuple)):
+        raise TypeError(f"input_signature must be a list or a tuple, not {input_signature!r}.")
+    for leaf in nest.flatten(input_signature, expand_composites=True):
+        if not isinstance(leaf, TensorSpec):
+            raise TypeError(f"input_signature must hold only TensorSpecs, not {leaf!r}.")
+
+
+def function(
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Any] | None = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_implements: Any = None,
+    experimental_autograph_options: Any = None,
+    experimental_attributes: Any = None,
+    experimental_relax_shapes: bool | None = None,
+    experimental_compile: bool | None = None,
+    experimental_follow_type_hints: bool | None = None,
+) -> Any:
+    """Turn a Python function into graphs, one for each kind of arguments that it is called with.
+
+    The graphs are compiled whatever `jit_compile` says.
+    """
+    if input_signature is not None:
+        _check_input_signature(input_signature)
+    relaxes = bool(reduce_retracing or experimental_relax_shapes)
+
+    def decorate(python_function: Callable[..., Any]) -> Function:
+        if not callable(python_function):
+            raise TypeError(f"tf.function needs a callable, not {python_function!r}.")
+        return Function(python_function, input_signature, autograph, relaxes)
+
+    return decorate if func is None else decorate(func)

@@ -1,0 +1,77 @@
+"""`Module`: an object that finds the variables and modules among its attributes."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from plait._src.frontend import nest, scopes
+from plait._src.frontend.variables import Variable
+
+__all__ = ["Module"]
+
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+
+class Module:
+    """A named container of variables, other modules and functions."""
+
+    def __init__(self, name: str | None = None) -> None:
+        if name is None:
+            name = _WORD_START.sub("_", type(self).__name__).lower()
+        elif not (name.isidentifier() and name.isascii()):
+            raise ValueError(f"{name!r} is not a valid module name: it must be an identifier.")
+        self._name = name
+        with scopes.name_scope(name) as scope:
+            self._scope_name = scope
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def name_scope(self) -> scopes.name_scope:
+        return scopes.name_scope(self._scope_name)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        """This module's own variables by attribute name, and then those of each submodule."""
+        return tuple(item for item in self._contents() if isinstance(item, Variable))
+
+    @property
+    def trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    @property
+    def non_trainable_variables(self) -> tuple[Variable, ...]:
+        return tuple(variable for variable in self.variables if not variable.trainable)
+
+    @property
+    def submodules(self) -> tuple[Module, ...]:
+        return tuple(item for item in self._contents() if isinstance(item, Module))
+
+    def _contents(self) -> Iterator[Variable | Module]:
+        seen = {id(self)}
+        pending: list[Module] = [self]
+        while pending:
+            attributes, inner = vars(pending.pop()), []
+            for item in nest.flatten([attributes[name] for name in sorted(attributes)]):
+                if isinstance(item, (Variable, Module)) and id(item) not in seen:
+                    seen.add(id(item))
+                    yield item
+                    if isinstance(item, Module):
+                        inner.append(item)
+            pending += reversed(inner)
+
+    @classmethod
+    def with_name_scope(cls, method: Callable[..., Any]) -> Callable[..., Any]:
+        """Decorate a method to run inside its module's name scope."""
+
+        @functools.wraps(method)
+        def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+            with self.name_scope:
+                return method(self, *args, **kwargs)
+
+        return scoped

@@ -1,0 +1,55 @@
+"""Version 1's reference variables, which exist only in graphs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.core.registry import Op
+from plait._src.core.tensor import Tensor
+from plait._src.frontend.variable_creation import create_reference
+from plait._src.frontend.variables import Variable
+from plait._src.ops.plumbing import Identity
+from plait._src.ops.references import Assign, AssignAdd, AssignSub, IsVariableInitialized
+from plait._src.ops.variables import AssignAddVariableOp
+
+
+class RefVariable(Variable):
+    """A variable whose tensor is a reference: each op that takes it sees the value of its time."""
+
+    _create = staticmethod(create_reference)
+
+    def _read(self) -> Tensor:
+        return self._handle
+
+    def _as_graph_element(self) -> Tensor:
+        return self._handle
+
+    def value(self) -> Tensor:
+        assert self._storage.snapshot is not None
+        return self._storage.snapshot
+
+    def read_value(self) -> Tensor:
+        return Identity(self, name="read")
+
+    def is_initialized(self, name: str | None = None) -> Tensor:
+        return IsVariableInitialized(self._handle, name=name)
+
+    def _updated(self, update: Any, read_value: bool) -> Any:
+        self._note_use()
+        return update if read_value else update.op
+
+    def _apply(self, op: Op, value: Tensor, name: str | None) -> Any:
+        return Assign(self._handle, value, validate_shape=self.shape.rank is not None, name=name)
+
+    def _combine(self, op: Op, delta: Any, name: str | None) -> Any:
+        update = AssignAdd if op is AssignAddVariableOp else AssignSub
+        return update(self._handle, self._operand(delta), name=name)
+
+    def __bool__(self) -> bool:
+        return True
+
+    # In TensorFlow 1, `x += y` on such a variable only rebinds the name.
+    def _rebinds(self, other: Any) -> Any:
+        return NotImplemented
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _rebinds

@@ -1,0 +1,209 @@
+"""`Session`: runs parts of a graph, and holds the values of its variables."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from plait._src.core import errors, seams
+from plait._src.core.context import state
+from plait._src.core.graph import Graph, get_default_graph
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import nest
+from plait._src.frontend.feeds import Feed, Fetches, expand_feeds, is_plain_key
+from plait._src.runtime.executable import Executable
+
+__all__ = ["InteractiveSession", "Session", "get_default_session"]
+
+_MOST_CALLS = 1024
+"""Names that are built afresh for each run never repeat their `id`, so that table is bounded."""
+
+
+class _Defaults(threading.local):
+    def __init__(self) -> None:
+        self.sessions: list[Session] = []
+
+
+_defaults = _Defaults()
+
+
+def get_default_session() -> Session | None:
+    """This thread's innermost default session."""
+    return _defaults.sessions[-1] if _defaults.sessions else None
+
+
+class _Call:
+    """One way of calling `run`, resolved. It keeps the objects whose `id`s are its key alive."""
+
+    __slots__ = ("executable", "feeds", "fetches", "keys")
+
+    def __init__(
+        self, executable: Executable, feeds: list[Feed], fetches: Fetches, keys: Any
+    ) -> None:
+        self.executable, self.feeds, self.fetches, self.keys = executable, feeds, fetches, keys
+
+
+class Session:
+    """Runs a graph in this process. `config` is about devices, and changes no result."""
+
+    def __init__(self, target: Any = "", graph: Graph | None = None, config: Any = None) -> None:
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"`graph` must be a tf.Graph, not a {type(graph).__name__}.")
+        if not isinstance(target, (str, bytes, type(None))):
+            raise TypeError(f"`target` must be a string. Did you mean Session(graph={target!r})?")
+        if target:
+            raise errors.unimplemented(f"plait runs only in this process, not at {target!r}.")
+        self._graph = get_default_graph() if graph is None else graph
+        self._config = config
+        self._closed = False
+        self._resources: dict[Any, Any] = {}
+        self._executables: dict[object, Executable] = {}
+        self._calls: dict[object, _Call] = {}
+        self._claims = self._graph.claims
+        self._lock = threading.RLock()
+        self._scopes = contextlib.ExitStack()
+        self._is_entered = False
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @property
+    def graph_def(self) -> Any:
+        return self._graph.as_graph_def()
+
+    @property
+    def sess_str(self) -> bytes:
+        return b""
+
+    def run(
+        self,
+        fetches: Any,
+        feed_dict: Mapping[Any, Any] | None = None,
+        options: Any = None,
+        run_metadata: Any = None,
+    ) -> Any:
+        """The values of `fetches`, nested as they are, given the values in `feed_dict`."""
+        feed_dict = feed_dict or {}
+        leaves = (fetches,) if type(fetches) is Tensor else nest.flatten(fetches)
+        key = (*map(id, leaves), None, *map(id, feed_dict))
+        call = self._calls.get(key)
+        if call is None or self._claims != self._graph.claims:
+            if not all(map(is_plain_key, feed_dict)):
+                return self.run(fetches, expand_feeds(feed_dict))
+            call = self._prepare(key, leaves, list(feed_dict))
+        arrays = call.executable.run(list(map(Feed.convert, call.feeds, feed_dict.values())))
+        if type(fetches) is Tensor:
+            value = arrays[0]
+            return value if value.ndim else value[()]
+        return nest.fill(fetches, iter(call.fetches.values(arrays)))
+
+    def _prepare(self, key: object, leaves: Sequence[Any], fed: list[Any]) -> _Call:
+        graph = self._graph
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("Attempted to use a closed Session.")
+            if not graph.nodes:
+                raise RuntimeError("The Session graph is empty. Add operations before run().")
+            if self._claims != graph.claims:
+                self._executables, self._calls, self._claims = {}, {}, graph.claims
+            fetches, feeds = Fetches(graph, leaves), [Feed(graph, item) for item in fed]
+            executable = self._executable(
+                [f.tensor for f in feeds], fetches.outputs, fetches.targets
+            )
+            if len(self._calls) >= _MOST_CALLS:
+                self._calls = {}
+            call = self._calls[key] = _Call(executable, feeds, fetches, (leaves, fed))
+            return call
+
+    def _executable(
+        self, inputs: list[Tensor], outputs: list[Tensor], targets: list[Node]
+    ) -> Executable:
+        key = (tuple(map(id, inputs)), tuple(map(id, outputs)), frozenset(targets))
+        if key not in self._executables:
+            self._executables[key] = Executable(
+                inputs, outputs, targets, resources=self._resources, borrowed=True
+            )
+        return self._executables[key]
+
+    def make_callable(
+        self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
+    ) -> Callable[..., Any]:
+        """A function from values for `feed_list` to the values of `fetches`."""
+        if not isinstance(feed_list, (list, tuple, type(None))):
+            raise TypeError(f"`feed_list` must be a list or a tuple, not {feed_list!r}.")
+        fed = list(feed_list or ())
+        Fetches(self._graph, nest.flatten(fetches))
+
+        def call(*values: Any, options: Any = None, run_metadata: Any = None) -> Any:
+            if len(values) != len(fed):
+                raise TypeError(f"Expected {len(fed)} values to feed, but got {len(values)}.")
+            return self.run(fetches, dict(zip(fed, values, strict=True)), options, run_metadata)
+
+        return call
+
+    def close(self) -> None:
+        """Free the variables and the plans."""
+        with self._lock:
+            self._closed = True
+            self._resources, self._executables, self._calls = {}, {}, {}
+
+    @contextlib.contextmanager
+    def as_default(self) -> Iterator[Session]:
+        """Make this the session that `eval` and `Operation.run` use. It stays open afterwards."""
+        _defaults.sessions.append(self)
+        try:
+            yield self
+        finally:
+            self._stop_being_default()
+
+    def _stop_being_default(self) -> None:
+        sessions = _defaults.sessions
+        if self in sessions:
+            del sessions[len(sessions) - 1 - sessions[::-1].index(self)]
+
+    def __enter__(self) -> Session:
+        if self._is_entered:
+            raise RuntimeError("A Session's `with` block cannot be nested. Use as_default().")
+        self._is_entered = True
+        self._scopes.enter_context(self._graph.as_default())
+        return self._scopes.enter_context(self.as_default())
+
+    def __exit__(self, *_: object) -> None:
+        self._scopes.close()
+        self._is_entered = False
+        self.close()
+
+
+class InteractiveSession(Session):
+    """A session that is the default from its creation until it is closed."""
+
+    def __init__(self, target: Any = "", graph: Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        _defaults.sessions.append(self)
+        self._graph_before = state.graph
+        self._installed_graph = graph is not None
+        if self._installed_graph:
+            state.graph = graph
+
+    def close(self) -> None:
+        if not self._closed:
+            self._stop_being_default()
+            if self._installed_graph and state.graph is self._graph:
+                state.graph = self._graph_before
+        super().close()
+
+
+def _run_in_session(fetch: Any, feed_dict: Any, session: Session | None) -> Any:
+    session = get_default_session() if session is None else session
+    if session is None:
+        raise ValueError(
+            "No default session is registered. Use `with sess.as_default()`, or pass `session`."
+        )
+    return session.run(fetch, feed_dict)
+
+
+seams.run_in_session = _run_in_session

@@ -1,0 +1,87 @@
+"""`TensorSpec`: the dtype and shape that a function's argument must have."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.core import dtypes
+from plait._src.core.conversion import is_tensor_like
+from plait._src.core.dtypes import DType
+from plait._src.core.tensor import Tensor
+from plait._src.core.tensor_shape import TensorShape
+
+__all__ = ["TensorSpec"]
+
+
+class TensorSpec:
+    """Describes the tensors of one dtype that fit a shape."""
+
+    __slots__ = ("_dtype", "_name", "_shape")
+
+    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
+        self._shape, self._dtype, self._name = TensorShape(shape), dtypes.as_dtype(dtype), name
+
+    @classmethod
+    def from_spec(cls, spec: TensorSpec, name: str | None = None) -> TensorSpec:
+        return cls(spec.shape, spec.dtype, name or spec.name)
+
+    @classmethod
+    def from_tensor(cls, tensor: Tensor, name: str | None = None) -> TensorSpec:
+        if not isinstance(tensor, Tensor):
+            raise ValueError(f"Expected a tensor, but got a {type(tensor).__name__}.")
+        if name is None and tensor._value is None:
+            name = tensor.op.name
+        return cls(tensor.shape, tensor.dtype, name)
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def name(self) -> str | None:
+        return self._name
+
+    @property
+    def value_type(self) -> type[Tensor]:
+        return Tensor
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        other = spec_or_tensor
+        return (
+            (isinstance(other, TensorSpec) or is_tensor_like(other))
+            and self._dtype.is_compatible_with(other.dtype)
+            and self._shape.is_compatible_with(other.shape)
+        )
+
+    def is_subtype_of(self, other: Any) -> bool:
+        return (
+            isinstance(other, TensorSpec)
+            and self._dtype is other.dtype
+            and self._shape.is_subtype_of(other.shape)
+            and other.name in (None, self._name)
+        )
+
+    def most_specific_compatible_type(self, other: TensorSpec) -> TensorSpec:
+        if not isinstance(other, TensorSpec) or other.dtype is not self._dtype:
+            raise ValueError(f"No type covers both {self!r} and {other!r}.")
+        shape = self._shape.most_specific_compatible_shape(other.shape)
+        return TensorSpec(shape, self._dtype, self._name if self._name == other.name else None)
+
+    def _fields(self) -> tuple[Any, ...]:
+        return self._shape, self._dtype, self._name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TensorSpec) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash((self._shape, self._dtype))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TensorSpec, self._fields()
+
+    def __repr__(self) -> str:
+        return f"TensorSpec(shape={self._shape}, dtype={self._dtype!r}, name={self._name!r})"

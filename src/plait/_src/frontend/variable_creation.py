@@ -1,0 +1,176 @@
+"""Making the storage of a variable: eagerly, in a graph, or while a function is traced."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from plait._src.core import context, dtypes
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Content, Fact
+from plait._src.core.graph import current_graph, is_reference
+from plait._src.core.locations import located, user_location
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor
+from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.frontend import lifting, scopes
+from plait._src.frontend.graph_keys import GraphKeys
+from plait._src.ops.cells import Cell
+from plait._src.ops.plumbing import Identity
+from plait._src.ops.references import Assign, VariableV2
+from plait._src.ops.variables import AssignVariableOp, ReadVariableOp, VarHandleOp
+
+
+@dataclasses.dataclass
+class Storage:
+    """A variable's handle. An eager one has a `cell`; one in a graph has the nodes around it."""
+
+    name: str
+    handle: Tensor
+    dtype: DType
+    shape: TensorShape
+    cell: Cell | None = None
+    initializer: Node | None = None
+    initial_value: Tensor | None = None
+    snapshot: Tensor | None = None
+
+    def announce(self, variable: Any, collections: Any) -> None:
+        """Tell the graph, and the functions that are being traced, of the new variable."""
+        traces = lifting.enclosing_traces()
+        if self.cell is None and self.handle.graph.building_function:
+            traces[0].local_variables.append(variable)
+            return
+        for trace in traces:
+            trace.created_variables = True
+            if self.cell is not None and self.cell.peek() is None:
+                trace.deferred.append(variable)
+        if self.cell is None:
+            keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
+            keys += [GraphKeys.TRAINABLE_VARIABLES] if variable.trainable else []
+            self.handle.graph.add_to_collections(keys, variable)
+
+    def narrow(self, shape: TensorShape) -> None:
+        """Declare `shape` from now on. Reads check it."""
+        if shape == self.shape:
+            return
+        if self.cell is not None:
+            shape.assert_is_compatible_with(self.cell.read().shape)
+            self.cell.declared = as_pattern(shape)
+        elif is_reference(self.handle):
+            self.handle.set_shape(shape)
+        else:
+            content = Content(self.dtype, as_pattern(shape))
+            self.handle._fact = Fact(dtypes.resource, (), None, content)
+        if self.snapshot is not None:
+            self.snapshot.set_shape(shape)
+        self.shape = shape
+
+
+def _initial_tensor(initial_value: Any, dtype: Any) -> Tensor:
+    if callable(initial_value):
+        with scopes.entered_name_scope("Initializer"):
+            return convert_to_tensor(initial_value(), dtype, name="initial_value")
+    return convert_to_tensor(initial_value, dtype, name="initial_value")
+
+
+def _declared_shape(initial: Tensor, shape: Any) -> TensorShape:
+    if shape is None:
+        return initial.shape
+    if not initial.shape.is_compatible_with(shape):
+        message = (
+            f"The initial value's shape {initial.shape} is not compatible with "
+            f"the variable's declared shape {TensorShape(shape)}."
+        )
+        raise ValueError(located(message, user_location()))
+    return TensorShape(shape)
+
+
+def _lifted_into_graph(initial: Tensor) -> Tensor:
+    outside = lifting.lifted(initial)
+    if outside is None:
+        message = (
+            "The initial value of a variable in a graph cannot depend on the running of a "
+            "function, a branch or a loop. Compute it outside, or under tf.init_scope()."
+        )
+        raise ValueError(located(message, user_location()))
+    return outside
+
+
+@contextlib.contextmanager
+def _in_outermost_graph(initial_value: Any, name: str | None) -> Iterator[str]:
+    """Enter the scope of a new variable, and give the exact name of its node."""
+    with (
+        scopes.init_scope(),
+        scopes.inside(scopes.graph_of([initial_value])),
+        scopes.entered_name_scope(name or "Variable") as scope,
+    ):
+        yield scope
+
+
+def create_handle(
+    initial_value: Any, name: str | None, dtype: Any, shape: Any, validate_shape: bool, lifts: bool
+) -> Storage:
+    """The storage of a resource variable. As in TensorFlow, only `shape` can open its shape."""
+    traces = lifting.enclosing_traces()
+    if traces and (not lifts or any(trace.repeated for trace in traces)):
+        with scopes.entered_name_scope(name or "Variable") as scope:
+            return _graph_handle(scope, _initial_tensor(initial_value, dtype), shape, "")
+    if scopes.outermost_graph() is None:
+        return _eager_handle(initial_value, name, dtype, shape)
+    with _in_outermost_graph(initial_value, name) as scope:
+        initial = _lifted_into_graph(_initial_tensor(initial_value, dtype))
+        return _graph_handle(scope, initial, shape, scope[:-1])
+
+
+def _graph_handle(scope: str, initial: Tensor, shape: Any, shared_name: str) -> Storage:
+    dtype, shape = initial.dtype.base_dtype, _declared_shape(initial, shape)
+    handle = VarHandleOp(dtype=dtype, shape=shape, shared_name=shared_name, name=scope)
+    initial = handle.graph.capture(initial)
+    initializer = AssignVariableOp(handle, initial, name="Assign")
+    snapshot = ReadVariableOp(handle, dtype=dtype, name="Read/ReadVariableOp")
+    return Storage(handle.op.name, handle, dtype, shape, None, initializer, initial, snapshot)
+
+
+def _eager_handle(initial_value: Any, name: str | None, dtype: Any, shape: Any) -> Storage:
+    scope, name = scopes.get_current_name_scope(), name or "Variable"
+    name = name[:-1] if name.endswith("/") else f"{scope}/{name}" if scope else name
+    with context.changed(tapes=()):
+        initial = _initial_tensor(initial_value, dtype)
+        dtype, shape = initial.dtype.base_dtype, _declared_shape(initial, shape)
+        cell = Cell(dtype, as_pattern(shape), name)
+        handle = Tensor(cell.boxed(), dtypes.resource)
+        value = initial if current_graph() is None else lifting.lifted(initial)
+        if value is None:
+            lifting.initialize_when_reached(handle, initial)
+        elif value._value is None:
+            raise ValueError(f"An eager variable cannot start from {value!r}, a graph's tensor.")
+        else:
+            _declared_shape(value, shape)
+            cell.assign(value._value)
+    return Storage(name, handle, dtype, shape, cell)
+
+
+def create_reference(
+    initial_value: Any, name: str | None, dtype: Any, shape: Any, validate_shape: bool, lifts: bool
+) -> Storage:
+    """The storage of a reference variable, with TensorFlow 1's four nodes."""
+    with _in_outermost_graph(initial_value, name) as scope:
+        initial = _lifted_into_graph(_initial_tensor(initial_value, dtype))
+        if shape is None and not validate_shape:
+            shape = TensorShape(None)
+        elif shape is None and not initial.shape.is_fully_defined():
+            message = (
+                f"The initial_value must have a shape specified, but it is {initial!r}. "
+                "Pass `shape`, or validate_shape=False."
+            )
+            raise ValueError(located(message, user_location()))
+        shape = _declared_shape(initial, shape)
+        reference = VariableV2(shape=shape, dtype=initial.dtype, name=scope)
+        initial = reference.graph.capture(initial)
+        initializer = Assign(reference, initial, validate_shape=shape.rank is not None).op
+        snapshot = Identity(reference, name="read")
+    name = reference.op.name
+    return Storage(name, reference, reference.dtype, shape, None, initializer, initial, snapshot)

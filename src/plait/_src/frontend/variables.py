@@ -1,0 +1,435 @@
+"""Variables: tensors' values that a program can change."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import dtypes, errors, seams, switches
+from plait._src.core.application import LARGE
+from plait._src.core.context import state
+from plait._src.core.conversion import convert_to_tensor, literal
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Array
+from plait._src.core.graph import Graph, current_graph
+from plait._src.core.locations import located, user_location
+from plait._src.core.node import Node
+from plait._src.core.operators import Operators
+from plait._src.core.registry import Op
+from plait._src.core.tensor import Tensor
+from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend import lifting, scopes, tape
+from plait._src.frontend.variable_creation import Storage, create_handle
+from plait._src.ops.plumbing import Identity
+from plait._src.ops.strided_slices import TensorStridedSliceUpdate
+from plait._src.ops.subscripts import slice_arguments
+from plait._src.ops.variables import (
+    AssignAddVariableOp,
+    AssignSubVariableOp,
+    AssignVariableOp,
+    ReadVariableOp,
+    VarIsInitializedOp,
+)
+
+__all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
+
+
+class VariableSynchronization(enum.Enum):
+    """When the replicas of a variable are brought together."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the replicas of a variable are combined."""
+
+    NONE = 0
+    SUM = 1
+    MEAN = 2
+    ONLY_FIRST_REPLICA = 3
+
+
+class Variable(Operators):
+    """A value that persists and can be assigned. It converts to a tensor of its present value.
+
+    Its declared `shape` may be open in part or in rank. It then takes any value that fits.
+    """
+
+    _cell: Any
+    """Where the value is, if the variable was made in eager code."""
+    _graphs_noted: weakref.WeakSet[Graph] | None = None
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        import_scope: str | None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        shape: Any = None,
+        experimental_enable_variable_lifting: bool = True,
+        *,
+        collections: Any = None,
+    ) -> None:
+        if variable_def is not None:
+            raise NotImplementedError("plait cannot make a variable from a `variable_def` yet.")
+        if initial_value is None:
+            raise ValueError("A variable needs an `initial_value`.")
+        if constraint is not None and not callable(constraint):
+            raise ValueError(f"`constraint` must be callable, not {constraint!r}.")
+        if not isinstance(collections, (list, tuple, set, type(None))):
+            raise ValueError(f"`collections` must be a list of keys, not {collections!r}.")
+        self._synchronization = VariableSynchronization(synchronization or 0)
+        self._aggregation = VariableAggregation(aggregation or 0)
+        if trainable is None:
+            trainable = self._synchronization is not VariableSynchronization.ON_READ
+        self._trainable, self._constraint = bool(trainable), constraint
+        lifts = experimental_enable_variable_lifting is not False
+        storage = self._create(initial_value, name, dtype, shape, validate_shape, lifts)
+        self._storage, self._handle, self._cell = storage, storage.handle, storage.cell
+        self.dtype = storage.dtype
+        self._read_attributes = {"dtype": storage.dtype}
+        storage.announce(self, collections)
+
+    _create = staticmethod(create_handle)
+    _storage: Storage
+
+    @property
+    def handle(self) -> Tensor:
+        """The resource tensor, or for a reference variable the reference."""
+        return self._handle
+
+    @property
+    def name(self) -> str:
+        return self._storage.name + ":0"
+
+    @property
+    def trainable(self) -> bool:
+        return self._trainable
+
+    @property
+    def constraint(self) -> Callable[[Tensor], Tensor] | None:
+        return self._constraint
+
+    @property
+    def synchronization(self) -> VariableSynchronization:
+        return self._synchronization
+
+    @property
+    def aggregation(self) -> VariableAggregation:
+        return self._aggregation
+
+    @property
+    def op(self) -> Node:
+        return self._handle.op
+
+    @property
+    def graph(self) -> Graph:
+        return self._handle.graph
+
+    @property
+    def device(self) -> str:
+        return self._handle.device
+
+    @property
+    def initializer(self) -> Node | None:
+        return self._storage.initializer
+
+    @property
+    def initial_value(self) -> Tensor:
+        if self._storage.initial_value is None:
+            raise RuntimeError("An eager variable does not keep its initial value.")
+        return self._storage.initial_value
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._storage.shape
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def set_shape(self, shape: Any) -> None:
+        """Narrow the declared shape."""
+        self._storage.narrow(self.shape.merge_with(shape))
+
+    @property
+    def ndim(self) -> int | None:
+        """The rank of the tensor that a read gives here, or `None` if that is unknown."""
+        rank = self.shape.rank
+        return self._cell.read().ndim if rank is None and self._runs_eagerly() else rank
+
+    def _runs_eagerly(self) -> bool:
+        return self._cell is not None and current_graph() is None
+
+    def _note_use(self) -> None:
+        """List this variable in every body that is being built."""
+        if self._graphs_noted is None:
+            self._graphs_noted = weakref.WeakSet()
+        original = self._original()
+        for graph in lifting.enclosing_bodies():
+            if graph in self._graphs_noted:
+                return
+            self._graphs_noted.add(graph)
+            if id(original) not in map(id, graph.variables):
+                graph.variables.append(original)
+
+    def _original(self) -> Variable:
+        return self
+
+    def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        tapes = state.tapes
+        if tapes:
+            tape.watch_accessed(self._original())
+        if state.graph is None and switches.eager_execution and self._cell is not None:
+            try:
+                value = Tensor(self._cell.read(), self.dtype)
+            except errors.FailedPreconditionError:
+                pass  # The op says where.
+            else:
+                for recorder in tapes:
+                    recorder.record(ReadVariableOp, [self._handle], self._read_attributes, [value])
+                return value
+        self._note_use()
+        return self._read()
+
+    def _read(self) -> Tensor:
+        return ReadVariableOp(self._handle, dtype=self.dtype)
+
+    def value(self) -> Tensor:
+        return self.__tf_tensor__()
+
+    def read_value(self) -> Tensor:
+        """The value at this point, after the control dependencies that are in force."""
+        value = self.__tf_tensor__()
+        return value if value._value is not None else Identity(value)
+
+    def _as_graph_element(self) -> Tensor:
+        snapshot = self._storage.snapshot
+        return self._handle if snapshot is None else snapshot
+
+    def is_initialized(self, name: str | None = None) -> Tensor:
+        return VarIsInitializedOp(self._handle, name=name)
+
+    def initialized_value(self) -> Tensor:
+        """The value if there is one, and otherwise the initial value."""
+        if self.initializer is None:
+            return self.read_value()
+        with scopes.init_scope(), self.graph.as_default():
+            present, initial = lambda: [self.read_value()], lambda: [self.initial_value]
+            return lifting.choose(self.is_initialized(), present, initial).outputs[0]
+
+    def _operand(self, value: Any) -> Tensor:
+        if type(value) is Tensor and value.dtype is self.dtype:
+            return value
+        if type(value) in (int, float) and self._runs_eagerly():
+            return Tensor(literal(value, self.dtype), self.dtype)
+        with scopes.inside(scopes.graph_of([self._handle])):
+            return convert_to_tensor(value, self.dtype)
+
+    def _updated(self, update: Node | None, read_value: bool) -> Any:
+        if state.graph is not None:
+            self._note_use()
+        return _UpdatedVariable(self, update) if read_value else update
+
+    def assign(
+        self,
+        value: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Replace the value with one that fits the declared shape."""
+        value = self._operand(value)
+        array = value._value
+        if array is None or not self._runs_eagerly():
+            return self._updated(self._apply(AssignVariableOp, value, name), read_value)
+        if array.shape != self._cell.declared and not self.shape.is_compatible_with(array.shape):
+            message = (
+                f"The variable {self.name!r} has shape {self.shape}, "
+                f"so it cannot take a value of shape {value.shape}."
+            )
+            raise ValueError(located(message, user_location()))
+        self._cell.assign(array)
+        return self._updated(None, read_value)
+
+    def assign_add(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Add `delta`, which has the shape of the present value."""
+        return self._updated(self._combine(AssignAddVariableOp, delta, name), read_value)
+
+    def assign_sub(
+        self,
+        delta: Any,
+        use_locking: bool = False,
+        name: str | None = None,
+        read_value: bool = True,
+    ) -> Any:
+        """Subtract `delta`, which has the shape of the present value."""
+        return self._updated(self._combine(AssignSubVariableOp, delta, name), read_value)
+
+    def _combine(self, op: Op, delta: Any, name: str | None) -> Node | None:
+        delta = self._operand(delta)
+        array, cell = delta._value, self._cell
+        if (
+            array is not None
+            and self._runs_eagerly()
+            and array.shape == cell.declared
+            and array.size < LARGE
+            and self.dtype in dtypes.NUMBERS
+        ):
+            return state.run_quietly(op.kernel, self._handle._value, array)
+        return self._apply(op, delta, name)
+
+    def _apply(self, op: Op, value: Tensor, name: str | None) -> Node | None:
+        return op(self._handle, value, name=name)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        """Part of the value. The result's `assign` changes that part of the variable."""
+        part = seams.get_item(self.__tf_tensor__(), key)
+
+        def assign(val: Any, name: str | None = None) -> Any:
+            begin, end, strides, masks = slice_arguments(key)
+            value = self._operand(val)
+            whole = TensorStridedSliceUpdate(self, begin, end, strides, value, **masks)
+            return self.assign(whole, name=name)
+
+        part.assign = assign
+        return part
+
+    def _refuse_in_place(self, other: Any) -> Any:
+        raise RuntimeError(
+            "Operators such as `+=` would replace the variable with a tensor. "
+            "Use `assign_add` or `assign` to change it, or write `x = x + y`."
+        )
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
+
+    def eval(self, session: Any = None) -> Any:
+        if self._cell is not None:
+            raise RuntimeError("An eager variable has no eval(). Use .numpy().")
+        return seams.run_in_session(self, None, session)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Assign `value` in a session, without adding to the graph."""
+        if self.initializer is None:
+            raise RuntimeError("An eager variable has no load(). Use .assign().")
+        seams.run_in_session(self.initializer, {self.initial_value: value}, session)
+
+    def numpy(self) -> Any:
+        """A copy of the value."""
+        if not self._runs_eagerly():
+            raise NotImplementedError("numpy() is only available when eager execution is enabled.")
+        return Tensor(self._cell.read(), self.dtype)._numpy()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.__tf_tensor__().__array__(dtype, copy)
+
+    def __bool__(self) -> bool:
+        return bool(self.__tf_tensor__())
+
+    def __int__(self) -> int:
+        return int(self.__tf_tensor__())
+
+    def __float__(self) -> float:
+        return float(self.__tf_tensor__())
+
+    def __complex__(self) -> complex:
+        return complex(self.__tf_tensor__())
+
+    def __index__(self) -> int:
+        return self.__tf_tensor__().__index__()
+
+    def __len__(self) -> int:
+        sizes = self.shape._sizes
+        return sizes[0] if sizes and sizes[0] is not None else len(self.__tf_tensor__())
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(self.__tf_tensor__())
+
+    def _compares_by_identity(self) -> bool:
+        return not switches.tensor_equality or (
+            self._cell is None and not self.graph.building_function
+        )
+
+    def __copy__(self) -> Variable:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `pickle` and `copy.deepcopy`, which make a new variable with the present value."""
+        options = {"name": self._storage.name, "dtype": self.dtype, "shape": self.shape}
+        options.update(trainable=self.trainable, constraint=self.constraint)
+        options.update(synchronization=self.synchronization, aggregation=self.aggregation)
+        return _restore_variable, (np.asarray(self.numpy()), options)
+
+    def __repr__(self) -> str:
+        text = f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}"
+        if not self._runs_eagerly():
+            return text + ">"
+        array = self._cell.peek()
+        value = "<unavailable>" if array is None else repr(array if array.ndim else array.item())
+        return text + ", numpy=" + ("\n" if "\n" in value else "") + value + ">"
+
+
+def _restore_variable(value: Array, options: dict[str, Any]) -> Variable:
+    with scopes.entered_name_scope(None):
+        return Variable(value, **options)
+
+
+class _UpdatedVariable(Variable):
+    """What an assignment returns: the same variable, to be used only after the assignment."""
+
+    __slots__ = ("_parent", "_result", "_update")
+
+    def __init__(self, parent: Variable, update: Node | None) -> None:
+        self.__dict__ = parent.__dict__
+        self._parent, self._update = parent._original(), update
+        # A session runs nodes in the order they were made, so what it fetches is made now.
+        outside_functions = update is not None and not update.graph.building_function
+        self._result = self._read() if outside_functions else None
+
+    def _original(self) -> Variable:
+        return self._parent
+
+    @property
+    def name(self) -> str:
+        return "UnreadVariable" if self._update is None else self._update.name
+
+    @property
+    def op(self) -> Any:
+        return self._update
+
+    def _after_update(self) -> Any:
+        graph = scopes.graph_of([self._update])
+        if graph is None or self._update is None:
+            return contextlib.nullcontext()
+        return graph.control_dependencies([self._update])
+
+    def _read(self) -> Tensor:
+        with self._after_update():
+            return super()._read()
+
+    def _apply(self, op: Op, value: Tensor, name: str | None) -> Node | None:
+        with self._after_update():
+            return super()._apply(op, value, name)
+
+    def _as_graph_element(self) -> Tensor:
+        return self._read() if self._result is None else self._result
