@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import plait as tf
+from plait._src.runtime.executable import Executable
 from plait.compat import v1
 
 X = np.random.RandomState(0).normal(size=(2, 3, 4)).astype(np.float32)
@@ -143,3 +144,48 @@ def test_version_1_argument_names():
 def test_bad_arguments(error, call):
     with pytest.raises(error):
         call()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda z: z * z / (z + 3) - tf.math.divide_no_nan(z, z * z + 5) + z ** (z / 4),
+        lambda z: tf.tanh(z) + tf.sigmoid(z) + tf.sqrt(z) + tf.math.rsqrt(z) + tf.sin(z),
+        lambda z: tf.matmul(z, z, transpose_a=True) + tf.matmul(z[None], z, adjoint_a=True),
+        lambda z: tf.reduce_prod(z, 0) + tf.math.cumprod(z) + tf.math.squared_difference(z, 1),
+    ],
+)
+def test_complex_gradients_agree_with_differences(function):
+    z, direction = (np.complex128(x[0, :3, :2] + 1j * x[1, :3, :2]) for x in (X, Y))
+
+    def loss(z):
+        return tf.reduce_sum(abs(function(tf.convert_to_tensor(z))))
+
+    variable = tf.Variable(z)
+    with tf.GradientTape() as tape:
+        total = loss(variable)
+    slope = np.vdot(tape.gradient(total, variable), direction).real
+    measured = float(loss(z + 1e-6 * direction) - loss(z - 1e-6 * direction)) / 2e-6
+    assert slope == pytest.approx(measured, 1e-5)
+
+
+def test_gradients_of_reductions_compile_when_sizes_are_open(monkeypatch):
+    monkeypatch.delenv("PLAIT_COMPILE", raising=False)
+
+    def gradients(x, y):
+        with tf.GradientTape() as tape:
+            tape.watch([x, y])
+            z = x * y
+            total = sum(f(z, 0) for f in (tf.reduce_mean, tf.reduce_max, tf.reduce_prod))
+        return tape.gradient(total, [x, y])
+
+    with tf.Graph().as_default():
+        inputs = [v1.placeholder(tf.float32, [None, None]) for _ in range(2)]
+        executable = Executable(inputs, gradients(*inputs))
+    for feeds in ([X[0], X[1]], [X[0, :1], X[1, :, :1]]):
+        expected = gradients(*map(tf.constant, feeds))
+        for result, wanted in zip(executable.run(feeds), expected, strict=True):
+            assert_close(result, wanted.numpy())
+    (plan,) = executable.plans
+    assert plan.compiled
+    assert not plan.callbacks

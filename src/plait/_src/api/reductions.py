@@ -176,7 +176,8 @@ def count_nonzero(
 def _position_axis(axis: Any) -> Any:
     if isinstance(axis, (list, tuple, float)):
         raise TypeError(f"`axis` must be an integer or an integer tensor, not {axis!r}.")
-    return 0 if axis is None else axis
+    axis = 0 if axis is None else axis
+    return _eager_axes(axis) if type(axis) is int and current_graph() is None else axis
 
 
 def argmax(

@@ -148,7 +148,8 @@ def SquaredDifference(x: T, y: T) -> T:
 
 @SquaredDifference.gradient
 def squared_difference_gradient(dy: Tensor, x: Tensor, y: Tensor, *, needed: Needed) -> Pair:
-    return sub_gradient(dy * 2 * (x - y), x, y, needed=needed)
+    # The result is real, so only the real part of `dy` counts.
+    return sub_gradient((dy + conjugate(dy)) * (x - y), x, y, needed=needed)
 
 
 @SquaredDifference.expansion

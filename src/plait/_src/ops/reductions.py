@@ -18,7 +18,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Bool, T, Tidx
 from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
-from plait._src.ops.arithmetic import FloorMod
+from plait._src.ops.arithmetic import FloorMod, Maximum
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal
 from plait._src.ops.division import TruncateDiv, truncated_quotient
@@ -70,15 +70,22 @@ def reduction_shape(input: Fact, indices: Fact, *, keep_dims: bool = False) -> S
 reduction = functools.partial(op, Tidx=INDICES, shape=reduction_shape, self_checking=True)
 
 
-def _axes(indices: Array) -> tuple[int, ...]:
-    return tuple(indices.ravel().tolist())
+def _fold(
+    combine: typing.Any, x: Array, axis: Array, keep_dims: bool, dtype: typing.Any = None
+) -> Array:
+    """A ufunc's reduction. Without a dtype, NumPy would widen narrow integers."""
+    return combine.reduce(x, tuple(axis.ravel().tolist()), dtype or x.dtype, keepdims=keep_dims)
 
 
-def _accumulate(combine: np.ufunc, x: Array, indices: Array, keep_dims: bool) -> Array:
-    if x.itemsize == 2 and x.dtype.kind not in "iu":
+def _is_half(dtype: np.dtype[typing.Any]) -> bool:
+    return dtype.itemsize == 2 and dtype.kind not in "iu"
+
+
+def _accumulate(combine: np.ufunc, x: Array, axis: Array, keep_dims: bool) -> Array:
+    if _is_half(x.dtype):
         # Sixteen bits would stop counting at a few hundred.
-        return combine.reduce(x, _axes(indices), np.float32, None, keep_dims).astype(x.dtype)
-    return combine.reduce(x, _axes(indices), x.dtype, None, keep_dims)
+        return _fold(combine, x, axis, keep_dims, np.float32).astype(x.dtype)
+    return _fold(combine, x, axis, keep_dims)
 
 
 def _reducing(kind: str) -> Callable[..., typing.Any]:
@@ -133,15 +140,14 @@ def _wide_integer(dtype: DType) -> DType:
 @reduction(T=NUMBERS)
 def Mean(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
     """The mean along some axes. That of integers rounds toward zero, and is 0 if there are none."""
-    axes, dtype = _axes(axis), input.dtype
-    count = math.prod([input.shape[index] for index in axes])
+    dtype = input.dtype
+    count = math.prod([input.shape[index] for index in axis.ravel().tolist()])
     if dtype.kind in "iu":
-        wide = np.dtype(dtype.kind + "8")
-        total = np.add.reduce(input, axes, wide, None, keep_dims)
-        return truncated_quotient(total, np.array(max(count, 1), wide)).astype(dtype)
-    if dtype.itemsize == 2:
-        return (np.add.reduce(input, axes, np.float32, None, keep_dims) / count).astype(dtype)
-    return np.add.reduce(input, axes, dtype, None, keep_dims) / count
+        total = _fold(np.add, input, axis, keep_dims, dtype.kind + "8")
+        return truncated_quotient(total, np.array(max(count, 1), total.dtype)).astype(dtype)
+    if _is_half(dtype):
+        return (_fold(np.add, input, axis, keep_dims, np.float32) / count).astype(dtype)
+    return _fold(np.add, input, axis, keep_dims) / count
 
 
 @Mean.gradient
@@ -149,9 +155,10 @@ def mean_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) ->
     shape: typing.Any = shape_of(x)
     axes = known_axes(shape, fact_of(indices))
     if axes is not None and proofs.is_static(counted := tuple(shape[axis] for axis in axes)):
-        count = math.prod(counted)
+        count = max(math.prod(counted), 1)
     else:
-        count = cast_to(Prod(SelectV2(_reduced_mask(x, indices), OPS["Shape"](x), 1), 0), dy.dtype)
+        factors = SelectV2(_reduced_mask(x, indices), OPS["Shape"](x), 1)
+        count = cast_to(Maximum(Prod(factors, 0), 1), dy.dtype)
     return sum_gradient(dy / count, x, indices, keep_dims=keep_dims)
 
 
@@ -195,12 +202,11 @@ def prod_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) ->
 Prod.expansion(_reducing("product"))
 
 
-def _extreme(kind: str, x: Array, indices: Array, keep_dims: bool) -> Array:
-    combine, axes = np.maximum if kind == "max" else np.minimum, _axes(indices)
-    if x.size:
-        return combine.reduce(x, axes, None, None, keep_dims)
-    initial = identity_of(kind, dtypes.as_dtype(x.dtype))
-    return combine.reduce(x, axes, None, None, keep_dims, initial)
+def _extreme(kind: str, x: Array, axis: Array, keep_dims: bool) -> Array:
+    if not x.size:
+        shape = _fold(np.add, x, axis, keep_dims).shape
+        return np.full(shape, identity_of(kind, dtypes.as_dtype(x.dtype)), x.dtype)
+    return _fold(np.maximum if kind == "max" else np.minimum, x, axis, keep_dims)
 
 
 @reduction(T=REALS)
@@ -228,9 +234,9 @@ def extreme_gradient(
 def _extreme_values(choose: Callable[[Size, Size], Size]) -> Callable[..., Array | None]:
     def rule(input: Array, indices: Array, *, keep_dims: bool) -> Array | None:
         exact = each_size(lambda size: size)(input)
-        if exact is None:
-            return None
-        return np.frompyfunc(choose, 2, 1).reduce(exact, indices.item(), keepdims=keep_dims)
+        return (
+            None if exact is None else _fold(np.frompyfunc(choose, 2, 1), exact, indices, keep_dims)
+        )
 
     return rule
 
@@ -244,22 +250,25 @@ Min.values(_extreme_values(sizes.minimum))
 @reduction(differentiable=False)
 def All(input: Bool, axis: Tidx, *, keep_dims: bool = False) -> Bool:
     """Whether every element along some axes is true."""
-    return np.logical_and.reduce(input, _axes(axis), None, None, keep_dims)
+    return _fold(np.logical_and, input, axis, keep_dims)
 
 
 @reduction(differentiable=False)
 def Any(input: Bool, axis: Tidx, *, keep_dims: bool = False) -> Bool:
     """Whether some element along some axes is true."""
-    return np.logical_or.reduce(input, _axes(axis), None, None, keep_dims)
+    return _fold(np.logical_or, input, axis, keep_dims)
 
 
 All.expansion(_reducing("min"))
 Any.expansion(_reducing("max"))
 
 
+_POSITION_TYPES = INDICES | {dtypes.int16, dtypes.uint16}
+
+
 def position_shape(input: Fact, dimension: Fact, *, output_type: DType) -> Shape:
-    if output_type not in (dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.int64):
-        raise TypeError(f"A position cannot have type {output_type.name}.")
+    if output_type not in _POSITION_TYPES:
+        raise ShapeError(f"cannot give positions of type {output_type.name}")
     require_rank(dimension.shape, 0, "the axis")
     axes = known_axes(input.shape, dimension)
     if input.shape is not None and axes is not None:
@@ -273,26 +282,29 @@ position = functools.partial(
     Tidx=INDICES,
     shape=position_shape,
     dtype="output_type",
+    self_checking=True,
     differentiable=False,
 )
 
 
-def _without_nan(x: Array, worst: float) -> Array:
-    return x if x.dtype.kind in "biu" else np.where(np.isnan(x), np.array(worst, x.dtype), x)
+def _locate(find: typing.Any, worst: float, x: Array, axis: Array, output_type: DType) -> Array:
+    if axis.ndim or not x.ndim or output_type not in _POSITION_TYPES:
+        raise ValueError("the axis or the output type does not suit")
+    if x.dtype.kind not in "biu":
+        x = np.where(np.isnan(x), np.array(worst, x.dtype), x)
+    return find(x, axis.item()).astype(dtypes.numpy_dtype(output_type))
 
 
 @position()
 def ArgMax(input: T, dimension: Tidx, *, output_type: DType = dtypes.int64) -> Array:
     """The first position of the greatest element along an axis. NaN never wins."""
-    found = _without_nan(input, -np.inf).argmax(dimension.item())
-    return found.astype(dtypes.numpy_dtype(output_type))
+    return _locate(np.ndarray.argmax, -np.inf, input, dimension, output_type)
 
 
 @position()
 def ArgMin(input: T, dimension: Tidx, *, output_type: DType = dtypes.int64) -> Array:
     """The first position of the least element along an axis. NaN never wins."""
-    found = _without_nan(input, np.inf).argmin(dimension.item())
-    return found.astype(dtypes.numpy_dtype(output_type))
+    return _locate(np.ndarray.argmin, np.inf, input, dimension, output_type)
 
 
 def _locating(kind: str) -> Callable[..., typing.Any]:
