@@ -1,0 +1,118 @@
+"""The reverse sweep, which tapes, `tf.gradients` and the gradients of bodies all use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from plait._src.autodiff.forms import Gradient, add_up, carries_gradient, dense, with_shape_of
+from plait._src.core import dtypes
+from plait._src.core.node import Node, flatten, map_arguments
+from plait._src.core.registry import Op, Rule
+from plait._src.core.tensor import Tensor
+from plait._src.ops.plumbing import pass_on
+
+
+class Step(NamedTuple):
+    """One application of an op, from a tape or from a graph."""
+
+    op: Op
+    arguments: Sequence[Any]
+    attributes: dict[str, Any]
+    outputs: list[Tensor]
+
+
+def steps_of(nodes: Iterable[Node]) -> list[Step]:
+    return [Step(node.definition, node.arguments, node.attributes, node.outputs) for node in nodes]
+
+
+def downstream(steps: Iterable[Step], sources: Iterable[Tensor]) -> tuple[list[Step], set[int]]:
+    """The steps that depend differentiably on `sources`, and the ids of the tensors that do."""
+    reached = {id(source) for source in sources if carries_gradient(source)}
+    found = []
+    for step in steps:
+        if step.op.differentiable and not reached.isdisjoint(map(id, flatten(step.arguments))):
+            found.append(step)
+            reached.update(map(id, filter(carries_gradient, step.outputs)))
+    return found, reached
+
+
+def upstream(steps: Sequence[Step], targets: Iterable[Tensor]) -> set[int]:
+    """The ids of the tensors that a gradient can flow to from `targets`."""
+    reached = set(map(id, targets))
+    for step in reversed(steps):
+        if step.op.differentiable and not reached.isdisjoint(map(id, step.outputs)):
+            reached.update(map(id, filter(carries_gradient, flatten(step.arguments))))
+    return reached
+
+
+def rule_of(step: Step) -> Rule:
+    """The one place where a step's gradient is chosen."""
+    if step.op.gradient_rule is None:
+        raise LookupError(
+            f"No gradient is defined for the op {step.op.name}. "
+            "Use tf.stop_gradient if none is wanted."
+        )
+    return step.op.gradient_rule
+
+
+def _differentiate(step: Step, dy: list[Any], reached: set[int]) -> tuple[Any, ...]:
+    rule = rule_of(step)
+    if rule.function is pass_on:
+        # A sparse gradient stays sparse on its way back to a variable.
+        return (dy[0],)
+    dy = [None if gradient is None else dense(gradient) for gradient in dy]
+    single = step.op.signature.has_one_output
+    offered = step.attributes
+    if rule.keywords:
+        needed = map_arguments(lambda tensor: id(tensor) in reached, step.arguments)
+        result = step.outputs[0] if single else list(step.outputs)
+        offered = {**offered, "needed": needed, "result": result}
+    gradients = rule([dy[0] if single else dy, *step.arguments], offered)
+    return gradients if type(gradients) is tuple else (gradients,)
+
+
+def backpropagate(
+    steps: Iterable[Step],
+    seeds: Iterable[tuple[Tensor, Gradient]],
+    sources: Sequence[Tensor],
+    stops: Iterable[Tensor] = (),
+) -> list[Any]:
+    """The gradient of each source, or `None`, given pairs of a target and its gradient.
+
+    `steps` are in running order. Nothing flows back past a tensor in `stops`.
+    """
+    live, reached = downstream(steps, sources)
+    wanted, stopped = set(map(id, sources)), set(map(id, stops))
+    parts: dict[int, list[Gradient]] = {}
+    for target, seed in seeds:
+        if id(target) in reached:
+            parts.setdefault(id(target), []).append(seed)
+
+    def total(tensor: Tensor) -> Any:
+        found = parts.pop(id(tensor), None)
+        if found is None:
+            return None
+        gradient = add_up(found)
+        if id(tensor) in wanted:
+            parts[id(tensor)] = [gradient]
+        return gradient
+
+    for step in reversed(live):
+        dy = [None if id(output) in stopped else total(output) for output in step.outputs]
+        if all(gradient is None for gradient in dy):
+            continue
+        for argument, given in zip(step.arguments, _differentiate(step, dy, reached), strict=False):
+            if given is None:
+                continue
+            pairs = zip(argument, given, strict=False) if type(argument) is list else None
+            for tensor, gradient in pairs or [(argument, given)]:
+                if gradient is not None and id(tensor) in reached:
+                    parts.setdefault(id(tensor), []).append(gradient)
+    return [_shaped(total(source), source) for source in sources]
+
+
+def _shaped(gradient: Any, source: Tensor) -> Any:
+    if type(gradient) is not Tensor or source.dtype is dtypes.resource:
+        return gradient
+    return with_shape_of(gradient, source)

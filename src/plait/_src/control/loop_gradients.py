@@ -1,0 +1,278 @@
+"""The gradient of `While`: a loop that undoes the forward one's iterations, last first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from plait._src.autodiff.forms import (
+    add_up,
+    dense,
+    element_shape,
+    no_rows,
+    rows_of,
+    shape_vector,
+    value_behind,
+    with_shape_of,
+    zero_gradient,
+)
+from plait._src.autodiff.sweep import Step, backpropagate, downstream, steps_of, upstream
+from plait._src.control.backward import (
+    NodeRecall,
+    appending_to,
+    gradient_fact,
+    just_before,
+    memory_of,
+)
+from plait._src.control.bodies import Body, inside, loosened
+from plait._src.control.loops import While, make_while
+from plait._src.core import context, dtypes
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.facts import Content, Fact
+from plait._src.core.graph import FunctionGraph
+from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor, fact_of, shape_of
+from plait._src.ops.joining import ConcatV2
+from plait._src.ops.lists import (
+    EmptyTensorList,
+    TensorListGetItem,
+    TensorListPushBack,
+    TensorListStack,
+    list_fact,
+)
+from plait._src.ops.products import MatMul
+from plait._src.ops.shaping import Reshape
+from plait._src.shapes import sizes
+from plait._src.shapes.proofs import is_static
+from plait._src.shapes.requirements import numbers_of
+
+_COUNTER = Fact(dtypes.int32, ())
+
+
+def _list_of(tensor: Tensor) -> Fact:
+    return list_fact(Content(tensor.dtype._base, numbers_of(shape_of(tensor)), sizes.symbol()))
+
+
+def _empty_list_of(tensor: Tensor) -> Tensor:
+    return EmptyTensorList(element_shape(shape_of(tensor)), -1, element_dtype=tensor.dtype)
+
+
+def _extended(
+    loop: Node,
+    key: object,
+    fact: Fact,
+    initial: Callable[[], Tensor],
+    step: Callable[[Tensor], Tensor],
+) -> Tensor:
+    """The output for one more loop variable, which is added the first time that it is asked for."""
+    memory = memory_of(loop)
+    if key not in memory:
+        cond, body = loop.attributes["cond"], loop.attributes["body"]
+        with just_before(loop), context.changed(tapes=()):
+            loop.arguments = [[*loop.arguments[0], initial()], *loop.arguments[1:]]
+        cond.add_parameter(loosened(fact))
+        with appending_to(body):
+            body.results.append(step(body.add_parameter(loosened(fact))))
+        memory[key] = loop.add_output(fact)
+    return memory[key]
+
+
+class _IterationRecall(NodeRecall):
+    """Gives what the forward body held in iteration number `index`."""
+
+    def __init__(
+        self, loop: Node, initial: Sequence[Tensor], captured: Sequence[Tensor], index: Tensor
+    ) -> None:
+        self._initial, self._index = initial, index
+        super().__init__(loop, loop.attributes["body"], captured)
+
+    def given_values(self, forward: FunctionGraph, captured: Sequence[Tensor]) -> dict[int, Tensor]:
+        variables = zip(forward.parameters, forward.results, self._initial, strict=False)
+        unchanged = {id(before): value for before, after, value in variables if before is after}
+        return super().given_values(forward, captured) | unchanged
+
+    def recomputes(self, node: Node) -> bool:
+        return True
+
+    def saved(self, tensor: Tensor) -> Tensor:
+        history = _extended(
+            self.owner,
+            id(tensor),
+            _list_of(tensor),
+            lambda: _empty_list_of(tensor),
+            lambda earlier: TensorListPushBack(earlier, tensor),
+        )
+        shape = element_shape(shape_of(tensor))
+        return TensorListGetItem(history, self._index, shape, element_dtype=tensor.dtype)
+
+
+class _Sum:
+    """Adds up a captured tensor's gradients over the iterations. It is made inside the draft."""
+
+    def __init__(self, draft: Body, stand_in: Tensor, gradient: Any) -> None:
+        self.results = [dense(add_up([draft.add_parameter(gradient_fact(stand_in)), gradient]))]
+
+    def initial(self, source: Tensor) -> list[Tensor]:
+        return [zero_gradient(source)]
+
+    def total(self, source: Tensor, outputs: list[Tensor]) -> Any:
+        return outputs[0]
+
+
+class _Rows(_Sum):
+    """Keeps a gather's gradient sparse."""
+
+    def __init__(self, draft: Body, stand_in: Tensor, gradient: Any) -> None:
+        self.results = []
+        for part in rows_of(gradient):
+            shape = loosened(fact_of(part)).shape
+            earlier = draft.add_parameter(Fact(part.dtype, shape and (sizes.symbol(), *shape[1:])))
+            self.results.append(ConcatV2([earlier, part], 0))
+
+    def initial(self, source: Tensor) -> list[Tensor]:
+        return no_rows(source)
+
+    def total(self, source: Tensor, outputs: list[Tensor]) -> Any:
+        return IndexedSlices(outputs[0], outputs[1], shape_vector(value_behind(source)))
+
+
+class _Factors(_Sum):
+    """Collects the factors of a weight's gradient, to multiply them once after the loop.
+
+    A sum of thin products reads and writes the whole weight in each step. One deep product is
+    bound by arithmetic instead.
+    """
+
+    @staticmethod
+    def suit(gradient: Any) -> bool:
+        if type(gradient) is not Tensor or gradient.op.definition is not MatMul:
+            return False
+        node = gradient.op
+        a, b = shapes = list[Any](map(shape_of, node.inputs))
+        if not node.attributes["transpose_a"] or node.attributes["transpose_b"]:
+            return False
+        return all(map(is_static, shapes)) and 0 < a[0] * (a[1] + b[1]) < a[1] * b[1]
+
+    def __init__(self, draft: Body, stand_in: Tensor, gradient: Any) -> None:
+        self._factors = gradient.op.inputs
+        self.results = [
+            TensorListPushBack(draft.add_parameter(_list_of(x)), x) for x in self._factors
+        ]
+
+    def initial(self, source: Tensor) -> list[Tensor]:
+        return [_empty_list_of(factor) for factor in self._factors]
+
+    def total(self, source: Tensor, outputs: list[Tensor]) -> Any:
+        matrices = []
+        for factor, output in zip(self._factors, outputs, strict=True):
+            shape = element_shape(shape_of(factor))
+            stacked = TensorListStack(output, shape, element_dtype=factor.dtype)
+            matrices.append(Reshape(stacked, [-1, int(shape[1])]))
+        return MatMul(*matrices, transpose_a=True)
+
+
+def _summed(draft: Body, stand_in: Tensor, gradient: Any) -> _Sum:
+    if isinstance(gradient, IndexedSlices):
+        return _Rows(draft, stand_in, gradient)
+    return (_Factors if _Factors.suit(gradient) else _Sum)(draft, stand_in, gradient)
+
+
+def _closure(start: set[int], grow: Callable[[set[int]], set[int]]) -> set[int]:
+    while not (more := grow(start)) <= start:
+        start = start | more
+    return start
+
+
+def _carried(
+    body: FunctionGraph,
+    steps: list[Step],
+    dy: Sequence[Any],
+    flags: list[bool],
+    extra: list[Tensor],
+) -> list[int]:
+    """The loop variables that lie on a path from a source to an output with a gradient."""
+
+    def influenced(variables: set[int]) -> set[int]:
+        _, reached = downstream(steps, [body.parameters[i] for i in variables] + extra)
+        return {i for i, result in enumerate(body.results) if id(result) in reached}
+
+    def influencing(variables: set[int]) -> set[int]:
+        reached = upstream(steps, [body.results[i] for i in variables])
+        return {i for i, parameter in enumerate(body.parameters) if id(parameter) in reached}
+
+    active = _closure({i for i, flag in enumerate(flags) if flag}, influenced)
+    useful = _closure({i for i, gradient in enumerate(dy) if gradient is not None}, influencing)
+    return sorted(active & useful)
+
+
+def _count_down(
+    loop: Node, draft: Body, start: list[Tensor], initial: list[Tensor], captured: list[Tensor]
+) -> list[Tensor]:
+    """Run `draft` once for each iteration of `loop`, on loop variables that begin as `start`."""
+    count = _extended(loop, "count", _COUNTER, lambda: convert_to_tensor(0), lambda n: n + 1)
+    facts = [_COUNTER, *map(fact_of, draft.parameters)]
+    cond, body = Body("gradient_cond"), Body("gradient_body")
+    with inside(cond):
+        remaining, *_ = [cond.add_parameter(loosened(fact)) for fact in facts]
+        cond.finish([remaining > 0])
+    with inside(body):
+        remaining, *variables = [body.add_parameter(loosened(fact)) for fact in facts]
+        index = remaining - 1
+        results = _IterationRecall(loop, initial, captured, index).replay(draft, variables)
+        results = list(map(with_shape_of, results, variables))
+        body.finish([index, *results], keep_effects=bool(draft.effects))
+    return make_while([count, *map(with_shape_of, start, draft.parameters)], cond, body)[1:]
+
+
+@While.gradient
+def while_gradient(
+    dy: list[Tensor | None],
+    input: list[Tensor],
+    _: list[Tensor],
+    body_captures: list[Tensor],
+    *,
+    body: FunctionGraph,
+    result: list[Tensor],
+    needed: Sequence[Any],
+) -> tuple[Any, ...]:
+    steps = steps_of(body.nodes)
+    wanted = [index for index, flag in enumerate(needed[2]) if flag]
+    stand_ins = [body.captures[index][1] for index in wanted]
+    carried = _carried(body, steps, dy, needed[0], stand_ins)
+    if not carried:
+        return ()
+
+    draft = Body("gradient_draft", body)
+    parameters = [body.parameters[index] for index in carried]
+    with inside(draft):
+        seeds = [draft.add_parameter(gradient_fact(parameter)) for parameter in parameters]
+        targets = [body.results[index] for index in carried]
+        pairs = zip(targets, map(with_shape_of, seeds, map(value_behind, targets)), strict=True)
+        found = backpropagate(steps, pairs, parameters + stand_ins)
+        results = [
+            zero_gradient(parameter) if gradient is None else dense(gradient)
+            for parameter, gradient in zip(parameters, found, strict=False)
+        ]
+        sums = {
+            index: _summed(draft, stand_in, gradient)
+            for index, stand_in, gradient in zip(
+                wanted, stand_ins, found[len(carried) :], strict=True
+            )
+            if gradient is not None
+        }
+        draft.finish(results + [tensor for part in sums.values() for tensor in part.results])
+
+    start: list[Any] = [zero_gradient(result[i]) if dy[i] is None else dy[i] for i in carried]
+    start += [x for index, part in sums.items() for x in part.initial(body_captures[index])]
+    outputs = iter(_count_down(result[0].op, draft, start, input, body_captures))
+    of_input = {index: next(outputs) for index in carried}
+    of_captures = {
+        index: part.total(body_captures[index], [next(outputs) for _ in part.results])
+        for index, part in sums.items()
+    }
+    return (
+        [of_input.get(index) for index in range(len(input))],
+        None,
+        [of_captures.get(index) for index in range(len(body_captures))],
+    )

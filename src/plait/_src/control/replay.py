@@ -1,0 +1,103 @@
+"""Applying the nodes of a body again, in whatever context is current."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from plait._src.autodiff.forms import with_shape_of
+from plait._src.control.bodies import Body, after, inside, keeps_effects, pass_variables_up
+from plait._src.control.conditionals import If, make_if
+from plait._src.control.loops import While, loop_facts, make_while
+from plait._src.core import context
+from plait._src.core.application import apply
+from plait._src.core.facts import Fact
+from plait._src.core.graph import FunctionGraph, current_graph
+from plait._src.core.node import Node, map_arguments
+from plait._src.core.tensor import Tensor, fact_of, is_eager
+from plait._src.core.traversal import needed_nodes
+from plait._src.ops.plumbing import Identity
+
+
+class Copier:
+    """Copies nodes of one graph into the current context, and remembers what became of them."""
+
+    def __init__(self) -> None:
+        self.tensors: dict[int, Tensor] = {}
+        self.nodes: dict[Node, Node] = {}
+
+    def __getitem__(self, tensor: Tensor) -> Tensor:
+        return self.tensors[id(tensor)]
+
+    def bind(self, inputs: Sequence[Tensor], values: Sequence[Tensor]) -> None:
+        for tensor, value in zip(inputs, values, strict=True):
+            self.tensors[id(tensor)] = with_shape_of(value, tensor)
+            if not is_eager(value):
+                self.nodes[tensor._node] = value._node
+
+    def copy(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            controls = [self.nodes[c] for c in node.control_inputs if c in self.nodes]
+            with context.changed(origin=node):
+                with after(controls):
+                    outputs = _apply_again(node, map_arguments(self.__getitem__, node.arguments))
+                # The new node is the latest, even if it has no outputs to find it by.
+                if graph := current_graph():
+                    self.nodes[node] = outputs[0]._node if outputs else graph.nodes[-1]
+                for old, new in zip(node.outputs, outputs, strict=True):
+                    self.tensors[id(old)] = with_shape_of(new, old) if node.claimed_at else new
+
+    def copy_body(self, body: FunctionGraph, inputs: Sequence[Tensor]) -> list[Tensor]:
+        self.bind(body.inputs, inputs)
+        self.copy(needed_nodes(body.results, body.effects, body.inputs))
+        pass_variables_up(body)
+        return [self[result] for result in body.results]
+
+
+def _apply_again(node: Node, arguments: list[Any]) -> list[Tensor]:
+    attributes = node.attributes
+    if node.definition is If:
+        predicate, then_captures, else_captures = arguments
+        then_branch = _copied(attributes["then_branch"], (), then_captures)
+        else_branch = _copied(attributes["else_branch"], (), else_captures)
+        return make_if(predicate, then_branch, else_branch, node.name)
+    if node.definition is While:
+        initial, cond_captures, body_captures = arguments
+        facts = loop_facts(*map_arguments(fact_of, arguments), body=attributes["body"])
+        cond = _copied(attributes["cond"], facts, cond_captures)
+        return make_while(
+            initial, cond, _copied(attributes["body"], facts, body_captures), node.name
+        )
+    result = apply(node.definition, arguments, attributes, node.name)
+    return result if type(result) is list else [result] if node.outputs else []
+
+
+def _copied(body: FunctionGraph, parameters: Sequence[Fact], captured: list[Tensor]) -> Body:
+    copy = Body(body.name)
+    with inside(copy):
+        inputs = [copy.add_parameter(fact) for fact in parameters] + captured
+        copy.finish(Copier().copy_body(body, inputs), keep_effects=bool(body.effects))
+    return copy
+
+
+def replay_with_effects(
+    body: FunctionGraph, inputs: Sequence[Tensor]
+) -> tuple[list[Tensor], list[Node]]:
+    """`replay`, which also gives the nodes of the effects, for a body that has no results."""
+    copier = Copier()
+    with after(body.outer_controls):
+        results = copier.copy_body(body, inputs)
+    effects = [copier.nodes[node] for node in body.effects if node in copier.nodes]
+    if effects and not keeps_effects(current_graph()):
+        # A session runs only what its fetches need, and that in the order it was made.
+        with after(effects):
+            results = [Identity(result) for result in results]
+    return results, effects
+
+
+def replay(body: FunctionGraph, inputs: Sequence[Tensor]) -> list[Tensor]:
+    """Apply what a body's results and effects need to its parameters and then its captures.
+
+    Tapes see every op. Nested bodies are copied, since gradients extend the ones they are given.
+    """
+    return replay_with_effects(body, inputs)[0]

@@ -1,0 +1,206 @@
+"""`GradientTape`."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from plait._src.autodiff.forms import carries_gradient, dense, shape_vector, value_behind
+from plait._src.autodiff.sweep import Step, backpropagate
+from plait._src.core import dtypes
+from plait._src.core.context import state
+from plait._src.core.conversion import convert_to_tensor, from_array
+from plait._src.core.node import Node, flatten
+from plait._src.core.registry import Op
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import nest
+from plait._src.frontend.gradients import (
+    UnconnectedGradients,
+    is_variable,
+    presented,
+    seed_for,
+    source_tensor,
+)
+from plait._src.ops.joining import ConcatV2, Pack
+from plait._src.ops.shaping import Reshape
+
+__all__ = ["GradientTape"]
+
+
+def watch_accessed(variable: Any) -> None:
+    """Tell the tapes that are recording that a variable is about to be read."""
+    for tape in state.tapes:
+        if isinstance(tape, GradientTape) and tape._watches_accessed and variable.trainable:
+            tape._watch_variable(variable)
+
+
+class GradientTape:
+    """Records the ops that depend on what it watches, to differentiate them later."""
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._persistent, self._watches_accessed = persistent, watch_accessed_variables
+        self._recording = False
+        self._clear()
+
+    def _clear(self) -> None:
+        self._steps: list[Step] | None = []
+        # The tensors are held so that their ids stay theirs.
+        self._tracked: dict[int, Tensor] = {}
+        self._variables: dict[int, Any] = {}
+        # Branches and loops gain outputs when they are differentiated, and those count too.
+        self._growing: set[Node] = set()
+
+    def __enter__(self) -> GradientTape:
+        if self._recording:
+            raise ValueError("This tape is recording already.")
+        if self._steps is None:
+            self._clear()
+        self._recording = True
+        state.tapes = (*state.tapes, self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._recording = False
+        state.tapes = tuple([tape for tape in state.tapes if tape is not self])
+
+    def tracks(self, tensor: Tensor) -> bool:
+        return id(tensor) in self._tracked or (
+            tensor._value is None and tensor._node in self._growing
+        )
+
+    def record(
+        self, op: Op, arguments: Sequence[Any], attributes: dict[str, Any], outputs: list[Tensor]
+    ) -> None:
+        if not op.differentiable or self._steps is None:
+            return
+        tracked = self._tracked
+        if tracked.keys().isdisjoint(map(id, flatten(arguments))) and not (
+            self._growing and any(map(self.tracks, flatten(arguments)))
+        ):
+            return
+        if op.runs_python and outputs and outputs[0]._value is None:
+            self._growing.add(outputs[0]._node)
+            outputs = outputs[0]._node.outputs
+        self._steps.append(Step(op, arguments, attributes, outputs))
+        for output in outputs:
+            if output.dtype._kind in "fcO":
+                tracked[id(output)] = output
+
+    def _watch_variable(self, variable: Any) -> None:
+        self._variables[id(variable)] = variable
+        handle = variable.handle
+        self._tracked[id(handle)] = handle
+
+    def watch(self, tensor: Any) -> None:
+        """Record what is computed from these tensors or variables from now on."""
+        for item in nest.flatten(tensor, expand_composites=True):
+            if is_variable(item):
+                self._watch_variable(item)
+            elif type(item) is Tensor:
+                self._tracked[id(item)] = item
+            else:
+                raise ValueError(f"A tape watches tensors and variables, not {item!r}.")
+
+    def watched_variables(self) -> tuple[Any, ...]:
+        """The variables that the tape watches, in the order in which it met them."""
+        return tuple(self._variables.values())
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """Leave the ops inside off this tape."""
+        if not self._recording:
+            raise RuntimeError("This tape is not recording, so it cannot stop.")
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
+    def reset(self) -> None:
+        """Forget all that was recorded and watched."""
+        if not self._recording:
+            raise ValueError("Only a tape that is recording can be reset.")
+        self._clear()
+
+    @contextlib.contextmanager
+    def _consumed(self) -> Iterator[list[Step]]:
+        if self._steps is None:
+            raise RuntimeError(
+                "A non-persistent GradientTape gives one set of gradients. Use persistent=True."
+            )
+        if not self._persistent:
+            self.__exit__()
+        yield list(self._steps)
+        if not self._persistent:
+            self._steps, self._tracked, self._growing = None, {}, set()
+
+    def _sweep(
+        self, steps: list[Step], seeds: list[Any], sources: list[Tensor], unconnected: Any
+    ) -> list[Any]:
+        watched = [self.tracks(source) for source in sources]
+        known = [source for source, flag in zip(sources, watched, strict=True) if flag]
+        found = iter(backpropagate(steps, seeds, known))
+        return presented([next(found) if flag else None for flag in watched], sources, unconnected)
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+    ) -> Any:
+        """The gradient of the sum of `target` for each of `sources`, in the same structure."""
+        if target is None:
+            raise TypeError("The target of a gradient must be a tensor, not None.")
+        leaves = list(map(source_tensor, nest.flatten(sources)))
+        targets = [_target_tensor(item) for item in nest.flatten(target)]
+        if output_gradients is None:
+            given = [None] * len(targets)
+        else:
+            given = nest.flatten(output_gradients)
+        if len(given) != len(targets):
+            raise ValueError(f"There are {len(targets)} targets but {len(given)} output_gradients.")
+        with self._consumed() as steps:
+            pairs = zip(targets, given, strict=True)
+            seeds = [seed_for(y, dy) for y, dy in pairs if carries_gradient(y)]
+            return nest.fill(
+                sources, iter(self._sweep(steps, seeds, leaves, unconnected_gradients))
+            )
+
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The gradient of each element of `target`, with its shape followed by the source's."""
+        target = convert_to_tensor(target)
+        leaves = list(map(source_tensor, nest.flatten(sources)))
+        if not target.shape.num_elements():
+            raise NotImplementedError("A Jacobian needs a target of known, non-empty shape.")
+        shape = target.shape.as_list()
+        rows = []
+        with self._consumed() as steps:
+            for position in np.ndindex(*shape):
+                seed = np.zeros(shape, dtypes.numpy_dtype(target.dtype))
+                seed[position] = 1
+                seeds = [(target, from_array(seed))]
+                rows.append(self._sweep(steps, seeds, leaves, unconnected_gradients))
+        columns = zip(leaves, zip(*rows, strict=True), strict=True)
+        return nest.fill(sources, (_stacked(parts, shape, source) for source, parts in columns))
+
+
+def _target_tensor(value: Any) -> Tensor:
+    return value.handle if is_variable(value) else convert_to_tensor(value)
+
+
+def _stacked(rows: Sequence[Any], shape: list[Any], source: Tensor) -> Tensor | None:
+    if rows[0] is None:
+        return None
+    sizes = ConcatV2([np.array(shape, np.int32), shape_vector(value_behind(source))], 0)
+    return Reshape(Pack([dense(row) for row in rows]), sizes)
