@@ -92,6 +92,7 @@ RECORDS = [
             Sample([1, 2], integers(0)).gives(3),
         ],
         bad=[Sample(floats(2, 3), [2, 2]), Sample(floats(3), [1, 3])],
+        constants=["shape"],
     ),
     Record(
         "Cast",
