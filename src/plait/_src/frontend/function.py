@@ -226,8 +226,8 @@ class Function:
                 key = traces.relaxed(key) if self._reduce_retracing else key
                 concrete = self._trace(call, key, arguments)
                 traces.add(key, concrete, arguments.objects)
-                # The new trace may fit better than the one that some shortcut leads to.
-                if len(traces.open) > 1 or (traces.open and key not in traces.open):
+                if traces.open:
+                    # The new trace may fit better than the one that some shortcut leads to.
                     self._shortcuts.clear()
         return concrete, arguments
 

@@ -7,17 +7,19 @@ object with `_components()`, which lists its tensors, and `_rebuilt(components)`
 from __future__ import annotations
 
 import collections
-from collections.abc import Callable, Hashable, Iterator, Mapping, MappingView, Sequence
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
-_LEAVES = frozenset({Tensor, np.ndarray, int, float, bool, str, bytes, type(None)})
+_LEAVES = frozenset({Tensor, Node, np.ndarray, int, float, bool, str, bytes, type(None)})
+_SEQUENCES = frozenset({list, tuple})
 
 
 def is_nested(seq: Any) -> bool:
@@ -83,7 +85,7 @@ def with_children(node: Any, parts: list[Any]) -> Any:
     return kind(parts)
 
 
-def layout(node: Any) -> Hashable:
+def layout(node: Any) -> Any:
     """What tells one collection from another with as many parts: its type and its keys."""
     if isinstance(node, Mapping):
         return type(node), tuple(_sorted_keys(node))
@@ -94,11 +96,13 @@ def layout(node: Any) -> Hashable:
 
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     """The leaves in order. A dictionary's go by sorted key."""
-    if not _opens(structure, expand_composites):
-        return [structure]
+    if type(structure) not in _SEQUENCES:
+        if not _opens(structure, expand_composites):
+            return [structure]
+        structure = children(structure)
     leaves = []
-    for part in children(structure):
-        if type(part) is Tensor:
+    for part in structure:
+        if type(part) in _LEAVES:
             leaves.append(part)
         else:
             leaves += flatten(part, expand_composites)
@@ -107,10 +111,14 @@ def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
 
 def fill(structure: Any, leaves: Iterator[Any], expand_composites: bool = False) -> Any:
     """`pack_sequence_as` for a caller who knows that the leaves suffice."""
-    if not _opens(structure, expand_composites):
+    is_sequence = type(structure) in _SEQUENCES
+    if not (is_sequence or _opens(structure, expand_composites)):
         return next(leaves)
-    parts = [fill(part, leaves, expand_composites) for part in children(structure)]
-    return with_children(structure, parts)
+    parts = [
+        next(leaves) if type(part) in _LEAVES else fill(part, leaves, expand_composites)
+        for part in (structure if is_sequence else children(structure))
+    ]
+    return type(structure)(parts) if is_sequence else with_children(structure, parts)
 
 
 def pack_sequence_as(structure: Any, flat_sequence: Any, expand_composites: bool = False) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import enum
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,6 +23,24 @@ from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.references import Assign, VariableV2
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp, VarHandleOp
+
+
+class VariableSynchronization(enum.Enum):
+    """When the replicas of a variable are brought together."""
+
+    AUTO = 0
+    NONE = 1
+    ON_WRITE = 2
+    ON_READ = 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the replicas of a variable are combined."""
+
+    NONE = 0
+    SUM = 1
+    MEAN = 2
+    ONLY_FIRST_REPLICA = 3
 
 
 @dataclasses.dataclass
@@ -59,6 +78,7 @@ class Storage:
         if self.cell is not None:
             shape.assert_is_compatible_with(self.cell.read().shape)
             self.cell.declared = as_pattern(shape)
+            Cell.reopenings += 1  # Plans made so far do not check their assignments against it.
         elif is_reference(self.handle):
             self.handle.set_shape(shape)
         else:

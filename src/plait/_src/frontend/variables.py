@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import enum
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,7 +23,12 @@ from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import lifting, scopes, tape
-from plait._src.frontend.variable_creation import Storage, create_handle
+from plait._src.frontend.variable_creation import (
+    Storage,
+    VariableAggregation,
+    VariableSynchronization,
+    create_handle,
+)
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
@@ -37,24 +41,6 @@ from plait._src.ops.variables import (
 )
 
 __all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
-
-
-class VariableSynchronization(enum.Enum):
-    """When the replicas of a variable are brought together."""
-
-    AUTO = 0
-    NONE = 1
-    ON_WRITE = 2
-    ON_READ = 3
-
-
-class VariableAggregation(enum.Enum):
-    """How the replicas of a variable are combined."""
-
-    NONE = 0
-    SUM = 1
-    MEAN = 2
-    ONLY_FIRST_REPLICA = 3
 
 
 class Variable(Operators):
@@ -219,7 +205,7 @@ class Variable(Operators):
 
     def _as_graph_element(self) -> Tensor:
         snapshot = self._storage.snapshot
-        return self._handle if snapshot is None else snapshot
+        return self.__tf_tensor__() if snapshot is None else snapshot
 
     def is_initialized(self, name: str | None = None) -> Tensor:
         return VarIsInitializedOp(self._handle, name=name)
@@ -309,7 +295,7 @@ class Variable(Operators):
         def assign(val: Any, name: str | None = None) -> Any:
             begin, end, strides, masks = slice_arguments(key)
             value = self._operand(val)
-            whole = TensorStridedSliceUpdate(self, begin, end, strides, value, **masks)
+            whole = TensorStridedSliceUpdate(self, begin, end, strides, value, name=None, **masks)
             return self.assign(whole, name=name)
 
         part.assign = assign
@@ -370,11 +356,8 @@ class Variable(Operators):
             self._cell is None and not self.graph.building_function
         )
 
-    def __copy__(self) -> Variable:
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
-        """For `pickle` and `copy.deepcopy`, which make a new variable with the present value."""
+        """For `pickle` and `copy`, which make a new variable with the present value."""
         options = {"name": self._storage.name, "dtype": self.dtype, "shape": self.shape}
         options.update(trainable=self.trainable, constraint=self.constraint)
         options.update(synchronization=self.synchronization, aggregation=self.aggregation)

@@ -187,7 +187,9 @@ class variable_scope:
         with scopes.inside(scopes.graph_of(self._values)), self._names() as name_scope:
             self._name_scope = name_scope
             opened = _store().scopes
-            outer, counts = opened.current, opened.counts.copy()
+            outer, counts = opened.current, opened.counts
+            if isinstance(self._target, VariableScope):
+                opened.counts = counts.copy()
             opened.current = scope = self._derive(opened, name_scope)
             opened.counts[scope.name] += 1
             try:
