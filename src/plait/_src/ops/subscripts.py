@@ -1,0 +1,145 @@
+"""The `[]` operator of tensors and variables."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plait._src.core import dtypes, seams, switches
+from plait._src.core.context import state
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.registry import OPS
+from plait._src.core.tensor import Tensor, is_eager
+from plait._src.ops.gathering import GatherV2, Where
+from plait._src.ops.joining import ConcatV2, Pack
+from plait._src.ops.operands import static_value
+from plait._src.ops.shaping import BroadcastTo, Reshape, Squeeze, rank_operand, shape_vector
+from plait._src.ops.slice_geometry import Masks
+from plait._src.ops.strided_slices import StridedSlice
+
+_BOUNDS = frozenset({int, type(None)})
+_INDEX_TYPES = dtypes.INDICES | {dtypes.int16}
+
+
+class SliceArguments(NamedTuple):
+    """Use as `StridedSlice(x, begin, end, strides, **masks)`. Known bounds are NumPy arrays."""
+
+    begin: Any
+    end: Any
+    strides: Any
+    masks: dict[str, int]
+
+
+def _index(value: Any) -> Any:
+    """An `int`, or an integer scalar whose value is left to the graph or the op."""
+    if is_tensor_like(value):
+        tensor = convert_to_tensor(value)
+        if tensor.dtype.base_dtype in _INDEX_TYPES and not tensor.ndim:
+            return int(tensor) if is_eager(tensor) else tensor
+    elif not isinstance(value, (bool, np.bool_)):
+        try:
+            return operator.index(value)
+        except TypeError:
+            pass
+    raise TypeError(
+        "A tensor's indices are integers, slices, `...`, `None` and integer scalars, "
+        f"not {value!r}. For several indices at once use tf.gather."
+    )
+
+
+def slice_arguments(key: Any) -> SliceArguments:
+    """A subscript, as the operands and attributes of the strided slice ops."""
+    rows: list[tuple[Any, Any, Any]] = []
+    masks = dict.fromkeys(Masks._fields, 0)
+    for position, item in enumerate(key if isinstance(key, (tuple, list)) else (key,)):
+        bit = 1 << position
+        if isinstance(item, slice):
+            masks["begin_mask"] |= bit * (item.start is None)
+            masks["end_mask"] |= bit * (item.stop is None)
+            start, stop = (0 if end is None else _index(end) for end in (item.start, item.stop))
+            rows.append((start, stop, 1 if item.step is None else _index(item.step)))
+        elif item is None or item is ...:
+            masks["new_axis_mask" if item is None else "ellipsis_mask"] |= bit
+            rows.append((0, 0, 1))
+        else:
+            masks["shrink_axis_mask"] |= bit
+            index = _index(item)
+            rows.append((index, index + 1, 1))
+    is_wide = any(
+        not -(2**31) <= bound < 2**31 if type(bound) is int else bound.dtype is dtypes.int64
+        for row in rows
+        for bound in row
+    )
+    dtype = dtypes.int64 if is_wide else dtypes.int32
+    begin, end, strides = (_vector([row[i] for row in rows], dtype) for i in range(3))
+    return SliceArguments(begin, end, strides, masks)
+
+
+def _vector(bounds: list[Any], dtype: dtypes.DType) -> Any:
+    if all(type(bound) is int for bound in bounds):
+        return np.array(bounds, dtype._numpy)
+    cast = OPS["Cast"]
+    return Pack([b if type(b) is int or b.dtype is dtype else cast(b, DstT=dtype) for b in bounds])
+
+
+def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None = None) -> Tensor:
+    """The entries where `mask` is true. Its axes match those of `tensor` from `axis` on."""
+    if mask.ndim == 0:
+        raise ValueError("A mask cannot be a scalar.")
+    if isinstance(axis, int):
+        axis = axis + rank_operand(tensor) if axis < 0 else axis
+    if isinstance(axis, int) and mask.ndim is not None:
+        tensor.shape[axis : axis + mask.ndim].assert_is_compatible_with(mask.shape)
+    shape, stop = shape_vector(tensor), axis + rank_operand(mask)
+    count = shape_vector(mask if mask.ndim == 1 else Reshape(mask, [-1]))
+    # When the graph runs, this refuses a mask with another number of elements, and the broadcast
+    # below one that has them in another shape.
+    tensor = Reshape(tensor, ConcatV2([shape[:axis], count, shape[stop:]], 0))
+    known = static_value(mask)
+    if known is None:
+        flat = mask if mask.ndim == 1 else Reshape(BroadcastTo(mask, shape[axis:stop]), [-1])
+        chosen = Squeeze(Where(flat), squeeze_dims=[1])
+    else:
+        chosen = np.flatnonzero(known)
+    return GatherV2(tensor, chosen, axis, name=name)
+
+
+def _is_plain(key: Any) -> bool:
+    """Whether NumPy reads this subscript as TensorFlow does."""
+    for item in key:
+        if type(item) is slice:
+            if not _BOUNDS.issuperset((type(item.start), type(item.stop), type(item.step))):
+                return False
+        elif type(item) is not int and item is not None and item is not ...:
+            return False
+    return True
+
+
+def _is_mask(key: Any) -> bool:
+    if is_tensor_like(key):
+        return key.dtype.base_dtype is dtypes.bool
+    return isinstance(key, np.ndarray) and key.dtype.kind == "b"
+
+
+def get_item(x: Any, key: Any) -> Tensor:
+    if type(x) is not Tensor:
+        x = convert_to_tensor(x)
+    if x._value is not None and not state.tapes and state.graph is None:
+        if type(key) is Tensor and key.dtype in _INDEX_TYPES and key._value is not None:
+            key = _index(key)
+        items = key if type(key) is tuple else (key,)
+        if switches.eager_execution and _is_plain(items):
+            try:
+                # The ellipsis keeps a single element an array.
+                return Tensor(x._value[items if ... in items else (*items, ...)], x.dtype)
+            except (IndexError, ValueError):
+                pass  # The op words the error.
+    if _is_mask(key):
+        return boolean_mask(x, convert_to_tensor(key))
+    begin, end, strides, masks = slice_arguments(key)
+    return StridedSlice(x, begin, end, strides, **masks, name="strided_slice")
+
+
+seams.get_item = get_item
