@@ -65,10 +65,8 @@ def _with_one_open_axis(
     if proofs.less(0, rest):
         size = product(source) // rest
         require_any_zero([asked + 1, asked - size], message, *source, *target)
-    elif asked != -1:
-        return _with_any_open_axes(source, target, [axis])
-    elif cancelled is None or product(source) == 0:
-        size = _inferred(source, others)
+    elif asked != -1 or cancelled is None or product(source) == 0:
+        size = maximum(asked, 0) + negativity(asked) * _inferred(source, others)
     else:
         size = cancelled
         if_empty = product(maximum(s, 1) for s in source) // product(maximum(s, 1) for s in others)
