@@ -1,0 +1,94 @@
+"""What a staged `for` loop runs over."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.graph import current_graph
+from plait._src.core.locations import located, user_location
+from plait._src.core.tensor import Tensor, fact_of, is_eager
+from plait._src.frontend.autograph.builtins import length
+from plait._src.frontend.autograph.conversion import convert
+from plait._src.frontend.autograph.truths import asserting, truth
+from plait._src.ops.arithmetic import Minimum
+from plait._src.ops.casting import Cast
+from plait._src.ops.creation import Range
+
+
+class Rows:
+    """A sequence whose length and items may be tensors."""
+
+    def __init__(self, count: int | Tensor, item: Callable[[Any], Any]) -> None:
+        self.count, self.item = count, item
+
+    def __iter__(self) -> Iterator[Any]:
+        """Unrolled, as it must be beside a Python iterable."""
+        return (self.item(index) for index in range(self.count))
+
+
+def rows_of(value: Any) -> Rows | None:
+    """The rows of a tensor, if a loop over it is to be staged."""
+    if isinstance(value, Rows):
+        return value
+    if not is_tensor_like(value) or current_graph() is None:
+        return None
+    tensor = convert_to_tensor(value)
+    if tensor.ndim == 0:
+        raise TypeError(located("Cannot iterate over a scalar tensor.", user_location()))
+    if is_eager(tensor) or tensor.op.definition is not Range or not tensor.dtype.is_integer:
+        return Rows(length(tensor), tensor.__getitem__)
+    # The range is left to give only its length, so that it need never be stored.
+    start, _, step = tensor.op.inputs
+
+    def item(index: Any) -> Tensor:
+        index = convert_to_tensor(index)
+        if tensor.dtype is not dtypes.int32:
+            index = Cast(index, DstT=tensor.dtype)
+        if fact_of(step).integers() != (1,):
+            index = index * step
+        return index if fact_of(start).integers() == (0,) else index + start
+
+    return Rows(length(tensor), item)
+
+
+def shorter(first: Any, second: Any) -> Any:
+    both_known = type(first) is int and type(second) is int
+    return min(first, second) if both_known else Minimum(first, second)
+
+
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    rows = rows_of(iterable)
+    if rows is None:
+        return enumerate(iterable, start)
+    return Rows(rows.count, lambda index: (index + start, rows.item(index)))
+
+
+def _zip(*iterables: Any, strict: bool = False) -> Any:
+    found = [rows for rows in map(rows_of, iterables) if rows]
+    if not found or len(found) < len(iterables):
+        return zip(*iterables, strict=strict)
+    message = "zip() was given tensors of different lengths"
+    for rows in found[1:] if strict else ():
+        if not asserting(truth(rows.count == found[0].count), lambda: message):
+            raise ValueError(located(message, user_location()))
+    count = functools.reduce(shorter, [rows.count for rows in found])
+    return Rows(count, lambda index: tuple(rows.item(index) for rows in found))
+
+
+def _reversed(sequence: Any) -> Any:
+    rows = rows_of(sequence)
+    if rows is None:
+        return reversed(sequence)
+    return Rows(rows.count, lambda index: rows.item(rows.count - 1 - index))
+
+
+_ITERATORS = {id(enumerate): _enumerate, id(zip): _zip, id(reversed): _reversed}
+
+
+def iterator(function: Any) -> Any:
+    """`convert`, for a call in the head of a `for` loop."""
+    return _ITERATORS.get(id(function)) or convert(function)
