@@ -29,10 +29,9 @@ from plait._src.ops.lists import (
     TensorListSetItem,
 )
 from plait._src.ops.plumbing import EnsureShape
-from plait._src.ops.shaping import Shape
+from plait._src.ops.shaping import shape_vector
 from plait._src.ops.tensor_list import zeros_of
 from plait._src.ops.variables import ReadVariableOp
-from plait._src.shapes.proofs import is_static
 from plait._src.shapes.requirements import numbers_of
 
 
@@ -65,12 +64,6 @@ def carries_gradient(tensor: Tensor) -> bool:
         dtype = held_dtype(tensor)
         return dtype is None or dtype in _HOLDERS or dtype in dtypes.INEXACT
     return dtype in dtypes.INEXACT
-
-
-def shape_vector(tensor: Tensor) -> Tensor:
-    """`Shape`, which does not depend on the tensor where the sizes are numbers."""
-    shape = shape_of(tensor)
-    return from_array(np.array(shape, np.int32)) if is_static(shape) else Shape(tensor)
 
 
 def element_shape(pattern: Sequence[Any] | None) -> Any:

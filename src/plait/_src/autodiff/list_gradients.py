@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from plait._src.autodiff.forms import ItemGradients, shape_vector, zero_gradient
+from plait._src.autodiff.forms import ItemGradients, zero_gradient
 from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
 from plait._src.ops.lists import (
@@ -19,6 +19,7 @@ from plait._src.ops.lists import (
     TensorListSetItem,
     TensorListStack,
 )
+from plait._src.ops.shaping import shape_vector
 
 
 def _completed(gradient: Tensor, item: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.autodiff.forms import held_dtype, shape_vector, with_shape_of, zeros
+from plait._src.autodiff.forms import held_dtype, with_shape_of, zeros
 from plait._src.control.bodies import loosened
 from plait._src.control.conditionals import If
 from plait._src.control.loops import While
@@ -28,7 +28,7 @@ from plait._src.core.traversal import needed_nodes
 from plait._src.ops.creation import Fill
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.lists import TensorListLength, TensorListReserve
-from plait._src.ops.shaping import Shape
+from plait._src.ops.shaping import Shape, shape_vector
 from plait._src.ops.variables import ReadVariableOp
 from plait._src.shapes import sizes
 from plait._src.shapes.proofs import is_static

@@ -13,7 +13,6 @@ from plait._src.autodiff.forms import (
     held_dtype,
     no_rows,
     rows_of,
-    shape_vector,
     value_behind,
     zero_gradient,
     zeros,
@@ -29,6 +28,7 @@ from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, fact_of, shape_of
 from plait._src.ops.lists import EmptyTensorList
+from plait._src.ops.shaping import shape_vector
 from plait._src.shapes.requirements import numbers_of
 
 

@@ -11,7 +11,6 @@ from plait._src.autodiff.forms import (
     element_shape,
     no_rows,
     rows_of,
-    shape_vector,
     value_behind,
     with_shape_of,
     zero_gradient,
@@ -42,7 +41,7 @@ from plait._src.ops.lists import (
     list_fact,
 )
 from plait._src.ops.products import MatMul
-from plait._src.ops.shaping import Reshape
+from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes import sizes
 from plait._src.shapes.proofs import is_static
 from plait._src.shapes.requirements import numbers_of

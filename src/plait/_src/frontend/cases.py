@@ -24,10 +24,14 @@ def _first_true(pairs: Sequence[tuple[Any, Any]], default: Any, choose: Callable
     return chosen()
 
 
-def _choose_case(
-    pred_fn_pairs: Any, default: Any, exclusive: bool, choose: Callable[..., Any]
+def case(
+    pred_fn_pairs: Any,
+    default: Callable[[], Any] | None = None,
+    exclusive: bool = False,
+    strict: bool = False,
+    name: str = "case",
 ) -> Any:
-    """`case`, built from the given version of `cond`."""
+    """Call the function of the first predicate that is true, or else `default`."""
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, Mapping) else pred_fn_pairs)
     for pair in pairs:
         if not isinstance(pair, (tuple, list)) or len(pair) != 2:
@@ -44,20 +48,9 @@ def _choose_case(
         if default is None:
             checks.append(Assert(count >= 1, ["No case is true, and there is no default."]))
             default = pairs.pop()[1]
+    choose = functools.partial(cond if strict else lenient_cond, name=name)
     with after([check for check in checks if check is not None]):
         return _first_true(pairs, default, choose)
-
-
-def case(
-    pred_fn_pairs: Any,
-    default: Callable[[], Any] | None = None,
-    exclusive: bool = False,
-    strict: bool = False,
-    name: str = "case",
-) -> Any:
-    """Call the function of the first predicate that is true, or else `default`."""
-    choose = functools.partial(cond if strict else lenient_cond, name=name)
-    return _choose_case(pred_fn_pairs, default, exclusive, choose)
 
 
 def lenient_cond(pred: Any, true_fn: Any, false_fn: Any, name: str | None = None) -> Any:
@@ -79,7 +72,7 @@ def switch_case(
 ) -> Any:
     """Call the function with this index. Out of range, call `default` or else the last one."""
     items = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
-    numbered = list(enumerate(items)) if all(map(callable, items)) else items
+    numbered: list[Any] = list(enumerate(items)) if all(map(callable, items)) else items
     if not numbered or sorted(index for index, _ in numbered) != list(range(len(numbered))):
         raise ValueError("The branches must be numbered from 0, with no gap and no repeat.")
     functions = [function for _, function in sorted(numbered, key=lambda pair: pair[0])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ from plait._src.shapes.requirements import instantiate, numbers_of
 
 __all__ = ["cond", "while_loop"]
 
-_SHAPE_OPS = frozenset({"Shape", "ShapeN", "Size", "Rank"})
+_SHAPE_OP = re.compile(r"(ShapeN?|Size|Rank)(_\d+)?")
 
 
 def _here(message: str) -> str:
@@ -51,6 +52,12 @@ def as_predicate(value: Any) -> Tensor:
     return tensor if tensor.ndim == 0 else Reshape(tensor, np.zeros(0, np.int32))
 
 
+def _reads_shape(node: Node) -> bool:
+    # As in TensorFlow, `tf.rank` and its kin give a constant under the op's name when they can.
+    label = node.name.rpartition("/")[2] if node.type == "Const" else node.type
+    return _SHAPE_OP.fullmatch(label) is not None
+
+
 def decided_by_shapes(predicate: Tensor) -> bool | None:
     """The predicate's value if shapes settle it. Constants alone do not: they can be fed."""
     value = fact_of(predicate).constant
@@ -62,8 +69,10 @@ def decided_by_shapes(predicate: Tensor) -> bool | None:
         tensor = pending.pop()
         if not is_eager(tensor) and id(tensor) not in seen:
             seen[id(tensor)] = tensor
-            if tensor.op.type in _SHAPE_OPS:
+            if _reads_shape(tensor.op):
                 reads_shapes = True
+            elif tensor.op.type == "Placeholder" and isinstance(tensor.graph, FunctionGraph):
+                pending += [outer for outer, inner in tensor.graph.captures if inner is tensor]
             else:
                 pending += tensor.op.inputs
     if not reads_shapes:

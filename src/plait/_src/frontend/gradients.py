@@ -9,11 +9,10 @@ from typing import Any
 from plait._src.autodiff.forms import (
     ItemGradients,
     dense,
-    shape_vector,
     value_behind,
     zero_gradient,
 )
-from plait._src.autodiff.sweep import Step, backpropagate
+from plait._src.autodiff.sweep import Step, backpropagate, steps_of
 from plait._src.control import conditional_gradients, loop_gradients  # noqa: F401  (registers them)
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, from_array, literal
@@ -24,7 +23,7 @@ from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.traversal import needed_nodes
 from plait._src.frontend.scopes import graph_of
 from plait._src.ops.creation import Fill
-from plait._src.ops.shaping import BroadcastTo
+from plait._src.ops.shaping import BroadcastTo, shape_vector
 
 __all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
 
@@ -82,21 +81,24 @@ def presented(found: Sequence[Any], sources: Sequence[Tensor], unconnected: Any)
     return [zero_gradient(source) if g is None and wants_zeros else g for g, source in pairs]
 
 
+def _before_capture(steps: list[Step], captures: list[tuple[Tensor, Tensor]]) -> list[Step]:
+    outside = {id(stand_in): outer for outer, stand_in in captures}
+    return [
+        step._replace(arguments=map_arguments(lambda x: outside.get(id(x), x), step.arguments))
+        for step in steps
+    ]
+
+
 def _steps_to(targets: Sequence[Tensor], graph: Graph | None) -> list[Step]:
     """What the targets come from, in `graph` and those around it, as a tape would have heard it."""
     steps: list[Step] = []
     wanted = [target for target in targets if not is_eager(target)]
     while graph is not None:
         body = graph if isinstance(graph, FunctionGraph) else None
-        outside = {id(stand_in): outer for outer, stand_in in body.captures} if body else {}
-        own = []
-        for node in needed_nodes([tensor for tensor in wanted if tensor.graph is graph]):
-            arguments = map_arguments(
-                lambda x, outside=outside: outside.get(id(x), x), node.arguments
-            )  # type: ignore[misc]
-            own.append(Step(node.definition, arguments, node.attributes, node.outputs))
-        steps = own + steps
-        wanted += [outer for outer in outside.values() if not is_eager(outer)]
+        captures = body.captures if body else []
+        nodes = needed_nodes([tensor for tensor in wanted if tensor.graph is graph])
+        steps = _before_capture(steps_of(nodes), captures) + steps
+        wanted += [outer for outer, _ in captures if not is_eager(outer)]
         graph = body.outer if body else None
     return steps
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.autodiff.forms import carries_gradient, dense, shape_vector, value_behind
+from plait._src.autodiff.forms import carries_gradient, dense, value_behind
 from plait._src.autodiff.sweep import Step, backpropagate
 from plait._src.core import dtypes
 from plait._src.core.context import state
@@ -25,7 +25,7 @@ from plait._src.frontend.gradients import (
     source_tensor,
 )
 from plait._src.ops.joining import ConcatV2, Pack
-from plait._src.ops.shaping import Reshape
+from plait._src.ops.shaping import Reshape, shape_vector
 
 __all__ = ["GradientTape"]
 
