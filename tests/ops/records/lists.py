@@ -93,7 +93,10 @@ RECORDS = [
     ),
     Record(
         "TensorListPopBack",
-        scenarios=[Scenario(pop, [ROWS], gives=[ROWS[:2], ROWS[2]]), refused(pop, ROWS[:0])],
+        scenarios=[
+            Scenario(pop, [ROWS], gives=[ROWS[:2], ROWS[2]]),
+            Scenario(pop, [ROWS[:0]], raises="InvalidArgumentError", knowledge=["open", "unknown"]),
+        ],
     ),
     Record(
         "TensorListResize",
