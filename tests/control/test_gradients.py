@@ -193,7 +193,7 @@ def test_the_forward_pass_is_not_run_again():
     def run(x):
         def step(i, h):
             calls.assign_add(1)
-            return [h * tf.random.uniform([], 1.0, 2.0)]
+            return [h * (1 + tf.raw_ops.RandomUniform(shape=[1], dtype=tf.float32)[0])]
 
         with tf.GradientTape() as tape:
             tape.watch(x)
