@@ -47,6 +47,13 @@ if TYPE_CHECKING:
         subtract as subtract,
         truediv as truediv,
     )
+    from plait._src.api.nn import (
+        log_softmax as log_softmax,
+        softmax as softmax,
+        softplus as softplus,
+        softsign as softsign,
+        zero_fraction as zero_fraction,
+    )
     from plait._src.api.reductions import (
         argmax as argmax,
         argmin as argmin,
