@@ -49,6 +49,12 @@ class Derived(Base):
         return x if x > 0 else cls()(x)
 
 
+class Scoped(tf.Module):
+    @tf.Module.with_name_scope
+    def __call__(self, x):
+        return x if x > 0 else -x
+
+
 # fmt: off
 first, second = lambda x: 1 if x < 0 else 2, lambda x: 3 if x < 0 else 4
 # fmt: on
@@ -63,6 +69,7 @@ first, second = lambda x: 1 if x < 0 else 2, lambda x: 3 if x < 0 else 4
         Derived(),
         Derived().__call__,
         Derived.of_class,
+        Scoped(),
         first,
         second,
     ],

@@ -184,6 +184,25 @@ def state_in_objects(n):
     return box.count, table["sum"], row, count, [cell.value for cell in cells]
 
 
+class Total:
+    def __init__(self):
+        self.value = 0
+
+    def add(self, x):
+        self.value += x
+        return self.value
+
+
+@case(INTEGERS)
+def state_kept_by_a_called_method(n):
+    total, last = Total(), 0
+    for i in tf.range(n):
+        last = total.add(i) + Total().add(i)
+        for j in tf.range(i):
+            total.add(j)
+    return last, total.value
+
+
 @dataclasses.dataclass(frozen=True)
 class Pair:
     low: object

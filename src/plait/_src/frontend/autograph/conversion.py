@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import os
@@ -70,18 +71,36 @@ def _convert_function(function: FunctionType) -> Callable[..., Any]:
         weakref.finalize(code, _outcomes.pop, id(code), None)
     outcome = _outcomes[id(code)]
     if outcome is None:
-        return function
+        return _through_wrapper(function) if hasattr(function, "__wrapped__") else function
     if isinstance(outcome, str):
         return explaining(function, outcome)
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     cells[RUNTIME], cells[SITES] = runtime_cell, outcome.sites
     closure = tuple(cells[name] for name in outcome.code.co_freevars)
-    converted = FunctionType(
-        outcome.code, function.__globals__, function.__name__, function.__defaults__, closure
-    )
-    converted.__kwdefaults__ = function.__kwdefaults__
-    converted.__qualname__ = function.__qualname__
-    return converted
+    return _copy(function, outcome.code, closure)
+
+
+def _copy(function: FunctionType, code: CodeType, closure: tuple[CellType, ...]) -> FunctionType:
+    name, defaults = function.__name__, function.__defaults__
+    copy = FunctionType(code, function.__globals__, name, defaults, closure)
+    copy.__kwdefaults__, copy.__qualname__ = function.__kwdefaults__, function.__qualname__
+    return copy
+
+
+def _through_wrapper(wrapper: Any) -> Callable[..., Any]:
+    """A library's decorator, such as `Module.with_name_scope`, around converted code."""
+    wrapped = wrapper.__wrapped__
+    # `do_not_convert` is the one decorator that is meant to hide its function.
+    if wrapper.__globals__ is globals() or (converted := convert(wrapped)) is wrapped:
+        return wrapper
+
+    def replaced(cell: CellType) -> CellType:
+        with contextlib.suppress(ValueError):
+            if cell.cell_contents is wrapped:
+                return CellType(converted)
+        return cell
+
+    return _copy(wrapper, wrapper.__code__, tuple(map(replaced, wrapper.__closure__ or ())))
 
 
 def _convert_code(code: CodeType, module_globals: dict[str, Any]) -> _Converted | str | None:

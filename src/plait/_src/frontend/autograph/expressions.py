@@ -12,6 +12,7 @@ from plait._src.frontend.autograph.syntax import (
     call,
     changed,
     load,
+    mangle,
     thunk,
     walk_scope,
 )
@@ -28,6 +29,7 @@ def _binds(*nodes: ast.expr) -> bool:
 class ExpressionRewriter:
     """Makes rewritten copies of nodes. `rewrite_X` handles a node of class `X`."""
 
+    class_name: str | None = None
     first_parameter: str | None = None
 
     def rewrite(self, node: Any) -> Any:
@@ -90,6 +92,13 @@ class ExpressionRewriter:
     def rewrite_comprehension(self, node: ast.comprehension) -> ast.comprehension:
         filters = [self._python_only(test, "filter") for test in node.ifs]
         return changed(node, iter=self.rewrite(node.iter), ifs=filters)
+
+    def rewrite_Attribute(self, node: ast.Attribute) -> ast.expr:
+        owner = self.rewrite(node.value)
+        if isinstance(node.ctx, ast.Store):
+            name = ast.Constant(mangle(node.attr, self.class_name))
+            owner = call("storing", owner, name, origin=node)
+        return changed(node, value=owner)
 
     def rewrite_Call(self, node: ast.Call) -> ast.expr:
         name = node.func.id if isinstance(node.func, ast.Name) else ""

@@ -19,7 +19,14 @@ from plait._src.frontend.autograph.branches import Block, resume, staging
 from plait._src.frontend.autograph.carrying import Leaf, Tree
 from plait._src.frontend.autograph.iteration import Rows, rows_of, shorter
 from plait._src.frontend.autograph.jumps import NEXT, Jump, make_jump, redirected
-from plait._src.frontend.autograph.places import Place, Scope, places_of
+from plait._src.frontend.autograph.places import (
+    Attribute,
+    Place,
+    Scope,
+    Stores,
+    places_of,
+    watching_stores,
+)
 from plait._src.frontend.autograph.sites import Exit
 from plait._src.frontend.autograph.values import UNDEFINED, UNUSED, Mismatch
 from plait._src.frontend.control_flow import while_loop
@@ -65,6 +72,7 @@ class _StagedLoop:
         self.ways = entry.ways - NEXT.ways
         self.numbers_settled = False
         self.may_peel = False
+        self.adopted: set[tuple[type, str]] = set()
 
     def _tree(self, place: Place) -> Tree:
         if place in self.lenient or place.live & self.entry.ways:
@@ -102,10 +110,30 @@ class _StagedLoop:
                 del self.trees[place]
         return [p for p in self.trees if p in self.lenient or p.live & jump.ways]
 
+    def _adopt(self, stores: Stores, body: Body) -> bool:
+        """Carry the tensors that called functions keep in attributes. True if any are new."""
+        known = {(id(p.owner), p.attribute) for p in self.trees if isinstance(p, Attribute)}
+        adopted = set()
+        for key, (owner, old) in stores.items():
+            # Objects that the body itself makes would be new in every trace.
+            kind = type(owner), key[1]
+            if key in known or kind in self.adopted or not values.can_be_carried(old, body):
+                continue
+            place = Attribute(owner, key[1], f"{kind[0].__name__}.{key[1]}")
+            if values.holds_traced_tensor(place.get()):
+                self.start[place], self.trees[place] = old, Tree(old, True)
+                adopted.add(kind)
+        self.adopted |= adopted
+        return bool(adopted)
+
     def _body(self, *tensors: Tensor) -> list[Tensor]:
         leaves, widened = self._leaves(), False
         graph: Any = current_graph()
-        for place in self._iterate(tensors):
+        with watching_stores() as stores:
+            needed = self._iterate(tensors)
+        if self._adopt(stores, graph):
+            raise _Widened
+        for place in needed:
             try:
                 widened |= self.trees[place].match(place.get(), graph, self.numbers_settled)
             except Mismatch as mismatch:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import operator
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from types import CellType
 from typing import Any, TypeAlias
@@ -73,10 +75,10 @@ class _Name(Place):
             self.globals[self.name] = value
 
 
-class _Attribute(Place):
-    def __init__(self, owner: Any, mutation: Mutation) -> None:
-        super().__init__(f"`{mutation.text}`")
-        self.owner, self.attribute, self.line = owner, str(mutation.attribute), mutation.line
+class Attribute(Place):
+    def __init__(self, owner: Any, attribute: str, text: str, line: int | None = None) -> None:
+        super().__init__(f"`{text}`")
+        self.owner, self.attribute, self.line = owner, attribute, line
 
     def get(self) -> Any:
         return getattr(self.owner, self.attribute, UNDEFINED)
@@ -148,6 +150,36 @@ class Contents(Place):
         return len(getattr(after, "contents", after)) > len(getattr(before, "contents", before))
 
 
+Stores: TypeAlias = dict[tuple[int, str], tuple[Any, Any]]
+"""By the id of an object and the name of an attribute: the object, and the value it had first."""
+
+
+class _Watchers(threading.local):
+    active: tuple[Stores, ...] = ()
+
+
+_watchers = _Watchers()
+
+
+@contextlib.contextmanager
+def watching_stores() -> Iterator[Stores]:
+    """Collect the attributes that converted code sets, in whichever function that happens."""
+    before = _watchers.active
+    _watchers.active = (*before, {})
+    try:
+        yield _watchers.active[-1]
+    finally:
+        _watchers.active = before
+
+
+def storing(owner: Any, attribute: str) -> Any:
+    """`owner`, whose attribute is about to be set."""
+    for stores in _watchers.active:
+        old = getattr(owner, "__dict__", {}).get(attribute, UNDEFINED)
+        stores.setdefault((id(owner), attribute), (owner, old))
+    return owner
+
+
 def places_of(scope: Scope) -> list[Place]:
     site, closure = scope
     cells = dict(zip(closure.__code__.co_freevars, closure.__closure__ or (), strict=True))
@@ -179,7 +211,7 @@ def places_of(scope: Scope) -> list[Place]:
             if key in objects or item is UNDEFINED:
                 continue
             if mutation.attribute:
-                objects[key] = _Attribute(item, mutation)
+                objects[key] = Attribute(item, mutation.attribute, mutation.text, mutation.line)
             elif isinstance(item, _CONTAINERS):
                 objects[key] = Contents(item, mutation, mutation.path[0][1] in site.own)
     return [*map(name, site.names), *objects.values()]

@@ -19,6 +19,7 @@ from plait._src.frontend.autograph.conversion import convert
 from plait._src.frontend.autograph.iteration import iterator
 from plait._src.frontend.autograph.jumps import BREAK, CONTINUE, end_else, returning
 from plait._src.frontend.autograph.loops import run_for, run_while
+from plait._src.frontend.autograph.places import storing
 from plait._src.frontend.autograph.truths import asserting, not_, python_only, truth
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "run_for",
     "run_while",
     "select",
+    "storing",
     "truth",
 ]
 

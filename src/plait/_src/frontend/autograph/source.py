@@ -7,6 +7,7 @@ import ast
 import dis
 import functools
 import linecache
+import operator
 import warnings
 from types import CodeType
 from typing import Any, NamedTuple
@@ -130,10 +131,24 @@ def _is_generated(name: str) -> bool:
 def _same_code(compiled: CodeType, running: CodeType) -> bool:
     if _parameters(compiled) != _parameters(running):
         return False
+    if _identical(compiled, running):
+        return True
     if _has_rewritten_asserts(running):
         # pytest adds code to asserts, so the most that can hold is that nothing is missing.
         return _vocabulary(compiled) <= _vocabulary(running) | {"AssertionError"}
     return _instructions(compiled) == _instructions(running)
+
+
+def _identical(first: Any, second: Any) -> bool:
+    """The usual case, which is far quicker to see than to disassemble."""
+    if not (isinstance(first, CodeType) and isinstance(second, CodeType)):
+        return repr(first) == repr(second)
+    fields = operator.attrgetter("co_code", "co_names", "co_varnames", "co_cellvars", "co_freevars")
+    return (
+        fields(first) == fields(second)
+        and len(first.co_consts) == len(second.co_consts)
+        and all(map(_identical, first.co_consts, second.co_consts))
+    )
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:

@@ -88,6 +88,14 @@ def is_local(value: Any, body: FunctionGraph) -> bool:
     return type(value) is Tensor and not is_eager(value) and not body.is_inside(value.graph)
 
 
+def can_be_carried(value: Any, body: FunctionGraph) -> bool:
+    """Whether a value is made of numbers and of tensors from before the loop of `body`."""
+    parts = parts_of(value)
+    if parts is not None:
+        return bool(parts) and all(can_be_carried(part, body) for part in parts)
+    return type(value) in (Tensor, *NUMBERS) and not is_local(value, body)
+
+
 def _is_record(value: Any) -> bool:
     return dataclasses.is_dataclass(value) and not isinstance(value, type)
 
