@@ -178,11 +178,24 @@ def test_a_concrete_function_initializes_what_it_can():
 
 
 def test_a_local_variable_starts_afresh_and_a_kept_one_is_refused():
-    local = tf.function(lambda x: tf.Variable(1.0).assign_add(x))
+    local = tf.function(lambda x: tf.Variable([1.0]).assign_add([x])[0])
     assert [float(local(tf.constant(x))) for x in (1.0, 2.0)] == [2, 3]
     kept = []
     with pytest.raises(ValueError, match="singleton"):
         tf.function(lambda: kept.append(tf.Variable(1.0)))()
+
+
+def test_a_local_variable_works_in_loops_and_under_tapes():
+    @tf.function
+    def f(n):
+        v = tf.Variable(1.0)
+        for _ in tf.range(n):
+            v.assign(v * 2)
+        with tf.GradientTape() as tape:
+            y = v * v
+        return tape.gradient(y, v)
+
+    assert [float(f(tf.constant(n))) for n in (1, 3)] == [4, 16]
 
 
 def test_tapes_see_through_nested_functions():

@@ -101,7 +101,10 @@ class Trace:
         bodies: list[FunctionGraph] = [graph]
         for body in bodies:
             body.variables = []
-            bodies += [inner for node in body.nodes for inner in bodies_of(node)]
+            for node in body.nodes:
+                bodies += bodies_of(node)
+                if node.outputs and hasattr(node.outputs[0], "assign"):
+                    del node.outputs[0].assign  # A slice of a variable refers to the variable.
         outer = graph.outer
         while local and isinstance(outer, FunctionGraph):
             outer.variables = [v for v in outer.variables if not any(v is r() for r in local)]
