@@ -45,8 +45,12 @@ def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: st
         outputs = _run(op, arguments, attributes)
     else:
         arguments = _convert(op, arguments, graph)
-        node = record(graph, op, map_arguments(graph.capture, arguments), attributes, name)
-        outputs = list(node.outputs)
+        captured = map_arguments(graph.capture, arguments)
+        if graph.rewrite is not None:
+            outputs = graph.rewrite(op, captured, attributes)
+        else:
+            node = record(graph, op, captured, attributes, name)
+            outputs = list(node.outputs)
     for tape in state.tapes:
         tape.record(op, arguments, attributes, outputs)
     if op.signature.has_one_output:
@@ -62,9 +66,8 @@ def _graph_of_inputs(arguments: Sequence[Any]) -> Graph | None:
                 if argument._node.graph.building_function:
                     raise foreign_tensor_error(argument)
                 return argument._node.graph
-        elif type(argument) is list and argument and type(argument[0]) in (Tensor, list):
-            if graph := _graph_of_inputs(argument):
-                return graph
+        elif type(argument) is list and (graph := _graph_of_inputs(argument)):
+            return graph
     return None
 
 

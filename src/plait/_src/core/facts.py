@@ -105,7 +105,7 @@ def dtype_of_array(array: Array) -> DType:
 def fact_of_array(array: Array, dtype: DType | None = None) -> Fact:
     dtype = dtype or dtype_of_array(array)
     is_held = dtype is dtypes.resource or dtype is dtypes.variant
-    return Fact(dtype, array.shape, array, array[()].content() if is_held else None)
+    return Fact(dtype, array.shape, array, array.item().content() if is_held else None)
 
 
 def fact_of_sizes(dtype: DType, values: Sequence[Size], shape: tuple[int, ...]) -> Fact:
@@ -135,7 +135,7 @@ def can_carry_values(fact: Fact) -> bool:
         shape is not None
         and len(shape) <= 2
         and Expression not in map(type, shape)
-        and math.prod(shape) <= MOST_VALUES  # type: ignore[arg-type]
+        and math.prod(shape) <= MOST_VALUES  # type: ignore[arg-type, operator]
     )
 
 

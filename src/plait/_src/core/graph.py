@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from plait._src.core import context, seams, switches
@@ -37,6 +37,8 @@ class Graph:
     """Nodes in the order they were made, which is also an order in which they can run."""
 
     building_function = False
+    rewrite: Callable[[Op, list[Any], dict[str, Any]], list[Tensor]] | None = None
+    """Set on the graph of a plan, where an op that is applied may turn into others."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []

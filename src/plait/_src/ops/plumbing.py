@@ -96,5 +96,5 @@ def pass_on(x: Any, *_: Any) -> Any:
 
 for _passing in (Identity, PlaceholderWithDefault, EnsureShape):
     _passing.gradient(pass_on)
-for _passing in (Identity, IdentityN, StopGradient, PlaceholderWithDefault):
+for _passing in (Identity, IdentityN, StopGradient, PlaceholderWithDefault, EnsureShape):
     _passing.expansion(pass_on)

@@ -8,6 +8,7 @@ in `ELEMENTWISE`, which broadcast.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -60,9 +61,9 @@ def iota_shape(*, size: Size) -> Shape:
 
 
 @op(shape=iota_shape, dtype="dtype", internal=True)
-def Iota(*, size: Size, dtype: DType) -> Array:
+def Iota(*, size: Any, dtype: DType) -> Array:
     """0, 1, 2 and so on."""
-    return np.arange(size).astype(dtypes.numpy_dtype(dtype))  # type: ignore[call-overload]
+    return np.arange(size).astype(dtypes.numpy_dtype(dtype))
 
 
 class Walk(NamedTuple):
@@ -95,7 +96,7 @@ def Reindex(x: T, *, starts: Sequence[Size], walks: Sequence[Walk]) -> T:
     if 0 in shape:
         return np.empty(shape, x.dtype)
     grids = np.indices(shape, sparse=True)
-    index = [
+    index: Any = [
         start + sum(g * w.step for g, w in zip(grids, walks, strict=True) if w.axis == axis)
         for axis, start in enumerate(starts)
     ]
@@ -168,7 +169,8 @@ def Surround(x: T, fill: T, *, margins: Sequence[tuple[Size, Size]]) -> T:
     """`x`, with so many of the scalar `fill` before and after it on each axis."""
     pairs: list[Any] = list(zip(x.shape, margins, strict=True))
     result = np.full([before + size + after for size, (before, after) in pairs], fill, x.dtype)
-    result[(*(slice(before, before + size) for size, (before, _) in pairs), ...)] = x
+    interior: Any = [slice(before, before + size) for size, (before, _) in pairs]
+    result[(*interior, ...)] = x
     return result
 
 
@@ -189,8 +191,8 @@ def Contract(a: T, b: T, *, batch_rank: int) -> T:
     """
     batch, depth, columns = b.shape[:batch_rank], b.shape[batch_rank:-1], b.shape[-1]
     rows = a.shape[batch_rank : a.ndim - len(depth)]
-    left = a.reshape(*batch, product(rows), product(depth))  # type: ignore[call-overload]
-    right = b.reshape(*batch, product(depth), columns)  # type: ignore[call-overload]
+    left = a.reshape(*batch, math.prod(rows), math.prod(depth))
+    right = b.reshape(*batch, math.prod(depth), columns)
     return (left @ right).reshape(*batch, *rows, columns)
 
 

@@ -194,6 +194,15 @@ def signed_symbol(origin: object = None) -> Size:
     return from_atom(Symbol(None, -math.inf, origin))
 
 
+def watermark() -> int:
+    """A number that tells the symbols made so far from those made later."""
+    return next(_serials)
+
+
+def predates(size: Size, mark: int) -> bool:
+    return all(each.serial < mark for each in symbols_of(size))
+
+
 def as_atom(size: Size) -> Atom | None:
     """The atom that `size` consists of, if it is nothing more."""
     if isinstance(size, Expression) and len(size.terms) == 1:

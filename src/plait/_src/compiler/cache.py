@@ -1,0 +1,78 @@
+"""The disk cache of machine code. A damaged or read-only cache costs only time."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+MOST_BYTES = 256 << 20
+_WRITES_BETWEEN_TRIMS = 256
+_SUFFIX = ".kernel"
+
+
+class DiskCache:
+    """Files of code, each behind a checksum that covers its key too."""
+
+    def __init__(self, folder: Path | None = None, most_bytes: int = MOST_BYTES) -> None:
+        self.folder, self.most_bytes = folder or _default_folder(), most_bytes
+        self._writes = 0
+
+    def load(self, key: str) -> bytes | None:
+        path = self.folder / (key + _SUFFIX)
+        try:
+            with open(path, "rb") as file:
+                status = os.fstat(file.fileno())
+                # This code is about to be run, so nobody else may have had a hand in it.
+                if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+                    return None
+                digest, code = file.read(32), file.read()
+        except OSError:
+            return None
+        if digest != _checksum(key, code):
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return code
+
+    def store(self, key: str, code: bytes) -> None:
+        with contextlib.suppress(OSError):
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+            descriptor, partial = tempfile.mkstemp(_SUFFIX, "partial-", self.folder)
+            try:
+                with open(descriptor, "wb") as file:
+                    file.write(_checksum(key, code) + code)
+                os.replace(partial, self.folder / (key + _SUFFIX))
+            except BaseException:
+                os.unlink(partial)
+                raise
+            if self._writes % _WRITES_BETWEEN_TRIMS == 0:
+                self.trim()
+            self._writes += 1
+
+    def trim(self) -> None:
+        """Remove the files that were used longest ago, until the rest fit."""
+        with os.scandir(self.folder) as entries:
+            files = [
+                (entry.stat(), entry.path) for entry in entries if entry.name.endswith(_SUFFIX)
+            ]
+        room = self.most_bytes
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
+            room -= status.st_size
+            if room < 0:
+                os.unlink(path)
+
+
+def _checksum(key: str, code: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + code).digest()
+
+
+def _default_folder() -> Path:
+    chosen = os.environ.get("PLAIT_CACHE_DIR")
+    if chosen:
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("plait")

@@ -1,0 +1,62 @@
+"""The vocabulary of native functions: a small subset of Python that `translation` turns into IR.
+
+Every value is a 64-bit integer, and `p[i]` is the one at address `p + 8 * i`. `//` and `%` round
+towards zero, as in C. Functions may use assignment, `if`, `while`, `for` over a `range`, each
+other, integer constants, `Global`s, the C functions of `c`, and the intrinsics declared here. A
+function's name, when it is not called, is its address. None of this ever runs as Python.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, TypeAlias
+
+Word: TypeAlias = Any
+
+
+class _Storage:
+    def __init__(self, words: int) -> None:
+        self.words = words
+
+
+def global_words(count: int) -> Word:
+    """Zeroed memory that all threads share, aligned to a cache line."""
+    return _Storage(count)
+
+
+def storage_size(value: object) -> int | None:
+    return value.words if isinstance(value, _Storage) else None
+
+
+class Intrinsic(NamedTuple):
+    name: str
+
+
+c: Any = Intrinsic("c")
+"""`c.malloc(size)` calls a function of the C library, of Python or of NumPy."""
+
+call: Any = Intrinsic("call")
+"""`call(address, *arguments)`."""
+stack: Any = Intrinsic("stack")
+"""`stack(count)`: the address of that many words, for the life of this call."""
+
+load_integer: Any = Intrinsic("load_integer")
+store_integer: Any = Intrinsic("store_integer")
+"""`load_integer(address, size)` and `store_integer(address, size, value)`; a literal size."""
+low_half: Any = Intrinsic("low_half")
+"""`low_half(word)`: a C `int`, whose upper half is not to be trusted."""
+bit_length: Any = Intrinsic("bit_length")
+saturating_add: Any = Intrinsic("saturating_add")
+saturating_multiply: Any = Intrinsic("saturating_multiply")
+
+atomic_load: Any = Intrinsic("atomic_load")
+atomic_release: Any = Intrinsic("atomic_release")
+"""`atomic_release(address, value)`: a store that earlier ones cannot pass."""
+atomic_add: Any = Intrinsic("atomic_add")
+atomic_exchange: Any = Intrinsic("atomic_exchange")
+"""Both take an address and a value, and give the old value."""
+pause: Any = Intrinsic("pause")
+
+float_mode: Any = Intrinsic("float_mode")
+set_float_mode: Any = Intrinsic("set_float_mode")
+flushing: Any = Intrinsic("flushing")
+"""`flushing(mode)`: that floating-point mode, with denormals taken as zero."""

@@ -1,0 +1,256 @@
+"""Native functions, written in the subset of Python that `native` describes, to LLVM IR."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from types import FunctionType, ModuleType
+from typing import Any
+
+from plait._src.compiler.assembly import Function, Module, Operand, Variable
+from plait._src.compiler.engine import PREFIX
+from plait._src.compiler.native import Intrinsic, storage_size
+from plait._src.compiler.target import Target
+
+_ARITHMETIC: dict[type, str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.FloorDiv: "sdiv",
+    ast.Mod: "srem",
+    ast.LShift: "shl",
+    ast.RShift: "ashr",
+    ast.BitAnd: "and",
+    ast.BitOr: "or",
+    ast.BitXor: "xor",
+}
+_COMPARISONS: dict[type, str] = {
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "slt",
+    ast.LtE: "sle",
+    ast.Gt: "sgt",
+    ast.GtE: "sge",
+}
+
+
+class Translation:
+    """One module, with `roots` and every function that they reach."""
+
+    def __init__(self, roots: Iterable[Callable[..., Any]], target: Target) -> None:
+        self.module, self.target = Module(), target
+        self.externals: set[str] = set()
+        self._globals: dict[int, str] = {}
+        self._functions: dict[str, Any] = {}
+        self._pending: list[Any] = []
+        for root in roots:
+            self.symbol_of(root)
+        while self._pending:
+            _FunctionTranslator(self, self._pending.pop())
+
+    def symbol_of(self, function: Any) -> str:
+        name = function.__name__
+        if name not in self._functions:
+            self._functions[name] = function
+            self._pending.append(function)
+        assert self._functions[name] is function, f"two native functions are named {name}"
+        return f"@{PREFIX}{name}"
+
+    def global_of(self, storage: object) -> str:
+        name = self._globals.setdefault(id(storage), f"@global.{len(self._globals)}")
+        kind = f"[{storage_size(storage)} x i64]"
+        self.module.declarations[f"{name} = internal global {kind} zeroinitializer, align 64"] = (
+            None
+        )
+        return name
+
+
+@functools.cache
+def _definitions(module: ModuleType) -> dict[str, ast.FunctionDef]:
+    body = ast.parse(inspect.getsource(module)).body
+    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+
+
+class _FunctionTranslator:
+    def __init__(self, translation: Translation, function: FunctionType) -> None:
+        definition = _definitions(inspect.getmodule(function))[function.__name__]
+        names = [argument.arg for argument in definition.args.args]
+        self.translation, self.namespace = translation, function.__globals__
+        self.f: Function = translation.module.function(function.__name__, names, "i64")
+        self.variables: dict[str, Variable] = {n: self.f.variable("i64", f"%{n}") for n in names}
+        self.loop_ends: list[str] = []
+        self.block(definition.body)
+
+    def block(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
+            self.statement(statement)
+
+    def statement(self, node: ast.stmt) -> None:
+        f = self.f
+        match node:
+            case ast.Expr(ast.Constant(str())):
+                pass
+            case ast.Expr(value):
+                self.value(value)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                for target, word in zip(targets, list(map(self.value, values)), strict=True):
+                    self.assign(target, word)
+            case ast.Assign([target], value):
+                self.assign(target, self.value(value))
+            case ast.AugAssign(target, operator, value):
+                self.assign(target, self.value(ast.BinOp(target, operator, value)))
+            case ast.If(test, body, otherwise):
+                for holds in f.either(self.truth(test)):
+                    self.block(body if holds else otherwise)
+            case ast.While(test, body, []):
+                top, end = f.label(), f.label()
+                f.jump(top)
+                f.branch(self.truth(test), end)
+                self.loop_ends.append(end)
+                self.block(body)
+                f.jump(top, self.loop_ends.pop())
+            case ast.For(target, ast.Call(ast.Name("range"), bounds), body, []):
+                words = list(map(self.value, bounds))
+                self.loop_ends.append(f.label())
+                with f.loop(*([0, *words] if len(words) == 1 else words)) as index:
+                    self.assign(target, index)
+                    self.block(body)
+                f.jump(self.loop_ends.pop())
+            case ast.Break():
+                f.jump(self.loop_ends[-1], f.label())
+            case ast.Return(value):
+                f.do(f"ret i64 {0 if value is None else self.value(value)}\n{f.label()}:")
+            case _:
+                raise SyntaxError(f"Native code cannot contain `{ast.unparse(node)}`.")
+
+    def assign(self, target: ast.expr, word: Operand) -> None:
+        if isinstance(target, ast.Subscript):
+            self.f.do(f"store i64 {word}, ptr {self.place(target)}")
+            return
+        assert isinstance(target, ast.Name)
+        if target.id not in self.variables:
+            self.variables[target.id] = self.f.variable("i64")
+        self.f.set(self.variables[target.id], word)
+
+    def place(self, node: ast.Subscript) -> str:
+        start = self.f.pointer(self.value(node.value))
+        return self.f.advance(start, self.value(node.slice), "i64")
+
+    def truth(self, node: ast.expr) -> str:
+        return self.f.compare("ne", self.value(node), 0)
+
+    def value(self, node: ast.expr) -> Operand:
+        f = self.f
+        match node:
+            case ast.Constant(int(number)):
+                return int(number)
+            case ast.Name(name):
+                return f.get(self.variables[name]) if name in self.variables else self.named(name)
+            case ast.Subscript():
+                return f.value(f"load i64, ptr {self.place(node)}")
+            case ast.BinOp(left, operator, right):
+                return f.integer(_ARITHMETIC[type(operator)], self.value(left), self.value(right))
+            case ast.UnaryOp(ast.USub(), operand):
+                return f.integer("sub", 0, self.value(operand))
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.value(ast.Compare(operand, [ast.Eq()], [ast.Constant(0)]))
+            case ast.Compare(left, [comparison], [right]):
+                flag = f.compare(
+                    _COMPARISONS[type(comparison)], self.value(left), self.value(right)
+                )
+                return f.value(f"zext i1 {flag} to i64")
+            case ast.BoolOp(operator, [first, *rest]):
+                later = rest[0] if len(rest) == 1 else ast.BoolOp(operator, rest)
+                if isinstance(operator, ast.And):
+                    return self.value(ast.IfExp(first, later, ast.Constant(0)))
+                return self.value(ast.IfExp(first, ast.Constant(1), later))
+            case ast.IfExp(test, chosen, otherwise):
+                result = f.variable("i64")
+                for holds in f.either(self.truth(test)):
+                    f.set(result, self.value(chosen if holds else otherwise))
+                return f.get(result)
+            case ast.Call(callee, arguments, []):
+                return self.call(callee, list(map(self.value, arguments)))
+        raise SyntaxError(f"Native code cannot contain `{ast.unparse(node)}`.")
+
+    def named(self, name: str) -> Operand:
+        found = self.namespace[name]
+        if isinstance(found, int):
+            return found
+        translation = self.translation
+        symbol = (
+            translation.global_of(found) if storage_size(found) else translation.symbol_of(found)
+        )
+        return self.f.value(f"ptrtoint ptr {symbol} to i64")
+
+    def call(self, callee: ast.expr, words: list[Operand]) -> Operand:
+        f, typed = self.f, [("i64", word) for word in words]
+        if isinstance(callee, ast.Attribute):
+            self.translation.externals.add(callee.attr)
+            return f.call("i64", f"plait.c.{callee.attr}", *typed)
+        assert isinstance(callee, ast.Name)
+        if callee.id in ("min", "max"):
+            return f.call("i64", f"llvm.s{callee.id}.i64", *typed)
+        found = self.namespace[callee.id]
+        if not isinstance(found, Intrinsic):
+            symbol = self.translation.symbol_of(found)
+        elif found.name == "call":
+            symbol = f.pointer(words.pop(0))
+        else:
+            return _intrinsic(f, self.translation.target, found.name, words)
+        return f.value(f"call i64 {symbol}({', '.join(f'i64 {word}' for word in words)})")
+
+
+def _intrinsic(f: Function, target: Target, name: str, words: list[Operand]) -> Operand:
+    typed: list[tuple[str, Operand]] = [("i64", word) for word in words]
+    match name, words:
+        case "stack", [count]:
+            return f.value(f"ptrtoint ptr {f.reserve(f'[{count} x i64]')} to i64")
+        case "load_integer", [address, int(size)]:
+            small = f.value(f"load i{8 * size}, ptr {f.pointer(address)}")
+            return f.value(f"sext i{8 * size} {small} to i64")
+        case "store_integer", [address, int(size), word]:
+            small = f.value(f"trunc i64 {word} to i{8 * size}")
+            f.do(f"store i{8 * size} {small}, ptr {f.pointer(address)}")
+            return 0
+        case "low_half", [word]:
+            return f.integer("ashr", f.integer("shl", word, 32), 32)
+        case "bit_length", _:
+            return f.integer("sub", 64, f.call("i64", "llvm.ctlz.i64", *typed, ("i1", 0)))
+        case "saturating_add", _:
+            return f.call("i64", "llvm.sadd.sat.i64", *typed)
+        case "saturating_multiply", _:
+            return f.call("i64", "llvm.smul.fix.sat.i64", *typed, ("i32", 0))
+        case "atomic_load", [address]:
+            return f.value(f"load atomic i64, ptr {f.pointer(address)} seq_cst, align 8")
+        case "atomic_release", [address, word]:
+            f.do(f"store atomic i64 {word}, ptr {f.pointer(address)} release, align 8")
+            return 0
+        case "atomic_add" | "atomic_exchange", [address, word]:
+            kind = "add" if name == "atomic_add" else "xchg"
+            return f.value(f"atomicrmw {kind} ptr {f.pointer(address)}, i64 {word} seq_cst")
+    return (_x86_intrinsic if target.is_x86 else _arm_intrinsic)(f, name, typed)
+
+
+def _x86_intrinsic(f: Function, name: str, typed: list[tuple[str, Operand]]) -> Operand:
+    if name == "pause":
+        f.call("void", "llvm.x86.sse2.pause")
+        return 0
+    if name == "flushing":
+        return f.integer("or", typed[0][1], 0x8040)
+    mode = f.variable("i64", typed[0][1] if typed else 0)
+    instruction = {"float_mode": "stmxcsr", "set_float_mode": "ldmxcsr"}[name]
+    f.call("void", f"llvm.x86.sse.{instruction}", ("ptr", mode.slot))
+    return f.get(mode)
+
+
+def _arm_intrinsic(f: Function, name: str, typed: list[tuple[str, Operand]]) -> Operand:
+    if name == "flushing":
+        return f.integer("or", typed[0][1], 1 << 24)
+    if name == "float_mode":
+        return f.call("i64", "llvm.aarch64.get.fpcr")
+    calls = {"pause": ("hint", [("i32", 1)]), "set_float_mode": ("set.fpcr", typed)}
+    f.call("void", f"llvm.aarch64.{calls[name][0]}", *calls[name][1])  # type: ignore[arg-type]
+    return 0

@@ -1,0 +1,292 @@
+"""Lowering: a pruned copy of a graph, inferred afresh for one set of feeds.
+
+Reference variables become handles with a read at each consumer, handles become constants, and
+whatever `.shape` reported and the copy cannot prove becomes a check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from plait._src.control.conditionals import If
+from plait._src.control.loops import While
+from plait._src.core import context, dtypes
+from plait._src.core.context import state
+from plait._src.core.facts import Array, Content, Fact, fact_of_array, join
+from plait._src.core.graph import FunctionGraph, is_reference
+from plait._src.core.node import Node, map_arguments
+from plait._src.core.tensor import Tensor, fact_of
+from plait._src.core.traversal import needed_nodes
+from plait._src.ops.cells import Cell
+from plait._src.ops.plumbing import EnsureShape
+from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
+from plait._src.passes.loop_facts import widen, without_inner_symbols, without_value
+from plait._src.passes.plan_graph import PlanGraph, cell_of
+from plait._src.passes.simplify import record_plainly, simplify
+from plait._src.shapes.requirements import numbers_of
+from plait._src.shapes.sizes import watermark
+
+Environment = dict[int, Tensor]
+"""From the `id` of each original tensor to its copy."""
+
+_DECLARATIONS = ("VariableV2", "Variable", "VarHandleOp")
+
+
+class Request(NamedTuple):
+    """What a plan is to compute."""
+
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
+    targets: Sequence[Node]
+    constants: Sequence[tuple[Tensor, Array]]
+    resources: dict[Any, Any]
+    """Where the variables that the graph declares live, and the state of its random ops."""
+
+    def nodes(self) -> list[Node]:
+        given = [*self.inputs, *(tensor for tensor, _ in self.constants)]
+        return needed_nodes(self.outputs, self.targets, given)
+
+
+class Lowered(NamedTuple):
+    graph: PlanGraph
+    ranks: dict[Cell, int]
+    """The rank that the graph assumes of each variable that may have any."""
+
+
+class _AssumptionBrokenError(Exception):
+    """The graph changes a variable's shape in a way that earlier nodes did not allow for."""
+
+
+def lower(request: Request, facts: Sequence[Fact], compiled: bool) -> Lowered:
+    """Lower for inputs that fit `facts`. For a `compiled` plan, also simplify and expand."""
+    changing_rank: set[Cell] = set()
+    while True:
+        try:
+            return _Lowering(request, compiled, changing_rank).run(facts)
+        except _AssumptionBrokenError:
+            continue
+
+
+class _Lowering:
+    def __init__(self, request: Request, compiled: bool, changing_rank: set[Cell]) -> None:
+        self.request, self.compiled, self.changing_rank = request, compiled, changing_rank
+        self.ranks: dict[Cell, int] = {}
+
+    def run(self, facts: Sequence[Fact]) -> Lowered:
+        request = self.request
+        with context.changed(tapes=(), origin=None), self.building(None) as graph:
+            given: Environment = {}
+            parameters = [graph.add_parameter(without_value(fact)) for fact in facts]
+            for tensor, parameter, fact in zip(request.inputs, parameters, facts, strict=True):
+                given[id(tensor)] = parameter if fact.value is None else self.constant(fact.value)
+            for tensor, value in request.constants:
+                given[id(tensor)] = self.constant(value)
+            self.copy(request.nodes(), given, request.targets)
+            self.finish(graph, [self.value(given, output) for output in request.outputs])
+        return Lowered(graph, self.ranks)
+
+    @property
+    def graph(self) -> PlanGraph:
+        assert isinstance(state.graph, PlanGraph)
+        return state.graph
+
+    @contextmanager
+    def building(self, outer: PlanGraph | None) -> Iterator[PlanGraph]:
+        graph = PlanGraph(outer, self.rewrite)
+        with context.changed(graph=graph):
+            yield graph
+
+    def finish(self, graph: PlanGraph, results: Sequence[Tensor]) -> None:
+        graph.finish(results, keep_effects=False)
+        if not self.compiled:
+            graph.effects = list(graph.nodes)
+
+    def rewrite(self, graph: PlanGraph, op: Any, arguments: Any, attributes: Any) -> list[Tensor]:
+        if op is AssignVariableOp:
+            cell = cell_of(arguments[0])
+            if cell in self.ranks and self.ranks[cell] != arguments[1].ndim:
+                self.changing_rank.add(cell)
+                raise _AssumptionBrokenError
+        return (simplify if self.compiled else record_plainly)(graph, op, arguments, attributes)
+
+    def constant(self, value: Array) -> Tensor:
+        fact = fact_of_array(value)
+        cell = value.item() if fact.dtype is dtypes.resource else None
+        if isinstance(cell, Cell) and cell.declared is None and self.compiled:
+            current = cell.peek()
+            if current is not None and cell not in self.changing_rank:
+                rank = self.ranks.setdefault(cell, current.ndim)
+                fact = Fact(fact.dtype, (), value, Content(cell.dtype, (None,) * rank))
+        return self.graph.add_constant(fact)
+
+    def value(self, environment: Environment, tensor: Tensor) -> Tensor:
+        copy = environment[id(tensor)]
+        if is_reference(tensor) and copy.dtype is dtypes.resource:
+            with context.changed(origin=state.origin or tensor._node):
+                return ReadVariableOp(copy, dtype=tensor.dtype)
+        return copy
+
+    def copy(self, nodes: list[Node], environment: Environment, targets: Sequence[Node]) -> None:
+        awaited = {*targets, *(control for node in nodes for control in node.control_inputs)}
+        with context.changed(origin=None):
+            for node in nodes:
+                state.origin = node
+                outputs = self.copy_node(node, environment)
+                if node in awaited:
+                    self.graph.kept += outputs
+                for original, output in zip(node.outputs, outputs, strict=True):
+                    if id(original) not in environment:
+                        environment[id(original)] = self.claimed(original, output)
+
+    def claimed(self, original: Tensor, copy: Tensor) -> Tensor:
+        """`copy`, checked against the numbers that the program saw in `original.shape`."""
+        reported, inferred = original._fact.shape, fact_of(copy).shape
+        if reported is None or reported == inferred or is_reference(original):
+            return copy
+        claim = numbers_of(reported) or ()
+        same_rank = inferred is not None and len(inferred) == len(claim)
+        if same_rank and all(c in (None, s) for c, s in zip(claim, inferred or (), strict=True)):
+            return copy
+        node = original._node
+        location = node.claimed_at or node.location
+        with context.changed(origin=Node(node.graph, EnsureShape, (), {}, node.name, location)):
+            checked = EnsureShape(copy, shape=claim)
+        self.graph.kept.append(checked)
+        return checked
+
+    def copy_node(self, node: Node, environment: Environment) -> list[Tensor]:
+        op, attributes = node.definition, node.attributes
+        if op.name == "Const":
+            return [
+                self.graph.add_constant(fact_of_array(attributes["value"], attributes["dtype"]))
+            ]
+        if op.name == "NoOp":
+            return []
+        if op is If:
+            return self.copy_conditional(node, environment)
+        if op is While:
+            return self.copy_loop(node, environment)
+        if op.name in _DECLARATIONS and (op.reference or not node.graph.building_function):
+            return [self.constant(self.declare(node).boxed())]
+        if op.reference:
+            return [self.copy_reference_op(node, environment)]
+        if "state" in attributes:
+            attributes = {**attributes, "state": self.request.resources.setdefault(node, {})}
+        graph = self.graph
+        arguments = map_arguments(
+            lambda x: graph.capture(self.value(environment, x)), node.arguments
+        )
+        return self.rewrite(graph, op, arguments, attributes)
+
+    def declare(self, node: Node) -> Cell:
+        attributes = node.attributes
+        name = attributes["shared_name"] or node.name
+        fresh = Cell(attributes["dtype"], attributes["shape"], name)
+        return self.request.resources.setdefault((attributes["container"], name), fresh)
+
+    def copy_reference_op(self, node: Node, environment: Environment) -> Tensor:
+        reference, *others = node.inputs
+        handle = self.graph.capture(environment[id(reference)])
+        cell = cell_of(handle)
+        if cell is None:
+            raise TypeError(node.describe(f"{node.type} needs a variable that is not fed."))
+        values = [self.value(environment, tensor) for tensor in others]
+        if node.attributes.get("validate_shape") is False and cell.declared is not None:
+            shape = values[0].shape
+            if not shape.is_subtype_of(cell.declared):
+                cell.reopen()
+                raise _AssumptionBrokenError
+        assert node.definition.expansion_rule is not None
+        return node.definition.expansion_rule([handle, *values], node.attributes)
+
+    def copy_body(
+        self, body: FunctionGraph, parameters: Sequence[Tensor], captured: Sequence[Tensor]
+    ) -> list[Tensor]:
+        """Copy `body` into the current graph, and return its results."""
+        inner: Environment = {}
+        for original, copy in zip(body.inputs, [*parameters, *captured], strict=True):
+            inner[id(original)] = self.claimed(original, copy)
+        self.copy(needed_nodes(body.results, body.effects, body.inputs), inner, body.effects)
+        return [self.value(inner, result) for result in body.results]
+
+    def copy_conditional(self, node: Node, environment: Environment) -> list[Tensor]:
+        outer = self.graph
+        predicate = self.value(environment, node.arguments[0])
+        sides = [
+            (node.attributes[name], [environment[id(tensor)] for tensor in captures])
+            for name, captures in zip(
+                ("then_branch", "else_branch"), node.arguments[1:], strict=True
+            )
+        ]
+        decided = fact_of(predicate).constant
+        if self.compiled and decided is not None and decided.shape == ():
+            body, captured = sides[0 if decided else 1]
+            return self.copy_body(body, (), captured)
+        predicate = self.as_predicate(predicate)
+        mark = watermark()
+        branches = []
+        for body, captured in sides:
+            with self.building(outer) as branch:
+                self.finish(branch, self.copy_body(body, (), captured))
+            branches.append(branch)
+        facts = [
+            without_inner_symbols(join(fact_of(a), fact_of(b)), mark)
+            for a, b in zip(branches[0].results, branches[1].results, strict=True)
+        ]
+        attributes = {**node.attributes, "then_branch": branches[0], "else_branch": branches[1]}
+        return self.add_owner(If, [predicate], branches, attributes, facts)
+
+    def as_predicate(self, tensor: Tensor) -> Tensor:
+        return tensor if tensor.ndim == 0 else EnsureShape(tensor, shape=())
+
+    def add_owner(
+        self, op: Any, first: Any, bodies: list[PlanGraph], attributes: Any, facts: list[Fact]
+    ) -> list[Tensor]:
+        graph = self.graph
+        arguments = map_arguments(graph.capture, [*first, *(body.captured for body in bodies)])
+        graph.variable_values.clear()
+        return graph.add_node(op, arguments, attributes, facts).outputs
+
+    def copy_loop(self, node: Node, environment: Environment) -> list[Tensor]:
+        outer = self.graph
+        initial = [self.value(environment, tensor) for tensor in node.arguments[0]]
+        cond_captured, body_captured = map_arguments(
+            lambda tensor: environment[id(tensor)], node.arguments[1:]
+        )
+        original = node.attributes["body"]
+        pairs = enumerate(zip(original.parameters, original.results, strict=True))
+        moving = [index for index, (before, after) in pairs if before is not after]
+
+        def with_moving(replacements: Sequence[Tensor]) -> list[Tensor]:
+            replaced = dict(zip(moving, replacements, strict=True))
+            return [replaced.get(index, tensor) for index, tensor in enumerate(initial)]
+
+        mark, known_sources = watermark(), len(outer.sources)
+        facts = [without_value(fact_of(initial[index])) for index in moving]
+        while True:
+            with self.building(outer) as body:
+                variables = with_moving([body.add_parameter(fact) for fact in facts])
+                results = self.copy_body(original, variables, body_captured)
+                self.finish(body, [results[index] for index in moving])
+            wider = [widen(a, fact_of(b), mark) for a, b in zip(facts, body.results, strict=True)]
+            if all(old is new for old, new in zip(facts, wider, strict=True)):
+                break
+            if any(map(_was_filled, facts, wider)):
+                # What was read from a list before its elements were known proves nothing.
+                wider = [new if new.content else old for old, new in zip(facts, wider, strict=True)]
+            facts = wider
+            while len(outer.sources) > known_sources:
+                outer.sources.popitem()
+        with self.building(outer) as cond:
+            variables = with_moving([cond.add_parameter(fact) for fact in facts])
+            (predicate,) = self.copy_body(node.attributes["cond"], variables, cond_captured)
+            self.finish(cond, [self.as_predicate(predicate)])
+        attributes = {**node.attributes, "cond": cond, "body": body}
+        first = [[initial[index] for index in moving]]
+        return with_moving(self.add_owner(While, first, [cond, body], attributes, facts))
+
+
+def _was_filled(old: Fact, new: Fact) -> bool:
+    return bool(old.content and new.content and old.content.vacant and not new.content.vacant)

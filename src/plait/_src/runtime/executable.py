@@ -1,0 +1,100 @@
+"""A graph made ready to run: one plan for each combination of ranks that it meets."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from plait._src.core import dtypes
+from plait._src.core.facts import Array, Fact, fact_of_array
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor
+from plait._src.ops.cells import Cell
+from plait._src.passes.lower import Request, lower
+from plait._src.passes.policy import should_compile
+from plait._src.runtime.plans import InterpretedPlan, Plan
+from plait._src.shapes.requirements import fresh_shape, instantiate, numbers_of
+from plait._src.shapes.sizes import symbol
+
+
+class Executable:
+    """Computes `outputs`, and runs `targets`, from values for `inputs`.
+
+    Args:
+        inputs: Any tensors of the graph. Their values must have the right dtype and fit `.shape`.
+        outputs: The tensors to compute.
+        targets: Nodes to run for their effects.
+        constants: Tensors that have the same value on every run.
+        resources: Where a session keeps the variables that its graph declares.
+        borrowed: The caller may write to the inputs afterwards, and to the results.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        targets: Sequence[Node] = (),
+        *,
+        constants: Sequence[tuple[Tensor, Array]] = (),
+        resources: dict[Any, Any] | None = None,
+        borrowed: bool = False,
+    ) -> None:
+        store = {} if resources is None else resources
+        self._request = Request(list(inputs), list(outputs), list(targets), list(constants), store)
+        self._borrowed = borrowed
+        self._open_ranks = [index for index, x in enumerate(inputs) if x.ndim is None]
+        self._handles = [index for index, x in enumerate(inputs) if x.dtype is dtypes.resource]
+        self._variants: dict[object, list[tuple[dict[Cell, int], Plan]]] = {}
+        self._only: Callable[[Sequence[Array]], list[Array]] | None = None
+        self._reopenings = Cell.reopenings
+        self._lock = threading.RLock()
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [plan for variants in self._variants.values() for _, plan in variants]
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        if self._only is not None and self._reopenings == Cell.reopenings:
+            return self._only(inputs)
+        return self._plan_for(inputs).run(inputs)
+
+    def _plan_for(self, inputs: Sequence[Array]) -> Plan:
+        ranks = [inputs[index].ndim for index in self._open_ranks]
+        key = (*ranks, *[inputs[index].item() for index in self._handles])
+        with self._lock:
+            if self._reopenings != Cell.reopenings:
+                self._variants, self._only = {}, None
+            for assumed, plan in self._variants.get(key, ()):
+                if all(cell.read().ndim == rank for cell, rank in assumed.items()):
+                    return plan
+            assumed, plan = self._make_plan(inputs)
+            self._reopenings = Cell.reopenings
+            self._variants.setdefault(key, []).append((assumed, plan))
+            if not key and not assumed:
+                self._only = plan.run
+            return plan
+
+    def _make_plan(self, inputs: Sequence[Array]) -> tuple[dict[Cell, int], Plan]:
+        request = self._request
+        facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
+        compiled = should_compile(request)
+        graph, ranks = lower(request, facts, compiled)
+        if not compiled:
+            return ranks, InterpretedPlan(graph, self._borrowed)
+        # The compiler is a third of plait, and eager programs may never need it.
+        from plait._src.runtime.compiled_plan import CompiledPlan
+
+        return ranks, CompiledPlan(graph, self._borrowed)
+
+
+def _input_fact(tensor: Tensor, value: Array) -> Fact:
+    """Only the numbers that the program saw hold of a feed: every other size is a fresh symbol."""
+    fact = tensor._fact
+    if fact.dtype is dtypes.resource:
+        return fact_of_array(value)
+    content = fact.content
+    if content is not None:
+        content = content._replace(shape=numbers_of(content.shape), length=symbol(), vacant=False)
+    shape = fresh_shape(value.ndim) if fact.shape is None else instantiate(numbers_of(fact.shape))
+    return Fact(fact.dtype, shape, None, content)
