@@ -16,7 +16,8 @@ RECORDS = [
             Sample(floats(3, 2), floats(5, 3), transpose_a=True, transpose_b=True),
             Sample(floats(2, 0), floats(0, 5)),
             Sample(floats(0, 3), floats(3, 5)),
-            Sample(integers(2, 3), integers(3, 5)),
+            # The compiler multiplies matrices of floats only.
+            Sample(integers(2, 3), integers(3, 5)).but(compiles=False),
         ],
         bad=[Sample(floats(2, 3), floats(2, 3)), Sample(floats(3), floats(3, 2))],
     ),
