@@ -1,0 +1,39 @@
+"""Ops that bring values into a graph, or pass them on unchanged."""
+
+import numpy as np
+
+from tests.ops.harness import Record, Sample, Scenario, floats, integers
+
+
+def constant(ops):
+    return [ops.Const(value=np.array([[1, 2, 3]], np.int64), dtype="int64")]
+
+
+def unfed(ops, x):
+    return [x + ops.Placeholder(dtype="float32", shape=[])]
+
+
+def gather_controls(ops, x):
+    ops.NoOp()
+    return [x]
+
+
+RECORDS = [
+    Record("Const", scenarios=[Scenario(constant, gives=[np.array([[1, 2, 3]], np.int64)])]),
+    Record("Placeholder", scenarios=[Scenario(unfed, [1.0], raises="InvalidArgumentError")]),
+    Record("NoOp", scenarios=[Scenario(gather_controls, [1.0], gives=[1.0])]),
+    Record(
+        "PlaceholderWithDefault",
+        [Sample(floats(2, 3), shape=[None, 3]), Sample(integers(0), shape=None)],
+        data_dependent=True,
+    ),
+    Record("Identity", [Sample(floats(2, 3)), Sample(integers(0, 2)), Sample(["a", "bc"])]),
+    Record("StopGradient", [Sample(floats(2, 3)), Sample(floats(0))]),
+    Record("IdentityN", [Sample([floats(2, 3), integers(4), floats(0)])]),
+    Record(
+        "EnsureShape",
+        [Sample(floats(2, 3), shape=[None, 3]), Sample(integers(0), shape=None)],
+        bad=[Sample(floats(2, 3), shape=[None, 2]), Sample(floats(2, 3), shape=[None])],
+        compiles=True,
+    ),
+]
