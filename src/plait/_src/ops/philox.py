@@ -1,0 +1,114 @@
+"""Philox 4x32-10 (Salmon et al., 2011), and the distributions that TensorFlow draws from it.
+
+A stream is a function from the numbers of blocks to their random bits, four 32-bit words each.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from plait._src.core.facts import Array
+
+Stream: TypeAlias = Callable[[Array], Array]
+
+BLOCKS_PER_ELEMENT = 256
+"""How far a draw moves a stateful op's stream, which leaves room for rejected samples."""
+
+_WORD = 0xFFFFFFFF
+_MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
+_KEY_STEPS = np.array([[0x9E3779B9], [0xBB67AE85]], np.uint64)
+_ROUNDS = np.arange(10, dtype=np.uint64).reshape(10, 1, 1)
+_CHUNK = 4096
+_MANTISSA_BITS = {"float16": 10, "bfloat16": 7, "float32": 23, "float64": 52}
+
+
+def _words(number: int) -> Array:
+    return np.array([[number & _WORD], [(number >> 32) & _WORD]], np.uint64)
+
+
+def philox(key: int, upper: int, start: int = 0) -> Stream:
+    """The stream whose 128-bit counter has `upper` as its upper half, from block `start` on."""
+    keys, (third, fourth) = (_words(key) + _ROUNDS * _KEY_STEPS) & _WORD, _words(upper)
+
+    def stream(blocks: Array) -> Array:
+        bits = np.empty((len(blocks), 4), np.uint32)
+        # In chunks, so that the ten rounds stay in the cache.
+        for first in range(0, len(blocks), _CHUNK):
+            counters = blocks[first : first + _CHUNK].astype(np.uint64) + np.uint64(start % 2**64)
+            even, odd = np.empty((2, 2, len(counters)), np.uint64)
+            even[0], odd[0], even[1], odd[1] = counters & _WORD, counters >> 32, third, fourth
+            for round_key in keys:
+                products = (even * _MULTIPLIERS)[::-1]
+                even, odd = (products >> 32) ^ odd ^ round_key, products & _WORD
+            bits[first : first + _CHUNK, 0::2], bits[first : first + _CHUNK, 1::2] = even.T, odd.T
+        return bits
+
+    return stream
+
+
+def stateless_stream(first: int, second: int) -> Stream:
+    """Seeds are scrambled first, so that nearby ones give unrelated streams."""
+    a, b, c, d = philox(0x02461E29_3EC8F720, second, first)(np.zeros(1, np.uint64))[0].tolist()
+    return philox(a | b << 32, c | d << 32)
+
+
+def _draw_words(stream: Stream, count: int) -> Array:
+    return stream(np.arange(-(-count // 4))).ravel()[:count]
+
+
+def _words_per_element(dtype: np.dtype[Any]) -> int:
+    return 2 if dtype.itemsize == 8 else 1
+
+
+def _unit_interval(words: Array, dtype: np.dtype[Any]) -> Array:
+    """Numbers in [0, 1) whose mantissas are the low bits of one word, or of two."""
+    bits = _MANTISSA_BITS[dtype.name]
+    if dtype.itemsize == 8:
+        words = words[0::2].astype(np.uint64) << 32 | words[1::2]
+    fractions = (words & (2**bits - 1)).astype(np.float64 if bits > 23 else np.float32)
+    return (fractions * 2.0**-bits).astype(dtype, copy=False)
+
+
+def uniform(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
+    return _unit_interval(_draw_words(stream, count * _words_per_element(dtype)), dtype)
+
+
+def uniform_integers(stream: Stream, count: int, low: Array, high: Array) -> Array:
+    words = _draw_words(stream, count * _words_per_element(low.dtype))
+    if low.itemsize == 8:
+        words = words[1::2].astype(np.uint64) << 32 | words[0::2]
+    return (words % (int(high) - int(low))).astype(low.dtype) + low
+
+
+def _box_muller(words: Array, dtype: np.dtype[Any]) -> Array:
+    units = _unit_interval(words, np.dtype(np.float64 if dtype.itemsize == 8 else np.float32))
+    radii = np.sqrt(-2 * np.log(np.maximum(units[0::2], 1e-7)))
+    angles = (2 * math.pi * units[1::2].astype(np.float64)).astype(units.dtype)
+    return np.stack([np.sin(angles) * radii, np.cos(angles) * radii], 1).ravel()
+
+
+def normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
+    words = _draw_words(stream, (count + count % 2) * _words_per_element(dtype))
+    return _box_muller(words, dtype)[:count].astype(dtype, copy=False)
+
+
+def truncated_normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
+    """Each group of elements takes the first samples within 2 of 0 from its own run of blocks."""
+    width = 4 // _words_per_element(dtype)
+    result = np.empty((-(-count // width), width), dtype)
+    pending, depth = np.arange(len(result)), 1
+    while len(pending):
+        blocks = pending[:, None] * (width * BLOCKS_PER_ELEMENT // 4) + np.arange(depth)
+        samples = _box_muller(stream(blocks.ravel()).ravel(), dtype).reshape(len(pending), -1)
+        accepted = np.abs(samples) < 2
+        ranks = accepted.cumsum(1)
+        done = ranks[:, -1] >= width
+        result[pending[done]] = samples[accepted & (ranks <= width) & done[:, None]].reshape(
+            -1, width
+        )
+        pending, depth = pending[~done], depth * 2
+    return result.ravel()[:count]
