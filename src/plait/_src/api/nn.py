@@ -1,0 +1,243 @@
+"""Activations, normalization, dropout and embeddings."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+from plait._src.api import arrays, creation, indexing, random
+from plait._src.api.clipping import clip_by_norm
+from plait._src.api.math import cast
+from plait._src.api.reductions import reduce_mean
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.tensor import Tensor
+from plait._src.ops import activations
+from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
+from plait._src.ops.biases import BiasAdd
+from plait._src.ops.comparison import Equal
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.losses import LogSoftmax, Softmax
+from plait._src.ops.special import Erfc
+from plait._src.ops.transcendental import Rsqrt, Sigmoid, Tanh
+
+__all__ = [
+    "batch_normalization",
+    "bias_add",
+    "crelu",
+    "dropout",
+    "elu",
+    "embedding_lookup",
+    "gelu",
+    "leaky_relu",
+    "log_softmax",
+    "moments",
+    "relu",
+    "relu6",
+    "selu",
+    "silu",
+    "softmax",
+    "softplus",
+    "softsign",
+    "swish",
+    "zero_fraction",
+]
+
+
+def relu(features: Any, name: str | None = None) -> Tensor:
+    """max(features, 0)."""
+    return activations.Relu(features, name=name)
+
+
+def relu6(features: Any, name: str | None = None) -> Tensor:
+    """`features`, clipped to [0, 6]."""
+    return activations.Relu6(features, name=name)
+
+
+def crelu(features: Any, axis: int = -1, name: str | None = None) -> Tensor:
+    """`relu` of the features, and then of their negatives, along `axis`."""
+    features = convert_to_tensor(features)
+    return relu(arrays.concat([features, -features], axis), name)
+
+
+def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tensor:
+    """`features`, times `alpha` where it is not positive."""
+    features = convert_to_tensor(features)
+    if features.dtype.is_integer:
+        features = cast(features, dtypes.float32)
+    return activations.LeakyRelu(features, alpha=alpha, name=name)
+
+
+def elu(features: Any, name: str | None = None) -> Tensor:
+    """`features`, or exp(features) - 1 where it is negative."""
+    return activations.Elu(features, name=name)
+
+
+def selu(features: Any, name: str | None = None) -> Tensor:
+    """`elu`, scaled so that activations keep their mean and variance."""
+    return activations.Selu(features, name=name)
+
+
+def softplus(features: Any, name: str | None = None) -> Tensor:
+    """log(1 + exp(features))."""
+    return activations.Softplus(features, name=name)
+
+
+def softsign(features: Any, name: str | None = None) -> Tensor:
+    """features / (1 + |features|)."""
+    return activations.Softsign(features, name=name)
+
+
+def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
+    """`features`, times the chance that a standard normal number is below it."""
+    x = convert_to_tensor(features)
+    if not x.dtype.is_floating:
+        raise ValueError(f"gelu needs floats, not {x.dtype.name}.")
+    if approximate:
+        doubled = 1.0 + Tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x * x)))
+    else:
+        doubled = Erfc(x * -math.sqrt(0.5))
+    return Mul(0.5 * x, doubled, name=name)
+
+
+def silu(features: Any, beta: Any = 1.0) -> Tensor:
+    """features * sigmoid(beta * features)."""
+    x = convert_to_tensor(features)
+    is_plain = isinstance(beta, numbers.Real) and beta == 1
+    return x * Sigmoid(x if is_plain else x * cast(beta, x.dtype))
+
+
+swish = silu
+
+
+def _last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
+    """`x`, with `axis` and the last axis exchanged."""
+    if x.ndim is not None and isinstance(axis, numbers.Integral):
+        if not -x.ndim <= int(axis) < x.ndim:
+            raise ValueError(f"A tensor of rank {x.ndim} has no axis {axis}.")
+        order = list(range(x.ndim))
+        order[axis], order[-1] = order[-1], order[axis]
+        return x if order[-1] == x.ndim - 1 else arrays.transpose(x, order)
+    rank = arrays.rank(x)
+    axis, axes = cast(axis, dtypes.int32), creation.range(rank)
+    axis = SelectV2(axis < 0, axis + rank, axis)
+    moved = SelectV2(Equal(axes, rank - 1), axis, SelectV2(Equal(axes, axis), rank - 1, axes))
+    return arrays.transpose(x, moved)
+
+
+def _along(op: Callable[..., Tensor], logits: Any, axis: Any, name: str | None) -> Tensor:
+    if axis is None or (type(axis) is int and axis == -1):
+        return op(logits, name=name)
+    logits = convert_to_tensor(logits)
+    result = _last_axis_swapped(op(_last_axis_swapped(logits, axis)), axis)
+    result.set_shape(logits.shape)
+    return arrays.identity(result, name) if name else result
+
+
+def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """exp(logits), scaled to sum to 1 along `axis`, which is the last by default."""
+    return _along(Softmax, logits, axis, name)
+
+
+def log_softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
+    """The logarithm of `softmax`, which stays finite where that rounds to 0."""
+    return _along(LogSoftmax, logits, axis, name)
+
+
+def bias_add(
+    value: Any, bias: Any, data_format: str | None = None, name: str | None = None
+) -> Tensor:
+    """`value`, with one bias added to each channel."""
+    if data_format is None:
+        return BiasAdd(value, bias, name=name)
+    is_first = data_format.startswith("NC")
+    if not is_first and not (data_format.startswith("N") and data_format.endswith("C")):
+        raise ValueError(f"`data_format` must be N...C or NC..., not {data_format!r}.")
+    return BiasAdd(value, bias, data_format="NCHW" if is_first else "NHWC", name=name)
+
+
+def moments(
+    x: Any, axes: Any, shift: Any = None, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance along `axes`. `shift` has no effect, as in TensorFlow."""
+    x = convert_to_tensor(x)
+    if x.dtype is dtypes.float16:
+        mean, variance = moments(cast(x, dtypes.float32), axes, keepdims=keepdims)
+        return cast(mean, x.dtype), cast(variance, x.dtype)
+    mean = reduce_mean(x, axes, keepdims=True)
+    variance = reduce_mean(SquaredDifference(x, arrays.stop_gradient(mean)), axes, keepdims)
+    return mean if keepdims else reduce_mean(mean, axes), variance
+
+
+def batch_normalization(
+    x: Any,
+    mean: Any,
+    variance: Any,
+    offset: Any,
+    scale: Any,
+    variance_epsilon: Any,
+    name: str | None = None,
+) -> Tensor:
+    """scale * (x - mean) / sqrt(variance + variance_epsilon) + offset."""
+    x, gain = convert_to_tensor(x), Rsqrt(variance + variance_epsilon)
+    gain = gain if scale is None else gain * scale
+    shift = -(gain * mean) if offset is None else offset - gain * mean
+    return AddV2(x * cast(gain, x.dtype), cast(shift, x.dtype), name=name)
+
+
+def _noise_shape(x: Tensor, noise_shape: Any) -> Any:
+    if noise_shape is None:
+        return arrays.shape(x)
+    if is_tensor_like(noise_shape) or all(size is not None for size in noise_shape):
+        return noise_shape
+    own = arrays.shape(x)
+    return [own[axis] if size is None else size for axis, size in enumerate(noise_shape)]
+
+
+def dropout(
+    x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
+) -> Tensor:
+    """`x`, with each element zeroed with probability `rate` and the rest scaled up to match."""
+    x = convert_to_tensor(x)
+    if not x.dtype.is_floating:
+        raise ValueError(f"dropout needs floats, not {x.dtype.name}.")
+    if is_tensor_like(rate):
+        rate = convert_to_tensor(rate, x.dtype)
+        rate.shape.assert_has_rank(0)
+        scaled = x / (1 - rate)
+    elif not isinstance(rate, numbers.Real) or not 0 <= float(rate) < 1:
+        raise ValueError(f"`rate` must be a scalar tensor or a number in [0, 1), not {rate!r}.")
+    elif rate == 0:
+        # TensorFlow uses up a seed even so, and later draws depend on that.
+        random.uniform([0], seed=seed)
+        return x
+    else:
+        scaled = x * (1 / (1 - float(rate)))
+    noise = random.uniform(_noise_shape(x, noise_shape), dtype=x.dtype.base_dtype, seed=seed)
+    result = SelectV2(noise >= rate, scaled, 0, name=name)
+    result.set_shape(x.shape)
+    return result
+
+
+def embedding_lookup(
+    params: Any, ids: Any, max_norm: Any = None, name: str | None = None
+) -> Tensor:
+    """The rows `ids` of `params`, each scaled down if its norm is above `max_norm`."""
+    if params is None or (isinstance(params, (list, tuple)) and not params):
+        raise ValueError("embedding_lookup needs `params`.")
+    if isinstance(params, list):
+        if len(params) > 1:
+            raise NotImplementedError("Embeddings in several shards are not supported.")
+        params = params[0]
+    ids = convert_to_tensor(ids)
+    rows = indexing.gather(params, ids, name=name or "embedding_lookup")
+    if max_norm is None:
+        return rows
+    return clip_by_norm(rows, max_norm, creation.range(arrays.rank(ids), arrays.rank(rows)))
+
+
+def zero_fraction(value: Any, name: str | None = None) -> Tensor:
+    """The share of the elements that are zero."""
+    return reduce_mean(cast(Equal(convert_to_tensor(value), 0), dtypes.float32), name=name)

@@ -1,0 +1,62 @@
+"""`tf.nn`: activations, convolutions, pools and losses."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.convolution import (
+        atrous_conv2d as atrous_conv2d,
+        avg_pool as avg_pool,
+        avg_pool1d as avg_pool1d,
+        avg_pool2d as avg_pool2d,
+        conv1d as conv1d,
+        conv2d as conv2d,
+        conv2d_transpose as conv2d_transpose,
+        convolution as convolution,
+        depthwise_conv2d as depthwise_conv2d,
+        max_pool as max_pool,
+        max_pool1d as max_pool1d,
+        max_pool2d as max_pool2d,
+        separable_conv2d as separable_conv2d,
+    )
+    from plait._src.api.losses import (
+        l2_loss as l2_loss,
+        sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
+        softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
+        sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
+        weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
+    )
+    from plait._src.api.nn import (
+        batch_normalization as batch_normalization,
+        bias_add as bias_add,
+        crelu as crelu,
+        dropout as dropout,
+        elu as elu,
+        embedding_lookup as embedding_lookup,
+        gelu as gelu,
+        leaky_relu as leaky_relu,
+        log_softmax as log_softmax,
+        moments as moments,
+        relu as relu,
+        relu6 as relu6,
+        selu as selu,
+        silu as silu,
+        softmax as softmax,
+        softplus as softplus,
+        softsign as softsign,
+        swish as swish,
+        zero_fraction as zero_fraction,
+    )
+    from plait._src.api.pixel_blocks import (
+        depth_to_space as depth_to_space,
+        space_to_depth as space_to_depth,
+    )
+    from plait._src.api.reductions import (
+        l2_normalize as l2_normalize,
+    )
+    from plait._src.api.transcendental import (
+        sigmoid as sigmoid,
+        tanh as tanh,
+    )
+
+export(globals())
