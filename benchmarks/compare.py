@@ -1,0 +1,167 @@
+"""Time the workloads on plait and on its peers, side by side, and print the ratios.
+
+The engines take turns for several rounds, and each figure is the median over the rounds. A ratio
+is the peer's time over plait's, so above 1 plait is faster. It is printed only if both of the
+peer's checksums agree with plait's.
+"""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from measure import workload_names
+
+HERE = Path(__file__).resolve().parent
+PEER_ENVIRONMENT = HERE.parent / ".peers"
+NEEDS_FOLD = {"tree_lstm_infer", "tree_lstm_train"}
+BY_MEAN = {"varying_shapes"}  # The median would hide the calls that compile again.
+TOLERANCE = 1e-3
+
+
+class Engine(NamedTuple):
+    module: str
+    requirement: str
+    flags: tuple[str, ...]
+    reports: str
+    """What measure.py must name as its engine."""
+
+
+PEERS = {
+    "tensorflow": Engine("tensorflow", "tensorflow==2.22.*", (), "tensorflow"),
+    "xla": Engine("tensorflow", "tensorflow==2.22.*", ("--xla",), "tensorflow"),
+    "torch": Engine("torch", "torch==2.13.0", ("--peer", "torch"), "torch"),
+    "torch-compile": Engine("torch", "torch==2.13.0", ("--peer", "torch-compile"), "torch-compile"),
+    "jax": Engine("jax", "jax", ("--peer", "jax"), "jax"),
+}
+
+
+class Skipped(Exception):
+    """The engine has no version of the workload."""
+
+
+class Failed(Exception):
+    """The measurement cannot be trusted, or did not finish."""
+
+
+def has_module(python: str, module: str) -> bool:
+    code = f"import importlib.util as u, sys; sys.exit(u.find_spec({module!r}) is None)"
+    return subprocess.run([python, "-I", "-c", code]).returncode == 0
+
+
+def install_peers(peers: list[str]) -> str:
+    """The Python of the peers' own environment, with as many of them as pip can install."""
+    python = str(PEER_ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+    if not os.path.exists(python):
+        subprocess.run([sys.executable, "-m", "venv", PEER_ENVIRONMENT], check=True)
+    for module, requirement in dict(PEERS[peer][:2] for peer in peers).items():
+        if not has_module(python, module):
+            print(f"Installing {requirement} into {PEER_ENVIRONMENT} ...", file=sys.stderr)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", requirement])
+    return python
+
+
+def measure(command: list[str], engine: str) -> dict:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        last_line = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
+        raise Skipped if last_line.endswith(" peer") else Failed(last_line)
+    report = json.loads(done.stdout.splitlines()[-1])
+    if report["engine"] != engine:
+        raise Failed(f"{report['engine']} ran in place of {engine}")
+    if "--xla" in command and not report["xla"]:
+        raise Skipped
+    return report
+
+
+def check_checksums(report: dict, reference: dict) -> None:
+    for key in ("checksum", "checksum_third"):
+        if not math.isclose(report[key], reference[key], rel_tol=TOLERANCE):
+            raise Failed(f"its {key} is {report[key]:.6g} and plait's is {reference[key]:.6g}")
+
+
+def compare(
+    name: str, commands: dict[str, tuple[list[str], str]], rounds: int
+) -> tuple[dict[str, float], dict[str, str]]:
+    """Each engine's microseconds a step, and why any failed. plait comes first in `commands`."""
+    reports: dict[str, list[dict]] = {engine: [] for engine in commands}
+    failures = {}
+    for _ in range(rounds):
+        for engine in list(reports):
+            command, expected = commands[engine]
+            try:
+                reports[engine].append(measure([*command, name], expected))
+                check_checksums(reports[engine][-1], reports["plait"][-1])
+            except Skipped:
+                del reports[engine]
+            except Failed as failure:
+                failures[engine] = str(failure)
+                del reports[engine]
+                if engine == "plait":
+                    return {}, failures
+    key = "step_us_mean" if name in BY_MEAN else "step_us"
+    times = {e: statistics.median(report[key] for report in runs) for e, runs in reports.items()}
+    return times, failures
+
+
+def row(cells: list[str]) -> str:
+    return cells[0].ljust(18) + "".join(cell.rjust(15) for cell in cells[1:])
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    names = [name for name in workload_names(HERE) if name not in NEEDS_FOLD]
+    parser.add_argument("workloads", nargs="*", default=names, help="default: all")
+    parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default: all")
+    parser.add_argument("--peer-python", help="a Python that has peers; default: install in .peers")
+    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
+    parser.add_argument("--seconds", help="time limit for each measurement")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - set(names):
+        parser.error(f"no workload {min(unknown)!r}; choose from {', '.join(names)}")
+    if options.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if options.peer_python and not shutil.which(options.peer_python):
+        parser.error(f"{options.peer_python} is not a program")
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    wanted = options.peer or list(PEERS)
+    python = options.peer_python or install_peers(wanted)
+    peers = [peer for peer in wanted if has_module(python, PEERS[peer].module)]
+    if absent := [peer for peer in wanted if peer not in peers]:
+        print(f"Left out, as {python} lacks them: {', '.join(absent)}", file=sys.stderr)
+
+    script = [str(HERE / "measure.py")]
+    if options.seconds:
+        script += ["--seconds", options.seconds]
+    commands = {"plait": ([sys.executable, "-m", "plait", "python", *script], "plait")}
+    commands |= {p: ([python, *script, *PEERS[p].flags], PEERS[p].reports) for p in peers}
+
+    print("A peer's column is its time over plait's: above 1, plait is faster.\n")
+    print(row(["workload", "plait, us", *peers]), flush=True)
+    problems = []
+    for name in options.workloads:
+        times, failures = compare(name, commands, options.rounds)
+        cells = dict.fromkeys(commands, "-") | dict.fromkeys(failures, "failed")
+        for engine, time in times.items():
+            cells[engine] = f"{time:.1f}" if engine == "plait" else f"{time / times['plait']:.2f}x"
+        print(row([name, *cells.values()]), flush=True)
+        problems += [f"{name} on {engine}: {reason}" for engine, reason in failures.items()]
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
