@@ -5,19 +5,91 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait import (
+        autograph as autograph,
+        bitwise as bitwise,
         compat as compat,
         config as config,
+        debugging as debugging,
         dtypes as dtypes,
         errors as errors,
         io as io,
+        linalg as linalg,
+        math as math,
         nest as nest,
+        nn as nn,
+        random as random,
         raw_ops as raw_ops,
+        strings as strings,
         version as version,
+    )
+    from plait._src.api.arrays import (
+        broadcast_dynamic_shape as broadcast_dynamic_shape,
+        broadcast_static_shape as broadcast_static_shape,
+        broadcast_to as broadcast_to,
+        concat as concat,
+        ensure_shape as ensure_shape,
+        expand_dims as expand_dims,
+        identity as identity,
+        identity_n as identity_n,
+        pad as pad,
+        rank as rank,
+        repeat as repeat,
+        reshape as reshape,
+        reverse as reverse,
+        shape as shape,
+        shape_n as shape_n,
+        size as size,
+        split as split,
+        squeeze as squeeze,
+        stack as stack,
+        stop_gradient as stop_gradient,
+        tile as tile,
+        transpose as transpose,
+        unstack as unstack,
     )
     from plait._src.api.clipping import (
         clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm,
         clip_by_value as clip_by_value,
+    )
+    from plait._src.api.creation import (
+        constant as constant,
+        convert_to_tensor as convert_to_tensor,
+        eye as eye,
+        fill as fill,
+        get_static_value as get_static_value,
+        is_tensor as is_tensor,
+        linspace as linspace,
+        meshgrid as meshgrid,
+        one_hot as one_hot,
+        ones as ones,
+        ones_like as ones_like,
+        range as range,
+        sequence_mask as sequence_mask,
+        zeros as zeros,
+        zeros_like as zeros_like,
+    )
+    from plait._src.api.debugging import (
+        Assert as Assert,
+        assert_equal as assert_equal,
+        assert_greater as assert_greater,
+        assert_less as assert_less,
+        assert_rank as assert_rank,
+    )
+    from plait._src.api.indexing import (
+        boolean_mask as boolean_mask,
+        gather as gather,
+        gather_nd as gather_nd,
+        newaxis as newaxis,
+        scatter_nd as scatter_nd,
+        slice as slice,
+        strided_slice as strided_slice,
+        tensor_scatter_nd_add as tensor_scatter_nd_add,
+        tensor_scatter_nd_max as tensor_scatter_nd_max,
+        tensor_scatter_nd_min as tensor_scatter_nd_min,
+        tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+        tensor_scatter_nd_update as tensor_scatter_nd_update,
+        where as where,
     )
     from plait._src.api.linalg import matmul as matmul, norm as norm, tensordot as tensordot
     from plait._src.api.math import (
@@ -51,6 +123,7 @@ if TYPE_CHECKING:
         truncatediv as truncatediv,
         truncatemod as truncatemod,
     )
+    from plait._src.api.printing import print as print
     from plait._src.api.reductions import (
         argmax as argmax,
         argmin as argmin,
@@ -64,6 +137,7 @@ if TYPE_CHECKING:
         reduce_prod as reduce_prod,
         reduce_sum as reduce_sum,
     )
+    from plait._src.api.strings import as_string as as_string
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,
@@ -83,9 +157,15 @@ if TYPE_CHECKING:
         tan as tan,
         tanh as tanh,
     )
+    from plait._src.api.v2_initializers import (
+        constant_initializer as constant_initializer,
+        ones_initializer as ones_initializer,
+        random_normal_initializer as random_normal_initializer,
+        random_uniform_initializer as random_uniform_initializer,
+        zeros_initializer as zeros_initializer,
+    )
     from plait._src.api.version import VERSION as __version__
     from plait._src.cli.aliasing import install as install
-    from plait._src.core.conversion import convert_to_tensor as convert_to_tensor
     from plait._src.core.dtypes import (
         DType as DType,
         as_dtype as as_dtype,
@@ -120,8 +200,23 @@ if TYPE_CHECKING:
     from plait._src.core.node import Node as Operation
     from plait._src.core.tensor import Tensor as Tensor
     from plait._src.core.tensor_shape import TensorShape as TensorShape
+    from plait._src.frontend.cases import case as case, switch_case as switch_case
+    from plait._src.frontend.control_flow import cond as cond, while_loop as while_loop
+    from plait._src.frontend.function import function as function
+    from plait._src.frontend.functional_ops import (
+        foldl as foldl,
+        foldr as foldr,
+        map_fn as map_fn,
+        scan as scan,
+    )
+    from plait._src.frontend.gradients import (
+        AggregationMethod as AggregationMethod,
+        UnconnectedGradients as UnconnectedGradients,
+        gradients as gradients,
+    )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module
+    from plait._src.frontend.python_ops import numpy_function as numpy_function
     from plait._src.frontend.scopes import (
         control_dependencies as control_dependencies,
         device as device,
@@ -135,6 +230,8 @@ if TYPE_CHECKING:
         tuple as tuple,
     )
     from plait._src.frontend.specs import TensorSpec as TensorSpec
+    from plait._src.frontend.tape import GradientTape as GradientTape
+    from plait._src.frontend.tensor_array import TensorArray as TensorArray
     from plait._src.frontend.variables import (
         Variable as Variable,
         VariableAggregation as VariableAggregation,

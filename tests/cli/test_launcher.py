@@ -61,10 +61,11 @@ def test_behaves_as_python_does(arguments, programs):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 def test_ctrl_c_reaches_the_program():
-    code = "import time\ntry:\n print(flush=True); time.sleep(60)\nexcept BaseException: exit(5)"
+    code = "try: print(flush=True); input()\nexcept KeyboardInterrupt: exit(5)"
     command = [sys.executable, "-m", "plait", "python", "-c", code]
     with subprocess.Popen(
         command,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
@@ -94,7 +95,8 @@ def test_a_program_that_does_not_use_tensorflow_loads_no_numpy():
 
 TWINS = """
 import importlib.util, inspect, pickle, sys
-assert importlib.util.find_spec("tensorflow") and importlib.util.find_spec("tensorflow.compat.v1.nn")
+assert importlib.util.find_spec("tensorflow")
+assert importlib.util.find_spec("tensorflow.compat.v1.nn")
 assert importlib.util.find_spec("tensorflow.absent") is None
 import tensorflow as tf, tensorflow.nn, tensorflow.compat.v1 as v1, tensorflow.compat.v2 as v2
 from tensorflow.compat.v1.errors import OpError

@@ -20,7 +20,7 @@ def public_modules(package):
             yield from public_modules(module) if child.ispkg else [module.__name__]
 
 
-@pytest.mark.parametrize("name", public_modules(tf))
+@pytest.mark.parametrize("name", list(public_modules(tf)))
 def test_every_public_name_resolves_and_none_is_a_helper(name):
     module = sys.modules[name]
     names = [name for name in dir(module) if not name.startswith("_")]
@@ -56,6 +56,12 @@ def test_raw_ops_are_the_ops_that_tensorflow_has_too():
     assert dir(tf.raw_ops) == sorted(name for name, op in OPS.items() if not op.internal)
     assert not any(hasattr(tf.raw_ops, name) for name, op in OPS.items() if op.internal)
     assert "transpose_a" in inspect.signature(tf.raw_ops.MatMul).parameters
+
+
+def test_raw_ops_use_pythons_spellings():
+    wide = tf.raw_ops.ExpandDims(input=[1, 2], axis=0)
+    assert tf.raw_ops.Squeeze(input=wide, axis=[0]).shape == [2]
+    assert tf.raw_ops.Sum(input=wide, axis=1).numpy().tolist() == [3]
 
 
 def test_raw_ops_take_implied_attributes_that_agree():

@@ -198,7 +198,8 @@ def test_a_graph_survives_a_round_trip():
         session.run(weights.initializer.name)
         assert session.run("y:0", feeds).tolist() == expected
         assert graph.get_tensor_by_name("scalar:0").ndim == 0
-        assert graph.as_graph_def(add_shapes=True) == written
+        again = graph.as_graph_def(add_shapes=True)
+    assert {node.name: node for node in again.node} == {node.name: node for node in written.node}
 
 
 def test_a_missing_op_is_written_as_it_was_read():

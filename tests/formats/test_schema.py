@@ -19,7 +19,7 @@ def test_bytes_are_tensorflows():
     config = v1.ConfigProto(device_count={"GPU": 0}, allow_soft_placement=True)
     config.gpu_options.allow_growth = True
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-    recorded = "0a070a03475055100032022001380152 0d1a0b18ffffffffffffffffff01"
+    recorded = "0a070a034750551000320220013801520d1a0b18ffffffffffffffffff01"
     assert config.SerializeToString() == bytes.fromhex(recorded)
 
 

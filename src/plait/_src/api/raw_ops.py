@@ -15,6 +15,20 @@ from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import Port
 from plait._src.frontend.attributes import cannot_change_result
 
+# TensorFlow's Python spells a few inputs and attributes differently from its GraphDefs.
+_SPELLINGS = {
+    "ExpandDims": {"dim": "axis"},
+    "Select": {"t": "x", "e": "y"},
+    "Split": {"split_dim": "axis"},
+    "SplitV": {"split_dim": "axis"},
+    "Squeeze": {"squeeze_dims": "axis"},
+    "Where": {"input": "condition"},
+}
+
+
+def _spelled(op: Op, name: str) -> str:
+    return "axis" if name == "reduction_indices" else _SPELLINGS.get(op.name, {}).get(name, name)
+
 
 def op_names() -> list[str]:
     return sorted(name for name, op in OPS.items() if not op.internal)
@@ -25,11 +39,13 @@ def raw_op(name: str) -> Callable[..., Any]:
     op = OPS.get(name)
     if op is None or op.internal:
         raise AttributeError(f"plait has no op {name!r}.")
+    declared = [*(port.name for port in op.signature.inputs), *op.signature.attributes]
+    own_names = {_spelled(op, own): own for own in declared}
 
     def call(*positional: Any, name: str | None = None, **keywords: Any) -> Any:
         if positional:
             raise TypeError(f"tf.raw_ops.{op.name} takes only keyword arguments.")
-        return _apply(op, name, keywords)
+        return _apply(op, name, {own_names.get(key, key): x for key, x in keywords.items()})
 
     call.__name__ = call.__qualname__ = name
     call.__module__, call.__doc__ = "plait.raw_ops", op.__doc__
@@ -42,7 +58,7 @@ def _python_signature(op: Op) -> inspect.Signature:
     defaults |= {name: attribute.default for name, attribute in op.signature.attributes.items()}
     return inspect.Signature(
         [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            inspect.Parameter(_spelled(op, name), inspect.Parameter.KEYWORD_ONLY, default=default)
             for name, default in {**defaults, "name": None}.items()
             if not keyword.iskeyword(name)
         ]
@@ -51,7 +67,9 @@ def _python_signature(op: Op) -> inspect.Signature:
 
 def _apply(op: Op, name: str | None, keywords: dict[str, Any]) -> Any:
     signature = op.signature
-    if missing := [port.name for port in signature.inputs if port.name not in keywords]:
+    if missing := [
+        _spelled(op, port.name) for port in signature.inputs if port.name not in keywords
+    ]:
         raise TypeError(f"{op.name} needs the input {', '.join(missing)}.")
     inputs = [_input(op, port, keywords.pop(port.name), keywords) for port in signature.inputs]
     lengths = [len(x) for port, x in zip(signature.inputs, inputs, strict=True) if port.is_list]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from plait._src.core import errors
-from plait._src.core.node import Node, flatten
+from plait._src.core.node import Node
 from plait._src.core.registry import Op
 from plait._src.formats.attributes import field_for, field_of, read_attribute
 
@@ -43,6 +43,25 @@ _ASSUMED: dict[str, tuple[Any, ...]] = {
     "exponential_avg_factor": (1.0,),
     "incompatible_shape_error": (True,),
     "shared_name": ("",),
+}
+
+# TensorFlow's name for the type of an input, where plait's op has another or none.
+_TYPE_NAMES = {
+    "AssignAddVariableOp": {"value": "dtype"},
+    "AssignSubVariableOp": {"value": "dtype"},
+    "AssignVariableOp": {"value": "dtype"},
+    "Assert": {"data": "T"},
+    "EmptyTensorList": {"element_shape": "shape_type"},
+    "IdentityN": {"input": "T"},
+    "IsVariableInitialized": {"ref": "dtype"},
+    "PlaceholderWithDefault": {"input": "dtype"},
+    "Print": {"data": "U"},
+    "StringFormat": {"inputs": "T"},
+    "TensorListFromTensor": {"tensor": "element_dtype", "element_shape": "shape_type"},
+    "TensorListGetItem": {"element_shape": "Tshape"},
+    "TensorListPushBack": {"tensor": "element_dtype"},
+    "TensorListReserve": {"element_shape": "shape_type"},
+    "TensorListSetItem": {"item": "element_dtype"},
 }
 
 
@@ -94,17 +113,16 @@ def attributes_from_proto(
 
 def _is_implied(op: Op, name: str, proto: Any, arguments: Sequence[Any]) -> bool:
     """Whether the attribute only repeats the number or the types of the inputs."""
-    field, is_list = field_of(proto)
     if name == "N":
         return any(type(item) is list and len(item) == proto.i for item in arguments)
-    if "out" in name or not (field == "type" or (field is None and is_list and name[0] in "TU")):
+    if name in _TYPE_NAMES.get(op.name, {}).values():
+        return True
+    if field_of(proto) != ("type", False) or name not in op.signature.allowed:
         return False
-    bound = op.signature.bind_types(arguments)
-    present = [bound[name]] if name in bound else [x.dtype.base_dtype for x in flatten(arguments)]
-    value = read_attribute(proto)
-    if name in bound and value != bound[name]:
-        raise TypeError(f"{op.name} declares {name}={value!r}, but its input is {bound[name]!r}.")
-    return all(dtype in present for dtype in (value if is_list else [value]))
+    declared, bound = read_attribute(proto), op.signature.bind_types(arguments).get(name)
+    if declared != bound:
+        raise TypeError(f"{op.name} declares {name}={declared!r}, but its input is {bound!r}.")
+    return True
 
 
 def stored_attributes(node: Node) -> Iterator[tuple[str, str, Any]]:
@@ -112,8 +130,19 @@ def stored_attributes(node: Node) -> Iterator[tuple[str, str, Any]]:
     signature = node.definition.signature
     for name, value in node.attributes.items():
         kind = signature.attributes[name].kind
-        if value is not None or kind == "DeclaredShape":
+        # `state` is plait's own, and belongs to the running process.
+        if name != "state" and (value is not None or kind == "DeclaredShape"):
             yield name, kind, value
-    for name, value in signature.implied_attributes(node.arguments).items():
-        if name not in node.attributes:
-            yield name, "int" if name == "N" else "DType", value
+    type_names = _TYPE_NAMES.get(node.type, {})
+    for port, argument in zip(signature.inputs, node.arguments, strict=True):
+        types = [tensor.dtype.base_dtype for tensor in (argument if port.is_list else [argument])]
+        is_mixed = port.is_list and not (port.variable or port.fixed)
+        if port.is_list and not is_mixed:
+            yield "N", "int", len(types)
+        type_name = type_names.get(port.name, port.variable)
+        if type_name and type_name not in node.attributes:
+            yield (
+                (type_name, "Sequence[DType]", types)
+                if is_mixed
+                else (type_name, "DType", types[0])
+            )

@@ -53,11 +53,12 @@ def _write_node(node_def: Any, node: Node) -> None:
     elif node.definition.internal:
         raise _unwritable(node, "ops that TensorFlow lacks")
     else:
+        node_def.op = node.type
         try:
             _write_attributes(node_def, node)
         except ValueError as error:
             raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
-    node_def.name, node_def.op, node_def.device = node.name, node.type, node.device
+    node_def.name, node_def.device = node.name, node.device
     node_def.input.extend(map(_edge_name, node.inputs))
     node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
 

@@ -70,8 +70,7 @@ def import_graph_def(
     graph = get_default_graph()
     importer = _Importer(graph, graph_def, input_map or {}, wanted or [], producer_op_list)
     with graph.as_default(), graph.name_scope("import" if name is None else name) as prefix:
-        # An empty name leaves the current scope in force.
-        importer.run(prefix if name != "" else importer.outer_scope)
+        importer.run(prefix)
     return None if wanted is None else [importer.element(item) for item in wanted]
 
 
@@ -96,7 +95,6 @@ class _Importer:
     ) -> None:
         """Check the GraphDef's structure, before anything is added to `graph`."""
         self.graph, self.producer = graph, graph_def.versions.producer
-        self.outer_scope = f"{graph.get_name_scope()}/".lstrip("/")
         self.producer_defaults = {
             op.name: {attribute.name: attribute.default_value for attribute in op.attr}
             for op in (producer_op_list.op if producer_op_list else ())

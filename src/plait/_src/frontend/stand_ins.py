@@ -10,7 +10,7 @@ from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.node import Node
-from plait._src.core.registry import Op
+from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import DeclaredShape
 from plait._src.formats.attributes import read_attribute
 from plait._src.shapes.requirements import instantiate
@@ -43,7 +43,8 @@ def stand_in_op(name: str) -> Op:
     ) -> list[Array]:
         raise error(None, None, reason)
 
-    fail.__name__ = name
+    # Passes recognise some ops by name, and must not take a stand-in for the real one.
+    fail.__name__ = f"Unrunnable{name}" if name in OPS else name
     return Op(fail, shape=_facts, dtype="types", outputs="types", stateful=True)
 
 

@@ -5,6 +5,7 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait import (
+        autograph as autograph,
         compat as compat,
         config as config,
         dtypes as dtypes,
@@ -14,11 +15,68 @@ if TYPE_CHECKING:
         raw_ops as raw_ops,
         version as version,
     )
+    from plait._src.api.arrays import (
+        broadcast_dynamic_shape as broadcast_dynamic_shape,
+        broadcast_static_shape as broadcast_static_shape,
+        broadcast_to as broadcast_to,
+        concat as concat,
+        ensure_shape as ensure_shape,
+        identity as identity,
+        identity_n as identity_n,
+        rank as rank,
+        repeat as repeat,
+        reshape as reshape,
+        reverse as reverse,
+        shape_n as shape_n,
+        split as split,
+        stack as stack,
+        stop_gradient as stop_gradient,
+        tile as tile,
+        unstack as unstack,
+    )
     from plait._src.api.clipping import (
         clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm,
         clip_by_value as clip_by_value,
         global_norm as global_norm,
+    )
+    from plait._src.api.creation import (
+        eye as eye,
+        fill as fill,
+        get_static_value as get_static_value,
+        is_tensor as is_tensor,
+        linspace as linspace,
+        meshgrid as meshgrid,
+        one_hot as one_hot,
+        ones as ones,
+        range as range,
+        sequence_mask as sequence_mask,
+        zeros as zeros,
+    )
+    from plait._src.api.debugging import (
+        Assert as Assert,
+        assert_integer as assert_integer,
+        assert_type as assert_type,
+        check_numerics as check_numerics,
+    )
+    from plait._src.api.indexing import (
+        newaxis as newaxis,
+        slice as slice,
+        strided_slice as strided_slice,
+        tensor_scatter_nd_max as tensor_scatter_nd_max,
+        tensor_scatter_nd_min as tensor_scatter_nd_min,
+        tensor_scatter_nd_update as tensor_scatter_nd_update,
+    )
+    from plait._src.api.initializers import (
+        constant_initializer as constant_initializer,
+        glorot_normal_initializer as glorot_normal_initializer,
+        glorot_uniform_initializer as glorot_uniform_initializer,
+        ones_initializer as ones_initializer,
+        random_normal_initializer as random_normal_initializer,
+        random_uniform_initializer as random_uniform_initializer,
+        truncated_normal_initializer as truncated_normal_initializer,
+        variance_scaling_initializer as variance_scaling_initializer,
+        zeros_initializer as zeros_initializer,
     )
     from plait._src.api.linalg import matrix_transpose as matrix_transpose, tensordot as tensordot
     from plait._src.api.math import (
@@ -65,6 +123,7 @@ if TYPE_CHECKING:
         truncatediv as truncatediv,
         truncatemod as truncatemod,
     )
+    from plait._src.api.printing import print as print
     from plait._src.api.protos import (
         AttrValue as AttrValue,
         ConfigProto as ConfigProto,
@@ -78,6 +137,11 @@ if TYPE_CHECKING:
         RunOptions as RunOptions,
     )
     from plait._src.api.reductions import cumprod as cumprod, cumsum as cumsum
+    from plait._src.api.segments import (
+        invert_permutation as invert_permutation,
+        unsorted_segment_sum as unsorted_segment_sum,
+    )
+    from plait._src.api.strings import as_string as as_string
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,
@@ -103,6 +167,56 @@ if TYPE_CHECKING:
         sqrt as sqrt,
         tan as tan,
         tanh as tanh,
+    )
+    from plait._src.api.v1.arrays import (
+        batch_gather as batch_gather,
+        boolean_mask as boolean_mask,
+        constant as constant,
+        convert_to_tensor as convert_to_tensor,
+        expand_dims as expand_dims,
+        gather as gather,
+        gather_nd as gather_nd,
+        lin_space as lin_space,
+        ones_like as ones_like,
+        pad as pad,
+        reverse_v2 as reverse_v2,
+        scatter_nd as scatter_nd,
+        shape as shape,
+        size as size,
+        squeeze as squeeze,
+        tensor_scatter_add as tensor_scatter_add,
+        tensor_scatter_nd_add as tensor_scatter_nd_add,
+        tensor_scatter_nd_sub as tensor_scatter_nd_sub,
+        tensor_scatter_sub as tensor_scatter_sub,
+        tensor_scatter_update as tensor_scatter_update,
+        transpose as transpose,
+        where as where,
+        where_v2 as where_v2,
+        zeros_like as zeros_like,
+    )
+    from plait._src.api.v1.control_flow import (
+        cond as cond,
+        gradients as gradients,
+        py_func as py_func,
+        while_loop as while_loop,
+    )
+    from plait._src.api.v1.debugging import (
+        Print as Print,
+        assert_equal as assert_equal,
+        assert_greater as assert_greater,
+        assert_greater_equal as assert_greater_equal,
+        assert_less as assert_less,
+        assert_less_equal as assert_less_equal,
+        assert_near as assert_near,
+        assert_negative as assert_negative,
+        assert_non_negative as assert_non_negative,
+        assert_non_positive as assert_non_positive,
+        assert_none_equal as assert_none_equal,
+        assert_positive as assert_positive,
+        assert_rank as assert_rank,
+        assert_rank_at_least as assert_rank_at_least,
+        assert_scalar as assert_scalar,
+        string_join as string_join,
     )
     from plait._src.api.v1.graphs import (
         GraphKeys as GraphKeys,
@@ -145,6 +259,17 @@ if TYPE_CHECKING:
         to_int32 as to_int32,
         to_int64 as to_int64,
     )
+    from plait._src.api.v1.pixel_blocks import (
+        depth_to_space as depth_to_space,
+        space_to_depth as space_to_depth,
+    )
+    from plait._src.api.v1.random import (
+        get_seed as get_seed,
+        random_normal as random_normal,
+        random_uniform as random_uniform,
+        set_random_seed as set_random_seed,
+        truncated_normal as truncated_normal,
+    )
     from plait._src.api.v1.variable_scopes import (
         AUTO_REUSE as AUTO_REUSE,
         VariableScope as VariableScope,
@@ -175,7 +300,6 @@ if TYPE_CHECKING:
         variables_initializer as variables_initializer,
     )
     from plait._src.api.version import VERSION as VERSION, VERSION as __version__
-    from plait._src.core.conversion import convert_to_tensor as convert_to_tensor
     from plait._src.core.dtypes import (
         DType as DType,
         as_dtype as as_dtype,
@@ -227,8 +351,21 @@ if TYPE_CHECKING:
         enable_v2_tensorshape as enable_v2_tensorshape,
         resource_variables_enabled as resource_variables_enabled,
     )
+    from plait._src.frontend.cases import case as case, switch_case as switch_case
+    from plait._src.frontend.function import function as function
+    from plait._src.frontend.functional_ops import (
+        foldl as foldl,
+        foldr as foldr,
+        map_fn as map_fn,
+        scan as scan,
+    )
+    from plait._src.frontend.gradients import (
+        AggregationMethod as AggregationMethod,
+        UnconnectedGradients as UnconnectedGradients,
+    )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module
+    from plait._src.frontend.python_ops import numpy_function as numpy_function
     from plait._src.frontend.scopes import (
         control_dependencies as control_dependencies,
         executing_eagerly as executing_eagerly,
@@ -242,15 +379,22 @@ if TYPE_CHECKING:
         get_default_session as get_default_session,
     )
     from plait._src.frontend.specs import TensorSpec as TensorSpec
+    from plait._src.frontend.tape import GradientTape as GradientTape
+    from plait._src.frontend.tensor_array import TensorArray as TensorArray
     from plait._src.frontend.variables import (
         VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization,
     )
     from plait.compat.v1 import (
+        bitwise as bitwise,
+        debugging as debugging,
         gfile as gfile,
         initializers as initializers,
         linalg as linalg,
         math as math,
+        nn as nn,
+        random as random,
+        strings as strings,
     )
 
 export(globals())

@@ -4,6 +4,94 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.math import (
+        abs as abs,
+        accumulate_n as accumulate_n,
+        add as add,
+        add_n as add_n,
+        ceil as ceil,
+        conj as conj,
+        divide as divide,
+        divide_no_nan as divide_no_nan,
+        equal as equal,
+        floor as floor,
+        floordiv as floordiv,
+        floormod as floormod,
+        greater as greater,
+        greater_equal as greater_equal,
+        is_finite as is_finite,
+        is_inf as is_inf,
+        is_nan as is_nan,
+        less as less,
+        less_equal as less_equal,
+        logical_and as logical_and,
+        logical_not as logical_not,
+        logical_or as logical_or,
+        logical_xor as logical_xor,
+        maximum as maximum,
+        minimum as minimum,
+        mod as mod,
+        multiply as multiply,
+        multiply_no_nan as multiply_no_nan,
+        negative as negative,
+        not_equal as not_equal,
+        polyval as polyval,
+        reciprocal as reciprocal,
+        reciprocal_no_nan as reciprocal_no_nan,
+        rint as rint,
+        round as round,
+        scalar_mul as scalar_mul,
+        sign as sign,
+        square as square,
+        squared_difference as squared_difference,
+        subtract as subtract,
+        truediv as truediv,
+    )
+    from plait._src.api.nn import (
+        softplus as softplus,
+        softsign as softsign,
+        zero_fraction as zero_fraction,
+    )
+    from plait._src.api.reductions import (
+        cumprod as cumprod,
+        cumsum as cumsum,
+        l2_normalize as l2_normalize,
+        reduce_euclidean_norm as reduce_euclidean_norm,
+        reduce_std as reduce_std,
+        reduce_variance as reduce_variance,
+    )
+    from plait._src.api.segments import (
+        invert_permutation as invert_permutation,
+        unsorted_segment_sum as unsorted_segment_sum,
+    )
+    from plait._src.api.transcendental import (
+        acos as acos,
+        acosh as acosh,
+        asin as asin,
+        asinh as asinh,
+        atan as atan,
+        atan2 as atan2,
+        atanh as atanh,
+        cos as cos,
+        cosh as cosh,
+        erf as erf,
+        erfc as erfc,
+        exp as exp,
+        expm1 as expm1,
+        log as log,
+        log1p as log1p,
+        log_sigmoid as log_sigmoid,
+        pow as pow,
+        rsqrt as rsqrt,
+        sigmoid as sigmoid,
+        sin as sin,
+        sinh as sinh,
+        sqrt as sqrt,
+        tan as tan,
+        tanh as tanh,
+        xdivy as xdivy,
+        xlogy as xlogy,
+    )
     from plait._src.api.v1.math import (
         argmax as argmax,
         argmin as argmin,
@@ -17,5 +105,6 @@ if TYPE_CHECKING:
         reduce_prod as reduce_prod,
         reduce_sum as reduce_sum,
     )
+    from plait._src.api.v1.nn import log_softmax as log_softmax, softmax as softmax
 
 export(globals())

@@ -1,0 +1,32 @@
+"""Version 1's `tf.debugging`: checks made as a program runs."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.debugging import (
+        Assert as Assert,
+        assert_all_finite as assert_all_finite,
+        assert_integer as assert_integer,
+        assert_type as assert_type,
+        check_numerics as check_numerics,
+    )
+    from plait._src.api.math import is_finite as is_finite, is_inf as is_inf, is_nan as is_nan
+    from plait._src.api.v1.debugging import (
+        assert_equal as assert_equal,
+        assert_greater as assert_greater,
+        assert_greater_equal as assert_greater_equal,
+        assert_less as assert_less,
+        assert_less_equal as assert_less_equal,
+        assert_near as assert_near,
+        assert_negative as assert_negative,
+        assert_non_negative as assert_non_negative,
+        assert_non_positive as assert_non_positive,
+        assert_none_equal as assert_none_equal,
+        assert_positive as assert_positive,
+        assert_rank as assert_rank,
+        assert_rank_at_least as assert_rank_at_least,
+        assert_scalar as assert_scalar,
+    )
+
+export(globals())

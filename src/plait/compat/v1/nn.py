@@ -1,0 +1,66 @@
+"""Version 1's `tf.nn`: the operations of neural networks."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.convolution import (
+        atrous_conv2d as atrous_conv2d,
+        avg_pool1d as avg_pool1d,
+        max_pool1d as max_pool1d,
+        max_pool2d as max_pool2d,
+    )
+    from plait._src.api.losses import (
+        l2_loss as l2_loss,
+        sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
+    )
+    from plait._src.api.nn import (
+        batch_normalization as batch_normalization,
+        bias_add as bias_add,
+        elu as elu,
+        leaky_relu as leaky_relu,
+        relu as relu,
+        relu6 as relu6,
+        selu as selu,
+        softplus as softplus,
+        softsign as softsign,
+        swish as swish,
+        zero_fraction as zero_fraction,
+    )
+    from plait._src.api.reductions import l2_normalize as l2_normalize
+    from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
+    from plait._src.api.v1.nn import (
+        avg_pool as avg_pool,
+        avg_pool as avg_pool2d,
+        avg_pool_v2 as avg_pool_v2,
+        conv1d as conv1d,
+        conv2d as conv2d,
+        conv2d_backprop_filter as conv2d_backprop_filter,
+        conv2d_backprop_input as conv2d_backprop_input,
+        conv2d_transpose as conv2d_transpose,
+        convolution as convolution,
+        crelu as crelu,
+        depthwise_conv2d as depthwise_conv2d,
+        depthwise_conv2d_native as depthwise_conv2d_native,
+        dropout as dropout,
+        embedding_lookup as embedding_lookup,
+        fused_batch_norm as fused_batch_norm,
+        log_softmax as log_softmax,
+        max_pool as max_pool,
+        max_pool_v2 as max_pool_v2,
+        moments as moments,
+        relu_layer as relu_layer,
+        separable_conv2d as separable_conv2d,
+        softmax as softmax,
+        softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
+        softmax_cross_entropy_with_logits_v2 as softmax_cross_entropy_with_logits_v2,
+        sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
+        weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
+        xw_plus_b as xw_plus_b,
+    )
+    from plait._src.api.v1.pixel_blocks import (
+        depth_to_space as depth_to_space,
+        space_to_depth as space_to_depth,
+    )
+
+export(globals())
