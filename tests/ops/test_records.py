@@ -13,6 +13,7 @@ from plait._src.core.node import flatten, map_arguments
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import fact_of
 from plait._src.ops.primitives import ELEMENTWISE
+from plait._src.passes import policy
 from tests.ops.harness import KNOWLEDGE, as_array, family_names, load_answers, load_family
 from tests.ops.running import (
     Trace,
@@ -42,6 +43,8 @@ def compiled(request, monkeypatch):
         monkeypatch.setenv("PLAIT_COMPILE", "never")
     else:
         monkeypatch.delenv("PLAIT_COMPILE", raising=False)
+        # Plans that do little are left to NumPy, which would hide most samples from the compiler.
+        monkeypatch.setattr(policy, "_A_LITTLE", -1)
     return request.param == "compiled"
 
 

@@ -24,7 +24,10 @@ RECORDS = [
     Record("NoOp", scenarios=[Scenario(gather_controls, [1.0], gives=[1.0])]),
     Record(
         "PlaceholderWithDefault",
-        [Sample(floats(2, 3), shape=[None, 3]), Sample(integers(0), shape=None)],
+        [
+            Sample(floats(2, 3), shape=[None, 3]),
+            Sample(integers(0), shape=None).but(compiles=False),
+        ],
         data_dependent=True,
     ),
     Record("Identity", [Sample(floats(2, 3)), Sample(integers(0, 2)), Sample(["a", "bc"])]),

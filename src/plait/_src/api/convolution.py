@@ -42,7 +42,7 @@ def _image_format(data_format: str | None) -> str:
 def _per_axis(value: Any, name: str, spatial: int, data_format: str) -> list[int]:
     """A number for each axis of an image, from one for all spatial axes, for each, or for every."""
     value = 1 if value is None else value
-    values = [value] if isinstance(value, numbers.Integral) else list(value)
+    values: list[Any] = [value] if isinstance(value, numbers.Integral) else list(value)
     values = list(map(operator.index, values * spatial if len(values) == 1 else values))
     if len(values) == spatial:
         values = [1, 1, *values] if data_format == "NCHW" else [1, *values, 1]

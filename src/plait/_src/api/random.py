@@ -46,7 +46,7 @@ def _place_in(graph: Graph | None) -> int:
     return place
 
 
-def seeds(op_seed: int | None) -> dict[str, int]:
+def seeds(op_seed: int | None) -> dict[str, Any]:
     """The attributes of a random op. With none, it takes its seeds when it runs."""
     graph = current_graph()
     global_seed = None if graph is None else graph.seed

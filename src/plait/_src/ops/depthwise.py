@@ -138,7 +138,7 @@ def expand_depthwise(input: Tensor, filter: Tensor, sliding: Sliding, *, result:
 def expand_input_gradient(
     _: Tensor, filter: Tensor, out_backprop: Tensor, sliding: Sliding, *, result: Any
 ) -> Any:
-    shape, (*_, channels, multiplier) = sliding.to_nhwc(result.shape), sizes_of(filter)
+    shape, (channels, multiplier) = sliding.to_nhwc(result.shape), sizes_of(filter)[2:]
     axes = sliding.axes(shape, sizes_of(filter))
     if not Cover.suits(axes):
         return NotImplemented

@@ -39,7 +39,8 @@ def philox(key: int, upper: int, start: int = 0) -> Stream:
         # In chunks, so that the ten rounds stay in the cache.
         for first in range(0, len(blocks), _CHUNK):
             counters = blocks[first : first + _CHUNK].astype(np.uint64) + np.uint64(start % 2**64)
-            even, odd = np.empty((2, 2, len(counters)), np.uint64)
+            halves: Any = np.empty((2, 2, len(counters)), np.uint64)
+            even, odd = halves
             even[0], odd[0], even[1], odd[1] = counters & _WORD, counters >> 32, third, fourth
             for round_key in keys:
                 products = (even * _MULTIPLIERS)[::-1]
