@@ -10,14 +10,16 @@ from __future__ import annotations
 
 import copyreg
 import functools
+import os
 import re
 import threading
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from plait._src import formats
 
 _PACKAGE = "tensorflow"
+_FOLDER = os.path.join(os.path.dirname(__file__), "schemas")
+_TABLES = ("graph.txt", "session.txt")
 _FIELD = re.compile(r"(\d+):(\w+):([\w.]+)(?:\[(\w*)\])?(?:\|(\w+))?")
 _lock = threading.RLock()
 
@@ -33,8 +35,10 @@ def _tables() -> tuple[dict[str, _Type], dict[str, str]]:
     """Every message and enum by name, and the syntax of each file."""
     types: dict[str, _Type] = {}
     syntaxes: dict[str, str] = {}
-    for table in sorted(Path(__file__).with_name("schemas").glob("*.txt")):
-        for line in table.read_text(encoding="utf-8").splitlines():
+    for table in _TABLES:
+        with open(os.path.join(_FOLDER, table), encoding="utf-8") as stream:
+            lines = stream.readlines()
+        for line in lines:
             match line.partition("#")[0].split():
                 case ["file", file, *syntax]:
                     syntaxes[file] = syntax[0] if syntax else "proto3"
