@@ -10,7 +10,7 @@ from plait._src.compiler.steps import Nest, Product, Statement, Step
 from plait._src.compiler.views import View
 
 MOST_FUSED_KERNELS = 256
-"""Past this many distinct kernels in one plan, statements run alone, on kernels that plans share."""
+"""Past this many distinct kernels in a plan, statements run alone, on kernels that plans share."""
 
 
 def finish(steps: list[Step], results: Sequence[View], structures: set[Structure]) -> list[Step]:

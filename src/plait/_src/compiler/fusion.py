@@ -29,7 +29,7 @@ class Fuser:
         self._floor = -1
 
     def add(self, step: Step, after: list[Buffer] | None = None, is_floor: bool = False) -> None:
-        """`step` also follows the writers of `after`. If it `is_floor`, all later steps follow it."""
+        """`step` also follows the writers of `after`. If `is_floor`, later steps all follow it."""
         step.position, step.floor = self._count, self._floor
         self._count += 1
         if is_floor:

@@ -48,7 +48,7 @@ class Instruction(NamedTuple):
 
 
 class Structure(NamedTuple):
-    """Loops, outermost first: `parallel` ones that make the rows, `serial` ones, and the columns."""
+    """Loops, outermost first: `parallel` ones that make the rows, `serial` ones, the columns."""
 
     parallel: int
     serial: int

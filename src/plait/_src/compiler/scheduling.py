@@ -6,6 +6,7 @@ reductions and copies become statements for the fuser. The rest become steps of 
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -57,7 +58,9 @@ class Scheduler:
         self.structures: set[Structure] = set()
         self._constants: dict[int, View] = {}
         facts = [result._fact for result in graph.results]
-        self.block = _BlockBuilder(self, graph, set()).build(graph.parameters, graph.results, facts)
+        self.block = _BlockBuilder(self, graph, ChainMap()).build(
+            graph.parameters, graph.results, facts
+        )
 
     def constant(self, fact: Fact) -> View:
         if id(fact.value) not in self._constants:
@@ -66,8 +69,10 @@ class Scheduler:
 
 
 class _BlockBuilder:
-    def __init__(self, scheduler: Scheduler, graph: PlanGraph, loaded: set[Symbol]) -> None:
-        self.scheduler, self.graph, self.loaded = scheduler, graph, set(loaded)
+    def __init__(
+        self, scheduler: Scheduler, graph: PlanGraph, loaded: ChainMap[Symbol, None]
+    ) -> None:
+        self.scheduler, self.graph, self.loaded = scheduler, graph, loaded.new_child()
         self.values, self.liveness = scheduler.values, scheduler.liveness
         self.fuser = Fuser()
         self.node = Node(graph, OPS["Identity"], (), {}, "result", None)
@@ -100,7 +105,7 @@ class _BlockBuilder:
         for symbol in symbols:
             tensor, kind, position = self.graph.sources[symbol]
             if kind == "element" and symbol not in self.loaded and id(tensor) in self.values:
-                self.loaded.add(symbol)
+                self.loaded[symbol] = None
                 source = self.whole(self.values[id(tensor)])
                 step = Command("element", self.node, [source], [], (symbol, position))
                 self.fuser.add(step, is_floor=True)

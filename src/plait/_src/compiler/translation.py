@@ -97,7 +97,7 @@ class _FunctionTranslator:
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
                 for target, word in zip(targets, list(map(self.value, values)), strict=True):
                     self.assign(target, word)
-            case ast.Assign([target], value):
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self.assign(target, self.value(value))
             case ast.AugAssign(target, operator, value):
                 self.assign(target, self.value(ast.BinOp(target, operator, value)))
@@ -251,6 +251,8 @@ def _arm_intrinsic(f: Function, name: str, typed: list[tuple[str, Operand]]) -> 
         return f.integer("or", typed[0][1], 1 << 24)
     if name == "float_mode":
         return f.call("i64", "llvm.aarch64.get.fpcr")
-    calls = {"pause": ("hint", [("i32", 1)]), "set_float_mode": ("set.fpcr", typed)}
-    f.call("void", f"llvm.aarch64.{calls[name][0]}", *calls[name][1])  # type: ignore[arg-type]
+    if name == "pause":
+        f.call("void", "llvm.aarch64.hint", ("i32", 1))
+    else:
+        f.call("void", "llvm.aarch64.set.fpcr", *typed)
     return 0

@@ -20,7 +20,7 @@ def memory_type(dtype: DType) -> str:
 class Part(NamedTuple):
     """The lanes of a last, partly filled vector that are in use."""
 
-    count: str
+    length: str
     mask: str
 
 
@@ -133,9 +133,9 @@ class Vectors:
             self._masked("store", "void", (kind, x), *rest)
 
     def gather(self, pointer: str, stride: str, part: Part | None = None) -> str:
-        """Elements `stride` apart. Lanes past the end repeat the last one, which is safe to read."""
+        """Elements `stride` apart. Lanes past the end repeat the last, which is safe to read."""
         function, element = self.function, memory_type(self.dtype)
-        last = None if part is None else function.add(part.count, -1)
+        last = None if part is None else function.add(part.length, -1)
         x = "poison"
         for lane in range(self.lanes):
             distance = function.multiply(function.smaller(lane, last) if last else lane, stride)
@@ -149,7 +149,7 @@ class Vectors:
         function, element = self.function, memory_type(self.dtype)
         spilled = function.reserve(self._stored)
         self.store(spilled, x)
-        with function.loop(0, self.lanes if part is None else part.count) as lane:
+        with function.loop(0, self.lanes if part is None else part.length) as lane:
             one = function.value(f"load {element}, ptr {function.advance(spilled, lane, element)}")
             place = function.advance(pointer, function.multiply(lane, stride), element)
             function.do(f"store {element} {one}, ptr {place}")

@@ -27,9 +27,6 @@ from plait._src.shapes.requirements import ShapeError
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
 
-LARGE = 1 << 16
-"""An eager op on this many elements is offered to the compiler."""
-
 
 def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None) -> Any:
     """Apply `op` to tensors, or to values that convert to them. `attributes` must be complete.
@@ -145,7 +142,7 @@ def _run(op: Op, arguments: list[Any], attributes: dict[str, Any]) -> list[Tenso
         op.checked_types.add(tuple([tensor.dtype for tensor in tensors]))
     arrays = map_arguments(lambda tensor: tensor._value, arguments)
     results = None
-    if seams.run_large and op.is_pure and any(tensor._value.size >= LARGE for tensor in tensors):
+    if any(tensor._value.size >= op.large_size for tensor in tensors):
         results = seams.run_large(op, arrays, attributes)
     if results is None:
         results = run_kernel(op, arrays, attributes)

@@ -12,7 +12,8 @@ from plait._src.core.context import state
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Fact, can_carry_values, fact_of_sizes
 from plait._src.core.node import flatten, map_arguments
-from plait._src.shapes.requirements import Requirement, ShapeError, collector
+from plait._src.shapes.requirements import Requirement, ShapeError, collector, require_countable
+from plait._src.shapes.sizes import Expression, bounded, symbols_of
 
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
@@ -37,6 +38,7 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
     impossible = None
     try:
         result = op.shape_rule(facts, attributes)
+        result = list(map(_limited, result)) if type(result) is list else _limited(result)
     except ShapeError as error:
         impossible = f"{op.name} {error}."
         if not late:
@@ -58,6 +60,24 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
     if impossible is None and facts and op.is_pure and all(map(_wants_value, outputs)):
         outputs = _with_values(op, facts, attributes, outputs)
     return Inference(outputs, requirements, impossible)
+
+
+def _limited(result: Any) -> Any:
+    """A rule's shape or fact, with its formulas bounded and its number of elements in range."""
+    shape = result.shape if type(result) is Fact else result
+    if not shape:
+        return result
+    if Expression not in map(type, shape):
+        if max(shape) >= 1 << 15 or len(shape) > 4:
+            require_countable(shape)
+        return result
+    limited = tuple(map(bounded, shape))
+    # The sizes of real tensors cannot overflow together, but numbers read from data can.
+    if any(each.low < 0 for size in limited for each in symbols_of(size)):
+        require_countable(limited)
+    if type(result) is not Fact:
+        return limited
+    return result if limited == shape else Fact(result.dtype, limited, None, result.content)
 
 
 def _output_dtype(op: Op, index: int, bound: dict[str, DType], attributes: dict[str, Any]) -> DType:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from plait._src.core import seams, switches
-from plait._src.core.application import LARGE, apply
+from plait._src.core.application import apply
 from plait._src.core.context import state
 from plait._src.core.dtypes import BY_NUMPY, DType
 from plait._src.core.signature import Signature
@@ -39,6 +39,9 @@ class Rule:
 
 class Op:
     """An op, under TensorFlow's name. Call it with its inputs, and attributes as keywords."""
+
+    large_size = 1 << 62
+    """An eager input of this many elements goes to compiled code. `runtime` lowers it."""
 
     def __init__(
         self,
@@ -135,29 +138,45 @@ class Op:
 
     def __call__(self, *inputs: Any, name: str | None = None, **given: Any) -> Any:
         attributes = self.signature.complete(given) if given else self._default_attributes
-        # The short path: one or two small eager tensors, of types that this op has taken before.
+        # The short path: one or two small eager operands, of types that this op has taken before.
         if self.checked_types and state.graph is None and switches.eager_execution:
-            first, last = inputs[0], inputs[-1]
-            if type(first) is Tensor and type(last) is Tensor and len(inputs) <= 2:
-                x, y = first._value, last._value
-                types = (first.dtype,) if len(inputs) == 1 else (first.dtype, last.dtype)
-                if (
-                    types in self.checked_types
-                    and x is not None
-                    and y is not None
-                    and x.size < LARGE > y.size
-                ):
-                    arrays = (x,) if len(inputs) == 1 else (x, y)
-                    try:
-                        value = np.asarray(state.run_quietly(self.kernel, *arrays, **attributes))
+            arrays: tuple[Any, ...] = ()
+            if len(inputs) == 2:
+                first, second = inputs
+                if type(first) is not Tensor or type(second) is not Tensor:
+                    inputs = first, second = self._as_tensors(first, second)
+                if type(first) is Tensor and type(second) is Tensor:
+                    types: tuple[DType, ...] = first.dtype, second.dtype
+                    arrays = first._value, second._value
+            elif len(inputs) == 1 and type(first := inputs[0]) is Tensor:
+                types, arrays = (first.dtype,), (first._value,)
+            if arrays and types in self.checked_types:
+                try:
+                    # A graph tensor has no value, so it ends up in the long path too.
+                    if arrays[0].size < self.large_size > arrays[-1].size:
+                        value = state.run_quietly(self.kernel, *arrays, **attributes)
+                        value = value if type(value) is np.ndarray else np.asarray(value)
                         output = Tensor(value, BY_NUMPY[value.dtype])
-                    except Exception:
-                        pass  # The long path handles strings, and words errors.
                     else:
-                        for tape in state.tapes:
-                            tape.record(self, inputs, attributes, [output])
-                        return output
+                        output = None
+                except Exception:
+                    output = None  # The long path handles strings, and words errors.
+                if output is not None:
+                    for tape in state.tapes:
+                        tape.record(self, inputs, attributes, [output])
+                    return output
         return apply(self, inputs, attributes, name)
+
+    def _as_tensors(self, first: Any, second: Any) -> tuple[Any, Any]:
+        """Read variables, and give a Python number the type of the operand beside it."""
+        first, second = _read_if_variable(first), _read_if_variable(second)
+        left, right = self.signature.inputs[0], self.signature.inputs[-1]
+        if left.variable is not None and left.variable == right.variable:
+            if type(first) is Tensor and type(second) in (float, int):
+                second = _number_like(second, first)
+            elif type(second) is Tensor and type(first) in (float, int):
+                first = _number_like(first, second)
+        return first, second
 
     @functools.cached_property
     def _default_attributes(self) -> dict[str, Any]:
@@ -165,6 +184,17 @@ class Op:
 
     def __repr__(self) -> str:
         return f"<op {self.name}>"
+
+
+def _read_if_variable(operand: Any) -> Any:
+    # A graph's variable is left to the long path, which finds its graph.
+    is_eager_variable = getattr(operand, "_cell", None) is not None
+    return operand.__tf_tensor__() if is_eager_variable else operand
+
+
+def _number_like(number: float, tensor: Tensor) -> Any:
+    is_plain = tensor.dtype._kind == "f" and -1e4 < number < 1e4 and tensor._value is not None
+    return Tensor(np.array(number, tensor._value.dtype), tensor.dtype) if is_plain else number
 
 
 def op(**declaration: Any) -> Callable[[Callable[..., Any]], Op]:

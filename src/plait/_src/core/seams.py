@@ -21,5 +21,5 @@ graph_to_proto: Callable[..., Any]
 node_to_proto: Callable[[Any], Any]
 """For `Graph.as_graph_def` and `Operation.node_def`. Filled by `frontend`."""
 
-run_large: Callable[[Any, Any, Any], Any] | None = None
-"""`(op, arrays, attributes)`: a large eager op in compiled code. Filled by `runtime`."""
+run_large: Callable[[Any, Any, Any], Any]
+"""`(op, arrays, attributes)`: a large eager op's results, or `None`. Filled by `runtime`."""

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes, errors, seams, switches
-from plait._src.core.application import LARGE
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
@@ -279,7 +278,6 @@ class Variable(Operators):
             array is not None
             and self._runs_eagerly()
             and array.shape == cell.declared
-            and array.size < LARGE
             and self.dtype in dtypes.NUMBERS
         ):
             return state.run_quietly(op.kernel, self._handle._value, array)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
+import weakref
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,6 +34,7 @@ class Cell(Held):
         self.dtype, self.declared, self.name = dtype, declared, name
         self.value: Array | None = None
         self.lock = threading.RLock()
+        _cells.add(self)
 
     def content(self) -> Content:
         return Content(self.dtype, self.declared)
@@ -55,22 +59,43 @@ class Cell(Held):
         with self.lock:
             self.value = value
 
-    def take_writable(self) -> Array:
-        """Take the value out, as an array that nobody else can see.
-
-        The caller holds `lock`, and puts the array back in `value` even if it fails.
-        """
-        value = self.read()
-        self.value = None
-        is_view = isinstance(value.base, np.ndarray)
-        if value.flags.writeable and not is_view and sys.getrefcount(value) == _SOLE_COUNT:
-            return value
-        return value.copy()
+    def update(self, change: Callable[[Array], object]) -> None:
+        """Apply `change` to the value, in place if nothing else can see it."""
+        with self.lock:
+            value = self.read()
+            try:
+                # Emptied first, so that no reader gets the array after it is found to be unshared.
+                self.value = None
+                is_view = isinstance(value.base, np.ndarray)
+                if is_view or not value.flags.writeable or sys.getrefcount(value) != _SOLE_COUNT:
+                    value = value.copy()
+                change(value)
+            finally:
+                self.value = value
 
     def reopen(self) -> None:
         """Let the variable take any shape from now on."""
         self.declared = None
         Cell.reopenings += 1
+
+
+_cells: weakref.WeakSet[Cell] = weakref.WeakSet()
+_forking: list[Cell] = []
+
+
+def _lock_all() -> None:
+    # A child has no other threads, so no value may be out of its cell when it is made.
+    for cell in sorted(_cells, key=id):
+        cell.lock.acquire()
+        _forking.append(cell)
+
+
+def _unlock_all() -> None:
+    for cell in [_forking.pop() for _ in list(_forking)]:
+        cell.lock.release()
+
+
+os.register_at_fork(before=_lock_all, after_in_parent=_unlock_all, after_in_child=_unlock_all)
 
 
 def _count_sole_reference() -> int:

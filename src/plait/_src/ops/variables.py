@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import dtypes
 from plait._src.core.dtypes import ANY, NUMBERS, DType
-from plait._src.core.facts import Array, Content, Fact
+from plait._src.core.facts import Array, Content, Fact, dtype_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, DeclaredShape, Resource, T
 from plait._src.core.tensor import Tensor, sizes_of
@@ -74,21 +74,19 @@ def require_same_shape(current: Shape, value: Shape) -> None:
 
 def _update(cell: Cell, combine: np.ufunc, value: Array) -> None:
     with cell.lock:
-        require_same_shape(cell.read().shape, value.shape)
-        target = cell.take_writable()
-        try:
-            combine(target, value, out=target)
-        finally:
-            cell.value = target
+        if cell.read().shape != value.shape or cell.dtype is not dtype_of_array(value):
+            require_same_shape(cell.read().shape, value.shape)
+            raise TypeError("wrong dtype")
+        cell.update(lambda target: combine(target, value, out=target))
 
 
-@op(T=NUMBERS, shape=fits_variable, effectful=True, differentiable=False)
+@op(T=NUMBERS, shape=fits_variable, effectful=True, self_checking=True, differentiable=False)
 def AssignAddVariableOp(resource: Resource, value: T) -> None:
     """Add `value`, which has the variable's present shape."""
     _update(resource.item(), np.add, value)
 
 
-@op(T=NUMBERS, shape=fits_variable, effectful=True, differentiable=False)
+@op(T=NUMBERS, shape=fits_variable, effectful=True, self_checking=True, differentiable=False)
 def AssignSubVariableOp(resource: Resource, value: T) -> None:
     """Subtract `value`, which has the variable's present shape."""
     _update(resource.item(), np.subtract, value)

@@ -15,7 +15,7 @@ from plait._src.control.loops import While
 from plait._src.core import context, dtypes
 from plait._src.core.context import state
 from plait._src.core.facts import Array, Content, Fact, fact_of_array, join
-from plait._src.core.graph import FunctionGraph, is_reference
+from plait._src.core.graph import FunctionGraph, bodies_of, is_reference
 from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.traversal import needed_nodes
@@ -77,13 +77,15 @@ class _Lowering:
     def run(self, facts: Sequence[Fact]) -> Lowered:
         request = self.request
         with context.changed(tapes=(), origin=None), self.building(None) as graph:
+            nodes = request.nodes()
+            graph.runs_python = _runs_python(nodes)
             given: Environment = {}
             parameters = [graph.add_parameter(without_value(fact)) for fact in facts]
             for tensor, parameter, fact in zip(request.inputs, parameters, facts, strict=True):
                 given[id(tensor)] = parameter if fact.value is None else self.constant(fact.value)
             for tensor, value in request.constants:
                 given[id(tensor)] = self.constant(value)
-            self.copy(request.nodes(), given, request.targets)
+            self.copy(nodes, given, request.targets)
             self.finish(graph, [self.value(given, output) for output in request.outputs])
         return Lowered(graph, self.ranks)
 
@@ -116,7 +118,8 @@ class _Lowering:
         cell = value.item() if fact.dtype is dtypes.resource else None
         if isinstance(cell, Cell) and cell.declared is None and self.compiled:
             current = cell.peek()
-            if current is not None and cell not in self.changing_rank:
+            is_stable = not self.graph.runs_python and cell not in self.changing_rank
+            if current is not None and is_stable:
                 rank = self.ranks.setdefault(cell, current.ndim)
                 fact = Fact(fact.dtype, (), value, Content(cell.dtype, (None,) * rank))
         return self.graph.add_constant(fact)
@@ -286,6 +289,14 @@ class _Lowering:
         attributes = {**node.attributes, "cond": cond, "body": body}
         first = [[initial[index] for index in moving]]
         return with_moving(self.add_owner(While, first, [cond, body], attributes, facts))
+
+
+def _runs_python(nodes: Sequence[Node]) -> bool:
+    return any(
+        any(_runs_python(body.nodes) for body in bodies_of(node)) if bodies_of(node) else True
+        for node in nodes
+        if node.definition.runs_python
+    )
 
 
 def _was_filled(old: Fact, new: Fact) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -77,7 +78,9 @@ class PlanGraph(FunctionGraph):
         self.rewrite = lambda *application: rewrite(self, *application)
         self.late_errors = True
         self.sources: dict[Symbol, Source] = {} if outer is None else outer.sources
-        self.checked: set[object] = set() if outer is None else set(outer.checked)
+        self.runs_python: bool = outer is not None and outer.runs_python
+        """The plan calls the user's code, which may look at any variable, or change it."""
+        self.checked: ChainMap[object, None] = outer.checked.new_child() if outer else ChainMap()
         """The requirements that hold by the time the next node runs."""
         self.computed: dict[object, list[Tensor]] = {}
         self.variable_values: dict[Cell, Tensor] = {}
@@ -137,5 +140,5 @@ class PlanGraph(FunctionGraph):
         for requirement in requirements:
             key = frozenset(requirement.zeros)
             if key not in self.checked:
-                self.checked.add(key)
+                self.checked[key] = None
                 self.add_node(Require, (), {"requirement": requirement, "subject": subject}, ())

@@ -30,12 +30,16 @@ _READS = frozenset({"ReadVariableOp", "VariableV2", "Variable"})
 _A_LITTLE = 1 << 18
 
 
-def should_compile(request: Request) -> bool:
+def compiling_is_allowed() -> bool:
     setting = os.environ.get("PLAIT_COMPILE", "")
-    if setting == "never":
-        return False
-    if setting:
+    if setting.strip().lower() not in ("", "never"):
         raise ValueError(f"PLAIT_COMPILE must be 'never' or unset, not {setting!r}.")
+    return not setting.strip()
+
+
+def should_compile(request: Request) -> bool:
+    if not compiling_is_allowed():
+        return False
     nodes = request.nodes()
     if _computes_on_data(nodes, {id(tensor) for tensor in request.inputs}):
         return True

@@ -17,7 +17,6 @@ class Residence:
         assigned: set[Cell] = set()
         self.others: set[Cell] = set()
         """The variables that NumPy kernels work on."""
-        is_exposed = False
         pending = [graph]
         while pending:
             current = pending.pop()
@@ -26,7 +25,6 @@ class Residence:
                 if node not in liveness.nodes:
                     continue
                 pending += bodies_of(node)  # type: ignore[arg-type]
-                is_exposed |= node.definition.runs_python and not bodies_of(node)
                 is_assignment = node.type == "AssignVariableOp"
                 if is_assignment or node.type == "ReadVariableOp":
                     cell = cell_of(node.arguments[0])
@@ -40,8 +38,10 @@ class Residence:
                 escaping += node.inputs
             handles = [tensor for tensor in escaping if tensor.dtype is dtypes.resource]
             self.others.update(filter(None, map(cell_of, handles)))
-        if is_exposed:
+        if graph.runs_python:
             self.others |= assigned | ranks.keys()
         self.resident = {cell: rank for cell, rank in ranks.items() if cell not in self.others}
         """The rank of each resident variable."""
         self.assigned = assigned - self.others
+        self.updated_elsewhere = set() if graph.runs_python else assigned & self.others
+        """Variables that are read and assigned by separate callbacks, which need one lock."""

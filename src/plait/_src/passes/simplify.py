@@ -120,12 +120,18 @@ def _identity(op: Op, arguments: list[Any], attributes: dict[str, Any]) -> objec
     """A key that two applications share only if they give the same result."""
     if not op.is_pure:
         return None
-    key = (op, *map(id, flatten(arguments)), *attributes.items())
+    key = (op, *map(id, flatten(arguments)), *map(_exactly, attributes.items()))
     try:
         hash(key)
     except TypeError:
         return None
     return key
+
+
+def _exactly(attribute: tuple[str, Any]) -> tuple[str, Any]:
+    # 0.0 and -0.0 compare equal.
+    name, value = attribute
+    return name, value.hex() if isinstance(value, float) else value
 
 
 def _known(
@@ -188,7 +194,8 @@ def _expanded(
     facts: list[Fact],
     mark: int,
 ) -> list[Tensor] | None:
-    if op.expansion_rule is None:
+    # An update of a variable that Python can see stays one op, under the variable's lock.
+    if op.expansion_rule is None or (op.effectful and graph.runs_python):
         return None
     involved = [*map(fact_of, flatten(arguments)), *facts]
     passes_on = op.name in ("Identity", "IdentityN", "StopGradient")

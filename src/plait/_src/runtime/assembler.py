@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from plait._src.compiler.loops import Layout
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Step
@@ -13,18 +12,11 @@ from plait._src.ops.cells import Cell
 from plait._src.runtime import exchange
 from plait._src.runtime.launches import Launcher
 from plait._src.runtime.list_code import write_list_op
-from plait._src.runtime.native import instructions, launching
+from plait._src.runtime.native import instructions, variables
 from plait._src.runtime.native.instructions import NO_REGISTER
 from plait._src.runtime.program import Site
+from plait._src.runtime.resident_variables import Slot
 from plait._src.shapes.sizes import Size
-
-
-class Slot(NamedTuple):
-    """The registers that hold a resident variable during a run."""
-
-    block: int
-    sizes: list[int | None]
-    """`None` where the size is fixed."""
 
 
 class Assembler:
@@ -263,7 +255,7 @@ class Assembler:
             exit_jump = program.emit(instructions.jump_if_zero, 0, flag)
             self.nested(body, [view.buffer for view in body.parameters]).leave(registers, sizes)
             program.blame(Site(step.node))
-            program.emit(launching.repeat, 8 * (top - len(program.words)))
+            program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
 
 
@@ -281,7 +273,8 @@ def _destinations(steps: Sequence[Step]) -> dict[Buffer, tuple[Cell, int]]:
     From that step on, nothing can fail or look at the variable before the assignment.
     """
     found: dict[Buffer, tuple[Cell, int]] = {}
-    last_failure, last_touch = 0, {}
+    last_touch: dict[Cell, int] = {}
+    last_failure = 0
     for index, step in enumerate(steps):
         if step.can_fail:
             last_failure = index

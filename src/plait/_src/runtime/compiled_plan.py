@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,18 +10,18 @@ import numpy as np
 
 from plait._src.compiler.scheduling import Scheduler
 from plait._src.compiler.steps import Block, Command, Control, Step
-from plait._src.compiler.target import Target, host
-from plait._src.core import dtypes, errors
+from plait._src.compiler.target import host
+from plait._src.core import errors
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
-from plait._src.ops.cells import Cell
 from plait._src.passes.plan_graph import PlanGraph
 from plait._src.runtime import exchange
-from plait._src.runtime.assembler import Assembler, Slot
+from plait._src.runtime.assembler import Assembler
 from plait._src.runtime.launches import Launcher
-from plait._src.runtime.native import bridge, instructions, memory, registers
+from plait._src.runtime.native import bridge, instructions, memory, registers, variables
 from plait._src.runtime.program import Program, Site, Snapshot
+from plait._src.runtime.resident_variables import ResidentVariables
 
 _LIST_FAILURES = {
     registers.BAD_INDEX: "There is no element {} in a list of {}.",
@@ -39,35 +40,29 @@ def all_steps(block: Block) -> Iterator[Step]:
 
 
 class CompiledPlan:
-    """Values pass through one list: inputs, constant lists, variables, and then the rest."""
+    """Values pass through one list: the inputs, constant lists, and then places for the rest."""
 
     compiled = True
 
-    def __init__(self, graph: PlanGraph, borrowed: bool, target: Target | None = None) -> None:
+    def __init__(self, graph: PlanGraph, borrowed: bool) -> None:
         scheduler = Scheduler(graph)
-        block, residence = scheduler.block, scheduler.residence
+        block = scheduler.block
         self._borrowed = borrowed
         self._program = program = Program()
         self._boundary = Node(graph, OPS["Identity"], (), {}, "inputs and results", None)
-        self._read = [cell for cell in residence.resident if cell not in residence.assigned]
-        self._assigned = [cell for cell in residence.resident if cell in residence.assigned]
-        locked = sorted(residence.assigned | residence.others, key=id) if self._assigned else []
-        self._locks = [cell.lock for cell in locked]
-        launcher = Launcher(program, target or host())
+        launcher = Launcher(program, host())
+        resident = ResidentVariables(program, scheduler.residence)
 
         program.blame(Site(self._boundary, lambda _: "A value does not fit its tensor's shape."))
         self._take_inputs(graph, block)
-        cells = (*self._read, *self._assigned)
-        self._first_assigned = program.place_count + len(self._read)
-        slots = {
-            c: self._take_variable(c, residence.resident[c], c in residence.assigned) for c in cells
-        }
-        given = program.place_count
-        assembler = Assembler(launcher, slots, block, [view.buffer for view in block.parameters])
+        given = len(block.parameters) + len(self._constant_lists)
+        if resident.is_needed:
+            program.emit(variables.run_routine, registers.TAKE)
+        assembler = Assembler(launcher, resident.slots, block, [x.buffer for x in block.parameters])
         assembler.write()
         self._hand_out_results(assembler)
-        self._finish(slots)
-        self._blank = [None] * (program.place_count - given)
+        self._finish(resident)
+        self._other_places = [*self._constant_lists, *[None] * (program.place_count - given)]
 
         self.kernel_count = len(launcher.kernels)
         commands = [step for step in all_steps(block) if isinstance(step, Command)]
@@ -88,23 +83,6 @@ class CompiledPlan:
         for place, buffer in zip(places[len(buffers) :], lists, strict=True):
             program.emit(bridge.take_in_list, program.block(buffer), place, program.dtype(buffer))
 
-    def _variable_shape(self, cell: Cell, slot: Slot) -> list[int]:
-        declared = cell.declared or (None,) * len(slot.sizes)
-        pairs = zip(slot.sizes, declared, strict=True)
-        return [self._program.size(fixed or 0) if size is None else size for size, fixed in pairs]
-
-    def _take_variable(self, cell: Cell, rank: int, is_assigned: bool) -> Slot:
-        program = self._program
-        declared = cell.declared or (None,) * rank
-        slot = Slot(
-            program.register(), [program.register() if s is None else None for s in declared]
-        )
-        shape = [-size if size in slot.sizes else size for size in self._variable_shape(cell, slot)]
-        kind = memory.SOLE_ARRAY if is_assigned else memory.SHARED_ARRAY
-        dtype = program.keep(dtypes.numpy_dtype(cell.dtype))
-        program.emit(bridge.take_in, slot.block, program.place(), dtype, kind, rank, *shape)
-        return slot
-
     def _hand_out_results(self, assembler: Assembler) -> None:
         program, results = self._program, assembler.block.results
         program.blame(Site(self._boundary))
@@ -112,13 +90,15 @@ class CompiledPlan:
         self._results = slice(first, first + len(results))
         buffers = [view.buffer for view in results]
         self._special_results = [(p, b) for p, b in enumerate(buffers) if b.kind != "dense"]
-        how = bridge.ISOLATING if self._borrowed else bridge.GIVING
+        uses = collections.Counter(buffers)
         for view in results:
+            how = bridge.GIVING if uses[view.buffer] == 1 else bridge.SHARING
+            how = bridge.ISOLATING if self._borrowed else how
             exchange.hand_out(program, view, program.place(), how)
         assembler.drop(buffers)
 
-    def _finish(self, slots: dict[Cell, Slot]) -> None:
-        """Give the variables back. A run that fails drops all it holds, and does that too."""
+    def _finish(self, resident: ResidentVariables) -> None:
+        """A run that fails drops all that it holds. Either way, it gives the variables back."""
         program = self._program
         for register in self._list_blocks:
             program.emit(instructions.drop_block, register)
@@ -127,34 +107,25 @@ class CompiledPlan:
         for register in program.temporaries:
             program.emit(instructions.drop_block, register)
         program.land(success)
-        program.emit(bridge.await_gil)
-        for place, cell in enumerate(self._assigned, self._first_assigned):
-            slot, dtype = slots[cell], program.keep(dtypes.numpy_dtype(cell.dtype))
-            shape = len(slot.sizes), *self._variable_shape(cell, slot)
-            program.emit(
-                bridge.hand_out, slot.block, place, dtype, cell.dtype.size, bridge.GIVING, *shape
-            )
-        for slot in slots.values():
-            program.emit(instructions.drop_block, slot.block)
-        program.emit(instructions.stop)
+        giving_back = len(program.words)
+        resident.write_giving_back()
+        taking = len(program.words)
+        changed = "A variable changed its rank while a graph that uses it was running."
+        program.blame(Site(self._boundary, lambda _: changed))
+        resident.write_taking()
         self._code = program.table(program.words)
+        program.initial[registers.GIVE_BACK] = self._code + 8 * giving_back
+        program.initial[registers.TAKE] = self._code + 8 * taking
         initial = program.table(program.initial)
         header = [8 * len(program.initial), initial, self._code, self._code + 8 * recovery]
         self._enter = program.driver.entry(program.table(header))
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
-        values: list[Any] = [*inputs, *self._constant_lists]
+        values: list[Any] = [*inputs, *self._other_places]
         for place, buffer in self._special_inputs:
             value = values[place]
             values[place] = exchange.to_native(buffer, value.copy() if self._borrowed else value)
-        for cell in self._read:
-            value = cell.value
-            values.append(cell.peek() if value is None else value)
-        if self._assigned:
-            failure = self._run_assigning(values)
-        else:
-            values += self._blank
-            failure = self._enter(values)
+        failure = self._enter(values)
         if failure is not None:
             raise self._error(failure)
         results = values[self._results]
@@ -162,27 +133,6 @@ class CompiledPlan:
             result = exchange.from_native(buffer, results[place])
             results[place] = result.copy() if self._borrowed else result
         return results
-
-    def _run_assigning(self, values: list[Any]) -> bytes | None:
-        assigned, locked = self._assigned, 0
-        try:
-            for lock in self._locks:
-                lock.acquire()
-                locked += 1
-            values += [cell.value for cell in assigned]
-            values += self._blank
-            try:
-                # With the cell emptied, the list may hold the only reference, which allows updates
-                # in place. Readers on other threads find nothing, and wait for the lock.
-                for cell in assigned:
-                    cell.value = None
-                return self._enter(values)
-            finally:
-                for cell, value in zip(assigned, values[self._first_assigned :], strict=False):
-                    cell.value = value
-        finally:
-            for lock in self._locks[:locked]:
-                lock.release()
 
     def _error(self, failure: bytes) -> errors.OpError:
         words = np.frombuffer(failure, np.int64).tolist()

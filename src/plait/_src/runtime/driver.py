@@ -15,7 +15,15 @@ import numpy as np
 from plait._src.compiler import engine
 from plait._src.compiler.target import Target, host
 from plait._src.compiler.translation import Translation
-from plait._src.runtime.native import bridge, gathering, instructions, launching, lists, products
+from plait._src.runtime.native import (
+    bridge,
+    gathering,
+    instructions,
+    launching,
+    lists,
+    products,
+    variables,
+)
 from plait._src.runtime.threads import thread_count
 
 # Places in NumPy's table of C functions, which is stable throughout NumPy 2.
@@ -38,8 +46,9 @@ class _MethodDefinition(ctypes.Structure):
 
 
 def translate(target: Target) -> Translation:
-    roots = [bridge.enter, bridge.initialize, products.multiply_tile, gathering.take_rows]
-    for module in (instructions, launching, lists, bridge):
+    roots: list[Any] = [bridge.enter, bridge.initialize]
+    roots += [products.multiply_tile, gathering.take_rows]
+    for module in (instructions, launching, lists, bridge, variables):
         functions = [item for item in vars(module).values() if inspect.isfunction(item)]
         roots += [
             each for each in functions if each.__code__.co_varnames[:2] == ("registers", "at")

@@ -29,7 +29,7 @@ def from_native(buffer: Buffer, value: Any) -> Array:
 
 
 def take_in(program: Program, view: View, fact: Fact, place: int, kind: int) -> None:
-    """Load a value from a place. It defines those of its sizes that are new, and must fit the rest."""
+    """Load a value from a place. It defines its sizes that are new, and must fit the rest."""
     buffer, block = view.buffer, program.block(view.buffer)
     if buffer.kind == "list":
         program.emit(bridge.take_in_list, block, place, program.dtype(buffer))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops.cells import Cell
 from plait._src.passes.lower import Request, lower
 from plait._src.passes.policy import should_compile
-from plait._src.runtime.plans import InterpretedPlan, Plan
+from plait._src.runtime.plans import InterpretedPlan, Plan, compile_plan
 from plait._src.shapes.requirements import fresh_shape, instantiate, numbers_of
 from plait._src.shapes.sizes import symbol
 
@@ -48,7 +47,6 @@ class Executable:
         self._variants: dict[object, list[tuple[dict[Cell, int], Plan]]] = {}
         self._only: Callable[[Sequence[Array]], list[Array]] | None = None
         self._reopenings = Cell.reopenings
-        self._lock = threading.RLock()
 
     @property
     def plans(self) -> list[Plan]:
@@ -62,30 +60,25 @@ class Executable:
     def _plan_for(self, inputs: Sequence[Array]) -> Plan:
         ranks = [inputs[index].ndim for index in self._open_ranks]
         key = (*ranks, *[inputs[index].item() for index in self._handles])
-        with self._lock:
-            if self._reopenings != Cell.reopenings:
-                self._variants, self._only = {}, None
+        if self._reopenings == Cell.reopenings:
             for assumed, plan in self._variants.get(key, ()):
                 if all(cell.read().ndim == rank for cell, rank in assumed.items()):
                     return plan
-            assumed, plan = self._make_plan(inputs)
-            self._reopenings = Cell.reopenings
-            self._variants.setdefault(key, []).append((assumed, plan))
-            if not key and not assumed:
-                self._only = plan.run
-            return plan
+        # Two threads may both make a plan. That wastes only time, and no lock outlives a fork.
+        assumed, plan = self._make_plan(inputs)
+        if self._reopenings != Cell.reopenings:
+            self._variants, self._only, self._reopenings = {}, None, Cell.reopenings
+        self._variants.setdefault(key, []).append((assumed, plan))
+        if not key and not assumed:
+            self._only = plan.run
+        return plan
 
     def _make_plan(self, inputs: Sequence[Array]) -> tuple[dict[Cell, int], Plan]:
         request = self._request
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
         compiled = should_compile(request)
         graph, ranks = lower(request, facts, compiled)
-        if not compiled:
-            return ranks, InterpretedPlan(graph, self._borrowed)
-        # The compiler is a third of plait, and eager programs may never need it.
-        from plait._src.runtime.compiled_plan import CompiledPlan
-
-        return ranks, CompiledPlan(graph, self._borrowed)
+        return ranks, (compile_plan if compiled else InterpretedPlan)(graph, self._borrowed)
 
 
 def _input_fact(tensor: Tensor, value: Array) -> Fact:

@@ -8,6 +8,7 @@ from typing import Protocol
 from plait._src.core.facts import Array
 from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.interpreter.evaluation import evaluate
+from plait._src.passes.plan_graph import PlanGraph
 
 
 class Plan(Protocol):
@@ -17,6 +18,13 @@ class Plan(Protocol):
     kernel_count: int
 
     def run(self, inputs: Sequence[Array]) -> list[Array]: ...
+
+
+def compile_plan(graph: PlanGraph, borrowed: bool) -> Plan:
+    # The compiler is a large part of plait, and a small eager program never needs it.
+    from plait._src.runtime.compiled_plan import CompiledPlan
+
+    return CompiledPlan(graph, borrowed)
 
 
 def _op_names(graph: FunctionGraph) -> list[str]:

@@ -15,7 +15,15 @@ from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.runtime.driver import driver
 from plait._src.runtime.native import instructions, memory, registers
-from plait._src.shapes.sizes import Atom, Function, Size, Symbol, as_atom, substitute, symbols_of
+from plait._src.shapes.sizes import (
+    Atom,
+    Size,
+    Symbol,
+    as_atom,
+    functions_in,
+    substitute,
+    symbols_of,
+)
 
 _FUNCTIONS = {
     "floordiv": instructions.divide_sizes,
@@ -117,7 +125,7 @@ class Program:
 
     def constant_block(self, array: Array, is_dense: bool = True) -> int:
         if is_dense:
-            array = np.require(array, requirements="CAE")
+            array = np.require(array, requirements=["C", "A", "E"])
         header = [0] * (memory.HEADER_BYTES // 8)
         header[memory.COUNT], header[memory.KIND] = _IMMORTAL, memory.SHARED_ARRAY
         header[memory.DATA], header[memory.OWNER] = array.ctypes.data, self.keep(array)
@@ -144,6 +152,11 @@ class Program:
                 self._literals[size] = self.register(max(min(size, 2**63 - 1), -(2**63)))
             return self._literals[size]
         if size not in self._computed:
+            for function in functions_in(size, self._computed):
+                sides = [self.size(function.left), self.size(function.right)]
+                is_sealed = function.kind == "sealed"
+                result = sides[0] if is_sealed else self._fold(_FUNCTIONS[function.kind], sides)
+                self._computed[function] = result
             terms = []
             for monomial, coefficient in size.terms.items():
                 factors = [self._atom(atom) for atom in monomial]
@@ -154,10 +167,7 @@ class Program:
         return self._computed[size]
 
     def _atom(self, atom: Atom) -> int:
-        if isinstance(atom, Function):
-            return self._fold(_FUNCTIONS[atom.kind], [self.size(atom.left), self.size(atom.right)])
-        assert isinstance(atom, Symbol)
-        return self.symbols[atom]
+        return self.symbols[atom] if isinstance(atom, Symbol) else self._computed[atom]
 
     def _fold(self, function: Callable[..., Any], operands: list[int]) -> int:
         result = operands[0]

@@ -20,6 +20,9 @@ Pattern: TypeAlias = tuple[Size | None, ...] | None
 """A shape with gaps, as users declare them: `None` stands for any size, or for any rank."""
 
 
+MOST_ELEMENTS = 1 << 60
+
+
 class ShapeError(ValueError):
     """Proof that an op cannot run on its inputs."""
 
@@ -82,6 +85,13 @@ def require_size(value: Size) -> Size:
     """Demand that an element of an integer tensor can serve as a size."""
     require_at_most(0, value, "needs sizes that are not negative, but one is {}", value)
     return sizes.maximum(value, 0) if isinstance(value, int) else value
+
+
+def require_countable(shape: tuple[Size, ...]) -> None:
+    """Demand that a tensor's bytes could be counted, even with its empty axes left out."""
+    count = sizes.product(sizes.bounded(sizes.maximum(size, 1)) for size in shape)
+    message = f"would make a tensor of shape {template(shape)}, which is too large"
+    require_at_most(count, MOST_ELEMENTS, message, *shape)
 
 
 def require_rank(shape: Shape, rank: int, what: str) -> tuple[Size, ...]:

@@ -9,17 +9,21 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+import os
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, TypeAlias
 
 MOST_TERMS = 32
-"""Integer tensors stop carrying a formula that grows past this weight."""
+"""A formula that grows past this weight gives way to a new symbol."""
 
 _CASE_SPLITS = 3
 _serials = itertools.count()
 _interning = threading.RLock()
+os.register_at_fork(
+    before=_interning.acquire, after_in_parent=_interning.release, after_in_child=_interning.release
+)
 
 
 class Atom:
@@ -46,7 +50,10 @@ class Symbol(Atom):
 
 
 class Function(Atom):
-    """`floordiv`, `min`, `max` or `broadcast` of two sizes."""
+    """`floordiv`, `min`, `max` or `broadcast` of two sizes, or `sealed`.
+
+    A sealed formula, `left`, acts and prints as a symbol, but a plan can still compute it.
+    """
 
     __slots__ = ("kind", "left", "right")
 
@@ -54,11 +61,13 @@ class Function(Atom):
         super().__init__(
             *_function_bounds(kind, bounds(left), bounds(right)),
             symbols_of(left) | symbols_of(right),
-            1 + weight_of(left) + weight_of(right),
+            1 if kind == "sealed" else 1 + weight_of(left) + weight_of(right),
         )
         self.kind, self.left, self.right = kind, left, right
 
     def __str__(self) -> str:
+        if self.kind == "sealed":
+            return f"n{self.serial}"
         if self.kind != "floordiv":
             return f"{self.kind}({self.left}, {self.right})"
         left, right = (f"({s})" if weight_of(s) > 1 else s for s in (self.left, self.right))
@@ -175,7 +184,7 @@ def from_atom(atom: Atom) -> Size:
 
 def _function(kind: str, left: Size, right: Size) -> Size:
     keys = [(0, s) if isinstance(s, int) else (1, s.serial) for s in (left, right)]
-    if kind != "floordiv" and keys[0] < keys[1]:
+    if kind not in ("floordiv", "sealed") and keys[0] < keys[1]:
         left, right, keys = right, left, keys[::-1]
     with _interning:
         found = _functions.get((kind, *keys))
@@ -315,30 +324,49 @@ def absorbs(size: Size, other: Size) -> bool:
     return False
 
 
+def bounded(size: Size) -> Size:
+    """`size`, sealed if it has grown too large to go on calculating with."""
+    return _function("sealed", size, 0) if weight_of(size) > MOST_TERMS else size
+
+
 FUNCTIONS: Mapping[str, Callable[[Size, Size], Size]] = {
     "floordiv": floor_divide,
     "min": minimum,
     "max": maximum,
     "broadcast": broadcast,
+    "sealed": lambda size, _: bounded(size),
 }
+
+
+def functions_in(size: Size, known: Container[object] = ()) -> list[Function]:
+    """The functions within `size`, each after those within it, short of the `known` ones."""
+    found: set[Function] = set()
+    pending = [size]
+    while pending:
+        for atom in itertools.chain.from_iterable(_terms_of(pending.pop())):
+            if isinstance(atom, Function) and atom not in found and atom not in known:
+                found.add(atom)
+                pending += (atom.left, atom.right)
+    return sorted(found, key=_serial)
 
 
 def substitute(size: Size, values: Mapping[Symbol, Size]) -> Size:
     """`size` with some of its symbols replaced."""
-    if isinstance(size, int) or size.symbols.isdisjoint(values):
+    if isinstance(size, int):
         return size
+    replaced: dict[Atom, Size] = {each: values.get(each, from_atom(each)) for each in size.symbols}
 
-    def replace(atom: Atom) -> Size:
-        if isinstance(atom, Function):
-            left, right = substitute(atom.left, values), substitute(atom.right, values)
-            return FUNCTIONS[atom.kind](left, right)
-        assert isinstance(atom, Symbol)
-        return values[atom] if atom in values else from_atom(atom)
+    def rebuilt(part: Size) -> Size:
+        total: Size = 0
+        for monomial, coefficient in _terms_of(part).items():
+            total = total + product(replaced[atom] for atom in monomial) * coefficient
+        return total
 
-    total: Size = 0
-    for monomial, coefficient in size.terms.items():
-        total = total + product(map(replace, monomial)) * coefficient
-    return total
+    for function in functions_in(size):
+        replaced[function] = FUNCTIONS[function.kind](
+            rebuilt(function.left), rebuilt(function.right)
+        )
+    return rebuilt(size)
 
 
 def bounds(size: Size) -> tuple[float, float]:
@@ -381,6 +409,8 @@ def _multiply_bounds(left: tuple[float, float], right: tuple[float, float]) -> t
 def _function_bounds(
     kind: str, left: tuple[float, float], right: tuple[float, float]
 ) -> tuple[float, float]:
+    if kind == "sealed":
+        return left
     if kind == "min":
         return min(left[0], right[0]), min(left[1], right[1])
     if kind == "max":

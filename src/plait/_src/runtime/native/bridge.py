@@ -26,11 +26,13 @@ from plait._src.runtime.native.lists import (
 )
 from plait._src.runtime.native.memory import (
     BORROWED_ARRAY,
+    CAPACITY,
     COUNT,
     DATA,
     HEADER_BYTES,
     ITEM,
     KEPT_ARRAY,
+    KEPT_SOLE_ARRAY,
     KIND,
     LENGTH,
     OWN,
@@ -40,6 +42,7 @@ from plait._src.runtime.native.memory import (
     allocate,
     duplicate,
     forget_arena,
+    is_kept,
     release,
     retain,
 )
@@ -52,7 +55,6 @@ from plait._src.runtime.native.registers import (
     REASON,
     REFUSED,
     VALUES,
-    WORK,
     fail,
     hold_gil,
 )
@@ -130,7 +132,6 @@ def call_python(registers: Word, at: Word) -> Word:
     set_float_mode(registers[FLOAT_MODE])
     result = c.PyObject_CallOneArg(at[1], registers[VALUES])
     set_float_mode(flushing(registers[FLOAT_MODE]))
-    registers[WORK] = 0
     if not result:
         return fail(registers, at, RAISED)
     c.Py_DecRef(result)
@@ -138,7 +139,7 @@ def call_python(registers: Word, at: Word) -> Word:
 
 
 def wrap_array(array: Word, dtype: Word, kind: Word) -> Word:
-    """A block for an array's elements, or with no `dtype` for the object alone. 0 if that raises."""
+    """A block for an array's elements, or with no `dtype` for the object. 0 if that raises."""
     is_plain = array[TYPE] == OBJECTS[ARRAY_TYPE] and array[ARRAY_FLAGS] & PLAIN == PLAIN
     if dtype and not (is_plain and array[ARRAY_DTYPE] == dtype):
         c.Py_IncRef(dtype)
@@ -149,10 +150,8 @@ def wrap_array(array: Word, dtype: Word, kind: Word) -> Word:
             # No copy was made after all, and the caller still holds the memory.
             return borrowed_copy(array)
         kind = KEPT_ARRAY
-    elif kind == KEPT_ARRAY:
+    elif is_kept(kind):
         c.Py_IncRef(array)
-    elif kind == SOLE_ARRAY and not is_sole(array):
-        kind = SHARED_ARRAY
     block = allocate(0)
     if not block:
         return c.PyErr_NoMemory()
@@ -169,24 +168,35 @@ def borrowed_copy(array: Word) -> Word:
 
 
 def is_sole(array: Word) -> Word:
+    if array[TYPE] != OBJECTS[ARRAY_TYPE] or low_half(array[REFERENCES]) != 1:
+        return 0
     is_view = array[ARRAY_BASE] and array[ARRAY_BASE][TYPE] == OBJECTS[ARRAY_TYPE]
-    return low_half(array[REFERENCES]) == 1 and array[ARRAY_FLAGS] & WRITABLE and not is_view
+    return array[ARRAY_FLAGS] & WRITABLE and not is_view
+
+
+def receive(registers: Word, at: Word, array: Word, kind: Word, shape: Word) -> Word:
+    """For an instruction whose operands start with result, place and dtype. 0 if it has failed.
+
+    `None` gives no block, and a rank of -1 accepts any shape.
+    """
+    if array == OBJECTS[NONE]:
+        return 1
+    block = wrap_array(array, at[3], kind)
+    if not block:
+        return fail(registers, at, RAISED)
+    rank, sizes = low_half(block[OWNER][ARRAY_RANK]), block[OWNER][ARRAY_SHAPE]
+    if shape[0] >= 0 and not match_shape(registers, shape, rank, sizes, 1):
+        release(block)
+        return fail(registers, at, REFUSED)
+    registers[at[1]] = block
+    return 1
 
 
 def take_in(registers: Word, at: Word) -> Word:
-    """result, place, dtype, kind of block, shape. `None` gives no block, and sizes of 0."""
-    array, shape = c.PyList_GetItem(registers[VALUES], at[2]), at + 40
-    if array == OBJECTS[NONE]:
-        return after_shape(shape)
-    block = wrap_array(array, at[3], at[4])
-    registers[at[1]] = block
-    if not block:
-        return fail(registers, at, RAISED)
-    array = block[OWNER]
-    if shape[0] >= 0:
-        rank = low_half(array[ARRAY_RANK])
-        if not match_shape(registers, shape, rank, array[ARRAY_SHAPE], 1):
-            return fail(registers, at, REFUSED)
+    """result, place, dtype, kind of block, shape."""
+    shape = at + 40
+    if not receive(registers, at, c.PyList_GetItem(registers[VALUES], at[2]), at[4], shape):
+        return 0
     if at[4] == KEPT_ARRAY:
         put(registers, at[2], 0)
     return shape + 8 + 8 * max(shape[0], 0)
@@ -232,7 +242,10 @@ def make_array(block: Word, dtype: Word, rank: Word, sizes: Word, size: Word, ho
     """A new reference to an array with the block's `size` bytes, or 0 if that raises."""
     parent = block[OWNER] if block[KIND] == ITEM else block
     is_unique = how != SHARING and block[KIND] == OWN and block[COUNT] == 1
-    if parent[KIND] == BORROWED_ARRAY or (how == ISOLATING and not is_unique):
+    # A small part must not keep a large block alive.
+    is_part = block != parent and (parent[KIND] != OWN or size < parent[CAPACITY] // 4)
+    must_copy = not is_unique if how == ISOLATING else how == GIVING and is_part
+    if must_copy or parent[KIND] == BORROWED_ARRAY:
         copy = duplicate(block, size)
         array = make_array(copy, dtype, rank, sizes, size, GIVING) if copy else c.PyErr_NoMemory()
         release(copy)
@@ -243,6 +256,9 @@ def make_array(block: Word, dtype: Word, rank: Word, sizes: Word, size: Word, ho
             return 0
         retain(parent)
     else:
+        # Python is about to see the array, so from now on it must not change.
+        if parent[KIND] <= KEPT_SOLE_ARRAY:
+            parent[KIND] = SHARED_ARRAY if parent[KIND] == SOLE_ARRAY else KEPT_ARRAY
         base = parent[OWNER]
         c.Py_IncRef(base)
         is_alike = (
@@ -262,19 +278,21 @@ def make_array(block: Word, dtype: Word, rank: Word, sizes: Word, size: Word, ho
     return array
 
 
+def array_of(registers: Word, block: Word, dtype: Word, size: Word, shape: Word, how: Word) -> Word:
+    sizes = stack(MOST_AXES)
+    for axis in range(shape[0]):
+        sizes[axis] = registers[shape[1 + axis]]
+    return make_array(block, dtype, shape[0], sizes, shape_bytes(registers, shape, size), how)
+
+
 def hand_out(registers: Word, at: Word) -> Word:
-    """block, place, dtype, literal element size, how, shape. With no block, the place is kept."""
-    block, shape, sizes = registers[at[1]], at + 48, stack(MOST_AXES)
+    """block, place, dtype, literal element size, how, shape."""
     hold_gil(registers)
-    if block:
-        for axis in range(shape[0]):
-            sizes[axis] = registers[shape[1 + axis]]
-        size = shape_bytes(registers, shape, at[4])
-        array = make_array(block, at[3], shape[0], sizes, size, at[5])
-        if not array:
-            return fail(registers, at, RAISED)
-        put(registers, at[2], array)
-    return after_shape(shape)
+    array = array_of(registers, registers[at[1]], at[3], at[4], at + 48, at[5])
+    if not array:
+        return fail(registers, at, RAISED)
+    put(registers, at[2], array)
+    return after_shape(at + 48)
 
 
 def hand_out_object(registers: Word, at: Word) -> Word:

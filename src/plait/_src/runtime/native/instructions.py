@@ -12,8 +12,8 @@ from plait._src.compiler.native import (
 from plait._src.runtime.native.memory import (
     COUNT,
     DATA,
+    KEPT_SOLE_ARRAY,
     KIND,
-    SOLE_ARRAY,
     allocate,
     duplicate,
     release,
@@ -123,7 +123,7 @@ def reuse_block(registers: Word, at: Word) -> Word:
     """
     old, size = registers[at[3]], registers[at[2]]
     holders = 1 + (at[4] != NO_REGISTER and registers[at[4]] == old)
-    if old[KIND] <= SOLE_ARRAY and old[COUNT] == holders:
+    if old[KIND] <= KEPT_SOLE_ARRAY and old[COUNT] == holders:
         registers[at[1]] = retain(old)
     else:
         registers[at[1]] = duplicate(old, size) if at[5] else allocate(size)

@@ -1,4 +1,4 @@
-"""Running kernels: cutting a grid into tiles, and giving Python its turn during long work.
+"""Running kernels: cutting a grid into tiles for the pool.
 
 How a grid is cut never changes a result, so it may depend on the number of threads.
 """
@@ -8,11 +8,8 @@ from __future__ import annotations
 from plait._src.compiler.native import (
     Word,
     c,
-    flushing,
-    low_half,
     saturating_add,
     saturating_multiply,
-    set_float_mode,
     stack,
 )
 from plait._src.runtime.native.memory import DATA, allocate, release
@@ -32,20 +29,15 @@ from plait._src.runtime.native.pool import (
     thread_count,
 )
 from plait._src.runtime.native.registers import (
-    FLOAT_MODE,
     NO_MEMORY,
-    RAISED,
     THREAD_STATE,
     WORK,
     fail,
-    hold_gil,
 )
 
 # Work is counted in multiply-adds, of which a core does about 30,000 in a microsecond.
 WORK_PER_THREAD = 60_000
 WORK_BEFORE_RELEASING_GIL = 3_000_000
-WORK_BETWEEN_SIGNAL_CHECKS = 1_000_000_000
-WORK_PER_ITERATION = 3_000
 TILES_PER_THREAD = 4
 COLUMN_GRAIN = 64
 
@@ -90,27 +82,11 @@ def is_uneven(tiles: Word, threads: Word) -> Word:
     return tiles < 2 * threads or (tiles % threads != 0 and tiles < 8 * threads)
 
 
-def account(registers: Word, work: Word) -> Word:
-    """Let other threads run during long work, and signal handlers now and then. 0 if one raised."""
-    if registers[WORK] > WORK_BETWEEN_SIGNAL_CHECKS:
-        registers[WORK] = 0
-        hold_gil(registers)
-        set_float_mode(registers[FLOAT_MODE])
-        raised = low_half(c.PyErr_CheckSignals())
-        set_float_mode(flushing(registers[FLOAT_MODE]))
-        if raised:
-            return 0
+def account(registers: Word, work: Word) -> None:
+    """Let other Python threads run once there is enough work to repay getting the GIL back."""
     registers[WORK] = saturating_add(registers[WORK], work)
     if registers[WORK] > WORK_BEFORE_RELEASING_GIL and not registers[THREAD_STATE]:
         registers[THREAD_STATE] = c.PyEval_SaveThread()
-    return 1
-
-
-def repeat(registers: Word, at: Word) -> Word:
-    """distance: the jump back to the top of a loop."""
-    if not account(registers, WORK_PER_ITERATION):
-        return fail(registers, at, RAISED)
-    return at + at[1]
 
 
 def launch(registers: Word, at: Word) -> Word:
@@ -119,8 +95,7 @@ def launch(registers: Word, at: Word) -> Word:
     if rows <= 0 or columns <= 0:
         return following
     work = saturating_multiply(saturating_multiply(rows, columns), registers[at[3]])
-    if not account(registers, work):
-        return fail(registers, at, RAISED)
+    account(registers, work)
     threads = max(min(thread_count(), work // WORK_PER_THREAD), 1)
     job, scratch = stack(JOB_WORDS), 0
     job[REGISTERS], job[KERNELS], job[ROWS], job[COLUMNS] = registers, at + 48, rows, columns

@@ -25,14 +25,15 @@ SIZE_CLASS = 6
 ALLOCATION = 7
 HEADER_BYTES = 64
 
-# The kinds of block. Only the first two may be written to, and only by their sole holder.
+# The kinds of block. Only the first three may be written to, and only by their sole holder.
 OWN = 0
-SOLE_ARRAY = 1  # A variable's array, which nothing else refers to.
-SHARED_ARRAY = 2  # An array that outlives the run and never changes.
-KEPT_ARRAY = 3  # Likewise, but the block holds a reference to it.
-BORROWED_ARRAY = 4  # A feed, which its owner may change after the run.
-ITEM = 5  # An element of a list: part of another block, with its shape after the header.
-LIST = 6
+SOLE_ARRAY = 1  # A variable's array, which nothing else can read.
+KEPT_SOLE_ARRAY = 2  # Likewise, and the block holds a reference to it.
+SHARED_ARRAY = 3  # An array that outlives the run and never changes.
+KEPT_ARRAY = 4  # Likewise, and the block holds a reference to it.
+BORROWED_ARRAY = 5  # A feed, which its owner may change after the run.
+ITEM = 6  # An element of a list: part of another block, with its shape after the header.
+LIST = 7
 
 LARGEST_REQUEST = 1 << 46
 LARGEST_CLASS = 27
@@ -64,7 +65,8 @@ def allocate(size: Word) -> Word:
     """A block of `size` bytes, or 0. The block freed last comes first, as it is still in cache."""
     if size < 0 or size > LARGEST_REQUEST:
         return 0
-    size_class, block = bit_length(max(size, 64) - 1), 0
+    size_class = bit_length(max(size, 64) - 1)
+    block: Word = 0
     if size_class <= LARGEST_CLASS:
         size = 1 << size_class
         lock_arena()
@@ -85,6 +87,10 @@ def allocate(size: Word) -> Word:
     return block
 
 
+def is_kept(kind: Word) -> Word:
+    return (kind == KEPT_ARRAY) | (kind == KEPT_SOLE_ARRAY)
+
+
 def retain(block: Word) -> Word:
     if block:
         atomic_add(block, 1)
@@ -99,7 +105,7 @@ def release(block: Word) -> None:
     elif block[KIND] == LIST:
         for index in range(block[LENGTH]):
             release(block[DATA][index])
-    elif block[KIND] == KEPT_ARRAY:
+    elif is_kept(block[KIND]):
         state = c.PyGILState_Ensure()
         c.Py_DecRef(block[OWNER])
         c.PyGILState_Release(state)

@@ -11,7 +11,10 @@ VALUES = 4  # The Python list through which arrays come and go.
 THREAD_STATE = 5  # Not 0 while the GIL is released.
 FLOAT_MODE = 6  # The caller's.
 WORK = 7  # Multiply-adds since Python last had a turn.
-RESERVED = 8
+TAKE = 8  # The address of the code that takes the variables from their cells,
+GIVE_BACK = 9  # and of the code that returns them.
+HAS_PAUSED = 10
+RESERVED = 11
 
 # Reasons.
 REFUSED = 0  # What the instruction is there to check does not hold.

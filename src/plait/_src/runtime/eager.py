@@ -1,0 +1,90 @@
+"""Large eager ops, run by the same kernels and threads as plans."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import context, dtypes, errors, seams
+from plait._src.core.facts import MOST_VALUES, Array, Fact, dtype_of_array, fact_of_array
+from plait._src.core.graph import FunctionGraph
+from plait._src.core.registry import OPS, Op
+from plait._src.passes.lower import Request, lower
+from plait._src.passes.policy import compiling_is_allowed
+from plait._src.runtime.plans import Plan, compile_plan
+from plait._src.shapes.sizes import Size, symbol
+
+# The number of elements in an input from which compiled code repays loading it.
+_LARGE_SIZES = {
+    1 << 14: (
+        "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
+        "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
+        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad"
+    ),
+    1 << 16: (
+        "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
+        "Softmax LogSoftmax Sigmoid Tanh Erf Softplus Elu Selu "
+        "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits"
+    ),
+    1 << 18: (
+        "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt Exp Log "
+        "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min"
+    ),
+}
+_LARGEST_FIXED_SIZE = 7
+
+
+def run_large(op: Op, arrays: Sequence[Array], attributes: dict[str, Any]) -> list[Array] | None:
+    """The op's results, or `None` to leave it, and the wording of any error, to NumPy."""
+    if not compiling_is_allowed():
+        return None
+    names: dict[int, str] = {}
+    operands: list[tuple[dtypes.DType, tuple[int | str, ...], bytes | None]] = []
+    data = []
+    for array in arrays:
+        dtype = dtype_of_array(array)
+        if dtype in dtypes.INDICES and array.size <= MOST_VALUES:
+            operands.append((dtype, array.shape, array.tobytes()))
+            continue
+        # Equal sizes share a symbol, so one plan serves every shape with this pattern.
+        sizes = [
+            size if size <= _LARGEST_FIXED_SIZE else names.setdefault(size, str(len(names)))
+            for size in array.shape
+        ]
+        operands.append((dtype, tuple(sizes), None))
+        data.append(array)
+    plan = _plan(op, tuple(operands), tuple(attributes.items()))
+    try:
+        return None if plan is None else plan.run(data)
+    except errors.InvalidArgumentError:
+        return None
+
+
+@functools.lru_cache(maxsize=512)
+def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Plan | None:
+    graph = FunctionGraph(op.name, None)
+    graph.late_errors = True
+    symbols: dict[str, Size] = {}
+    with context.changed(graph=graph, tapes=()):
+        inputs = []
+        for dtype, sizes, constant in operands:
+            if constant is None:
+                shape = [symbols.setdefault(s, symbol()) if type(s) is str else s for s in sizes]
+                inputs.append(graph.add_parameter(Fact(dtype, tuple(shape))))
+            else:
+                array = np.frombuffer(constant, dtypes.numpy_dtype(dtype)).reshape(sizes)
+                inputs.append(graph.add_constant(fact_of_array(array)))
+        result = op(*inputs, **dict(attributes))
+    request = Request(graph.parameters, result if type(result) is list else [result], [], [], {})
+    lowered = lower(request, [parameter._fact for parameter in graph.parameters], compiled=True)
+    plan = compile_plan(lowered.graph, borrowed=False)
+    return None if plan.callbacks else plan
+
+
+seams.run_large = run_large
+for _size, _names in _LARGE_SIZES.items():
+    for _name in _names.split():
+        OPS[_name].large_size = _size

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import plait as tf
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [
+        (1, tf.int32),
+        (2**31, tf.int64),
+        ([1, 2.5], tf.float32),
+        ([], tf.float32),
+        (True, tf.bool),
+        (1j, tf.complex128),
+        (["a", b"b\0"], tf.string),
+        (np.float64(1), tf.float64),
+        ([np.zeros(2, np.uint8)], tf.uint8),
+        (tf.TensorShape([2, 3]), tf.int32),
+    ],
+)
+def test_default_dtypes(value, dtype):
+    assert tf.convert_to_tensor(value).dtype is dtype
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "error"),
+    [
+        (1.5, tf.int32, TypeError),
+        ("1", tf.float32, TypeError),
+        ([[1], [2, 3]], None, ValueError),
+        (None, None, ValueError),
+        (tf.TensorShape([None]), None, ValueError),
+    ],
+)
+def test_values_that_are_refused(value, dtype, error):
+    with pytest.raises(error):
+        tf.convert_to_tensor(value, dtype)
+
+
+def test_strings_keep_their_zero_bytes():
+    assert tf.constant([b"a\0", b""]).numpy().tolist() == [b"a\0", b""]
+
+
+def test_a_tensor_shares_no_memory_with_its_source_or_its_copies():
+    source = np.ones(3)
+    tensor = tf.constant(source)
+    source[0], tensor.numpy()[1], np.asarray(tensor)[2] = 5, 6, 7
+    assert tensor.numpy().tolist() == [1, 1, 1]
+
+
+def test_kernels_leave_the_users_error_state_alone():
+    with np.errstate(all="raise"):
+        assert float(tf.constant(1.0) / 0.0) == np.inf
+        assert np.geterr()["divide"] == "raise"
+
+
+def test_printing():
+    assert str(tf.constant([1, 2])) == "tf.Tensor([1 2], shape=(2,), dtype=int32)"
+    with tf.Graph().as_default():
+        x = tf.compat.v1.placeholder(tf.float32, [None, 2], "x")
+    assert repr(x) == "<tf.Tensor 'x:0' shape=(None, 2) dtype=float32>"
+    assert not hasattr(x, "numpy")
+
+
+def test_a_long_chain_needs_no_recursion():
+    with tf.Graph().as_default():
+        y = x = tf.compat.v1.placeholder(tf.float32, [None])
+        for _ in range(3000):
+            y = y + 1.0
+        (slope,) = tf.gradients(y, x)
+        values = tf.compat.v1.Session().run([y, slope], {x: [1.0]})
+    assert [value.tolist() for value in values] == [[3001], [1]]
