@@ -9,13 +9,20 @@ USAGE = """\
 usage: plait COMMAND [ARG...]
 
   python     run a TensorFlow program:  plait python [--v1] train.py
+  check      find a program's mistakes: plait check [--v1] train.py
   run        run a frozen graph:        plait run model.pb --input x=x.npy --output y
+  inspect    describe a frozen graph:   plait inspect model.pb --svg model.svg
   --version  print plait's version
 
 `plait COMMAND --help` says more."""
 
 # Each is imported only when it is chosen: `plait python` must not wait for NumPy.
-_COMMANDS = {"python": "plait._src.cli.launcher", "run": "plait._src.cli.run"}
+_COMMANDS = {
+    "python": "plait._src.cli.launcher",
+    "check": "plait._src.cli.check.command",
+    "run": "plait._src.cli.run",
+    "inspect": "plait._src.cli.inspection",
+}
 
 
 def main() -> int:
