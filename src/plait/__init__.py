@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         nn as nn,
         random as random,
         raw_ops as raw_ops,
+        shapes as shapes,
         strings as strings,
         version as version,
     )

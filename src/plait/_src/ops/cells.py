@@ -13,6 +13,7 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Content, Held
+from plait._src.core.locations import user_location
 from plait._src.core.signature import DeclaredShape
 
 
@@ -24,7 +25,7 @@ class Cell(Held):
     assigns takes `value` out and holds `lock` while it runs, so others wait for the new value.
     """
 
-    __slots__ = ("declared", "dtype", "lock", "name", "value")
+    __slots__ = ("declared", "dtype", "location", "lock", "name", "value")
     tensor_dtype = dtypes.resource
 
     reopenings = 0
@@ -32,6 +33,7 @@ class Cell(Held):
 
     def __init__(self, dtype: DType, declared: DeclaredShape, name: str) -> None:
         self.dtype, self.declared, self.name = dtype, declared, name
+        self.location = user_location()
         self.value: Array | None = None
         self.lock = threading.RLock()
         _cells.add(self)
