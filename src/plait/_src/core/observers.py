@@ -1,0 +1,39 @@
+"""The seam through which a tool watches a program build and run its graphs.
+
+Watching eager ops needs nothing from here: that is a recorder in `state.tapes`. Runs are watched
+by wrappers that exist only while there is an observer, so no call of a graph pays for this.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from plait._src.core.facts import Array
+    from plait._src.core.node import Node
+    from plait._src.core.tensor import Tensor
+
+
+class Observer(Protocol):
+    def built(self, node: Node) -> None:
+        """An op has become a node of a program's graph. Plans are not included."""
+
+    def defers(self, error: Exception) -> bool:
+        """An op is impossible. Answer whether to add it all the same, instead of raising."""
+
+    def traced(self, function: Any, key: Any, earlier: Sequence[Any], concrete: Any) -> None:
+        """A `tf.function` has made `concrete` for `key`, as no `earlier` key's trace served."""
+
+    def calling(self, concrete: Any, tensors: Sequence[Tensor]) -> AbstractContextManager[None]:
+        """Surrounds each call of a trace that runs it, as opposed to copying it into a graph."""
+
+    def fetching(
+        self, feeds: Sequence[Tensor], values: Sequence[Array], fetches: Sequence[Tensor | Node]
+    ) -> AbstractContextManager[None]:
+        """Surrounds each run of a session."""
+
+
+current: Observer | None = None
