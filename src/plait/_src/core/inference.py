@@ -64,7 +64,7 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
 
 def _limited(result: Any) -> Any:
     """A rule's shape or fact, with its formulas bounded and its number of elements in range."""
-    shape = result.shape if type(result) is Fact else result
+    shape: Any = result.shape if type(result) is Fact else result
     if not shape:
         return result
     if Expression not in map(type, shape):

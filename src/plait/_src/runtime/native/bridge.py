@@ -130,7 +130,12 @@ def call_python(registers: Word, at: Word) -> Word:
     """a Python function, which takes the list of values."""
     hold_gil(registers)
     set_float_mode(registers[FLOAT_MODE])
-    result = c.PyObject_CallOneArg(at[1], registers[VALUES])
+    arguments, result = c.PyTuple_New(1), 0
+    if arguments:
+        c.Py_IncRef(registers[VALUES])
+        c.PyTuple_SetItem(arguments, 0, registers[VALUES])
+        result = c.PyObject_CallObject(at[1], arguments)
+        c.Py_DecRef(arguments)
     set_float_mode(flushing(registers[FLOAT_MODE]))
     if not result:
         return fail(registers, at, RAISED)
