@@ -12,8 +12,10 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, from_array, is_tensor_like
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.naming import claimed_shape
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
+from plait._src.frontend.scopes import graph_of
 from plait._src.ops.casting import Cast, Conj
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, Where
@@ -84,7 +86,7 @@ def stop_gradient(input: Any, name: str | None = None) -> Tensor:
 
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
     """`x`, checked against `shape`: now if that can be done, and otherwise when it runs."""
-    return EnsureShape(x, shape=TensorShape(shape), name=name)
+    return EnsureShape(x, shape=claimed_shape(shape, graph_of([x])), name=name)
 
 
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:

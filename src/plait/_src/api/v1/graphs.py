@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from plait._src.core.graph import executing_eagerly, get_default_graph, reset_default_graph
+from plait._src.core.naming import claimed_shape
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
@@ -38,12 +39,12 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Tenso
             "tf.placeholder() is not compatible with eager execution. "
             "Use it inside `with tf.Graph().as_default()`, or disable eager execution."
         )
-    return Placeholder(dtype=dtype, shape=shape, name=name)
+    return Placeholder(dtype=dtype, shape=claimed_shape(shape), name=name)
 
 
 def placeholder_with_default(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """`input`, unless it is fed."""
-    return PlaceholderWithDefault(input, shape=shape, name=name)
+    return PlaceholderWithDefault(input, shape=claimed_shape(shape), name=name)
 
 
 def executing_eagerly_outside_functions() -> bool:
