@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import argparse
-import difflib
 import os
-import sys
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from plait._src.api import engine  # noqa: F401
-from plait._src.core import dtypes, errors
+from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, find_tensor, listing, read_model
+from plait._src.core import dtypes
 from plait._src.core.facts import Array
-from plait._src.core.graph import Graph
 from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
-from plait._src.formats.graph_files import read_graph_def
-from plait._src.frontend.importer import import_graph_def
+from plait._src.frontend.importer import graph_from
 from plait._src.frontend.session import Session
-from plait._src.frontend.stand_ins import is_stand_in
-
-_MOST_SHOWN = 10
+from plait._src.frontend.stand_ins import is_missing, is_stand_in
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,43 +40,27 @@ def main(arguments: list[str]) -> int:
         results = _run(options.model, options.input, options.output)
         if options.save:
             _save(options.save, results)
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    except (ValueError, errors.OpError, MemoryError) as error:
-        return _fail(str(error) or "Out of memory.")
+    except FAILURES as error:
+        return fail("run", error)
     for name, value in results.items():
         print(f"{name}  {_summary(value)}")
     return 0
 
 
-def _fail(message: str) -> int:
-    # An error's line of Python would be the command's own, which tells the user nothing.
-    lines = [line.strip() for line in message.splitlines()]
-    kept = [line for i, line in enumerate(lines) if i == 0 or line.startswith("in node ")]
-    if len(kept) > 1:
-        kept = [f"{kept[0].rstrip('.')}, {kept[1]}."]
-    print("plait run:", *kept, file=sys.stderr)
-    return 1
-
-
 def _run(model: Path, inputs: list[str], outputs: list[str]) -> dict[str, Array]:
-    if model.is_dir() or model.stem == "saved_model" or model.suffix == ".meta":
-        raise ValueError(f"{model} is not a GraphDef. plait cannot run other kinds of model yet.")
-    graph = Graph()
-    with graph.as_default():
-        import_graph_def(read_graph_def(model), name="")
+    graph = graph_from(read_model(model))
     if not outputs:
         read = {id(tensor) for node in graph.nodes for tensor in node.inputs}
         ends = [n for n in graph.nodes if n.outputs and read.isdisjoint(map(id, n.outputs))]
-        names = _listing([node.name for node in ends if node.inputs])
+        names = listing([node.name for node in ends if node.inputs])
         raise ValueError(f"Choose what to compute with --output NAME. The graph ends in {names}.")
-    fetches = {name: _find(graph, name) for name in outputs}
+    fetches = {name: find_tensor(graph, name) for name in outputs}
     feeds: dict[str, Array] = {}
     for argument in inputs:
         name, _, file = argument.partition("=")
         if not name or not file:
             raise ValueError(f"--input takes NAME=FILE.npy, not {argument!r}.")
-        tensor = _find(graph, name)
+        tensor = find_tensor(graph, name)
         if tensor.name in feeds:
             raise ValueError(f"The input {name!r} is given twice.")
         feeds[tensor.name] = _load(Path(os.path.expanduser(file)), name, tensor)
@@ -90,21 +68,6 @@ def _run(model: Path, inputs: list[str], outputs: list[str]) -> dict[str, Array]
     with Session(graph=graph) as session:
         values = session.run(list(fetches.values()), feeds)
     return {name: np.asarray(value) for name, value in zip(fetches, values, strict=True)}
-
-
-def _listing(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_SHOWN} more" if len(names) > _MOST_SHOWN else ""
-    return (", ".join(names[:_MOST_SHOWN]) or "nothing") + more
-
-
-def _find(graph: Graph, name: str) -> Tensor:
-    try:
-        return graph.get_tensor_by_name(name if ":" in name else f"{name}:0")
-    except KeyError:
-        names = [output.name for node in graph.nodes for output in node.outputs]
-        close = difflib.get_close_matches(name, names)
-        hint = f" The nearest names are {_listing(close)}." if close else ""
-        raise ValueError(f"The graph has no tensor {name!r}.{hint}") from None
 
 
 def _describe(tensor: Tensor) -> str:
@@ -140,9 +103,9 @@ def _check_runnable(outputs: list[Tensor], fed: list[Tensor]) -> None:
     """Report all missing ops or inputs at once, before any time goes into compiling."""
     nodes = needed_nodes(outputs, given=fed)
     stand_ins = [node for node in nodes if is_stand_in(node)]
-    missing = {n.type: n for n in stand_ins[::-1] if n.attributes["error"] is errors.NotFoundError}
+    missing = {n.type: n for n in stand_ins[::-1] if is_missing(n)}
     if missing:
-        names = _listing([f"{op} (node {missing[op].name!r})" for op in sorted(missing)])
+        names = listing([f"{op} (node {missing[op].name!r})" for op in sorted(missing)])
         raise ValueError(
             f"The model needs {'ops' if len(missing) > 1 else 'an op'} that plait lacks: {names}."
         )
@@ -150,15 +113,15 @@ def _check_runnable(outputs: list[Tensor], fed: list[Tensor]) -> None:
         raise ValueError(stand_ins[0].describe(stand_ins[0].attributes["reason"]))
     unfed = [f"{n.name} ({_describe(n.outputs[0])})" for n in nodes if n.type == "Placeholder"]
     if unfed:
-        raise ValueError(f"Give --input NAME=FILE.npy for {_listing(unfed)}.")
+        raise ValueError(f"Give --input NAME=FILE.npy for {listing(unfed)}.")
 
 
 def _summary(value: Array) -> str:
     is_text = value.dtype.kind in "OS"
     kind = f"{'string' if is_text else value.dtype.name}{list(value.shape)}"
-    if value.size <= _MOST_SHOWN or is_text or value.dtype.kind == "c":
-        shown = [repr(x)[:60] if is_text else str(x) for x in value.flat[:_MOST_SHOWN]]
-        return f"{kind}  {' '.join(shown)}{' ...' * (value.size > _MOST_SHOWN)}".rstrip()
+    if value.size <= MOST_SHOWN or is_text or value.dtype.kind == "c":
+        shown = [repr(x)[:60] if is_text else str(x) for x in value.flat[:MOST_SHOWN]]
+        return f"{kind}  {' '.join(shown)}{' ...' * (value.size > MOST_SHOWN)}".rstrip()
     with np.errstate(all="ignore"):
         numbers = value.astype(np.float64)
         return (

@@ -12,6 +12,7 @@ from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.core.signature import DeclaredShape
+from plait._src.shapes.requirements import numbers_of
 
 MOST_BYTES = 1 << 32
 """A few bytes of a file can spell a constant of any size. Past this, the file is not believed."""
@@ -53,7 +54,8 @@ def shape_from_proto(proto: Any) -> DeclaredShape:
 
 def write_shape(proto: Any, shape: DeclaredShape) -> None:
     proto.unknown_rank = shape is None
-    for size in shape or ():
+    # A file has no place for the name of a size.
+    for size in numbers_of(shape) or ():
         proto.dim.add(size=-1 if size is None else size)
 
 

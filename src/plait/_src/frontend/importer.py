@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from plait._src.core import errors
@@ -62,16 +62,19 @@ def import_graph_def(
     wanted = None if return_elements is None else list(return_elements)
     if not _are_names(wanted or ()):
         raise TypeError("`return_elements` must be a list of names.")
-    if graph_def.versions.min_consumer > GRAPH_DEF_VERSION:
-        raise ValueError(
-            f"The GraphDef needs a reader of version {graph_def.versions.min_consumer}, "
-            f"and plait reads up to {GRAPH_DEF_VERSION}."
-        )
     graph = get_default_graph()
     importer = _Importer(graph, graph_def, input_map or {}, wanted or [], producer_op_list)
     with graph.as_default(), graph.name_scope("import" if name is None else name) as prefix:
         importer.run(prefix)
     return None if wanted is None else [importer.element(item) for item in wanted]
+
+
+def graph_from(graph_def: Any, refine: Callable[[Node], None] | None = None) -> Graph:
+    """A new graph of these nodes. `refine` may change a node's facts before they are read."""
+    graph = Graph()
+    with graph.as_default():
+        _Importer(graph, graph_def, {}, [], None).run("", refine)
+    return graph
 
 
 def _are_names(items: Any) -> bool:
@@ -94,6 +97,11 @@ class _Importer:
         producer_op_list: Any,
     ) -> None:
         """Check the GraphDef's structure, before anything is added to `graph`."""
+        if graph_def.versions.min_consumer > GRAPH_DEF_VERSION:
+            raise ValueError(
+                f"The GraphDef needs a reader of version {graph_def.versions.min_consumer}, "
+                f"and plait reads up to {GRAPH_DEF_VERSION}."
+            )
         self.graph, self.producer = graph, graph_def.versions.producer
         self.producer_defaults = {
             op.name: {attribute.name: attribute.default_value for attribute in op.attr}
@@ -150,7 +158,7 @@ class _Importer:
             raise ValueError(f"The GraphDef has a cycle, at or before the node {stuck!r}.")
         return order
 
-    def run(self, prefix: str) -> None:
+    def run(self, prefix: str, refine: Callable[[Node], None] | None = None) -> None:
         graph = self.graph
         for edge, value in self.mapped.items():
             if edge.output != _CONTROL:
@@ -160,6 +168,8 @@ class _Importer:
             with graph.name_scope(None), graph.control_dependencies(None):
                 for name in self.order:
                     self._add(name, f"{prefix}{name}/")
+                    if refine is not None:
+                        refine(self.nodes[name])
         finally:
             graph.late_errors = late_errors
         for edge in self.mapped:
@@ -196,7 +206,8 @@ class _Importer:
         except (TypeError, ValueError) as error:
             # The rest of the message is the importing line, which the run-time error adds again.
             failure = errors.invalid_argument(str(error).partition("\n")[0])
-        attributes = stand_in_attributes(node_def, self._uses_of(node_def.name), failure)
+        uses = self._uses_of(node_def.name)
+        attributes = stand_in_attributes(node_def, len(inputs), uses, failure)
         return _node_of(apply(stand_in_op(node_def.op), [inputs], attributes, name), self.graph)
 
     def _tensor(self, edge: _Edge) -> Tensor:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import DType
-from plait._src.core.facts import Array, Fact
+from plait._src.core.facts import Array, Fact, join
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import DeclaredShape
 from plait._src.formats.attributes import read_attribute
+from plait._src.formats.schema import message_class
 from plait._src.shapes.requirements import instantiate
 
 # The attributes that give an output's type, from the most telling to the least.
@@ -22,10 +24,19 @@ _TYPE_ATTRIBUTES = (
 )
 
 
+# Version 1's control flow passes its input on, so its shapes are known though it cannot run.
+_FORWARDING = frozenset({"Switch", "Merge", "Enter", "Exit", "NextIteration", "LoopCond"})
+
+
 def _facts(
-    inputs: list[Fact], *, types: Sequence[DType], shapes: Sequence[DeclaredShape]
+    inputs: list[Fact], *, types: Sequence[DType], shapes: Sequence[DeclaredShape], forwards: int
 ) -> list[Fact]:
-    return [Fact(dtype, instantiate(shape)) for dtype, shape in zip(types, shapes, strict=True)]
+    facts = [Fact(dtype, instantiate(shape)) for dtype, shape in zip(types, shapes, strict=True)]
+    if forwards and inputs:
+        # `Switch` has two outputs for its first input, and `Merge` one for all of them.
+        shape = (inputs[0] if forwards > 1 else functools.reduce(join, inputs)).shape
+        facts[:forwards] = [Fact(fact.dtype, shape) for fact in facts[:forwards]]
+    return facts
 
 
 @functools.cache
@@ -37,6 +48,7 @@ def stand_in_op(name: str) -> Op:
         *,
         types: Sequence[DType],
         shapes: Sequence[DeclaredShape],
+        forwards: int,
         error: type[errors.OpError],
         reason: str,
         original: bytes,
@@ -52,22 +64,59 @@ def is_stand_in(node: Node) -> bool:
     return node.definition.shape_rule.function is _facts
 
 
+def is_missing(node: Node) -> bool:
+    """Whether the node stands in for an op that plait lacks, and not for a faulty node."""
+    return is_stand_in(node) and node.attributes["error"] is errors.NotFoundError
+
+
 def stand_in_attributes(
-    node_def: Any, uses: Mapping[int, DType | None], failure: errors.OpError
+    node_def: Any, inputs: int, uses: Mapping[int, DType | None], failure: errors.OpError
 ) -> dict[str, Any]:
     """`uses` has the outputs that the graph reads, with the type that a reader expects."""
     declared = next(filter(None, (_listed(node_def, n, DType) for n in _TYPE_ATTRIBUTES)), [])
     shapes = _listed(node_def, "output_shapes", (tuple, type(None)))
+    kind, forwards = node_def.op.removeprefix("Ref"), 0
+    if kind in _FORWARDING:
+        declared = [dtypes.bool] if kind == "LoopCond" else declared[:1] or [dtypes.float32]
+        if kind == "Switch":
+            declared *= 2
+        elif kind == "Merge":
+            declared, shapes = [*declared, dtypes.int32], [None, ()]
+        # The edge that closes a loop is left out, and what it brings may have any shape.
+        if inputs == len(_data_inputs(node_def)):
+            forwards = 2 if kind == "Switch" else 1
     shown = node_def.attr.get("_output_shapes")
     count = max(1, len(declared), len(shown.list.shape) if shown else 0, max(uses, default=0) + 1)
     declared = declared or [dtypes.float32]
     return {
         "types": tuple(uses.get(i) or declared[min(i, len(declared) - 1)] for i in range(count)),
         "shapes": tuple(shapes) if len(shapes) == count else (None,) * count,
+        "forwards": forwards,
         "error": type(failure),
         "reason": failure.message,
         "original": node_def.SerializeToString(),
     }
+
+
+def _data_inputs(node_def: Any) -> list[str]:
+    return [name for name in node_def.input if not name.startswith("^")]
+
+
+def op_name(node: Node) -> str:
+    """The node's op as its file spells it."""
+    return node.type.removeprefix("Unrunnable") if is_stand_in(node) else node.type
+
+
+def back_edges(node: Node) -> list[Node]:
+    """The `NextIteration` nodes that lead back to a `Merge`, and are not among its inputs."""
+    if node.type not in ("Merge", "RefMerge") or not is_stand_in(node):
+        return []
+    node_def = message_class("NodeDef").FromString(node.attributes["original"])
+    prefix, found = node.name.removesuffix(node_def.name), []
+    for name in _data_inputs(node_def):
+        with contextlib.suppress(KeyError):
+            found.append(node.graph.get_operation_by_name(prefix + name.partition(":")[0]))
+    return [source for source in found if source.type.endswith("NextIteration")]
 
 
 def _listed(node_def: Any, name: str, kind: Any) -> list[Any]:
