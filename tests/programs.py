@@ -1,5 +1,10 @@
-"""Seeded random programs. Each is grown by running it eagerly, so it is known to work."""
+"""Seeded random programs. Each is grown by running it eagerly, so it is known to work.
 
+A kind of step looks at two tensors and writes an expression in them, `a` and `b`. Steps are text so
+that a program that fails can be printed.
+"""
+
+import functools
 import random
 
 import numpy as np
@@ -8,143 +13,144 @@ import plait as tf
 
 SIZES = (0, 1, 1, 2, 3, 3, 5, 8, 17, 33)
 LARGEST = 40_000
+CANNOT_RUN = ValueError, IndexError, tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError
 
 
-def _axis(rng, x, extra=0):
+def any_axis(rng, x, extra=0):
     return rng.randrange(x.ndim + extra)
 
 
+def number(rng):
+    return round(rng.uniform(-1, 1), 6)
+
+
 def unary(rng, x, y):
-    function = rng.choice(
-        [tf.tanh, tf.sigmoid, tf.negative, tf.square, tf.identity, lambda a: tf.exp(-a * a)]
-    )
-    return lambda a, b: function(a)
+    name = rng.choice(["tanh", "sigmoid", "negative", "square", "identity", "exp"])
+    return "tf.exp(-a * a)" if name == "exp" else f"tf.{name}(a)"
 
 
 def scaled(rng, x, y):
-    factor, offset = rng.uniform(-1, 1), rng.uniform(-1, 1)
-    return lambda a, b: a * factor + offset
+    return f"a * {number(rng)} + {number(rng)}"
 
 
 def binary(rng, x, y):
-    return rng.choice([tf.add, tf.subtract, tf.multiply, lambda a, b: a / (b * b + 1)])
+    return rng.choice(["a + b", "a - b", "a * b", "a / (b * b + 1)"])
 
 
 def select(rng, x, y):
-    threshold = rng.uniform(-1, 1)
-    return lambda a, b: tf.where(a > threshold, a, b)
+    return f"tf.where(a > {number(rng)}, a, b)"
 
 
 def reduction(rng, x, y):
     axes = rng.choice([None, [-1], rng.sample(range(x.ndim), rng.randint(0, x.ndim))])
-    keep, kind = rng.random() < 0.6, rng.choice([tf.reduce_sum, tf.reduce_sum, tf.reduce_mean])
-    if 0 in x.shape:
-        kind = tf.reduce_sum
-    return lambda a, b: kind(a, axes, keepdims=keep)
+    kind = "sum" if 0 in x.shape else rng.choice(["sum", "sum", "mean"])
+    return f"tf.reduce_{kind}(a, {axes}, keepdims={rng.random() < 0.6})"
 
 
 def normalization(rng, x, y):
-    axis = _axis(rng, x)
-    if rng.random() < 0.5:
-        return lambda a, b: tf.nn.softmax(a, axis)
-    return lambda a, b: a / (1 + tf.reduce_sum(a * a, axis, keepdims=True))
+    axis = any_axis(rng, x)
+    return rng.choice(
+        [f"tf.nn.softmax(a, {axis})", f"a / (1 + tf.reduce_sum(a * a, {axis}, keepdims=True))"]
+    )
 
 
 def transposition(rng, x, y):
-    order = rng.sample(range(x.ndim), x.ndim)
-    return lambda a, b: tf.transpose(a, order)
+    return f"tf.transpose(a, {rng.sample(range(x.ndim), x.ndim)})"
 
 
 def reshaping(rng, x, y):
-    axis = _axis(rng, x)
+    axis = any_axis(rng, x)
     return rng.choice(
         [
-            lambda a, b: tf.reshape(a, [-1]),
-            lambda a, b: tf.reshape(a, [tf.shape(a)[axis], -1]),
-            lambda a, b: tf.reshape(a, tf.shape(a)[::-1]),
-            lambda a, b: tf.reshape(a, tf.shape(b)),
-            lambda a, b: tf.expand_dims(a, axis),
+            "tf.reshape(a, [-1])",
+            f"tf.reshape(a, [tf.shape(a)[{axis}], -1])",
+            "tf.reshape(a, tf.shape(a)[::-1])",
+            "tf.reshape(a, tf.shape(b))",
+            f"tf.expand_dims(a, {axis})",
         ]
     )
 
 
 def slicing(rng, x, y):
     def bound():
-        return rng.choice([None, None, rng.randint(-4, 4)])
+        return rng.choice(["", "", rng.randint(-4, 4)])
 
     def part():
         if rng.random() < 0.2:
-            return rng.randint(-2, 1)
-        return slice(bound(), bound(), rng.choice([1, 1, 1, 2, -1]))
+            return str(rng.randint(-2, 1))
+        return f"{bound()}:{bound()}:{rng.choice([1, 1, 1, 2, -1])}"
 
-    key = tuple(part() for _ in range(rng.randint(1, x.ndim)))
-    return rng.choice([lambda a, b: a[key], lambda a, b: a[: tf.shape(b)[0] // 2]])
+    key = ", ".join(part() for _ in range(rng.randint(1, x.ndim)))
+    return rng.choice([f"a[{key}]", "a[: tf.shape(b)[0] // 2]"])
 
 
 def joining(rng, x, y):
-    axis, join = _axis(rng, x), rng.choice([tf.concat, tf.stack])
-    return rng.choice([lambda a, b: join([a, b], axis), lambda a, b: join([a, a * 2, a], axis)])
+    parts = rng.choice(["a, b", "a, a * 2, a"])
+    return f"tf.{rng.choice(['concat', 'stack'])}([{parts}], {any_axis(rng, x)})"
 
 
 def padding(rng, x, y):
     margins = [[rng.randint(0, 2), rng.randint(0, 1)] for _ in range(x.ndim)]
     copies = [rng.randint(1, 2) for _ in range(x.ndim)]
-    return rng.choice([lambda a, b: tf.pad(a, margins), lambda a, b: tf.tile(a, copies)])
+    return rng.choice([f"tf.pad(a, {margins})", f"tf.tile(a, {copies})"])
 
 
 def product(rng, x, y):
-    flips = {"transpose_a": rng.random() < 0.4, "transpose_b": rng.random() < 0.4}
+    flips = f"transpose_a={rng.random() < 0.4}, transpose_b={rng.random() < 0.4}"
     return rng.choice(
-        [
-            lambda a, b: tf.matmul(a, b, **flips),
-            lambda a, b: tf.tanh(tf.matmul(a, a, transpose_b=True) * 0.1),
-        ]
+        [f"tf.matmul(a, b, {flips})", "tf.tanh(tf.matmul(a, a, transpose_b=True) * 0.1)"]
     )
 
 
 def gathering(rng, x, y):
-    axis = _axis(rng, x)
+    axis = any_axis(rng, x)
     picks = [rng.randrange(x.shape[axis]) for _ in range(rng.randint(1, 4))]
-    return lambda a, b: tf.gather(a, picks, axis=axis)
+    return f"tf.gather(a, {picks}, axis={axis})"
 
 
 def counting(rng, x, y):
-    return lambda a, b: a + tf.cast(tf.range(tf.shape(a)[-1]), a.dtype) / 8
+    return "a + tf.cast(tf.range(tf.shape(a)[-1]), a.dtype) / 8"
 
 
 def branch(rng, x, y):
     first, second = (rng.choice(SIMPLE)(rng, x, y) for _ in range(2))
-    threshold = rng.uniform(-1, 1)
-    return lambda a, b: tf.cond(
-        tf.reduce_sum(b) > threshold, lambda: first(a, b), lambda: second(a, b)
-    )
+    return f"tf.cond(tf.reduce_sum(b) > {number(rng)}, lambda: {first}, lambda: {second})"
 
 
 def loop(rng, x, y):
-    step, trips = rng.choice(SIMPLE)(rng, x, y), rng.randint(0, 3)
-
-    def body(i, current, other):
-        return i + 1, tf.tanh(step(current, other)), current
-
-    return lambda a, b: tf.while_loop(lambda i, *_: i < trips, body, (0, a, b))[1]
+    return f"iterate({rng.randint(0, 3)}, lambda a, b: {rng.choice(SIMPLE)(rng, x, y)}, a, b)"
 
 
 def collecting(rng, x, y):
-    def collect(a, b):
-        def body(i, total, rows):
-            total = tf.tanh(total + a[i])
-            return i + 1, total, rows.write(i, total)
-
-        count = tf.shape(a)[0]
-        start = 0, tf.zeros_like(a[0]), tf.TensorArray(a.dtype, count)
-        return tf.while_loop(lambda i, *_: i < count, body, start)[2].stack()
-
-    return collect
+    return "running_totals(a)"
 
 
 SIMPLE = [unary, scaled, binary, binary, binary, select, reduction, reduction, normalization]
 SIMPLE += [transposition, reshaping, slicing, joining, padding, product, gathering, counting]
-KINDS = [*SIMPLE, branch, loop, collecting]
+CONTROL = [branch, loop, collecting]
+KINDS = [*SIMPLE, *CONTROL]
+
+
+def iterate(trips, step, a, b):
+    def body(i, current, other):
+        return i + 1, tf.tanh(step(current, other)), current
+
+    return tf.while_loop(lambda i, *_: i < trips, body, (0, a, b))[1]
+
+
+def running_totals(a):
+    def body(i, total, rows):
+        total = tf.tanh(total + a[i])
+        return i + 1, total, rows.write(i, total)
+
+    count = tf.shape(a)[0]
+    start = 0, tf.zeros_like(a[0]), tf.TensorArray(a.dtype, count)
+    return tf.while_loop(lambda i, *_: i < count, body, start)[2].stack()
+
+
+@functools.lru_cache(maxsize=4096)
+def as_function(text):
+    return eval(f"lambda a, b: {text}")
 
 
 class Program:
@@ -165,8 +171,8 @@ class Program:
             picks = [max(rng.randrange(len(values)) for _ in range(n)) for n in (2, 1)]
             try:
                 step = rng.choice(kinds)(rng, *(values[pick] for pick in picks))
-                result = step(*(values[pick] for pick in picks))
-            except (ValueError, IndexError, tf.errors.InvalidArgumentError):
+                result = as_function(step)(*(values[pick] for pick in picks))
+            except CANNOT_RUN:
                 continue
             array = result.numpy()
             if array.size < LARGEST and array.ndim <= 5 and np.all(np.abs(array) < 1e4):
@@ -179,8 +185,14 @@ class Program:
     def __call__(self, *inputs):
         values = list(inputs)
         for step, picks in self.steps:
-            values.append(step(*(values[pick] for pick in picks)))
+            values.append(as_function(step)(*(values[pick] for pick in picks)))
         return values
+
+    def __repr__(self):
+        lines = [f"v{index}: {spec}" for index, spec in enumerate(self.signature)]
+        for step, (a, b) in self.steps:
+            lines.append(f"a, b = v{a}, v{b}; v{len(lines)} = {step}")
+        return "\n".join(lines)
 
     def with_gradients(self, *inputs):
         """A few of the values, so that the rest can fuse away, and gradients of those."""

@@ -7,7 +7,7 @@ import pytest
 
 import plait as tf
 from plait._src.compiler import finishing
-from tests.programs import SIMPLE, Program
+from tests.programs import CONTROL, SIMPLE, Program
 
 FIRST = int(os.environ.get("PLAIT_TEST_FIRST_SEED", "0"))
 COUNT = int(os.environ.get("PLAIT_TEST_PROGRAMS", "40"))
@@ -27,6 +27,11 @@ def check(program):
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
 def test_compiled_program_matches_eager(seed):
     check(Program(seed, kinds=SIMPLE))
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT // 2))
+def test_compiled_branches_loops_and_lists_match_eager(seed):
+    check(Program(seed, length=6, kinds=[*SIMPLE, *CONTROL * 3]))
 
 
 @pytest.mark.parametrize("seed", range(8))
