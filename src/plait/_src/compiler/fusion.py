@@ -15,6 +15,7 @@ from plait._src.compiler.views import Buffer, View
 from plait._src.shapes.sizes import Size, product
 
 MOST_STATEMENTS = 64
+_MOST_NEIGHBOURS = 256
 
 _position = operator.attrgetter("position")
 
@@ -24,7 +25,7 @@ class Fuser:
 
     def __init__(self) -> None:
         self._steps: dict[Step, None] = {}
-        self._writers: dict[Buffer, list[Step]] = {}
+        self._writers: dict[Buffer, set[Step]] = {}
         self._count = 0
         self._floor = -1
 
@@ -39,7 +40,7 @@ class Fuser:
                 step.producers.add(writer)
                 writer.consumers.add(step)
         for buffer in step.writes:
-            self._writers.setdefault(buffer, []).append(step)
+            self._writers.setdefault(buffer, set()).add(step)
         self._steps[step] = None
         if isinstance(step, Nest):
             for producer in sorted(step.producers, key=_position, reverse=True):
@@ -83,7 +84,8 @@ class Fuser:
     def _absorb(self, keeper: Step, other: Step, position: int) -> None:
         keeper.position, keeper.floor = position, max(keeper.floor, other.floor)
         for buffer in other.writes:
-            self._writers[buffer] = [keeper if w is other else w for w in self._writers[buffer]]
+            self._writers[buffer].discard(other)
+            self._writers[buffer].add(keeper)
         for producer in other.producers:
             producer.consumers.remove(other)
             producer.consumers.add(keeper)
@@ -97,6 +99,9 @@ class Fuser:
 
 def _meeting_place(earlier: Step, later: Step) -> int | None:
     here, there = earlier.position, later.position
+    # A step with very many neighbours stays put, so that fusion takes linear time.
+    if max(len(later.producers), len(earlier.consumers)) > _MOST_NEIGHBOURS:
+        return None
     if later.floor < here and all(p is earlier or p.position < here for p in later.producers):
         return here
     if all(c is later or c.position > there for c in earlier.consumers):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -90,7 +91,8 @@ class View(NamedTuple):
         return View(self.buffer, shape, tuple(reversed(strides)), self.offset)
 
 
-def packed_strides(shape: Sequence[Size]) -> tuple[Size, ...]:
+@functools.lru_cache(maxsize=1024)
+def packed_strides(shape: tuple[Size, ...]) -> tuple[Size, ...]:
     strides: list[Size] = [1]
     for size in reversed(shape[1:]):
         strides.append(strides[-1] * size)

@@ -14,33 +14,54 @@ from plait._src.core.application import apply
 from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph, current_graph
 from plait._src.core.node import Node, map_arguments
-from plait._src.core.tensor import Tensor, fact_of, is_eager
+from plait._src.core.tensor import Tensor, fact_of, is_eager, shape_of
 from plait._src.core.traversal import needed_nodes
-from plait._src.ops.plumbing import Identity
+from plait._src.ops.plumbing import EnsureShape, Identity
+from plait._src.shapes.requirements import Pattern, SizeName
 
 
 class Copier:
     """Copies nodes of one graph into the current context, and remembers what became of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, names: dict[int, SizeName] | None = None) -> None:
         self.tensors: dict[int, Tensor] = {}
         self.nodes: dict[Node, Node] = {}
+        self.checks: list[Node] = []
+        self.names = {} if names is None else names
+        """What each named size is called in the copy. Each call of a function has its own."""
 
     def __getitem__(self, tensor: Tensor) -> Tensor:
         return self.tensors[id(tensor)]
 
     def bind(self, inputs: Sequence[Tensor], values: Sequence[Tensor]) -> None:
         for tensor, value in zip(inputs, values, strict=True):
-            self.tensors[id(tensor)] = with_shape_of(value, tensor)
+            copy, pattern = with_shape_of(value, tensor), tensor._node.attributes.get("shape")
+            if pattern and any(isinstance(size, SizeName) for size in pattern):
+                copy = EnsureShape(copy, shape=self.renamed(pattern, copy), name=tensor._node.name)
+                self.checks += [] if is_eager(copy) else [copy._node]
+            self.tensors[id(tensor)] = copy
             if not is_eager(value):
                 self.nodes[tensor._node] = value._node
+
+    def renamed(self, pattern: Pattern, tensor: Tensor) -> Pattern:
+        """A name that is new here keeps the formula that the caller has for it."""
+        if pattern is None:
+            return None
+        shape = shape_of(tensor)
+        known = shape if shape is not None and len(shape) == len(pattern) else [None] * len(pattern)
+        return tuple(
+            self.names.setdefault(id(s), SizeName(s, size)) if isinstance(s, SizeName) else s
+            for s, size in zip(pattern, known, strict=True)
+        )
 
     def copy(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
             controls = [self.nodes[c] for c in node.control_inputs if c in self.nodes]
             with context.changed(origin=node):
                 with after(controls):
-                    outputs = _apply_again(node, map_arguments(self.__getitem__, node.arguments))
+                    outputs = self.apply_again(
+                        node, map_arguments(self.__getitem__, node.arguments)
+                    )
                 # The new node is the latest, even if it has no outputs to find it by.
                 if graph := current_graph():
                     self.nodes[node] = outputs[0]._node if outputs else graph.nodes[-1]
@@ -53,31 +74,33 @@ class Copier:
         pass_variables_up(body)
         return [self[result] for result in body.results]
 
+    def apply_again(self, node: Node, arguments: list[Any]) -> list[Tensor]:
+        attributes = node.attributes
+        if node.definition is If:
+            predicate, then_captures, else_captures = arguments
+            then_branch = self.copied(attributes["then_branch"], (), then_captures)
+            else_branch = self.copied(attributes["else_branch"], (), else_captures)
+            return make_if(predicate, then_branch, else_branch, node.name)
+        if node.definition is While:
+            initial, cond_captures, body_captures = arguments
+            facts = loop_facts(*map_arguments(fact_of, arguments), body=attributes["body"])
+            cond = self.copied(attributes["cond"], facts, cond_captures)
+            body = self.copied(attributes["body"], facts, body_captures)
+            return make_while(initial, cond, body, node.name)
+        if node.definition is EnsureShape:
+            attributes = {"shape": self.renamed(attributes["shape"], arguments[0])}
+        result = apply(node.definition, arguments, attributes, node.name)
+        return result if type(result) is list else [result] if node.outputs else []
 
-def _apply_again(node: Node, arguments: list[Any]) -> list[Tensor]:
-    attributes = node.attributes
-    if node.definition is If:
-        predicate, then_captures, else_captures = arguments
-        then_branch = _copied(attributes["then_branch"], (), then_captures)
-        else_branch = _copied(attributes["else_branch"], (), else_captures)
-        return make_if(predicate, then_branch, else_branch, node.name)
-    if node.definition is While:
-        initial, cond_captures, body_captures = arguments
-        facts = loop_facts(*map_arguments(fact_of, arguments), body=attributes["body"])
-        cond = _copied(attributes["cond"], facts, cond_captures)
-        return make_while(
-            initial, cond, _copied(attributes["body"], facts, body_captures), node.name
-        )
-    result = apply(node.definition, arguments, attributes, node.name)
-    return result if type(result) is list else [result] if node.outputs else []
-
-
-def _copied(body: FunctionGraph, parameters: Sequence[Fact], captured: list[Tensor]) -> Body:
-    copy = Body(body.name)
-    with inside(copy):
-        inputs = [copy.add_parameter(fact) for fact in parameters] + captured
-        copy.finish(Copier().copy_body(body, inputs), keep_effects=bool(body.effects))
-    return copy
+    def copied(
+        self, body: FunctionGraph, parameters: Sequence[Fact], captured: list[Tensor]
+    ) -> Body:
+        copy = Body(body.name)
+        with inside(copy):
+            inputs = [copy.add_parameter(fact) for fact in parameters] + captured
+            results = Copier(dict(self.names)).copy_body(body, inputs)
+            copy.finish(results, keep_effects=bool(body.effects))
+        return copy
 
 
 def replay_with_effects(
@@ -88,6 +111,7 @@ def replay_with_effects(
     with after(body.outer_controls):
         results = copier.copy_body(body, inputs)
     effects = [copier.nodes[node] for node in body.effects if node in copier.nodes]
+    effects += copier.checks
     if effects and not keeps_effects(current_graph()):
         # A session runs only what its fetches need, and that in the order it was made.
         with after(effects):

@@ -15,6 +15,7 @@ from plait._src.core.facts import Fact, with_symbolic_values
 from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, fact_of
+from plait._src.shapes.requirements import SizeName
 
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
@@ -48,6 +49,8 @@ class Graph:
         """Whether an impossible op waits to fail until it runs."""
         self.claims = 0
         """Counts calls of `set_shape`, which outdate the plans made before them."""
+        self.size_names: dict[str, SizeName] | None = None if self.building_function else {}
+        """`None` in a branch or a loop body, which shares those of the graph around it."""
         self.scopes = _Scopes()
         self._by_name: dict[str, Node] = {}
         self._name_counts: dict[str, int] = {}
@@ -346,8 +349,11 @@ def bodies_of(node: Node) -> list[FunctionGraph]:
 
 def has_effect(node: Node) -> bool:
     """Whether running the node does more than compute its outputs."""
-    return node.definition.effectful or any(
-        has_effect(inner) for body in bodies_of(node) for inner in body.nodes
+    # A claim is checked even if its result is dropped, as it is eagerly.
+    return (
+        node.definition.effectful
+        or node.type == "EnsureShape"
+        or any(has_effect(inner) for body in bodies_of(node) for inner in body.nodes)
     )
 
 

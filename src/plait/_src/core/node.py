@@ -44,6 +44,8 @@ class Node:
     """Why this node must fail if it ever runs."""
     claimed_at: Location | None = None
     """The latest `set_shape` on one of the outputs."""
+    origin: Node | None = None
+    """In a plan: the user's node that this one came from."""
     device = ""
 
     def __init__(

@@ -52,7 +52,7 @@ class Op:
         outputs: str | None = None,
         stateful: bool = False,
         effectful: bool = False,
-        reference: bool = False,
+        reference: int = 0,
         runs_python: bool = False,
         self_checking: bool = False,
         carries_values: bool = False,
@@ -69,7 +69,7 @@ class Op:
             outputs: The attribute that gives the length of a list of outputs.
             stateful: Equal inputs may give different outputs.
             effectful: It changes something, so a function runs it even if nothing uses it.
-            reference: Its first input, and an output of open type, refer to a version 1 variable.
+            reference: So many first inputs, and an output of open type, refer to v1 variables.
             runs_python: The kernel runs other ops or the user's code, and its errors are theirs.
             self_checking: The kernel refuses all that the shape rule does, so it runs without it.
             carries_values: The kernel also works on object arrays of symbolic sizes.

@@ -14,6 +14,12 @@ absolute: Callable[[Any], Any]
 get_item: Callable[[Any, Any], Any]
 """The operators `/`, `@`, `abs` and `[]`, which choose among ops. Filled by `ops`."""
 
+refused_claim: Callable[[Any, Any], str]
+"""`(tensor, shape)`: why `set_shape` is refused. Filled by `core.conflicts`."""
+
+holder_of: Callable[[Any], Any]
+"""The cell of the variable that holds an array, for errors to name. Filled by `ops`."""
+
 run_in_session: Callable[[Any, Any, Any], Any]
 """`(fetch, feed_dict, session)`, for `Tensor.eval` and `Operation.run`. Filled by `frontend`."""
 

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple, TypeAlias
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
-from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.core.tensor_shape import TensorShape, as_declared
+from plait._src.shapes.requirements import numbers_of
 
 # Type variables, under the names that TensorFlow's ops give them.
 T: TypeAlias = Array
@@ -45,8 +46,8 @@ String: TypeAlias = Array
 Resource: TypeAlias = Array
 Variant: TypeAlias = Array
 
-DeclaredShape: TypeAlias = tuple[int | None, ...] | None
-"""The type of a shape attribute."""
+DeclaredShape: TypeAlias = tuple[Any, ...] | None
+"""The type of a shape attribute: numbers, `None`s and names."""
 
 _FIXED = {
     name: dtypes.as_dtype(name.lower())
@@ -64,7 +65,7 @@ _NORMALIZERS: dict[str, Callable[[Any], Any]] = {
     "bool": bool,
     "str": _text,
     "DType": lambda value: dtypes.as_dtype(value).base_dtype,
-    "DeclaredShape": as_pattern,
+    "DeclaredShape": as_declared,
 }
 
 
@@ -179,7 +180,7 @@ class Signature:
     def as_tensorflow_shows(self, name: str, value: Any) -> Any:
         kind = self.attributes[name].kind if name in self.attributes else ""
         if kind == "DeclaredShape":
-            return TensorShape(value)
+            return TensorShape(numbers_of(value))
         if kind.startswith("Sequence["):
             return list(value)
         return value.encode() if kind == "str" else value

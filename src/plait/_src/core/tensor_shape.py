@@ -21,6 +21,8 @@ def _as_size(value: Any) -> int | None:
         raise TypeError(f"A size must be an integer or None, not {value!r}.") from None
     if size < 0:
         raise ValueError(f"A size must be at least 0, not {size}.")
+    if size >= 1 << 63:
+        raise ValueError(f"A size must fit 64 bits, and {size} does not.")
     return size
 
 
@@ -252,5 +254,17 @@ class TensorShape:
 
 
 def as_pattern(shape: Any) -> tuple[int | None, ...] | None:
-    """The form that shape attributes take, from anything that `TensorShape` accepts."""
+    """Numbers and `None`s, from anything that `TensorShape` accepts."""
     return TensorShape(shape)._sizes
+
+
+def as_declared(shape: Any) -> tuple[Any, ...] | None:
+    """Like `as_pattern`, but a string may stand wherever `None` may."""
+    if isinstance(shape, str):
+        raise TypeError(f"A shape must be a list of sizes, such as [{shape!r}], not a string.")
+    if not isinstance(shape, (list, tuple)):
+        return as_pattern(shape)
+    for size in shape:
+        if isinstance(size, str) and (not size.strip() or size.strip().lstrip("+-").isdigit()):
+            raise ValueError(f"{size!r} cannot name a size. Use a number, None, or a word.")
+    return tuple(size if isinstance(size, str) else _as_size(size) for size in shape)

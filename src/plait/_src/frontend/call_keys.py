@@ -28,14 +28,19 @@ from plait._src.shapes.sizes import symbol
 _LITERALS = frozenset({int, bool, str, bytes, complex, range, type(None)})
 
 
+class NamedSizeError(TypeError, ValueError):
+    """Arguments disagree on a size. TensorFlow has used each of these classes for a misfit."""
+
+
 class TensorKey(NamedTuple):
     dtype: DType
     shape: DeclaredShape
     content: Content | None = None
 
-    def fact(self) -> Fact:
+    def fact(self, shape: DeclaredShape) -> Fact:
+        """`shape` is this key's own, with its names tied to those of the function."""
         content = self.content and self.content._replace(length=symbol())
-        return Fact(self.dtype, instantiate(self.shape), None, content)
+        return Fact(self.dtype, instantiate(shape), None, content)
 
     def spec(self, name: str | None = None) -> TensorSpec:
         return TensorSpec(self.shape, self.dtype, name)
@@ -57,12 +62,13 @@ Key: TypeAlias = TensorKey | Fixed | Nested
 class Arguments:
     """Gathers the tensors of a call, and the objects that its key names by `id`."""
 
-    __slots__ = ("objects", "tensors")
+    __slots__ = ("_named", "objects", "tensors")
 
     def __init__(self) -> None:
         self.tensors: list[Any] = []
         """A `TensorSpec` stands here where there is no value."""
         self.objects: list[Any] = []
+        self._named: dict[str, tuple[int, str]] = {}
 
     def describe(self, value: Any) -> Key:
         kind = type(value)
@@ -77,7 +83,7 @@ class Arguments:
             return _tensor_key(self.tensors[-1])
         if kind is TensorSpec:
             self.tensors.append(value)
-            return TensorKey(value.dtype, value.shape._sizes)
+            return TensorKey(value.dtype, value._declared)
         if nest.is_nested(value) or nest.is_composite(value):
             static = value._static_parts() if hasattr(kind, "_static_parts") else None
             parts = tuple(map(self.describe, nest.children(value)))
@@ -107,6 +113,7 @@ class Arguments:
         """Gather the tensors of `value`, converted to fit `key`. A misfit is a `TypeError`."""
         if type(key) is TensorKey:
             self.tensors.append(_conformed(key, value, name))
+            self._check_names(key, self.tensors[-1], name)
         elif type(key) is Nested:
             opens = nest.is_nested(value) or nest.is_composite(value)
             parts = nest.children(value) if opens else ()
@@ -116,6 +123,17 @@ class Arguments:
                 self.conform(part_key, part, name)
         elif self.describe(value) != key:
             raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
+
+    def _check_names(self, key: TensorKey, value: Any, argument: str) -> None:
+        for name, size in zip(key.shape or (), value.shape._sizes or (), strict=False):
+            if isinstance(name, str) and size is not None:
+                side = f"`{argument}`, of shape {value.shape}"
+                first, first_side = self._named.setdefault(name, (size, side))
+                if first != size:
+                    raise NamedSizeError(
+                        f"`{name}` must be one size, but it is {first} in {first_side}, "
+                        f"and {size} in {side}."
+                    )
 
 
 def _has_keys_of(key: Nested, value: Any) -> bool:
@@ -143,7 +161,8 @@ def _conformed(key: TensorKey, value: Any, name: str) -> Any:
     except (TypeError, ValueError) as error:
         raise TypeError(f"The argument `{name}` must fit {key.spec()}. {error}") from None
     # What a graph's tensor leaves open is checked when the graph runs.
-    if value.dtype.base_dtype is not key.dtype or not value.shape.is_compatible_with(key.shape):
+    fits = value.shape.is_compatible_with(numbers_of(key.shape))
+    if value.dtype.base_dtype is not key.dtype or not fits:
         found = TensorSpec(value.shape, value.dtype)
         raise TypeError(f"The argument `{name}` must fit {key.spec()}, but it is {found}.")
     return value
@@ -183,7 +202,11 @@ def generalized(left: Key, right: Key) -> Key | None:
     if type(left) is TensorKey and type(right) is TensorKey:
         if left.dtype is not right.dtype or left.content != right.content:
             return None
-        shape = TensorShape(left.shape).most_specific_compatible_shape(right.shape)
+        if left.shape == right.shape:
+            return left
+        # Names demand more than open sizes do, so a key with names covers no other.
+        shape = TensorShape(numbers_of(left.shape))
+        shape = shape.most_specific_compatible_shape(numbers_of(right.shape))
         return left._replace(shape=shape._sizes)
     if type(left) is Nested and type(right) is Nested:
         if left.layout != right.layout or len(left.parts) != len(right.parts):

@@ -17,6 +17,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
 from plait._src.core.graph import FunctionGraph, Graph, bodies_of, current_graph, is_reference
 from plait._src.core.locations import located, user_location
+from plait._src.core.naming import claimed_shape
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend import call_keys, function_gradients, nest, scopes, tape
@@ -80,6 +81,7 @@ class Trace:
         repeated: bool,
     ) -> None:
         self.graph = graph = TracedGraph(name, current_graph(), repeated)
+        graph.size_names = {}
         with context.changed(graph=graph, tapes=(), origin=None):
             self.outputs = _run_python(graph, function, call, keys, tensors)
         leaves = nest.flatten(self.outputs, expand_composites=True)
@@ -189,7 +191,11 @@ def _run_python(
 
     def parameter(name: str, key: TensorKey, leaf: Any) -> Tensor:
         name = (leaf.name if isinstance(leaf, TensorSpec) else None) or name
-        stand_in, value = graph.add_parameter(key.fact(), _node_name(name)), next(given)
+        shape = claimed_shape(key.shape, graph)
+        stand_in, value = graph.add_parameter(key.fact(shape), _node_name(name)), next(given)
+        stand_in._node.attributes["shape"] = shape
+        if isinstance(leaf, TensorSpec):
+            stand_in._node.location = leaf._location
         if type(value) is Tensor:
             graph.arguments[id(stand_in)] = value
         return stand_in
@@ -320,4 +326,4 @@ def refuse_specs(arguments: Arguments) -> None:
 
 def binding_error(name: str, error: TypeError) -> TypeError:
     message = f"Binding inputs to tf.function {name} failed. {error}"
-    return TypeError(located(message, user_location()))
+    return type(error)(located(message, user_location()))

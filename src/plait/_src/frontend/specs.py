@@ -7,23 +7,27 @@ from typing import Any
 from plait._src.core import dtypes
 from plait._src.core.conversion import is_tensor_like
 from plait._src.core.dtypes import DType
+from plait._src.core.locations import user_location
 from plait._src.core.tensor import Tensor
-from plait._src.core.tensor_shape import TensorShape
+from plait._src.core.tensor_shape import TensorShape, as_declared
+from plait._src.shapes.requirements import numbers_of
 
 __all__ = ["TensorSpec"]
 
 
 class TensorSpec:
-    """Describes the tensors of one dtype that fit a shape."""
+    """Describes the tensors of one dtype that fit a shape. A string in it names an open size."""
 
-    __slots__ = ("_dtype", "_name", "_shape")
+    __slots__ = ("_declared", "_dtype", "_location", "_name", "_shape")
 
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
-        self._shape, self._dtype, self._name = TensorShape(shape), dtypes.as_dtype(dtype), name
+        self._declared, self._location = as_declared(shape), user_location()
+        self._shape = TensorShape(numbers_of(self._declared))
+        self._dtype, self._name = dtypes.as_dtype(dtype), name
 
     @classmethod
     def from_spec(cls, spec: TensorSpec, name: str | None = None) -> TensorSpec:
-        return cls(spec.shape, spec.dtype, name or spec.name)
+        return cls(spec._declared, spec.dtype, name or spec.name)
 
     @classmethod
     def from_tensor(cls, tensor: Tensor, name: str | None = None) -> TensorSpec:
@@ -72,7 +76,7 @@ class TensorSpec:
         return TensorSpec(shape, self._dtype, self._name if self._name == other.name else None)
 
     def _fields(self) -> tuple[Any, ...]:
-        return self._shape, self._dtype, self._name
+        return self._declared, self._dtype, self._name
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TensorSpec) and self._fields() == other._fields()
@@ -84,4 +88,6 @@ class TensorSpec:
         return TensorSpec, self._fields()
 
     def __repr__(self) -> str:
-        return f"TensorSpec(shape={self._shape}, dtype={self._dtype!r}, name={self._name!r})"
+        is_named = self._declared != self._shape._sizes
+        shape = self._declared if is_named else self._shape
+        return f"TensorSpec(shape={shape}, dtype={self._dtype!r}, name={self._name!r})"

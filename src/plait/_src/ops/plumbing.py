@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from plait._src.core import errors
@@ -11,7 +12,7 @@ from plait._src.core.registry import op
 from plait._src.core.signature import DeclaredShape, T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.rules import same_fact, scalar
-from plait._src.shapes.requirements import instantiate, require_pattern
+from plait._src.shapes.requirements import as_text, instantiate, require_equal, require_pattern
 from plait._src.shapes.sizes import Shape
 
 
@@ -90,11 +91,31 @@ def EnsureShape(input: T, *, shape: DeclaredShape) -> T:
     return input
 
 
+def tied_fact(
+    input: Fact, other: Fact, *, axis: int, other_axis: int, name_and_sides: Sequence[str]
+) -> Fact:
+    if input.shape is None or other.shape is None:
+        return input
+    name, here, there = map(as_text, name_and_sides)
+    message = f"needs `{name}` to be one size, but it is {{}} in {here} and {{}} in {there}"
+    size = require_equal(input.shape[axis], other.shape[other_axis], message)
+    size = size if isinstance(size, int) else other.shape[other_axis]
+    return Fact(input.dtype, (*input.shape[:axis], size, *input.shape[axis + 1 :]), input.value)
+
+
+@op(T=ANY, shape=tied_fact, internal=True)
+def SameSize(
+    input: T, other: Array, *, axis: int, other_axis: int, name_and_sides: Sequence[str]
+) -> T:
+    """`input`, one of whose sizes has the same name as one of `other`'s. Only plans hold it."""
+    return input
+
+
 def pass_on(x: Any, *_: Any) -> Any:
     return x
 
 
-for _passing in (Identity, PlaceholderWithDefault, EnsureShape):
+for _passing in (Identity, PlaceholderWithDefault, EnsureShape, SameSize):
     _passing.gradient(pass_on)
-for _passing in (Identity, IdentityN, StopGradient, PlaceholderWithDefault, EnsureShape):
+for _passing in (Identity, IdentityN, StopGradient, PlaceholderWithDefault, EnsureShape, SameSize):
     _passing.expansion(pass_on)

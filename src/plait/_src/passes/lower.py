@@ -20,18 +20,19 @@ from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.ops.cells import Cell
-from plait._src.ops.plumbing import EnsureShape
+from plait._src.ops.plumbing import EnsureShape, SameSize
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
 from plait._src.passes.loop_facts import widen, without_inner_symbols, without_value
 from plait._src.passes.plan_graph import PlanGraph, cell_of
 from plait._src.passes.simplify import record_plainly, simplify
-from plait._src.shapes.requirements import numbers_of
+from plait._src.shapes.requirements import SizeName, numbers_of, without_names
 from plait._src.shapes.sizes import watermark
 
 Environment = dict[int, Tensor]
 """From the `id` of each original tensor to its copy."""
 
 _DECLARATIONS = ("VariableV2", "Variable", "VarHandleOp")
+_CLAIMS = ("Placeholder", "PlaceholderWithDefault", "EnsureShape")
 
 
 class Request(NamedTuple):
@@ -52,7 +53,7 @@ class Request(NamedTuple):
 class Lowered(NamedTuple):
     graph: PlanGraph
     ranks: dict[Cell, int]
-    """The rank that the graph assumes of each variable that may have any."""
+    """The rank that each variable which may have any had when the graph was lowered."""
 
 
 class _AssumptionBrokenError(Exception):
@@ -83,6 +84,8 @@ class _Lowering:
             parameters = [graph.add_parameter(without_value(fact)) for fact in facts]
             for tensor, parameter, fact in zip(request.inputs, parameters, facts, strict=True):
                 given[id(tensor)] = parameter if fact.value is None else self.constant(fact.value)
+            for tensor in request.inputs:
+                given[id(tensor)] = self.named(tensor._node, given[id(tensor)])
             for tensor, value in request.constants:
                 given[id(tensor)] = self.constant(value)
             self.copy(nodes, given, request.targets)
@@ -108,7 +111,8 @@ class _Lowering:
     def rewrite(self, graph: PlanGraph, op: Any, arguments: Any, attributes: Any) -> list[Tensor]:
         if op is AssignVariableOp:
             cell = cell_of(arguments[0])
-            if cell in self.ranks and self.ranks[cell] != arguments[1].ndim:
+            is_assumed = cell in self.ranks and cell not in self.changing_rank
+            if cell and is_assumed and self.ranks[cell] != arguments[1].ndim:
                 self.changing_rank.add(cell)
                 raise _AssumptionBrokenError
         return (simplify if self.compiled else record_plainly)(graph, op, arguments, attributes)
@@ -118,10 +122,10 @@ class _Lowering:
         cell = value.item() if fact.dtype is dtypes.resource else None
         if isinstance(cell, Cell) and cell.declared is None and self.compiled:
             current = cell.peek()
-            is_stable = not self.graph.runs_python and cell not in self.changing_rank
-            if current is not None and is_stable:
+            if current is not None and not self.graph.runs_python:
                 rank = self.ranks.setdefault(cell, current.ndim)
-                fact = Fact(fact.dtype, (), value, Content(cell.dtype, (None,) * rank))
+                if cell not in self.changing_rank:
+                    fact = Fact(fact.dtype, (), value, Content(cell.dtype, (None,) * rank))
         return self.graph.add_constant(fact)
 
     def value(self, environment: Environment, tensor: Tensor) -> Tensor:
@@ -141,7 +145,7 @@ class _Lowering:
                     self.graph.kept += outputs
                 for original, output in zip(node.outputs, outputs, strict=True):
                     if id(original) not in environment:
-                        environment[id(original)] = self.claimed(original, output)
+                        environment[id(original)] = self.named(node, self.claimed(original, output))
 
     def claimed(self, original: Tensor, copy: Tensor) -> Tensor:
         """`copy`, checked against the numbers that the program saw in `original.shape`."""
@@ -154,10 +158,27 @@ class _Lowering:
             return copy
         node = original._node
         location = node.claimed_at or node.location
-        with context.changed(origin=Node(node.graph, EnsureShape, (), {}, node.name, location)):
+        origin = Node(node.graph, EnsureShape, (original,), {"shape": claim}, node.name, location)
+        with context.changed(origin=origin):
             checked = EnsureShape(copy, shape=claim)
         self.graph.kept.append(checked)
         return checked
+
+    def named(self, node: Node, copy: Tensor) -> Tensor:
+        """`copy`, checked against the other tensors that bear a name which `node` gives it."""
+        pattern = node.attributes.get("shape") if node.type in _CLAIMS else None
+        for axis, name in enumerate(pattern or ()):
+            if not isinstance(name, SizeName):
+                continue
+            first, first_axis, claimant = self.graph.named.setdefault(id(name), (copy, axis, node))
+            if (first is not copy or first_axis != axis) and copy.ndim == len(pattern or ()):
+                sides = name, _describe_claim(node), _describe_claim(claimant)
+                with context.changed(origin=node):
+                    copy = SameSize(
+                        copy, first, axis=axis, other_axis=first_axis, name_and_sides=sides
+                    )
+                self.graph.kept.append(copy)
+        return copy
 
     def copy_node(self, node: Node, environment: Environment) -> list[Tensor]:
         op, attributes = node.definition, node.attributes
@@ -167,6 +188,9 @@ class _Lowering:
             ]
         if op.name == "NoOp":
             return []
+        if op.name == "PlaceholderWithDefault":
+            # It is not fed, so it is as well known as its default. Its own shape is a claim.
+            return [self.value(environment, node.arguments[0])]
         if op is If:
             return self.copy_conditional(node, environment)
         if op is While:
@@ -175,6 +199,8 @@ class _Lowering:
             return [self.constant(self.declare(node).boxed())]
         if op.reference:
             return [self.copy_reference_op(node, environment)]
+        if op.name in _CLAIMS:
+            attributes = {**attributes, "shape": without_names(attributes["shape"])}
         if "state" in attributes:
             attributes = {**attributes, "state": self.request.resources.setdefault(node, {})}
         graph = self.graph
@@ -186,23 +212,27 @@ class _Lowering:
     def declare(self, node: Node) -> Cell:
         attributes = node.attributes
         name = attributes["shared_name"] or node.name
-        fresh = Cell(attributes["dtype"], attributes["shape"], name)
-        return self.request.resources.setdefault((attributes["container"], name), fresh)
+        fresh = Cell(attributes["dtype"], numbers_of(attributes["shape"]), name)
+        fresh.location = node.location
+        cell = self.request.resources.setdefault((attributes["container"], name), fresh)
+        if fresh.declared is None and cell.declared is not None:
+            cell.reopen()
+        return cell
 
     def copy_reference_op(self, node: Node, environment: Environment) -> Tensor:
-        reference, *others = node.inputs
-        handle = self.graph.capture(environment[id(reference)])
-        cell = cell_of(handle)
-        if cell is None:
-            raise TypeError(node.describe(f"{node.type} needs a variable that is not fed."))
-        values = [self.value(environment, tensor) for tensor in others]
+        count = node.definition.reference
+        handles = [self.graph.capture(environment[id(x)]) for x in node.inputs[:count]]
+        cell = cell_of(handles[0])
+        if cell is None or not all(map(cell_of, handles)):
+            raise TypeError(node.describe(f"{node.type} needs variables that are not fed."))
+        values = [self.value(environment, tensor) for tensor in node.inputs[count:]]
         if node.attributes.get("validate_shape") is False and cell.declared is not None:
             shape = values[0].shape
             if not shape.is_subtype_of(cell.declared):
                 cell.reopen()
                 raise _AssumptionBrokenError
         assert node.definition.expansion_rule is not None
-        return node.definition.expansion_rule([handle, *values], node.attributes)
+        return node.definition.expansion_rule([*handles, *values], node.attributes)
 
     def copy_body(
         self, body: FunctionGraph, parameters: Sequence[Tensor], captured: Sequence[Tensor]
@@ -289,6 +319,11 @@ class _Lowering:
         attributes = {**node.attributes, "cond": cond, "body": body}
         first = [[initial[index] for index in moving]]
         return with_moving(self.add_owner(While, first, [cond, body], attributes, facts))
+
+
+def _describe_claim(node: Node) -> str:
+    place = node.location
+    return repr(node.name) if place is None else f"{node.name!r} ({place.file}:{place.line})"
 
 
 def _runs_python(nodes: Sequence[Node]) -> bool:

@@ -23,8 +23,8 @@ NATIVE_DTYPES = dtypes.INTEGERS | {dtypes.float32, dtypes.float64, dtypes.bool}
 
 
 # Not registered: it is a note to the driver, and no kernel could evaluate its symbols.
-def _require(*, requirement: Requirement, subject: str) -> None:
-    """Stop the plan unless `requirement` holds."""
+def _require(*, requirement: Requirement, subject: str, operands: Any) -> None:
+    """Stop the plan unless `requirement` holds. `operands` are the facts that its rule saw."""
 
 
 _require.__name__ = "Require"
@@ -82,6 +82,10 @@ class PlanGraph(FunctionGraph):
         """The plan calls the user's code, which may look at any variable, or change it."""
         self.checked: ChainMap[object, None] = outer.checked.new_child() if outer else ChainMap()
         """The requirements that hold by the time the next node runs."""
+        self.named: ChainMap[int, tuple[Tensor, int, Node]] = (
+            outer.named.new_child() if outer else ChainMap()
+        )
+        """By a name's `id`: the first tensor and axis to bear it, and the node that says so."""
         self.computed: dict[object, list[Tensor]] = {}
         self.variable_values: dict[Cell, Tensor] = {}
         self.kept: list[Tensor] = []
@@ -98,6 +102,7 @@ class PlanGraph(FunctionGraph):
         origin = state.origin
         name, location = (origin.name, origin.location) if origin else (op.name, None)
         node = Node(self, op, arguments, attributes, name, location)
+        node.origin = origin
         self.nodes.append(node)
         for fact in facts:
             self.note_sources(node.add_output(with_symbolic_values(fact)))
@@ -136,9 +141,16 @@ class PlanGraph(FunctionGraph):
                 if type(size) is Expression and isinstance(atom := as_atom(size), Symbol):
                     self.sources.setdefault(atom, Source(tensor, kind, position))
 
-    def require(self, requirements: Sequence[Requirement], subject: str) -> None:
+    def require(
+        self, requirements: Sequence[Requirement], subject: str, operands: Any = None
+    ) -> None:
         for requirement in requirements:
             key = frozenset(requirement.zeros)
             if key not in self.checked:
                 self.checked[key] = None
-                self.add_node(Require, (), {"requirement": requirement, "subject": subject}, ())
+                self.add_node(
+                    Require,
+                    (),
+                    {"requirement": requirement, "subject": subject, "operands": operands},
+                    (),
+                )

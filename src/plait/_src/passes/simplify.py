@@ -74,9 +74,12 @@ def simplify(
         return [graph.variable_values[cell]]
 
     mark = watermark()
-    inference = infer(op, map_arguments(fact_of, arguments), attributes, late=True)
+    operands = map_arguments(fact_of, arguments)
+    inference = infer(op, operands, attributes, late=True)
     # A demand on a size that the rule made up, for an unknown rank, is left to the kernel.
-    graph.require([r for r in inference.requirements if _is_decidable(r, mark)], subject)
+    decidable = [each for each in inference.requirements if _is_decidable(each, mark)]
+    is_users = state.origin is not None and state.origin.definition is op
+    graph.require(decidable, subject, operands if is_users else None)
     outputs = None
     if inference.impossible is None:
         outputs = _known(graph, op, arguments, attributes, inference.facts, mark)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+import gc
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from plait._src.core import dtypes
@@ -76,9 +78,22 @@ class Executable:
     def _make_plan(self, inputs: Sequence[Array]) -> tuple[dict[Cell, int], Plan]:
         request = self._request
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
-        compiled = should_compile(request)
-        graph, ranks = lower(request, facts, compiled)
-        return ranks, (compile_plan if compiled else InterpretedPlan)(graph, self._borrowed)
+        with _collector_paused():
+            compiled = should_compile(request)
+            graph, ranks = lower(request, facts, compiled)
+            return ranks, (compile_plan if compiled else InterpretedPlan)(graph, self._borrowed)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Planning makes many objects and little garbage: collecting would take much of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _input_fact(tensor: Tensor, value: Array) -> Fact:

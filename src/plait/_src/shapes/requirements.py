@@ -11,13 +11,27 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from plait._src.shapes import proofs, sizes
 from plait._src.shapes.sizes import Shape, Size
 
-Pattern: TypeAlias = tuple[Size | None, ...] | None
-"""A shape with gaps, as users declare them: `None` stands for any size, or for any rank."""
+Pattern: TypeAlias = tuple[Any, ...] | None
+"""A shape with gaps, as users declare them: `None` stands for any size, or for any rank.
+
+A string is a gap too. A plain one only labels it, and a `SizeName` ties it to others.
+"""
+
+
+class SizeName(str):
+    """A name within one function or graph. Wherever this object stands, the size is the same."""
+
+    size: Size
+
+    def __new__(cls, name: str, size: Size | None = None) -> SizeName:
+        self = super().__new__(cls, name)
+        self.size = sizes.symbol(str(name)) if size is None else size
+        return self
 
 
 MOST_ELEMENTS = 1 << 60
@@ -109,14 +123,27 @@ def require_pattern(shape: Shape, pattern: Pattern, what: str) -> Shape:
         return shape
     if shape is None:
         return instantiate(pattern)
+    if shape == pattern:
+        return shape
     message = f"needs {what} to have shape {template(pattern)}, but it has {template(shape)}"
-    shown = [size for size in (*pattern, *shape) if size is not None]
+    shown = [size for size in (*pattern, *shape) if not is_gap(size)]
     if len(shape) != len(pattern):
         raise ShapeError(message.format(*shown))
+    result = []
+    named: dict[str, Size] = {}
     for size, wanted in zip(shape, pattern, strict=True):
-        if wanted is not None and size != wanted:
+        if isinstance(wanted, SizeName):
+            # That it is the size of this name elsewhere is for a plan to check.
+            require_any_zero([size - named.setdefault(wanted, size)], message, *shown)
+        elif not is_gap(wanted) and size != wanted:
             require_any_zero([size - wanted], message, *shown)
-    return tuple(w if isinstance(w, int) else s for s, w in zip(shape, pattern, strict=True))
+        is_renamed = isinstance(wanted, SizeName) and not isinstance(size, int)
+        result.append(wanted.size if is_renamed else wanted if isinstance(wanted, int) else size)
+    return tuple(result)
+
+
+def is_gap(size: Any) -> bool:
+    return size is None or isinstance(size, str)
 
 
 def broadcast_shapes(left: Shape, right: Shape) -> Shape:
@@ -150,7 +177,15 @@ def instantiate(pattern: Pattern) -> Shape:
     """A shape with a fresh symbol in each gap of `pattern`."""
     if pattern is None:
         return None
-    return tuple(sizes.symbol() if size is None else size for size in pattern)
+    return tuple(_filled(size) if is_gap(size) else size for size in pattern)
+
+
+def _filled(gap: str | None) -> Size:
+    return gap.size if isinstance(gap, SizeName) else sizes.symbol(gap)
+
+
+def without_names(pattern: Pattern) -> Pattern:
+    return pattern and tuple(None if isinstance(size, str) else size for size in pattern)
 
 
 def numbers_of(pattern: Pattern) -> tuple[int | None, ...] | None:
@@ -160,9 +195,14 @@ def numbers_of(pattern: Pattern) -> tuple[int | None, ...] | None:
     return tuple(size if isinstance(size, int) else None for size in pattern)
 
 
-def template(pattern: Sequence[Size | None]) -> str:
+def template(pattern: Sequence[Any]) -> str:
     """A shape for a message, with a `{}` for each size."""
-    return "[" + ", ".join("None" if size is None else "{}" for size in pattern) + "]"
+    return "[" + ", ".join(as_text(size) if is_gap(size) else "{}" for size in pattern) + "]"
+
+
+def as_text(name: object) -> str:
+    """A name, safe to put in a message that is formatted later."""
+    return str(name).replace("{", "{{").replace("}", "}}")
 
 
 def show(pattern: Pattern) -> str:
