@@ -11,6 +11,7 @@ import importlib
 import sys
 
 _VERSION_1 = "plait.compat.v1"
+_TRACEBACKS = "plait._src.core.tracebacks"
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
 
 
@@ -24,8 +25,15 @@ def export(namespace: dict[str, object]) -> None:
         if name == "__all__":
             return sorted(name for name in sources if not name.startswith("_"))
         if name not in sources:
-            raise AttributeError(explain_missing(module_name, name))
+            try:
+                raise AttributeError(explain_missing(module_name, name))
+            except AttributeError as error:
+                if not name.startswith("_"):
+                    importlib.import_module(_TRACEBACKS).hide_frames(error)
+                raise
         value = _load(*sources[name])
+        if callable(value) and not sources[name][0].startswith("plait._src.cli"):
+            value = importlib.import_module(_TRACEBACKS).published(value, module_name, name)
         # The version strings change when `plait.install` chooses a version.
         if not isinstance(value, str):
             namespace[name] = value

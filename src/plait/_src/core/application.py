@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plait._src.core import context, dtypes, errors, seams
+from plait._src.core import context, dtypes, errors, observers, seams
+from plait._src.core.conflicts import describe_conflict, describe_failure
 from plait._src.core.context import state
 from plait._src.core.conversion import (
     contains_tensor,
@@ -117,15 +118,24 @@ def record(
     graph: Graph, op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None
 ) -> Node:
     """Add a node whose arguments are tensors of `graph`, with the facts that its rule infers."""
+    facts = map_arguments(fact_of, arguments)
     try:
-        inference = infer(op, map_arguments(fact_of, arguments), attributes, graph.late_errors)
+        inference = infer(op, facts, attributes, graph.late_errors)
     except (ShapeError, TypeError) as error:
-        kind = ValueError if isinstance(error, ShapeError) else TypeError
         location = state.origin.location if state.origin else user_location()
-        raise kind(located(str(error), location)) from None
+        if isinstance(error, TypeError):
+            raise TypeError(located(str(error), location)) from None
+        failure = ValueError(
+            describe_conflict(str(error), graph, op, arguments, attributes, location)
+        )
+        if observers.current is None or not observers.current.defers(failure):
+            raise failure from None
+        inference = infer(op, facts, attributes, True)
     node = graph.add_node(op, arguments, attributes, inference.facts, name)
     if inference.requirements or inference.impossible:
         node.requirements, node.impossible = inference.requirements, inference.impossible
+    if observers.current is not None:
+        observers.current.built(node)
     return node
 
 
@@ -187,8 +197,19 @@ def _explain(
             _check(op, arrays, attributes)
         except ShapeError as conflict:
             error = conflict
-    text = f"{op.name} {error}." if isinstance(error, ShapeError) else f"{op.name} failed: {error}"
-    return _locate(errors.InvalidArgumentError, text, node)
+    if not isinstance(error, ShapeError):
+        return _locate(errors.InvalidArgumentError, f"{op.name} failed: {error}", node)
+    if node is None:
+        tensors = map_arguments(lambda array: Tensor(array, dtype_of_array(array)), arrays)
+        text = describe_conflict(
+            f"{op.name} {error}.", None, op, tensors, attributes, user_location()
+        )
+    else:
+        # The inputs of an op from an expansion are not those that the user gave.
+        is_own = (node.origin or node).definition is op
+        operands = map_arguments(fact_of_array, arrays) if is_own else None
+        text = describe_failure(f"{op.name} {error}.", node, operands)
+    return errors.InvalidArgumentError(None, node, text)
 
 
 def _locate(kind: type[errors.OpError], message: str, node: Node | None) -> errors.OpError:

@@ -5,16 +5,26 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.core import dtypes, seams, switches
+from plait._src.core.tracebacks import entry_point, hide_frames
 
 
 def _binary(op_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
+    # Operators hide plait's frames themselves: unlike an entry point, a `try` costs nothing.
     def forward(self: Any, other: Any) -> Any:
         name = on_integers if on_integers and self.dtype.is_integer else op_name
-        return seams.apply_named(name)(self, other)
+        try:
+            return seams.apply_named(name)(self, other)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     def reflected(self: Any, other: Any) -> Any:
         name = on_integers if on_integers and self.dtype.is_integer else op_name
-        return seams.apply_named(name)(other, self)
+        try:
+            return seams.apply_named(name)(other, self)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     return forward, reflected
 
@@ -29,18 +39,9 @@ class Operators:
     def _compares_by_identity(self) -> bool:
         return not switches.tensor_equality
 
-    def __add__(self, other: Any) -> Any:
-        return seams.apply_named("AddV2")(self, other)
-
-    def __sub__(self, other: Any) -> Any:
-        return seams.apply_named("Sub")(self, other)
-
-    def __mul__(self, other: Any) -> Any:
-        return seams.apply_named("Mul")(self, other)
-
-    __radd__ = _binary("AddV2")[1]
-    __rsub__ = _binary("Sub")[1]
-    __rmul__ = _binary("Mul")[1]
+    __add__, __radd__ = _binary("AddV2")
+    __sub__, __rsub__ = _binary("Sub")
+    __mul__, __rmul__ = _binary("Mul")
     __floordiv__, __rfloordiv__ = _binary("FloorDiv")
     __mod__, __rmod__ = _binary("FloorMod")
     __pow__, __rpow__ = _binary("Pow")
@@ -50,35 +51,45 @@ class Operators:
     __lt__, __gt__ = _binary("Less")[0], _binary("Greater")[0]
     __le__, __ge__ = _binary("LessEqual")[0], _binary("GreaterEqual")[0]
 
+    @entry_point
     def __truediv__(self, other: Any) -> Any:
         return seams.true_divide(self, other)
 
+    @entry_point
     def __rtruediv__(self, other: Any) -> Any:
         return seams.true_divide(other, self)
 
+    @entry_point
     def __matmul__(self, other: Any) -> Any:
         return seams.matrix_multiply(self, other)
 
+    @entry_point
     def __rmatmul__(self, other: Any) -> Any:
         return seams.matrix_multiply(other, self)
 
+    @entry_point
     def __neg__(self) -> Any:
         return seams.apply_named("Neg")(self)
 
+    @entry_point
     def __abs__(self) -> Any:
         return seams.absolute(self)
 
+    @entry_point
     def __invert__(self) -> Any:
         return seams.apply_named("Invert" if self.dtype.is_integer else "LogicalNot")(self)
 
+    @entry_point
     def __getitem__(self, key: Any) -> Any:
         return seams.get_item(self, key)
 
+    @entry_point
     def __eq__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is other
         return seams.apply_named("Equal")(self, other, incompatible_shape_error=False)
 
+    @entry_point
     def __ne__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is not other
@@ -107,6 +118,7 @@ class Reference:
     def deref(self) -> Any:
         return self._wrapped
 
+    @entry_point
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Reference) and other._wrapped is self._wrapped
 
