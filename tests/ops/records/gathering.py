@@ -66,7 +66,9 @@ RECORDS = [
     Record(
         "ScatterNd",
         [
-            Sample([[3, 0], [1, 2], [3, 0]], floats(3, 5), [4, 3, 5]).but(**OPEN),
+            Sample([[3, 0], [1, 2], [3, 0]], floats(3, 5), [4, 3, 5]).but(
+                **OPEN | {"constants": ["indices", "shape"]}
+            ),
             Sample(NO_ROWS, floats(0, 3), [2, 3]),
             Sample([[1], [1], [2]], [True, True, False], [3]),
         ],
