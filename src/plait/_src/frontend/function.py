@@ -10,10 +10,11 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from plait._src.core import switches
+from plait._src.core import observers, switches
 from plait._src.core.context import state
 from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
+from plait._src.core.tracebacks import hide_frames
 from plait._src.frontend import autograph as autograph_package, call_keys, nest, scopes
 from plait._src.frontend.call_keys import Arguments, Key, Nested
 from plait._src.frontend.concrete_function import (
@@ -98,6 +99,20 @@ def _watch(item: Any, callback: Callable[[object], None]) -> Any:
         return item
 
 
+class _ObservedFunction(ConcreteFunction):
+    """A trace that tells the observer of each run."""
+
+    @property
+    def is_settled(self) -> bool:
+        return False  # A shortcut would run it unseen.
+
+    def call_flat(self, tensors: list[Tensor]) -> Any:
+        if observers.current is None or scopes.graph_of(tensors) is not None:
+            return super().call_flat(tensors)
+        with observers.current.calling(self, tensors):
+            return super().call_flat(tensors)
+
+
 class Function:
     """A callable that runs a graph of its Python function. `tf.function` makes these."""
 
@@ -124,27 +139,31 @@ class Function:
         self._lock = threading.RLock()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if _run_eagerly:
-            return self._python_function(*self._bound, *args, **kwargs)
-        shortcut = None
-        if not kwargs and state.graph is None and switches.eager_execution:
-            kinds, arrays = [], []
-            for argument in args:
-                if type(argument) is not Tensor or (array := argument._value) is None:
-                    break
-                kinds.append((argument.dtype, array.shape))
-                arrays.append(array)
-            else:
-                shortcut = tuple(kinds)
-                run = self._shortcuts.get(shortcut)
-                if run is not None and not state.tapes:
-                    return run(arrays)
-        concrete, arguments = self._find(args, kwargs, is_call=True)
-        if shortcut is not None and concrete.is_settled and _is_plain(arguments, args):
-            if len(self._shortcuts) >= _MOST_SHORTCUTS:
-                self._shortcuts.clear()
-            self._shortcuts[shortcut] = concrete.trace.run
-        return concrete.call_flat(arguments.tensors)
+        try:
+            if _run_eagerly:
+                return self._python_function(*self._bound, *args, **kwargs)
+            shortcut = None
+            if not kwargs and state.graph is None and switches.eager_execution:
+                kinds, arrays = [], []
+                for argument in args:
+                    if type(argument) is not Tensor or (array := argument._value) is None:
+                        break
+                    kinds.append((argument.dtype, array.shape))
+                    arrays.append(array)
+                else:
+                    shortcut = tuple(kinds)
+                    run = self._shortcuts.get(shortcut)
+                    if run is not None and not state.tapes:
+                        return run(arrays)
+            concrete, arguments = self._find(args, kwargs, is_call=True)
+            if shortcut is not None and concrete.is_settled and _is_plain(arguments, args):
+                if len(self._shortcuts) >= _MOST_SHORTCUTS:
+                    self._shortcuts.clear()
+                self._shortcuts[shortcut] = concrete.trace.run
+            return concrete.call_flat(arguments.tensors)
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
         """A method. Each instance has traces of its own, which do not keep it alive."""
@@ -225,6 +244,8 @@ class Function:
             if concrete is None or not concrete.trace.is_usable_in(current_graph()):
                 key = traces.relaxed(key) if self._reduce_retracing else key
                 concrete = self._trace(call, key, arguments)
+                if observers.current is not None:
+                    observers.current.traced(self, key, list(traces.by_key), concrete)
                 traces.add(key, concrete, arguments.objects)
                 if traces.open:
                     # The new trace may fit better than the one that some shortcut leads to.
@@ -236,9 +257,8 @@ class Function:
         if self._autograph:
             function = autograph_package.convert(function)
         function = functools.partial(function, *self._bound)
-        concrete = ConcreteFunction(
-            self._name, function, self._signature, call, key.parts, arguments.tensors
-        )
+        kind = ConcreteFunction if observers.current is None else _ObservedFunction
+        concrete = kind(self._name, function, self._signature, call, key.parts, arguments.tensors)
         self._trace_count += concrete.trace_count
         return concrete
 

@@ -7,8 +7,9 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from plait._src.core import errors, seams
+from plait._src.core import errors, observers, seams
 from plait._src.core.context import state
+from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, get_default_graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
@@ -33,6 +34,18 @@ _defaults = _Defaults()
 def get_default_session() -> Session | None:
     """This thread's innermost default session."""
     return _defaults.sessions[-1] if _defaults.sessions else None
+
+
+class _ObservedExecutable(Executable):
+    """An executable that tells the observer of each run."""
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        if observers.current is None:
+            return super().run(inputs)
+        request = self._request
+        fetches = [*request.outputs, *request.targets]
+        with observers.current.fetching(request.inputs, inputs, fetches):
+            return super().run(inputs)
 
 
 class _Call:
@@ -124,7 +137,8 @@ class Session:
     ) -> Executable:
         key = (tuple(map(id, inputs)), tuple(map(id, outputs)), frozenset(targets))
         if key not in self._executables:
-            self._executables[key] = Executable(
+            kind = Executable if observers.current is None else _ObservedExecutable
+            self._executables[key] = kind(
                 inputs, outputs, targets, resources=self._resources, borrowed=True
             )
         return self._executables[key]

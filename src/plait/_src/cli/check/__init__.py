@@ -1,0 +1,1 @@
+"""`plait check`. `command` reads the script's names, and `script` runs it in another process."""
