@@ -65,6 +65,16 @@ def test_feeds_that_disagree_change_no_variable():
         assert session.run(count) == 0
 
 
+def test_a_false_claim_about_a_feed_stops_updates_that_were_made_before_it():
+    with tf.Graph().as_default(), v1.Session() as session:
+        count, x = v1.Variable(0), v1.placeholder(tf.float32, [None])
+        step, claimed = count.assign_add(1), tf.ensure_shape(x * 2, [3])
+        session.run(count.initializer)
+        with pytest.raises(Invalid):
+            session.run([step, claimed], {x: [1, 2]})
+        assert session.run(count) == 0
+
+
 def test_ensure_shape_names_a_size_and_checks_later_uses():
     @tf.function(input_signature=[tf.TensorSpec(None), tf.TensorSpec([None])])
     def pair(x, y):

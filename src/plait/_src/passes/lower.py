@@ -23,6 +23,7 @@ from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import EnsureShape, SameSize
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
 from plait._src.passes.loop_facts import widen, without_inner_symbols, without_value
+from plait._src.passes.ordering import claims_first
 from plait._src.passes.plan_graph import PlanGraph, cell_of
 from plait._src.passes.simplify import record_plainly, simplify
 from plait._src.shapes.requirements import SizeName, numbers_of, without_names
@@ -78,7 +79,7 @@ class _Lowering:
     def run(self, facts: Sequence[Fact]) -> Lowered:
         request = self.request
         with context.changed(tapes=(), origin=None), self.building(None) as graph:
-            nodes = request.nodes()
+            nodes = claims_first(request.nodes(), request.inputs)
             graph.runs_python = _runs_python(nodes)
             given: Environment = {}
             parameters = [graph.add_parameter(without_value(fact)) for fact in facts]
