@@ -7,13 +7,13 @@ from typing import Any
 
 from plait._src.core import dtypes, explanations
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.size_names import Names, names_for
-from plait._src.core.tensor import Tensor, fact_of
+from plait._src.core.graph import current_graph
+from plait._src.core.size_names import Names, names_for, names_of
+from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.variables import Variable
 from plait._src.shapes.requirements import Pattern
-from plait._src.shapes.sizes import symbol
 
 
 class SymbolicSize(str):
@@ -74,11 +74,10 @@ class SymbolicShape:
         return "<unknown>" if self._sizes is None else str(list(self._sizes))
 
 
-def _shape(pattern: Pattern, names: Names) -> SymbolicShape:
+def _shape(pattern: Pattern, names: Names, owner: object) -> SymbolicShape:
     if pattern is None:
         return SymbolicShape(None)
-    # An open size of a declaration has no symbol until it is read, so it is numbered here.
-    shown = [symbol() if size is None else size for size in pattern]
+    shown = [names.gap(owner, axis) if size is None else size for axis, size in enumerate(pattern)]
     return SymbolicShape(tuple(s if type(s) is int else SymbolicSize(names.size(s)) for s in shown))
 
 
@@ -90,12 +89,13 @@ def _subject(tensor: Any) -> Tensor:
 def of(tensor: Any) -> SymbolicShape:
     """The shape of a tensor or a variable, which prints like `[batch, 2*time + 1, 128]`."""
     if isinstance(tensor, TensorSpec):
-        return _shape(getattr(tensor, "_declared", tensor.shape._sizes), Names())
+        return _shape(tensor._declared, Names(), tensor)
     subject = _subject(tensor)
     fact = fact_of(subject)
     if isinstance(tensor, Variable) and fact.dtype is dtypes.resource and fact.content:
-        return _shape(fact.content.shape, Names())
-    return _shape(fact.shape, names_for(subject))
+        names = names_of(current_graph()) if is_eager(subject) else names_for(subject)
+        return _shape(fact.content.shape, names, subject)
+    return _shape(fact.shape, names_for(subject), subject)
 
 
 def explain(tensor: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from plait._src.core import dtypes, seams
 from plait._src.core.explanations import arithmetic, line_of, loser
@@ -14,6 +14,7 @@ from plait._src.core.node import Node, flatten, map_arguments
 from plait._src.core.probes import (
     ELEMENT,
     ITEM_RANK,
+    ITEM_SIZE,
     RANK,
     SIZE,
     Application,
@@ -21,6 +22,7 @@ from plait._src.core.probes import (
     all_sizes,
     number,
     numbers,
+    with_numbers,
 )
 from plait._src.core.provenance import LOST, Origin, Place, Tracer, operand_names
 from plait._src.core.size_names import Names, names_for, names_of
@@ -30,6 +32,9 @@ from plait._src.shapes.sizes import Size
 
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
+
+SIDES = "\n\f"
+"""Parts a conflict from its sides in a message whose line is yet to be put between them."""
 
 _MOST_SIDES = 4
 _MOST_SUSPECTS = 16
@@ -43,8 +48,10 @@ def _culprits(application: Application) -> list[Slot]:
     failed = next((r for r in inference.requirements if not r.zeros), None)
     if failed is not None:
         trial = application.probe(lambda trial: trial.refuted(failed.message) is not None)
-        if trial is not None and (refuted := trial.refuted(failed.message)):
-            if slots := trial.slots_in(refuted.zeros) or trial.slots_in(refuted.sizes):
+        refuted = None if trial is None else trial.refuted(failed.message)
+        if trial is not None and refuted is not None:
+            slots = trial.slots_in(refuted.zeros) or trial.slots_in(refuted.sizes)
+            if slots:
                 return slots
     # The rule refused outright. An input is to blame if it matters that it is known.
     slots = []
@@ -55,6 +62,12 @@ def _culprits(application: Application) -> list[Slot]:
             if other is None or other.impossible != inference.impossible:
                 slots += [Slot(operand, kind, position) for position in range(len(known))]
                 break
+    if not slots and application.facts:
+        # Inputs that share a wrong rank each hide the others' part.
+        unknown = [with_numbers(fact, RANK, None) for fact in application.facts]
+        other = application.infer(dict(enumerate(unknown)))
+        if other is not None and other.impossible is None:
+            return [Slot(0, RANK)]
     return slots
 
 
@@ -139,8 +152,15 @@ def _first_difference(left: Pattern, right: Pattern) -> int | None:
     return next(differing, None)
 
 
+def _shape(tensor: Tensor) -> Pattern:
+    """The shape of a tensor, or of what it holds if it is a handle or a list."""
+    fact = fact_of(tensor)
+    return fact.shape if fact.content is None else fact.content.shape
+
+
 def _place(tensor: Tensor, axis: int | None) -> Place:
-    return Place(tensor, RANK) if axis is None else Place(tensor, SIZE, axis)
+    rank, size = (RANK, SIZE) if fact_of(tensor).content is None else (ITEM_RANK, ITEM_SIZE)
+    return Place(tensor, rank) if axis is None else Place(tensor, size, axis)
 
 
 def _sides(
@@ -193,7 +213,7 @@ def describe_failure(conflict: str, node: Node, operands: Sequence[Any] | None) 
             conflict, lines = _broken_claim(sides, conflict, origin, application.facts[0])
         else:
             lines = _sides(sides, application, origin.inputs, origin.location)
-    return "\n".join([located(conflict, node.location), *lines, f"The node is {node.name!r}."])
+    return "\n".join([located(conflict, node.location), *lines, f"in node {node.name!r}"])
 
 
 def _broken_claim(sides: _Sides, conflict: str, check: Node, actual: Fact) -> tuple[str, list[str]]:
@@ -205,7 +225,7 @@ def _broken_claim(sides: _Sides, conflict: str, check: Node, actual: Fact) -> tu
         conflict = conflict.replace(wording, f"The graph was built for {tensor.name!r} to have")
         return conflict, sides.side(tensor.name, [_place(tensor, axis)], actual)
     conflict = conflict.replace(wording, f"set_shape claims that {tensor.name!r} has")
-    found = sides.tracer.step(_place(tensor, axis), heed_claim=False)
+    found = sides.tracer.unclaimed(_place(tensor, axis))
     origin = sides.tracer.origin(found) if isinstance(found, Place) else found
     what = "rank" if axis is None else sides.names.size(number(actual, SIZE, axis))
     shown = sides.names.typed(actual.dtype, numbers_of(actual.shape))
@@ -229,6 +249,39 @@ def with_values(operands: Sequence[Any], value_of: Callable[[Size], Size]) -> li
     return map_arguments(filled, operands)
 
 
+def describe_misfit(conflict: str, sides: dict[str, Tensor]) -> str:
+    """The message for a function's own check: two shapes that differ, or ranks that are wrong."""
+    tensors = list(sides.values())
+    axis = _first_difference(*map(_shape, tensors)) if len(tensors) == 2 else None
+    graphs = [tensor._node.graph for tensor in tensors if tensor._value is None]
+    words = _Sides(names_of(graphs[-1] if graphs else None))
+    lines = [line for name, x in sides.items() for line in words.side(name, [_place(x, axis)])]
+    return "\n".join([located(conflict, user_location()), *lines])
+
+
+class Misfit(NamedTuple):
+    """An argument that does not fit a function's signature."""
+
+    name: str
+    value: Any
+    declared: Pattern
+    axis: int | None = None
+    """The axis at fault, if it has a name and not a number."""
+
+
+def argument_sides(*misfits: Misfit) -> str:
+    """What to append to the error for these arguments."""
+    lines = []
+    for name, value, declared, axis in misfits:
+        axis = _first_difference(declared, value.shape._sizes) if axis is None else axis
+        sides = _Sides(names_for(value) if type(value) is Tensor else Names())
+        if type(value) is Tensor:
+            lines += sides.side(name, [_place(value, axis)])
+        line = getattr(declared, "location", None)
+        lines += sides.declared(f"the signature of {name}", declared, axis, line)
+    return SIDES + "\n".join(lines)
+
+
 def refused_claim(tensor: Tensor, claim: Pattern) -> str:
     """The message for a `set_shape` that contradicts what is known."""
     sides, shape, here = _Sides(names_for(tensor)), fact_of(tensor).shape, user_location()
@@ -249,7 +302,8 @@ def refused_feed(tensor: Tensor, shape: tuple[int, ...]) -> str:
     )
     lines = sides.side(tensor.name, [_place(tensor, axis)])
     what = "rank" if axis is None else shape[axis]
-    lines.append(f"the value is {sides.names.typed(tensor.dtype, shape)}; its {what} is fed here")
+    lines.append(f"the value is {sides.names.typed(tensor.dtype, shape)}; its {what} is from")
+    lines.append(f"  {here}")
     return "\n".join([located(conflict, here), *lines])
 
 

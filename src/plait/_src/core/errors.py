@@ -141,6 +141,11 @@ class OperatorNotAllowedInGraphError(TypeError):
     """Python needed the value of a tensor that has none until its graph runs."""
 
 
+# Tracebacks and pickles name a class by its module.
+for _kind in (OpError, *OpError.__subclasses__(), OperatorNotAllowedInGraphError):
+    _kind.__module__ = "plait.errors"
+
+
 def invalid_argument(message: str) -> InvalidArgumentError:
     return InvalidArgumentError(None, None, message)
 

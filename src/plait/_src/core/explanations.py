@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from plait._src.core import dtypes
 from plait._src.core.locations import Location
 from plait._src.core.losses import advice_for
@@ -28,7 +30,9 @@ def arithmetic(origin: Origin, names: Names) -> str | None:
         return names.piece(from_atom(atom))
 
     text = write(formula, word)[0]
-    return None if text == names.size(origin.place.value) else text
+    result = names.size(origin.place.value)
+    is_rearranged = sorted(re.split(r"[ *]", text)) == sorted(re.split(r"[ *]", result))
+    return None if is_rearranged else text
 
 
 def line_of(origin: Origin) -> Location | str | None:
@@ -88,7 +92,9 @@ def _history(start: Place, prefix: str, tracer: Tracer, names: Names) -> list[st
         if steps > _MOST_STEPS and isinstance(place.value, int):
             continue
         origin = tracer.origin(place)
-        key = origin.node if origin.how == LOST else origin.place.key
+        # A loop's variable leads back to the loop, which has been spoken of by then.
+        is_loop = origin.node is not None and origin.node.type == "While"
+        key = origin.node if is_loop or origin.how == LOST else origin.place.key
         if key in shown:
             continue
         shown.add(key)

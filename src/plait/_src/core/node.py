@@ -9,6 +9,7 @@ from plait._src.core import dtypes, seams
 from plait._src.core.facts import Fact
 from plait._src.core.locations import Location, located
 from plait._src.core.tensor import Tensor
+from plait._src.core.tracebacks import entry_point
 from plait._src.shapes.requirements import Requirement
 
 if TYPE_CHECKING:
@@ -91,12 +92,13 @@ class Node:
             raise ValueError(f"Operation {self.name!r} has no attribute {name!r}.")
         return self.definition.signature.as_tensorflow_shows(name, attributes[name])
 
+    @entry_point
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         seams.run_in_session(self, feed_dict, session)
 
     def describe(self, message: str) -> str:
-        """A run-time error's text: `message`, then the node and the user's line."""
-        return located(f"{message}\n  in node {self.name!r}", self.location)
+        """A run-time error's text: `message`, then the user's line and the node."""
+        return f"{located(message, self.location)}\nin node {self.name!r}"
 
     def __repr__(self) -> str:
         return f"<tf.Operation {self.name!r} type={self.type}>"

@@ -25,8 +25,9 @@ SIZE, ELEMENT, RANK = "size", "element", "rank"
 ITEM_SIZE, ITEM_RANK, LENGTH = "item size", "item rank", "length"
 """The numbers that a fact has. Items are what a variable or a tensor list holds."""
 
+_MOST_OPERANDS = 64
 _MOST_ATTEMPTS = 100
-"""Keeps the search linear for an op with very many inputs."""
+"""These keep the search linear for an op with very many inputs."""
 
 
 class Slot(NamedTuple):
@@ -172,7 +173,7 @@ class Application:
         def add_some(slots: list[Slot]) -> bool:
             return add(slots) or (len(slots) > 1 and sum(add([slot]) for slot in slots) > 0)
 
-        operands = range(len(self.facts))
+        operands = range(min(len(self.facts), _MOST_OPERANDS))
         shapes = [self._slots(operand, SIZE, ITEM_SIZE, LENGTH) for operand in operands]
         if not add([slot for slots in shapes for slot in slots]):
             for operand, slots in enumerate(shapes):

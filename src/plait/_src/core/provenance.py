@@ -11,6 +11,7 @@ from plait._src.core.node import Node, map_arguments
 from plait._src.core.probes import (
     ELEMENT,
     ITEM_RANK,
+    ITEM_SIZE,
     RANK,
     SIZE,
     Application,
@@ -65,7 +66,7 @@ class Origin(NamedTuple):
     parts: dict[Symbol, Place] | None = None
     """What the symbols of `formula` stand for."""
     causes: tuple[Place, ...] = ()
-    """What made the node lose it."""
+    """What made the node lose it, or what it was made from if there is no formula."""
 
 
 class Tracer:
@@ -77,16 +78,19 @@ class Tracer:
         self._outside: dict[FunctionGraph, tuple[dict[int, Tensor], Node | None]] = {}
 
     def origin(self, place: Place) -> Origin:
-        passed: list[Place] = []
+        passed: dict[tuple[int, str, int], Place] = {}
         found: Place | Origin = place
         while isinstance(found, Place):
             if found.key in self._origins:
                 found = self._origins[found.key][1]
+            elif found.key in passed:
+                # Once round a loop, and back where it started.
+                found = Origin(found, MADE, found.tensor._node.location, found.tensor._node)
             else:
-                passed.append(found)
+                passed[found.key] = found
                 found = self.step(found)
         # The entry holds the place, so that its tensor's `id` is not reused.
-        self._origins.update({each.key: (each, found) for each in passed})
+        self._origins.update({key: (each, found) for key, each in passed.items()})
         return found
 
     def step(self, place: Place, heed_claim: bool = True) -> Place | Origin:
@@ -108,12 +112,30 @@ class Tracer:
             is_same = held.value == place.value or not isinstance(place.value, int)
             if is_same and node.attributes.get("validate_shape", True):
                 return held
+        if place.kind in (ITEM_SIZE, ITEM_RANK):
+            # A list's shape is that of what is put in it, however the rule merges the two.
+            kind = SIZE if place.kind == ITEM_SIZE else RANK
+            for operand, name in zip(node.inputs, operand_names(node), strict=True):
+                item = Place(operand, kind, place.position)
+                if name == "item" and place.value in (None, item.value):
+                    return item
         if place.value is None:
             return self._unknown_rank(place, node)
         if place.is_rank:
             slot = self._remembered(place, node, _rank_source)
             return _place_of(slot, node) if slot else Origin(place, MADE, node.location, node)
         return self._through_rule(place, node)
+
+    def unclaimed(self, place: Place) -> Place | Origin:
+        """`step`, as it would have gone had there been no `set_shape` on the tensor."""
+        tensor, node = place.tensor, place.tensor._node
+        inference = _application(node).infer({})
+        if inference is not None and node.type != "Placeholder":
+            tensor = Tensor(None, tensor.dtype)
+            tensor._node, tensor._index = node, place.tensor._index
+            tensor._fact = inference.facts[tensor._index]
+        found = place.of(tensor) if tensor.ndim is not None else Place(tensor, RANK)
+        return self.step(found, heed_claim=False)
 
     def _is_claimed(self, place: Place) -> bool:
         value, node = place.value, place.tensor._node
@@ -153,6 +175,9 @@ class Tracer:
             is_traceable = outer is not None and (outer._value is None or _holder(outer))
             if outer is not None and is_traceable and place.of(outer).value == value:
                 return place.of(outer)
+            if loop is not None and place.kind in (ITEM_SIZE, ITEM_RANK) and value is not None:
+                index = list(map(id, graph.parameters)).index(id(place.tensor))
+                return place.of(loop.outputs[index])
             if graph.size_names is None and not isinstance(value, int):
                 return Origin(place, LOST, (loop or node).location, loop or node)
         return Origin(place, MADE if isinstance(value, int) else INPUT, node.location, node)
@@ -184,13 +209,10 @@ class Tracer:
 
     def _through_rule(self, place: Place, node: Node) -> Place | Origin:
         value = place.value
-        if not isinstance(value, int):
-            given = all_sizes(map(fact_of, node.inputs))
-            new = symbols_of(value).difference(*map(symbols_of, given))
-            if new and node.type == "EnsureShape" and all(each.name for each in new):
+        if not isinstance(value, int) and _is_new(place, node):
+            if node.type == "EnsureShape" and getattr(as_atom(value), "name", None):
                 return Origin(place, CLAIMED, node.location, node)
-            if new or is_gap(value):
-                return self._lost(place, node)
+            return self._lost(place, node)
         found = self._remembered(place, node, _formula)
         formula, slots = found or (None, {})
         parts = {probe: _place_of(slot, node) for probe, slot in slots.items()}
@@ -203,8 +225,7 @@ class Tracer:
                 if part.value == value:
                     return part
             if not parts:
-                causes = [part for part in others if symbols_of(part.value) & symbols_of(value)]
-                return Origin(place, MADE, node.location, node, causes=tuple(causes))
+                return _made_from(place, node, [])
         return Origin(place, MADE, node.location, node, formula if parts else None, parts)
 
     def _remembered(self, place: Place, node: Node, question: Any) -> Any:
@@ -277,10 +298,13 @@ def _leave_loop(place: Place, node: Node) -> Place | Origin:
     before, after = place.of(node.arguments[0][index]), place.of(body.results[index])
     if before.value == place.value:
         return before
-    if place.value is not None and after.value == place.value:
+    # A body is traced before it is known what its lists will hold.
+    is_item = place.kind in (ITEM_SIZE, ITEM_RANK)
+    if place.value is not None and (is_item or after.value == place.value):
         return after
-    causes = () if place.kind == ELEMENT else (after,)
-    return Origin(place, LOST, node.location, node, causes=causes)
+    if _is_new(place, node):
+        return _lost_in_bodies(place, node, [after])
+    return _made_from(place, node, [before, after])
 
 
 def _leave_branches(place: Place, node: Node) -> Place | Origin:
@@ -288,8 +312,27 @@ def _leave_branches(place: Place, node: Node) -> Place | Origin:
     for result in results:
         if result.value == place.value:
             return result
+    return (_lost_in_bodies if _is_new(place, node) else _made_from)(place, node, results)
+
+
+def _is_new(place: Place, node: Node) -> bool:
+    """Whether the number is unknown, and not a formula of what the node was given."""
+    given = all_sizes(map(fact_of, node.inputs))
+    value = place.value
+    return is_gap(value) or bool(symbols_of(value).difference(*map(symbols_of, given)))
+
+
+def _lost_in_bodies(place: Place, node: Node, results: list[Place]) -> Origin:
     causes = () if place.kind == ELEMENT else tuple(results)
     return Origin(place, LOST, node.location, node, causes=causes)
+
+
+def _made_from(place: Place, node: Node, sources: list[Place]) -> Origin:
+    """For a number with no formula to show: `sources`, and the inputs that share its symbols."""
+    symbols = symbols_of(place.value)
+    shared = [part for part in _places_in(node) if symbols_of(part.value) & symbols]
+    causes = [source for source in sources if source.value is not None] + shared
+    return Origin(place, MADE, node.location, node, causes=tuple(causes))
 
 
 def operand_names(application: Any) -> list[str]:

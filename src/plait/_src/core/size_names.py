@@ -14,7 +14,7 @@ from plait._src.core.graph import FunctionGraph, Graph, bodies_of
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, shape_of
 from plait._src.shapes.requirements import Pattern, Requirement
-from plait._src.shapes.sizes import Atom, Expression, Function, Size, Symbol, as_atom
+from plait._src.shapes.sizes import Atom, Expression, Function, Size, Symbol, as_atom, symbol
 
 # How tightly a piece of a formula binds, which decides where brackets go.
 SUM, QUOTIENT, PRODUCT, WORD = range(4)
@@ -33,6 +33,8 @@ def write(size: Size, word: Callable[[Atom], Piece]) -> Piece:
     """A formula as text, with `word` for each symbol. The bound on terms bounds the recursion."""
     if not isinstance(size, Expression):
         return str(size), WORD if size >= 0 else SUM
+    if (quotient := _as_one_quotient(size)) is not None:
+        return f"({write(quotient[0], word)[0]}) // {quotient[1]}", QUOTIENT
     terms = sorted(size.terms.items(), key=_term_order)
     text, binding = "", SUM
     for monomial, coefficient in terms:
@@ -48,6 +50,17 @@ def write(size: Size, word: Callable[[Atom], Piece]) -> Piece:
             text += " + " + term[0] if text else term[0]
             binding = term[1] if len(terms) == 1 else SUM
     return text, binding
+
+
+def _as_one_quotient(size: Expression) -> tuple[Size, int] | None:
+    """`(n + 1) // 2 - 1`, which is canonical, reads better as `(n - 1) // 2`."""
+    constant = size.terms.get((), 0)
+    atom = as_atom(size - constant) if constant < 0 else None
+    if not isinstance(atom, Function) or atom.kind != "floordiv":
+        return None
+    if isinstance(atom.right, int) and isinstance(atom.left, Expression) and () in atom.left.terms:
+        return atom.left + constant * atom.right, atom.right
+    return None
 
 
 def _term_order(term: tuple[tuple[Atom, ...], int]) -> tuple[bool, int, list[int]]:
@@ -114,6 +127,7 @@ class Names:
         self._by_serial: dict[int, str] = {}
         self._taken: set[str] = set()
         self._counts: dict[str | None, int] = {}
+        self._gaps: dict[tuple[int, int], Size] = {}
 
     def _meet(self, nodes: Iterable[Node]) -> None:
         shapes = [(x._fact.shape or (), node) for node in nodes_within(nodes) for x in node.outputs]
@@ -144,6 +158,10 @@ class Names:
 
     def size(self, size: Size | str | None) -> str:
         return self.piece(size)[0] if isinstance(size, Expression) else str(size)
+
+    def gap(self, owner: object, axis: int) -> Size:
+        """A symbol to show for an open size of a declaration, which has none until it is read."""
+        return self._gaps.setdefault((id(owner), axis), symbol())
 
     def shape(self, shape: Pattern) -> str:
         """Like `[batch, 2*time + 1, 128]`."""

@@ -13,6 +13,7 @@ from plait._src.core.facts import Array, Fact, fact_of_array, with_symbolic_valu
 from plait._src.core.locations import located, user_location
 from plait._src.core.operators import Operators
 from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.core.tracebacks import entry_point
 from plait._src.shapes.requirements import instantiate, numbers_of
 from plait._src.shapes.sizes import Shape, Size
 
@@ -54,11 +55,11 @@ class Tensor(Operators):
         """The rank, or `None` if it is unknown."""
         return self._fact.rank if self._value is None else self._value.ndim
 
+    @entry_point
     def set_shape(self, shape: Any) -> None:
         """Claim a shape. What cannot be proved now is checked when the graph runs."""
         if not self.shape.is_compatible_with(shape):
-            message = f"A tensor of shape {self.shape} cannot have shape {TensorShape(shape)}."
-            raise ValueError(located(message, user_location()))
+            raise ValueError(seams.refused_claim(self, as_pattern(shape)))
         claim = as_pattern(shape)
         if self._value is not None or claim is None:
             return
@@ -112,6 +113,7 @@ class Tensor(Operators):
         nodes = self._edge("consumers").graph.nodes
         return [node for node in nodes if any(tensor is self for tensor in node.inputs)]
 
+    @entry_point
     def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
         if self._value is not None:
             raise NotImplementedError("An eager tensor has no eval(). Use .numpy().")
@@ -134,18 +136,22 @@ class Tensor(Operators):
             raise TypeError(f"A tensor of shape {self.shape} cannot be {use}.")
         return value.item()
 
+    @entry_point
     def __bool__(self) -> bool:
         return bool(self._concrete("used as a Python bool"))
 
+    @entry_point
     def __int__(self) -> int:
         return int(self._item("converted to an int"))
 
+    @entry_point
     def __float__(self) -> float:
         return float(self._item("converted to a float"))
 
     def __complex__(self) -> complex:
         return complex(self._item("converted to a complex number"))
 
+    @entry_point
     def __index__(self) -> int:
         return self._concrete("used as a Python index").__index__()
 
@@ -156,6 +162,7 @@ class Tensor(Operators):
             raise ValueError("A tensor cannot become a writable array without a copy.")
         return np.array(self._value, dtype)
 
+    @entry_point
     def __len__(self) -> int:
         shape = shape_of(self)
         if shape == ():
@@ -164,6 +171,7 @@ class Tensor(Operators):
             raise TypeError(f"The length of {self!r} is not known yet. Use tf.shape(x)[0].")
         return shape[0]
 
+    @entry_point
     def __iter__(self) -> Iterator[Tensor]:
         shape = shape_of(self)
         if shape == ():

@@ -121,8 +121,9 @@ def _forwarder(parameters: tuple[inspect.Parameter, ...]) -> Callable[..., Any]:
 def entry_point(function: Function) -> Function:
     """`function`, with plait's frames hidden from the errors that it raises."""
     assert isinstance(function, FunctionType)
-    declared = inspect.signature(function, follow_wrapped=False).parameters.values()
-    parameters = tuple(inspect.Parameter(p.name, p.kind) for p in declared)
+    # The code's own parameters, whatever `__signature__` or `__wrapped__` would show.
+    bare = FunctionType(function.__code__, {}, closure=function.__closure__)
+    parameters = tuple(inspect.signature(bare).parameters.values())
     forward = _forwarder(parameters)(function, hide_frames)
     forward.__defaults__, forward.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
     return functools.update_wrapper(forward, function)  # type: ignore[return-value]
@@ -151,7 +152,7 @@ def published(value: Any, module_name: str, name: str) -> Any:
             return _published[value]
         for kind in value.__mro__ if isinstance(value, type) else ():
             # The classes of lower layers are on plait's own hot paths.
-            if kind.__module__.startswith(("plait._src.frontend", "plait._src.api")):
+            if str(kind.__module__).startswith(("plait._src.frontend", "plait._src.api")):
                 for key, method in list(vars(kind).items()):
                     is_public = key in ("__init__", "__getitem__") or not key.startswith("_")
                     if is_public and _is_plain_function(method):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from plait._src.core.conflicts import Misfit, argument_sides
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Content, Fact
@@ -68,7 +69,7 @@ class Arguments:
         self.tensors: list[Any] = []
         """A `TensorSpec` stands here where there is no value."""
         self.objects: list[Any] = []
-        self._named: dict[str, tuple[int, str]] = {}
+        self._named: dict[str, tuple[int, Misfit]] = {}
 
     def describe(self, value: Any) -> Key:
         kind = type(value)
@@ -125,14 +126,15 @@ class Arguments:
             raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
 
     def _check_names(self, key: TensorKey, value: Any, argument: str) -> None:
-        for name, size in zip(key.shape or (), value.shape._sizes or (), strict=False):
+        pairs = zip(key.shape or (), value.shape._sizes or (), strict=False)
+        for axis, (name, size) in enumerate(pairs):
             if isinstance(name, str) and size is not None:
-                side = f"`{argument}`, of shape {value.shape}"
-                first, first_side = self._named.setdefault(name, (size, side))
-                if first != size:
+                side = Misfit(argument, value, key.shape, axis)
+                first_size, first = self._named.setdefault(name, (size, side))
+                if first_size != size:
                     raise NamedSizeError(
-                        f"`{name}` must be one size, but it is {first} in {first_side}, "
-                        f"and {size} in {side}."
+                        f"`{name}` must be one size, but it is {first_size} in `{first.name}` "
+                        f"and {size} in `{argument}`.{argument_sides(first, side)}"
                     )
 
 
@@ -164,7 +166,8 @@ def _conformed(key: TensorKey, value: Any, name: str) -> Any:
     fits = value.shape.is_compatible_with(numbers_of(key.shape))
     if value.dtype.base_dtype is not key.dtype or not fits:
         found = TensorSpec(value.shape, value.dtype)
-        raise TypeError(f"The argument `{name}` must fit {key.spec()}, but it is {found}.")
+        sides = "" if fits else argument_sides(Misfit(name, value, key.shape))
+        raise TypeError(f"The argument `{name}` must fit {key.spec()}, but it is {found}.{sides}")
     return value
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from plait._src.control.replay import replay_with_effects
 from plait._src.core import context
+from plait._src.core.conflicts import SIDES
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
@@ -20,6 +21,7 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.naming import claimed_shape
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.tracebacks import hide_frames
 from plait._src.frontend import call_keys, function_gradients, nest, scopes, tape
 from plait._src.frontend.call_keys import Arguments, Key, TensorKey
 from plait._src.frontend.lifting import TracedGraph, enclosing_traces
@@ -303,6 +305,13 @@ class ConcreteFunction:
         return self.trace.call(tensors)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return self.call_flat(self._bind(args, kwargs))
+        except Exception as error:
+            hide_frames(error)
+            raise
+
+    def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
         arguments = Arguments()
         try:
             call = Call(self._signature, args, kwargs)
@@ -313,7 +322,7 @@ class ConcreteFunction:
             refuse_specs(arguments)
         except TypeError as error:
             raise binding_error(self.name, error) from None
-        return self.call_flat(arguments.tensors)
+        return arguments.tensors
 
     def __repr__(self) -> str:
         return f"<ConcreteFunction {self.name}({', '.join(self._names)})>"
@@ -325,5 +334,6 @@ def refuse_specs(arguments: Arguments) -> None:
 
 
 def binding_error(name: str, error: TypeError) -> TypeError:
-    message = f"Binding inputs to tf.function {name} failed. {error}"
-    return type(error)(located(message, user_location()))
+    conflict, found, sides = str(error).partition(SIDES)
+    message = located(f"Binding inputs to tf.function {name} failed. {conflict}", user_location())
+    return type(error)(f"{message}\n{sides}" if found else message)

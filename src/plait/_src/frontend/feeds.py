@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plait._src.core import dtypes
+from plait._src.core.conflicts import refused_feed
 from plait._src.core.conversion import is_tensor_like, to_array
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph
@@ -79,7 +80,7 @@ class Feed:
                     break
             else:
                 return value
-        raise ValueError(self._message(f"value of shape {shape}"))
+        raise ValueError(refused_feed(self.tensor, shape))
 
     def _as_array(self, value: Any) -> Array:
         if is_tensor_like(value):

@@ -7,12 +7,18 @@ from typing import Any
 from plait._src.core import dtypes
 from plait._src.core.conversion import is_tensor_like
 from plait._src.core.dtypes import DType
-from plait._src.core.locations import user_location
+from plait._src.core.locations import Location, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_declared
 from plait._src.shapes.requirements import numbers_of
 
 __all__ = ["TensorSpec"]
+
+
+class _Declared(tuple[Any, ...]):
+    """A shape that knows its line, and takes it along into the keys of a function's traces."""
+
+    location: Location | None = None
 
 
 class TensorSpec:
@@ -22,6 +28,9 @@ class TensorSpec:
 
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self._declared, self._location = as_declared(shape), user_location()
+        if self._declared is not None:
+            self._declared = _Declared(self._declared)
+            self._declared.location = self._location
         self._shape = TensorShape(numbers_of(self._declared))
         self._dtype, self._name = dtypes.as_dtype(dtype), name
 

@@ -12,6 +12,7 @@ from plait._src.compiler.scheduling import Scheduler
 from plait._src.compiler.steps import Block, Command, Control, Step
 from plait._src.compiler.target import host
 from plait._src.core import errors
+from plait._src.core.conflicts import describe_failure, with_values
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
@@ -22,6 +23,7 @@ from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import bridge, instructions, memory, registers, variables
 from plait._src.runtime.program import Program, Site, Snapshot
 from plait._src.runtime.resident_variables import ResidentVariables
+from plait._src.shapes.sizes import from_atom, substitute, symbols_of
 
 _LIST_FAILURES = {
     registers.BAD_INDEX: "There is no element {} in a list of {}.",
@@ -37,6 +39,17 @@ def all_steps(block: Block) -> Iterator[Step]:
         if isinstance(step, Control):
             for inner in step.blocks:
                 yield from all_steps(inner)
+
+
+def _operands_at_failure(check: Node, snapshot: Snapshot) -> list[Any] | None:
+    """The facts that a failed check was made for, with the numbers that it saw."""
+    requirement, operands = check.attributes["requirement"], check.attributes["operands"]
+    if operands is None:
+        return None
+    # Other symbols may not have been given their values yet.
+    used = frozenset().union(*map(symbols_of, (*requirement.zeros, *requirement.sizes)))
+    values = {each: snapshot.value_of(from_atom(each)) for each in used}
+    return with_values(operands, lambda size: substitute(size, values))
 
 
 class CompiledPlan:
@@ -147,5 +160,9 @@ class CompiledPlan:
             message = _LIST_FAILURES[reason].format(*words[registers.DETAIL :][:2])
         else:
             assert site.explain is not None
-            message = site.explain(Snapshot(words, self._program.symbols))
+            snapshot = Snapshot(words, self._program.symbols)
+            message = site.explain(snapshot)
+            if "requirement" in site.node.attributes:
+                operands = _operands_at_failure(site.node, snapshot)
+                return kind(None, site.node, describe_failure(message, site.node, operands))
         return kind(None, site.node, site.node.describe(message))
