@@ -15,6 +15,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Content, Held
 from plait._src.core.locations import user_location
 from plait._src.core.signature import DeclaredShape
+from plait._src.shapes.requirements import numbers_of
 
 
 class Cell(Held):
@@ -25,21 +26,24 @@ class Cell(Held):
     assigns takes `value` out and holds `lock` while it runs, so others wait for the new value.
     """
 
-    __slots__ = ("declared", "dtype", "location", "lock", "name", "value")
+    __slots__ = ("declared", "dtype", "labelled", "location", "lock", "name", "value")
     tensor_dtype = dtypes.resource
 
     reopenings = 0
     """Counts the times that any cell gave up its declared shape, which outdates plans."""
 
     def __init__(self, dtype: DType, declared: DeclaredShape, name: str) -> None:
-        self.dtype, self.declared, self.name = dtype, declared, name
+        self.dtype, self.name = dtype, name
+        self.declared = numbers_of(declared)
+        self.labelled = declared
+        """`declared`, with the labels that the user gave to its open axes."""
         self.location = user_location()
         self.value: Array | None = None
         self.lock = threading.RLock()
         _cells.add(self)
 
     def content(self) -> Content:
-        return Content(self.dtype, self.declared)
+        return Content(self.dtype, self.labelled)
 
     def peek(self) -> Array | None:
         value = self.value
@@ -77,7 +81,10 @@ class Cell(Held):
 
     def reopen(self) -> None:
         """Let the variable take any shape from now on."""
-        self.declared = None
+        self.redeclare(None)
+
+    def redeclare(self, declared: DeclaredShape) -> None:
+        self.declared, self.labelled = numbers_of(declared), declared
         Cell.reopenings += 1
 
 

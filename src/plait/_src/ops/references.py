@@ -1,6 +1,6 @@
 """Version 1's reference variables.
 
-These ops never run as they are. Every plan applies their expansions, in which the first input is
+These ops never run as they are. Every plan applies their expansions, in which each reference is
 the variable's handle.
 """
 
@@ -14,7 +14,6 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, DeclaredShape, T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.plumbing import declared_shape
 from plait._src.ops.variables import (
     AssignAddVariableOp,
     AssignSubVariableOp,
@@ -27,6 +26,15 @@ from plait._src.shapes.sizes import Shape
 
 def graph_only(name: str) -> NoReturn:
     raise RuntimeError(f"{name} works on a reference variable, which exists only in a graph.")
+
+
+def declared_shape(*, shape: DeclaredShape) -> Shape:
+    return instantiate(shape)
+
+
+def present_shape(ref: Fact) -> Shape:
+    """What holds of a reference at any time, since an assignment may change its open sizes."""
+    return instantiate(numbers_of(ref.shape))
 
 
 @op(shape=declared_shape, dtype="dtype", stateful=True, reference=True)
@@ -52,22 +60,22 @@ def updated_shape(ref: Fact, value: Fact, *, validate_shape: bool = True) -> Sha
     return instantiate(numbers_of(require_pattern(value.shape, numbers_of(ref.shape), "the value")))
 
 
-_UPDATE: dict[str, Any] = {"effectful": True, "reference": True, "differentiable": False}
+UPDATE: dict[str, Any] = {"effectful": True, "reference": True, "differentiable": False}
 
 
-@op(T=ANY, shape=updated_shape, **_UPDATE)
+@op(T=ANY, shape=updated_shape, **UPDATE)
 def Assign(ref: T, value: T, *, validate_shape: bool = True, use_locking: bool = True) -> T:
     """Give the variable a value. Without `validate_shape` it may have any shape."""
     graph_only("Assign")
 
 
-@op(T=NUMBERS, shape=updated_shape, **_UPDATE)
+@op(T=NUMBERS, shape=updated_shape, **UPDATE)
 def AssignAdd(ref: T, value: T, *, use_locking: bool = False) -> T:
     """Add to the variable."""
     graph_only("AssignAdd")
 
 
-@op(T=NUMBERS, shape=updated_shape, **_UPDATE)
+@op(T=NUMBERS, shape=updated_shape, **UPDATE)
 def AssignSub(ref: T, value: T, *, use_locking: bool = False) -> T:
     """Subtract from the variable."""
     graph_only("AssignSub")
