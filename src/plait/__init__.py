@@ -77,6 +77,7 @@ if TYPE_CHECKING:
         assert_less as assert_less,
         assert_rank as assert_rank,
     )
+    from plait._src.api.einsum import einsum as einsum
     from plait._src.api.indexing import (
         boolean_mask as boolean_mask,
         gather as gather,
@@ -123,6 +124,13 @@ if TYPE_CHECKING:
         truediv as truediv,
         truncatediv as truncatediv,
         truncatemod as truncatemod,
+    )
+    from plait._src.api.ordering import (
+        argsort as argsort,
+        reverse_sequence as reverse_sequence,
+        roll as roll,
+        sort as sort,
+        unique as unique,
     )
     from plait._src.api.printing import print as print
     from plait._src.api.reductions import (

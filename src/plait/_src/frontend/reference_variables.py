@@ -8,6 +8,7 @@ from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.variable_creation import create_reference
 from plait._src.frontend.variables import Variable
+from plait._src.ops.gathering import GatherV2
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.references import Assign, AssignAdd, AssignSub, IsVariableInitialized
 from plait._src.ops.variables import AssignAddVariableOp
@@ -17,6 +18,7 @@ class RefVariable(Variable):
     """A variable whose tensor is a reference: each op that takes it sees the value of its time."""
 
     _create = staticmethod(create_reference)
+    _scatter_prefix = "Scatter"
 
     def _read(self) -> Tensor:
         return self._handle
@@ -30,6 +32,9 @@ class RefVariable(Variable):
 
     def read_value(self) -> Tensor:
         return Identity(self, name="read")
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        return GatherV2(self, indices, 0, name=name)
 
     def is_initialized(self, name: str | None = None) -> Tensor:
         return IsVariableInitialized(self._handle, name=name)

@@ -9,20 +9,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from plait._src.core import context, dtypes
+from plait._src.core.conflicts import describe_misfit
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Content, Fact
 from plait._src.core.graph import current_graph, is_reference
 from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
+from plait._src.core.signature import DeclaredShape
 from plait._src.core.tensor import Tensor
-from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.core.tensor_shape import TensorShape, as_declared, as_pattern
 from plait._src.frontend import lifting, scopes
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.references import Assign, VariableV2
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp, VarHandleOp
+from plait._src.shapes.requirements import numbers_of, show
 
 
 class VariableSynchronization(enum.Enum):
@@ -50,11 +53,16 @@ class Storage:
     name: str
     handle: Tensor
     dtype: DType
-    shape: TensorShape
+    declared: DeclaredShape
     cell: Cell | None = None
     initializer: Node | None = None
     initial_value: Tensor | None = None
     snapshot: Tensor | None = None
+    shows_present_shape: bool = False
+    """TensorFlow 2 would have fixed the shape, so eager programs expect numbers in `.shape`."""
+
+    def __post_init__(self) -> None:
+        self.shape = TensorShape(numbers_of(self.declared))
 
     def announce(self, variable: Any, collections: Any) -> None:
         """Tell the graph, and the functions that are being traced, of the new variable."""
@@ -71,22 +79,47 @@ class Storage:
             keys += [GraphKeys.TRAINABLE_VARIABLES] if variable.trainable else []
             self.handle.graph.add_to_collections(keys, variable)
 
+    def require_fit(self, value: Tensor) -> None:
+        """Refuse a new value for an eager variable if it contradicts the declared shape."""
+        if not self.shape.is_compatible_with(value.shape):
+            message = (
+                f"The variable {self.name + ':0'!r} has shape {self.shape}, "
+                f"so it cannot take a value of shape {value.shape}."
+            )
+            sides = describe_misfit(message, {"the variable": self.handle, "the value": value})
+            raise ValueError(f"{sides}\nTo let a size change, put None for it in `shape=`.")
+
     def narrow(self, shape: TensorShape) -> None:
         """Declare `shape` from now on. Reads check it."""
         if shape == self.shape:
             return
+        declared = as_pattern(shape)
+        if declared and self.declared:
+            pairs = zip(declared, self.declared, strict=True)
+            declared = tuple(label if size is None else size for size, label in pairs)
         if self.cell is not None:
             shape.assert_is_compatible_with(self.cell.read().shape)
-            self.cell.declared = as_pattern(shape)
-            Cell.reopenings += 1  # Plans made so far do not check their assignments against it.
+            self.cell.redeclare(declared)
         elif is_reference(self.handle):
             self.handle.set_shape(shape)
         else:
-            content = Content(self.dtype, as_pattern(shape))
-            self.handle._fact = Fact(dtypes.resource, (), None, content)
+            self.handle._fact = Fact(dtypes.resource, (), None, Content(self.dtype, declared))
         if self.snapshot is not None:
             self.snapshot.set_shape(shape)
-        self.shape = shape
+        self.shape, self.declared, self.shows_present_shape = shape, declared, False
+
+    def reopen(self) -> None:
+        """Let a resource variable take any shape. Ops that saw the old shape still demand it."""
+        if self.cell is not None:
+            self.cell.reopen()
+        else:
+            self.handle.op.attributes = {**self.handle.op.attributes, "shape": None}
+            self.handle._fact = Fact(dtypes.resource, (), None, Content(self.dtype, None))
+            Cell.reopenings += 1
+        if self.snapshot is not None:
+            self.snapshot._fact = Fact(self.dtype, None)
+        self.shape, self.declared = TensorShape(None), None
+        self.shows_present_shape = self.cell is not None
 
 
 def _initial_tensor(initial_value: Any, dtype: Any) -> Tensor:
@@ -96,16 +129,17 @@ def _initial_tensor(initial_value: Any, dtype: Any) -> Tensor:
     return convert_to_tensor(initial_value, dtype, name="initial_value")
 
 
-def _declared_shape(initial: Tensor, shape: Any) -> TensorShape:
+def _declared_shape(initial: Tensor, shape: Any) -> DeclaredShape:
     if shape is None:
-        return initial.shape
-    if not initial.shape.is_compatible_with(shape):
+        return as_pattern(initial.shape)
+    declared = as_declared(shape)
+    if not initial.shape.is_compatible_with(numbers_of(declared)):
         message = (
             f"The initial value's shape {initial.shape} is not compatible with "
-            f"the variable's declared shape {TensorShape(shape)}."
+            f"the variable's declared shape {show(declared)}."
         )
         raise ValueError(located(message, user_location()))
-    return TensorShape(shape)
+    return declared
 
 
 def _lifted_into_graph(initial: Tensor) -> Tensor:
@@ -133,7 +167,11 @@ def _in_outermost_graph(initial_value: Any, name: str | None) -> Iterator[str]:
 def create_handle(
     initial_value: Any, name: str | None, dtype: Any, shape: Any, validate_shape: bool, lifts: bool
 ) -> Storage:
-    """The storage of a resource variable. As in TensorFlow, only `shape` can open its shape."""
+    """The storage of a resource variable. With neither `shape` nor validation its rank is open."""
+    if shape is None and not validate_shape:
+        storage = create_handle(initial_value, name, dtype, TensorShape(None), True, lifts)
+        storage.shows_present_shape = storage.cell is not None
+        return storage
     traces = lifting.enclosing_traces()
     if traces and (not lifts or any(trace.repeated for trace in traces)):
         with scopes.entered_name_scope(name or "Variable") as scope:
@@ -160,7 +198,7 @@ def _eager_handle(initial_value: Any, name: str | None, dtype: Any, shape: Any) 
     with context.changed(tapes=()):
         initial = _initial_tensor(initial_value, dtype)
         dtype, shape = initial.dtype.base_dtype, _declared_shape(initial, shape)
-        cell = Cell(dtype, as_pattern(shape), name)
+        cell = Cell(dtype, shape, name)
         handle = Tensor(cell.boxed(), dtypes.resource)
         value = initial if current_graph() is None else lifting.lifted(initial)
         if value is None:
@@ -168,7 +206,7 @@ def _eager_handle(initial_value: Any, name: str | None, dtype: Any, shape: Any) 
         elif value._value is None:
             raise ValueError(f"An eager variable cannot start from {value!r}, a graph's tensor.")
         else:
-            _declared_shape(value, shape)
+            _declared_shape(value, TensorShape(None) if shape is None else shape)
             cell.assign(value._value)
     return Storage(name, handle, dtype, shape, cell)
 
@@ -190,7 +228,7 @@ def create_reference(
         shape = _declared_shape(initial, shape)
         reference = VariableV2(shape=shape, dtype=initial.dtype, name=scope)
         initial = reference.graph.capture(initial)
-        initializer = Assign(reference, initial, validate_shape=shape.rank is not None).op
+        initializer = Assign(reference, initial, validate_shape=shape is not None).op
         snapshot = Identity(reference, name="read")
     name = reference.op.name
     return Storage(name, reference, reference.dtype, shape, None, initializer, initial, snapshot)

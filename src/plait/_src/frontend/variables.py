@@ -15,10 +15,10 @@ from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, current_graph
-from plait._src.core.locations import located, user_location
+from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
 from plait._src.core.operators import Operators
-from plait._src.core.registry import Op
+from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import lifting, scopes, tape
@@ -28,6 +28,7 @@ from plait._src.frontend.variable_creation import (
     VariableSynchronization,
     create_handle,
 )
+from plait._src.ops import variable_rows
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
@@ -41,11 +42,24 @@ from plait._src.ops.variables import (
 
 __all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
 
+_AT_ONCE = contextlib.nullcontext()
+
+
+def _scattering(kind: str, summary: str) -> Callable[..., Any]:
+    def scatter(
+        self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
+    ) -> Any:
+        return self._scatter(kind, sparse_delta, name)
+
+    scatter.__name__, scatter.__doc__ = f"scatter_{kind.lower()}", summary
+    return scatter
+
 
 class Variable(Operators):
     """A value that persists and can be assigned. It converts to a tensor of its present value.
 
-    Its declared `shape` may be open in part or in rank. It then takes any value that fits.
+    Its declared `shape` may be open in part or in rank. It then takes any value that fits. A
+    string in `shape` labels an open axis. `validate_shape=False` with no `shape` opens the rank.
     """
 
     _cell: Any
@@ -142,6 +156,8 @@ class Variable(Operators):
 
     @property
     def shape(self) -> TensorShape:
+        if self._storage.shows_present_shape and self._runs_eagerly():
+            return TensorShape(self._cell.read().shape)
         return self._storage.shape
 
     def get_shape(self) -> TensorShape:
@@ -149,7 +165,7 @@ class Variable(Operators):
 
     def set_shape(self, shape: Any) -> None:
         """Narrow the declared shape."""
-        self._storage.narrow(self.shape.merge_with(shape))
+        self._storage.narrow(self._storage.shape.merge_with(shape))
 
     @property
     def ndim(self) -> int | None:
@@ -242,12 +258,8 @@ class Variable(Operators):
         array = value._value
         if array is None or not self._runs_eagerly():
             return self._updated(self._apply(AssignVariableOp, value, name), read_value)
-        if array.shape != self._cell.declared and not self.shape.is_compatible_with(array.shape):
-            message = (
-                f"The variable {self.name!r} has shape {self.shape}, "
-                f"so it cannot take a value of shape {value.shape}."
-            )
-            raise ValueError(located(message, user_location()))
+        if array.shape != self._cell.declared:
+            self._storage.require_fit(value)
         self._cell.assign(array)
         return self._updated(None, read_value)
 
@@ -284,7 +296,40 @@ class Variable(Operators):
         return self._apply(op, delta, name)
 
     def _apply(self, op: Op, value: Tensor, name: str | None) -> Node | None:
-        return op(self._handle, value, name=name)
+        with self._after_update():
+            return op(self._handle, value, name=name)
+
+    def _after_update(self) -> Any:
+        """A scope whose ops follow the assignment that returned this object, if one did."""
+        return _AT_ONCE
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Tensor:
+        """The rows `indices`. Their gradient is an `IndexedSlices`."""
+        tape.watch_accessed(self._original())
+        if state.graph is not None:
+            self._note_use()
+        with self._after_update():
+            return variable_rows.ResourceGather(
+                self._handle, indices, dtype=self.dtype, name=name or "Gather"
+            )
+
+    def _scatter(self, kind: str, sparse_delta: Any, name: str | None) -> Any:
+        if not isinstance(sparse_delta, IndexedSlices):
+            raise TypeError(f"`sparse_delta` must be a tf.IndexedSlices, not {sparse_delta!r}.")
+        rows = self._operand(sparse_delta.values)
+        with self._after_update():
+            update = OPS[self._scatter_prefix + kind](
+                self._handle, sparse_delta.indices, rows, name=name
+            )
+        return self._updated(update, read_value=True)
+
+    _scatter_prefix = "ResourceScatter"
+    scatter_update = _scattering("Update", "Replace some rows. Of repeats, the last stays.")
+    scatter_add = _scattering("Add", "Add to some rows.")
+    scatter_sub = _scattering("Sub", "Subtract from some rows.")
+    scatter_mul = _scattering("Mul", "Multiply some rows.")
+    scatter_min = _scattering("Min", "Lower some rows to the given values.")
+    scatter_max = _scattering("Max", "Raise some rows to the given values.")
 
     def __getitem__(self, key: Any) -> Tensor:
         """Part of the value. The result's `assign` changes that part of the variable."""
@@ -356,7 +401,9 @@ class Variable(Operators):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For `pickle` and `copy`, which make a new variable with the present value."""
-        options = {"name": self._storage.name, "dtype": self.dtype, "shape": self.shape}
+        options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype}
+        declared = self._storage.declared
+        options["shape"] = TensorShape(None) if declared is None else declared
         options.update(trainable=self.trainable, constraint=self.constraint)
         options.update(synchronization=self.synchronization, aggregation=self.aggregation)
         return _restore_variable, (np.asarray(self.numpy()), options)
@@ -401,16 +448,12 @@ class _UpdatedVariable(Variable):
     def _after_update(self) -> Any:
         graph = scopes.graph_of([self._update])
         if graph is None or self._update is None:
-            return contextlib.nullcontext()
+            return _AT_ONCE
         return graph.control_dependencies([self._update])
 
     def _read(self) -> Tensor:
         with self._after_update():
             return super()._read()
-
-    def _apply(self, op: Op, value: Tensor, name: str | None) -> Node | None:
-        with self._after_update():
-            return super()._apply(op, value, name)
 
     def _as_graph_element(self) -> Tensor:
         return self._read() if self._result is None else self._result

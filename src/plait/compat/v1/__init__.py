@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         io as io,
         nest as nest,
         raw_ops as raw_ops,
+        shapes as shapes,
         version as version,
     )
     from plait._src.api.arrays import (
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
         assert_type as assert_type,
         check_numerics as check_numerics,
     )
+    from plait._src.api.einsum import einsum as einsum
     from plait._src.api.indexing import (
         newaxis as newaxis,
         slice as slice,
@@ -123,6 +125,12 @@ if TYPE_CHECKING:
         truncatediv as truncatediv,
         truncatemod as truncatemod,
     )
+    from plait._src.api.ordering import (
+        argsort as argsort,
+        roll as roll,
+        sort as sort,
+        unique as unique,
+    )
     from plait._src.api.printing import print as print
     from plait._src.api.protos import (
         AttrValue as AttrValue,
@@ -177,8 +185,10 @@ if TYPE_CHECKING:
         gather as gather,
         gather_nd as gather_nd,
         lin_space as lin_space,
+        matrix_band_part as matrix_band_part,
         ones_like as ones_like,
         pad as pad,
+        reverse_sequence as reverse_sequence,
         reverse_v2 as reverse_v2,
         scatter_nd as scatter_nd,
         shape as shape,
@@ -296,6 +306,12 @@ if TYPE_CHECKING:
         model_variables as model_variables,
         moving_average_variables as moving_average_variables,
         report_uninitialized_variables as report_uninitialized_variables,
+        scatter_add as scatter_add,
+        scatter_max as scatter_max,
+        scatter_min as scatter_min,
+        scatter_mul as scatter_mul,
+        scatter_sub as scatter_sub,
+        scatter_update as scatter_update,
         trainable_variables as trainable_variables,
         variables_initializer as variables_initializer,
     )
@@ -390,11 +406,13 @@ if TYPE_CHECKING:
         debugging as debugging,
         gfile as gfile,
         initializers as initializers,
+        layers as layers,
         linalg as linalg,
         math as math,
         nn as nn,
         random as random,
         strings as strings,
+        train as train,
     )
 
 export(globals())

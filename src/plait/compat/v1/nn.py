@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         swish as swish,
         zero_fraction as zero_fraction,
     )
+    from plait._src.api.ordering import top_k as top_k
     from plait._src.api.reductions import l2_normalize as l2_normalize
     from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
     from plait._src.api.v1.nn import (

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from plait._src.core import dtypes, switches
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import executing_eagerly, get_default_graph, is_reference
+from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import lifting, scopes, variables
 from plait._src.frontend.graph_keys import GraphKeys
@@ -37,6 +39,12 @@ __all__ = [
     "model_variables",
     "moving_average_variables",
     "report_uninitialized_variables",
+    "scatter_add",
+    "scatter_max",
+    "scatter_min",
+    "scatter_mul",
+    "scatter_sub",
+    "scatter_update",
     "trainable_variables",
     "variables_initializer",
 ]
@@ -49,14 +57,14 @@ class _AnyVariable(type):
         return super().__instancecheck__(instance)
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        return (_create if cls is Variable else super().__call__)(*args, **kwargs)
+        return (create_variable if cls is Variable else super().__call__)(*args, **kwargs)
 
 
 class Variable(variables.Variable, metaclass=_AnyVariable):
     """Makes a reference or a resource variable. Every variable counts as an instance."""
 
 
-def _create(
+def create_variable(
     initial_value: Any = None,
     trainable: bool | None = None,
     collections: Any = None,
@@ -108,8 +116,13 @@ def assign(
     use_locking: bool | None = None,
     name: str | None = None,
 ) -> Any:
-    """Give a variable a value. Without `validate_shape`, a reference variable takes any shape."""
+    """Give a variable a value. Without `validate_shape`, it takes a value of any shape."""
     if not _is_reference(ref):
+        if validate_shape is not None and not validate_shape:
+            value = ref._operand(value)
+            # A value that may fit leaves the shape as it is, since TensorFlow accepts that one.
+            if not ref._storage.shape.is_compatible_with(value.shape):
+                ref._storage.reopen()
         return ref.assign(value, name=name)
     return Assign(ref, value, validate_shape=validate_shape, use_locking=use_locking, name=name)
 
@@ -130,6 +143,27 @@ def assign_sub(
     if not _is_reference(ref):
         return ref.assign_sub(value, name=name)
     return AssignSub(ref, value, use_locking=use_locking, name=name)
+
+
+def _scattering(kind: str, summary: str, locks: bool = False) -> Callable[..., Any]:
+    def scatter(
+        ref: Any, indices: Any, updates: Any, use_locking: bool = locks, name: str | None = None
+    ) -> Any:
+        if not _is_reference(ref):
+            return ref._scatter(kind, IndexedSlices(updates, indices), name)
+        return OPS[f"Scatter{kind}"](ref, indices, updates, use_locking=use_locking, name=name)
+
+    scatter.__name__ = scatter.__qualname__ = f"scatter_{kind.lower()}"
+    scatter.__doc__ = summary
+    return scatter
+
+
+scatter_update = _scattering("Update", "Replace a variable's rows `indices`.", locks=True)
+scatter_add = _scattering("Add", "Add to a variable's rows `indices`.")
+scatter_sub = _scattering("Sub", "Subtract from a variable's rows `indices`.")
+scatter_mul = _scattering("Mul", "Multiply a variable's rows `indices`.")
+scatter_min = _scattering("Min", "Lower a variable's rows `indices` to `updates`.")
+scatter_max = _scattering("Max", "Raise a variable's rows `indices` to `updates`.")
 
 
 def global_variables(scope: str | None = None) -> list[Any]:

@@ -1,0 +1,211 @@
+"""Version 1's dense, flatten and dropout layers, as classes and as functions."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from plait._src.api import initializers, nn
+from plait._src.api.arrays import identity, reshape, transpose
+from plait._src.api.linalg import matmul, tensordot
+from plait._src.api.math import cast
+from plait._src.api.v1.layer import Layer
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.locations import located, user_location
+from plait._src.core.registry import OPS
+from plait._src.core.tensor import Tensor
+from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.frontend import scopes
+from plait._src.frontend.control_flow import cond
+from plait._src.ops.shaping import Shape
+
+_ZEROS = initializers.zeros_initializer()
+_ACTIVATIONS = {
+    name: name.capitalize()
+    for name in ("elu", "relu", "selu", "sigmoid", "softmax", "softplus", "softsign", "tanh")
+}
+
+
+def _refuse(message: str) -> ValueError:
+    return ValueError(located(message, user_location()))
+
+
+def _activation(activation: Any) -> Any:
+    if not isinstance(activation, str):
+        return activation
+    if activation != "linear" and activation not in _ACTIVATIONS:
+        raise _refuse(f"Unknown activation function: {activation!r}.")
+    return None if activation == "linear" else OPS[_ACTIVATIONS[activation]]
+
+
+def _initializer(initializer: Any) -> Any:
+    if not isinstance(initializer, str):
+        return initializer
+    if initializer not in ("zeros", "ones", "glorot_uniform", "glorot_normal"):
+        raise _refuse(f"Unknown initializer: {initializer!r}.")
+    return getattr(initializers, f"{initializer}_initializer")()
+
+
+class Dense(Layer):
+    """`activation(inputs @ kernel + bias)`, along the last axis of inputs of any rank from 2."""
+
+    def __init__(
+        self,
+        units: int,
+        activation: Any = None,
+        use_bias: bool = True,
+        kernel_initializer: Any = None,
+        bias_initializer: Any = _ZEROS,
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        activity_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        trainable: bool = True,
+        name: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
+        self.units, self.activation, self.use_bias = int(units), _activation(activation), use_bias
+        self.kernel_initializer = _initializer(kernel_initializer)
+        self.bias_initializer = _initializer(bias_initializer)
+        self.kernel_regularizer, self.bias_regularizer = kernel_regularizer, bias_regularizer
+        self.kernel_constraint, self.bias_constraint = kernel_constraint, bias_constraint
+
+    def _width(self, input_shape: Any) -> int:
+        sizes = as_pattern(input_shape)
+        if sizes is None or len(sizes) < 2 or sizes[-1] is None:
+            raise _refuse(
+                f"The layer {self.name!r} needs inputs of rank 2 or more whose last size is known, "
+                f"but their shape is {TensorShape(input_shape)}. Use tf.ensure_shape."
+            )
+        return sizes[-1]
+
+    def build(self, input_shape: Any) -> None:
+        dtype = dtypes.as_dtype(self.dtype or dtypes.float32)
+        if dtype not in dtypes.INEXACT:
+            raise TypeError(f"A dense layer needs a floating-point dtype, not {dtype.name}.")
+        self.kernel = self.add_weight(
+            "kernel",
+            [self._width(input_shape), self.units],
+            initializer=self.kernel_initializer,
+            regularizer=self.kernel_regularizer,
+            constraint=self.kernel_constraint,
+        )
+        self.bias = None
+        if self.use_bias:
+            self.bias = self.add_weight(
+                "bias",
+                [self.units],
+                initializer=self.bias_initializer,
+                regularizer=self.bias_regularizer,
+                constraint=self.bias_constraint,
+            )
+        self.built = True
+
+    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+        inputs = convert_to_tensor(inputs)
+        if inputs.ndim is not None and inputs.ndim > 2:
+            outputs = tensordot(inputs, self.kernel, 1)
+        else:
+            outputs = matmul(cast(inputs, self.kernel.dtype.base_dtype), self.kernel)
+        if self.bias is not None:
+            outputs = OPS["BiasAdd"](outputs, self.bias)
+        return outputs if self.activation is None else self.activation(outputs)
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        self._width(input_shape)
+        return TensorShape(input_shape)[:-1].concatenate([self.units])
+
+
+class Flatten(Layer):
+    """Keeps the first axis and merges the others, with the channels last."""
+
+    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.data_format = (data_format or "channels_last").lower()
+        if self.data_format not in ("channels_first", "channels_last"):
+            raise _refuse(
+                f"`data_format` must be channels_first or channels_last, not {data_format!r}."
+            )
+
+    def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+        inputs = convert_to_tensor(inputs)
+        if inputs.ndim == 0:
+            raise _refuse(f"The layer {self.name!r} cannot flatten a scalar.")
+        if self.data_format == "channels_first" and inputs.ndim != 1:
+            if inputs.ndim is None:
+                raise _refuse("Flattening channels_first inputs needs their rank.")
+            inputs = transpose(inputs, [0, *range(2, inputs.ndim), 1])
+        sizes, shape = as_pattern(inputs.shape), Shape(inputs)
+        # A width of -1 would not do for an empty batch.
+        is_known = sizes is not None and None not in sizes[1:]
+        width = math.prod(sizes[1:]) if sizes and is_known else OPS["Prod"](shape[1:], 0)  # type: ignore[arg-type]
+        return reshape(inputs, [shape[0], width])
+
+
+class Dropout(Layer):
+    """While `training`, zeroes each element with probability `rate` and scales up the rest."""
+
+    def __init__(
+        self,
+        rate: Any = 0.5,
+        noise_shape: Any = None,
+        seed: int | None = None,
+        name: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(name=name, **kwargs)
+        self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
+
+    def call(self, inputs: Any, training: Any = False) -> Tensor:  # type: ignore[override]
+        def dropped() -> Tensor:
+            shape = self.noise_shape
+            if isinstance(shape, (list, tuple)):
+                shape = [Shape(inputs)[axis] if s is None else s for axis, s in enumerate(shape)]
+            return nn.dropout(inputs, self.rate, shape, self.seed)
+
+        if is_tensor_like(training):
+            return cond(convert_to_tensor(training), dropped, lambda: identity(inputs))
+        return dropped() if training else identity(inputs)
+
+
+def dense(
+    inputs: Any,
+    units: int,
+    activation: Any = None,
+    use_bias: bool = True,
+    kernel_initializer: Any = None,
+    bias_initializer: Any = _ZEROS,
+    kernel_regularizer: Any = None,
+    bias_regularizer: Any = None,
+    activity_regularizer: Any = None,
+    kernel_constraint: Any = None,
+    bias_constraint: Any = None,
+    trainable: bool = True,
+    name: Any = None,
+    reuse: Any = None,
+) -> Tensor:
+    """A `Dense` layer applied to `inputs`. With `reuse`, it shares the variables of `name`."""
+    options = dict(locals())
+    del options["inputs"], options["reuse"]
+    with scopes.inside(scopes.graph_of([inputs])):
+        return Dense(**options, _scope=name, _reuse=reuse)(inputs)
+
+
+def flatten(inputs: Any, name: Any = None, data_format: str = "channels_last") -> Tensor:
+    """A `Flatten` layer applied to `inputs`."""
+    return Flatten(data_format, name=name)(inputs)
+
+
+def dropout(
+    inputs: Any,
+    rate: Any = 0.5,
+    noise_shape: Any = None,
+    seed: int | None = None,
+    training: Any = False,
+    name: Any = None,
+) -> Tensor:
+    """A `Dropout` layer applied to `inputs`."""
+    return Dropout(rate, noise_shape, seed, name)(inputs, training=training)

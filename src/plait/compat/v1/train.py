@@ -1,0 +1,25 @@
+"""Version 1's `tf.train`: optimizers and the global step."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.v1.global_steps import (
+        assert_global_step as assert_global_step,
+        create_global_step as create_global_step,
+        get_global_step as get_global_step,
+        get_or_create_global_step as get_or_create_global_step,
+        global_step as global_step,
+    )
+    from plait._src.api.v1.optimizer import (
+        Optimizer as Optimizer,
+    )
+    from plait._src.api.v1.optimizers import (
+        AdagradOptimizer as AdagradOptimizer,
+        AdamOptimizer as AdamOptimizer,
+        GradientDescentOptimizer as GradientDescentOptimizer,
+        MomentumOptimizer as MomentumOptimizer,
+        RMSPropOptimizer as RMSPropOptimizer,
+    )
+
+export(globals())

@@ -1,0 +1,54 @@
+"""Training programs that run on plait and on TensorFlow 1.15.
+
+To store TensorFlow's numbers: PYTHON_WITH_TENSORFLOW_1 tests/api/training_programs.py
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+ANSWERS = Path(__file__).with_name("training_answers.json")
+
+OPTIMIZERS = {
+    "descent": lambda train: train.GradientDescentOptimizer(0.1),
+    "momentum": lambda train: train.MomentumOptimizer(0.1, 0.8),
+    "nesterov": lambda train: train.MomentumOptimizer(0.1, 0.8, use_nesterov=True),
+    "adagrad": lambda train: train.AdagradOptimizer(0.3, 0.25),
+    "rms": lambda train: train.RMSPropOptimizer(0.1, 0.7, 0.5, 1e-3),
+    "centered": lambda train: train.RMSPropOptimizer(0.1, 0.7, 0.5, 1e-3, centered=True),
+    "adam": lambda train: train.AdamOptimizer(0.1, 0.8, 0.9, 1e-3),
+}
+TABLE = np.linspace(-1, 2, 10, dtype=np.float32).reshape(5, 2)
+WEIGHTS = np.float32([[0.5], [-1.5]])
+BATCHES = [[0, 3, 0, 0], [1, 3], [], [2, 1, 2]]
+
+
+def loss_of(tf, table, weights, ids):
+    """Its gradient is sparse for `table` and dense for `weights`."""
+    return tf.reduce_sum(tf.square(tf.matmul(tf.gather(table, ids), weights) - 1.0))
+
+
+def train_in_session(tf, kind, use_resource):
+    """Every variable, by name, after a step on each batch."""
+    with tf.Graph().as_default(), tf.Session() as session:
+        table = tf.Variable(TABLE, name="table", use_resource=use_resource)
+        weights = tf.Variable(WEIGHTS, name="weights", use_resource=use_resource)
+        ids = tf.placeholder(tf.int32, [None])
+        loss = loss_of(tf, table, weights, ids)
+        step = OPTIMIZERS[kind](tf.train).minimize(loss, tf.train.get_or_create_global_step())
+        session.run(tf.global_variables_initializer())
+        for batch in BATCHES:
+            session.run(step, {ids: batch})
+        return session.run({variable.op.name: variable for variable in tf.global_variables()})
+
+
+if __name__ == "__main__":
+    import tensorflow
+
+    lines = []
+    for kind in OPTIMIZERS:
+        values = train_in_session(tensorflow, kind, use_resource=False)
+        rounded = {name: [float(f"{x:.7g}") for x in v.ravel()] for name, v in values.items()}
+        lines.append(f'"{kind}": {json.dumps(rounded)}')
+    ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
