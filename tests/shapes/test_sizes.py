@@ -1,5 +1,6 @@
 """The size algebra against plain integers."""
 
+import itertools
 import operator
 
 import pytest
@@ -17,7 +18,8 @@ OPERATIONS = [
     (sizes.maximum, max),
     (lambda a, b: a // sizes.maximum(b, 1), lambda a, b: a // max(b, 1)),
     (lambda a, b: a % sizes.maximum(b, 1), lambda a, b: a % max(b, 1)),
-    (lambda a, b: a // -3, lambda a, b: a // -3),
+    *[(lambda a, b, divisor=divisor: a // divisor,) * 2 for divisor in (-3, 2, 4)],
+    (lambda a, b: a % 3,) * 2,
 ]
 formulas = st.recursive(
     st.integers(-6, 12) | st.sampled_from("nms"),
@@ -47,6 +49,54 @@ def test_formulas_bounds_and_proofs_agree_with_integers(first, second, point):
     assert low <= a <= high
     assert proofs.equal(left, right) in (None, a == b)
     assert proofs.at_most(left, right) in (None, a <= b)
+    if min(a, b) >= 0 and (a == b or 1 in (a, b)):
+        assert sizes.substitute(sizes.broadcast(left, right), values) == (b if a == 1 else a)
+
+
+def test_every_small_clamp_and_quotient_is_right():
+    """The rewrites need operands that nearly match, which random formulas rarely are."""
+    steps = [
+        *[(lambda a, k=k: sizes.minimum(a, k), lambda a, k=k: min(a, k)) for k in (1, 3)],
+        *[(lambda a, k=k: sizes.maximum(a - k, 0), lambda a, k=k: max(a - k, 0)) for k in (1, 3)],
+        *[(step,) * 2 for step in (lambda a: a // 2, lambda a: (a + 1) // 2, lambda a: -a // 3)],
+    ]
+    formulas = [(N, list(range(14)))]
+    for _ in range(2):
+        formulas += [(f(size), list(map(g, row))) for size, row in formulas for f, g in steps]
+    for (left, row), (right, other) in itertools.combinations(dict(formulas).items(), 2):
+        for symbolic, plain in OPERATIONS[:2] + OPERATIONS[3:5]:
+            size = symbolic(left, right)
+            low, high = sizes.bounds(size)
+            for n in (0, 1, 2, 5, 13):
+                expected = plain(row[n], other[n])
+                assert low <= expected <= high
+                assert sizes.substitute(size, {sizes.as_atom(N): n}) == expected
+
+
+def test_equal_quotients_and_clamps_are_one_formula():
+    assert N // 2 // 3 is N // 6
+    assert ((N + 1) // 2 + 1) // 2 is (N + 3) // 4
+    assert N + -N % 4 is (N + 3) // 4 * 4
+    assert N // 2 + (N + 1) // 2 is N
+    assert sizes.minimum(N, 2) + sizes.maximum(N - 2, 0) is N
+    assert sizes.maximum(sizes.maximum(N - 1, 0) - 1, 0) is sizes.maximum(N - 2, 0)
+    assert sizes.broadcast(N, sizes.minimum(N, 512)) is N
+    assert sizes.broadcast(M, 2 * N) is 2 * N
+
+
+def test_proofs_see_through_rounding():
+    assert proofs.at_most(2 * (N // 2), N) is True
+    assert proofs.less(N % 4, 4) is True
+    assert proofs.equal(N - N // 2, (N + 1) // 2) is True
+    assert proofs.equal(2 * N, 2 * M + 1) is False
+    assert proofs.equal(2 * (N // 2), N) is None
+
+
+def test_a_formula_stays_within_its_bound():
+    size = N
+    for index in range(300):
+        size = sizes.bounded(sizes.maximum(size * 3 - M, index) // 5 + sizes.minimum(size, M))
+        assert sizes.weight_of(size) <= sizes.MOST_TERMS
 
 
 def test_equal_polynomials_are_one_object():

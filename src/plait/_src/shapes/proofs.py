@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from plait._src.shapes.sizes import Shape, Size, bounds
+from plait._src.shapes.ranges import difference_bounds
+from plait._src.shapes.sizes import Shape, Size, bounds, misses
 
 
 def equal(left: Size, right: Size) -> bool | None:
     if left == right:
         return True
-    low, high = bounds(left - right)
-    if low > 0 or high < 0:
+    difference = left - right
+    if misses(difference, 0):
         return False
-    return True if low == high else None
+    return True if bounds(difference) == (0, 0) else None
 
 
 def at_most(left: Size, right: Size) -> bool | None:
-    low, high = bounds(right - left)
+    low, high = difference_bounds(right, left)
     return True if low >= 0 else False if high < 0 else None
 
 
