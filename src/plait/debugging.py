@@ -25,5 +25,10 @@ if TYPE_CHECKING:
         assert_type as assert_type,
         check_numerics as check_numerics,
     )
+    from plait._src.core.tracebacks import (
+        disable_traceback_filtering as disable_traceback_filtering,
+        enable_traceback_filtering as enable_traceback_filtering,
+        is_traceback_filtering_enabled as is_traceback_filtering_enabled,
+    )
 
 export(globals())

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.clipping import global_norm as global_norm
     from plait._src.api.creation import eye as eye
+    from plait._src.api.einsum import einsum as einsum
     from plait._src.api.linalg import (
         adjoint as adjoint,
         matmul as matmul,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
         normalize as normalize,
         tensordot as tensordot,
     )
+    from plait._src.api.ordering import band_part as band_part
     from plait._src.api.reductions import l2_normalize as l2_normalize
 
 export(globals())

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
         softsign as softsign,
         zero_fraction as zero_fraction,
     )
+    from plait._src.api.ordering import top_k as top_k
     from plait._src.api.reductions import (
         argmax as argmax,
         argmin as argmin,

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
         swish as swish,
         zero_fraction as zero_fraction,
     )
+    from plait._src.api.ordering import top_k as top_k
     from plait._src.api.pixel_blocks import (
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,

@@ -60,9 +60,10 @@ def test_comparisons_fold_only_on_proof(graph):
     assert fact_of(n > 0).value is None
 
 
-def test_a_divisor_that_may_be_zero_is_left_to_the_run(graph):
+def test_a_divisor_that_may_be_zero_is_checked_in_the_run(graph):
     n = Shape(floats(None))[0]
-    assert value(n * 2 // n) != 2
+    quotient = n * 2 // n
+    assert value(quotient) == 2 and quotient.op.requirements
     assert value((n + 1) * 2 // (n + 1)) == 2
 
 

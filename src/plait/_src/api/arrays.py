@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from plait._src.api.creation import sequence_mask
+from plait._src.control.bodies import after
+from plait._src.control.checks import checked
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, from_array, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.naming import claimed_shape
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
+from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.frontend.scopes import graph_of
-from plait._src.ops.casting import Cast, Conj
+from plait._src.ops.casting import Conj
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, Where
 from plait._src.ops.joining import ConcatV2, Pack, Pad, PadV2
@@ -24,6 +27,7 @@ from plait._src.ops.mirroring import MirrorPad
 from plait._src.ops.operands import static_value
 from plait._src.ops.plumbing import EnsureShape, Identity, IdentityN, StopGradient
 from plait._src.ops.rearranging import BroadcastArgs, ReverseV2
+from plait._src.ops.reductions import All
 from plait._src.ops.shaping import (
     BroadcastTo,
     ExpandDims,
@@ -35,6 +39,7 @@ from plait._src.ops.shaping import (
     Tile,
     Transpose,
     rank_operand,
+    shape_constant,
     shape_vector,
 )
 from plait._src.ops.slicing import Split, SplitV, Unpack
@@ -105,7 +110,7 @@ def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     count = x.shape.num_elements()
     if count is None:
         return Size(x, out_type=dtype, name=name)
-    return from_array(np.array(count, dtypes.numpy_dtype(dtype)), name or "Size")
+    return shape_constant(np.array(count, dtypes.numpy_dtype(dtype)), name or "Size")
 
 
 def rank(input: Any, name: str | None = None) -> Tensor:
@@ -113,7 +118,7 @@ def rank(input: Any, name: str | None = None) -> Tensor:
     x = convert_to_tensor(input)
     if x.ndim is None:
         return Rank(x, name=name)
-    return from_array(np.array(x.ndim, np.int32), name or "Rank")
+    return shape_constant(np.array(x.ndim, np.int32), name or "Rank")
 
 
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
@@ -185,13 +190,19 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
     """Each entry along `axis`, or each element, so many times in a row."""
     x = Reshape(input, [-1]) if axis is None else convert_to_tensor(input)
     x = Reshape(x, [1]) if x.ndim == 0 else x
-    counts, name = Cast(repeats, DstT=dtypes.int32), name or "Repeat"
+    counts, name = as_counts(repeats, "`repeats`"), name or "Repeat"
     if counts.ndim not in (None, 0, 1):
         raise ValueError(f"`repeats` must be a scalar or a vector, not of shape {counts.shape}.")
     along: Any = axis or 0
     if x.ndim is not None and not -x.ndim <= along < x.ndim:
         raise ValueError(f"The axis {axis} is not in [{-x.ndim}, {x.ndim}).")
     along += rank_operand(x) if along < 0 else 0
+    known = static_value(counts)
+    if known is None:
+        # No op below would refuse every negative count.
+        is_valid = All(Reshape(counts >= 0, [-1]), 0)
+        with after(checked(is_valid, "`repeats` must not be negative.")):
+            counts = Identity(counts)
     sizes = shape_vector(x)
     front, length, back = sizes[:along], sizes[along : along + 1], sizes[along + 1 :]
     if counts.shape.num_elements() == 1:
@@ -200,7 +211,9 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
         return Reshape(copies, ConcatV2([front, length * count, back], 0), name=name)
     if counts.ndim == 1 and x.ndim is not None:
         counts.shape.assert_is_compatible_with(x.shape[along : along + 1])
-    known, counts = static_value(counts), BroadcastTo(counts, length)
+    if known is not None and (known < 0).any():
+        raise ValueError(f"`repeats` must not be negative, but it is {known}.")
+    counts = BroadcastTo(counts, length)
     if known is None or static_value(length) is None:
         return GatherV2(x, Where(sequence_mask(counts))[:, 0], along, name=name)
     return GatherV2(x, np.repeat(np.arange(known.size), known), along, name=name)
@@ -241,6 +254,7 @@ def unstack(
         num = x.shape.as_list()[axis]
     if num is None:
         raise ValueError(f"The shape {x.shape} does not say how many tensors to make. Pass `num`.")
+    require_counts(num, "`num`")
     return Unpack(x, num=num, axis=axis, name=name)
 
 
@@ -249,11 +263,14 @@ def split(
 ) -> list[Tensor]:
     """`value`, cut along an axis into so many equal parts, or into parts of the given sizes."""
     if isinstance(num_or_size_splits, (numbers.Integral, Dimension)):
+        require_counts(num_or_size_splits, "The number of parts")
         return Split(_operand(axis), value, num_split=num_or_size_splits, name=name)
     sizes = convert_to_tensor(num_or_size_splits)
     if sizes.ndim == 0:
         raise ValueError("The number of parts must be a Python int, not a tensor.")
-    if num is None and sizes.ndim is not None:
+    if num is None and isinstance(num_or_size_splits, (list, tuple)):
+        num = len(num_or_size_splits)
+    elif num is None and sizes.ndim is not None:
         num = sizes.shape.as_list()[0]
     if num is None:
         raise ValueError(f"Sizes of shape {sizes.shape} do not say how many there are. Pass `num`.")

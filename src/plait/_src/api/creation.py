@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, errors
 from plait._src.core.conversion import (
     contains_tensor,
     convert_to_tensor,
@@ -21,6 +21,7 @@ from plait._src.core.facts import Array
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
@@ -28,9 +29,11 @@ from plait._src.ops.creation import Fill, OneHot, OnesLike, Range, ZerosLike, ze
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.operands import static_value
+from plait._src.ops.readings import set_sizes, whole_numbers
 from plait._src.ops.rearranging import BroadcastArgs
 from plait._src.ops.reductions import Max
 from plait._src.ops.shaping import BroadcastTo, ExpandDims, Reshape, rank_operand, shape_vector
+from plait._src.shapes.sizes import ceiling_divide, maximum
 
 __all__ = [
     "constant",
@@ -92,7 +95,11 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
         return from_array(array.reshape(sizes), name)
     if array.size != 1:
         raise TypeError(f"Cannot make a constant of shape {sizes} from {array.size} values.")
-    return from_array(np.full(sizes, array.reshape(()), array.dtype), name)
+    try:
+        return from_array(np.full(sizes, array.reshape(()), array.dtype), name)
+    except MemoryError:
+        message = f"There is no memory for a constant of shape {sizes}."
+        raise errors.ResourceExhaustedError(None, None, message) from None
 
 
 def is_tensor(x: Any) -> bool:
@@ -203,7 +210,13 @@ def range(
         if not set(types).issubset(_RANGE_TYPES):
             raise TypeError(f"Cannot choose a dtype for a range from {types}. Pass `dtype`.")
         dtype = max(types, key=_RANGE_TYPES.index)
-    return Range(*(_with_type(bound, as_dtype(dtype).base_dtype) for bound in bounds), name=name)
+    bounds = [_with_type(bound, as_dtype(dtype).base_dtype) for bound in bounds]
+    result = Range(*bounds, name=name)
+    if result.dtype.is_floating and not result.shape.is_fully_defined():
+        first, last, step = map(whole_numbers, bounds)
+        if first and last and step and isinstance(step[0], int) and step[0] > 0:
+            set_sizes(result, [ceiling_divide(maximum(last[0] - first[0], 0), step[0])])
+    return result
 
 
 def along_axis(vector: Tensor, later_axes: Any) -> Tensor:
@@ -217,7 +230,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     stop = convert_to_tensor(stop, start.dtype)
     shape = BroadcastArgs(shape_vector(start), shape_vector(stop))
     first, last = (ExpandDims(BroadcastTo(end, shape), axis) for end in (start, stop))
-    count = _with_type(convert_to_tensor(num), dtypes.int32)
+    count = as_counts(num, "`num`")
     gaps = Maximum(count - 1, 1)
     step = (last - first) / _with_type(gaps, first.dtype)
     later_axes = -1 - axis if axis < 0 else rank_operand(first) - 1 - axis
@@ -237,13 +250,13 @@ def eye(
 ) -> Tensor:
     """An identity matrix, or a batch of them."""
     rows, columns = (
-        _with_type(convert_to_tensor(size), dtypes.int32)
+        as_counts(size, "The size of an identity matrix")
         for size in (num_rows, num_rows if num_columns is None else num_columns)
     )
     if batch_shape is None:
         return one_hot(Range(0, rows, 1), columns, dtype=dtype, name=name or "eye")
     matrix = one_hot(Range(0, rows, 1), columns, dtype=dtype)
-    batch = _with_type(convert_to_tensor(batch_shape, dtype_hint=dtypes.int32), dtypes.int32)
+    batch = as_counts(batch_shape, "`batch_shape`")
     return BroadcastTo(matrix, ConcatV2([batch, shape_vector(matrix)], 0), name=name or "eye")
 
 
@@ -266,6 +279,7 @@ def one_hot(
     if any(other is not dtype for other in types):
         raise TypeError(f"`on_value` and `off_value` must be {dtype.name}, but they are {types}.")
     values = _one_of(dtype) if on is None else on, zero_of(dtype) if off is None else off
+    require_counts(depth, "`depth`")
     return OneHot(indices, depth, *values, axis=axis, name=name or "one_hot")
 
 
@@ -276,6 +290,7 @@ def sequence_mask(
     lengths = convert_to_tensor(lengths)
     if maxlen is None:
         maxlen = Maximum(Max(Reshape(lengths, [-1]), 0), 0)
+    require_counts(maxlen, "`maxlen`")
     maxlen = convert_to_tensor(maxlen)
     if maxlen.ndim:
         raise ValueError(f"`maxlen` must be a scalar, but its shape is {maxlen.shape}.")

@@ -8,12 +8,14 @@ from plait._src.api.creation import along_axis
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.counts import require_counts
 from plait._src.ops import scattering, subscripts
 from plait._src.ops.creation import OnesLike, Range
-from plait._src.ops.gathering import GatherV2, Where
+from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.operands import static_integer
+from plait._src.ops.readings import tighten_selection
 from plait._src.ops.shaping import BroadcastTo, rank_operand, shape_vector
 from plait._src.ops.slicing import Slice
 from plait._src.ops.strided_slices import StridedSlice
@@ -37,8 +39,15 @@ __all__ = [
 newaxis = None
 
 
+def _require_width(sizes: Any, positions: Any, what: str) -> None:
+    """Plain numbers take the type of the positions beside them, and must not wrap to do so."""
+    if getattr(positions, "dtype", None) != dtypes.int64:
+        require_counts(sizes, what)
+
+
 def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor:
     """The block of shape `size` that starts at `begin`. A size of -1 takes the rest of an axis."""
+    _require_width(size, begin, "`size`")
     return Slice(input_, begin, size, name=name)
 
 
@@ -117,6 +126,7 @@ def scatter_nd(
     indices: Any, updates: Any, shape: Any, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
     """Zeros of `shape`, with `updates` added to the blocks that `indices` point to."""
+    _require_width(shape, indices, "`shape`")
     policy = bad_indices_policy
     return scattering.ScatterNd(indices, updates, shape, bad_indices_policy=policy, name=name)
 
@@ -181,7 +191,8 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str = "boolean_
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
     """`x` where `condition` holds and `y` elsewhere. Alone, the positions where it holds."""
     if x is None and y is None:
-        return Where(condition, name=name)
+        condition = convert_to_tensor(condition)
+        return subscripts.true_positions(condition, condition, name)
     if x is None or y is None:
         raise ValueError("Pass both `x` and `y`, or neither.")
-    return SelectV2(condition, x, y, name=name)
+    return tighten_selection(SelectV2(condition, x, y, name=name))

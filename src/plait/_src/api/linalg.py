@@ -9,14 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api.reductions import reduce_euclidean_norm, reduce_max, reduce_sum
+from plait._src.api.reductions import (
+    reduce_all,
+    reduce_euclidean_norm,
+    reduce_max,
+    reduce_prod,
+    reduce_sum,
+)
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops import casting
 from plait._src.ops.arithmetic import RealDiv
+from plait._src.ops.comparison import NotEqual
 from plait._src.ops.creation import Range
+from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.products import MatMul, matrix_operands
@@ -31,6 +39,8 @@ __all__ = [
     "normalize",
     "tensordot",
 ]
+
+_ANY_RANK = 1 << 10
 
 
 def _refuse(message: str) -> ValueError:
@@ -139,12 +149,30 @@ def _as_matrix(x: Tensor, rows: list[int], columns: list[int]) -> Tensor:
     return Reshape(x if order == list(range(len(order))) else Transpose(x, order), shape)
 
 
+def _open_rank_tensordot(a: Tensor, b: Tensor, axes: Any, name: str) -> Tensor:
+    # As if the ranks were large, which counts a's last axes from its end.
+    a_paired, b_paired = (
+        [axis - _ANY_RANK if axis >= _ANY_RANK // 2 else axis for axis in side]
+        for side in _paired_axes(axes, (_ANY_RANK, _ANY_RANK))
+    )
+    matrices, free_sizes = [], []
+    for x, listed in ((a, a_paired), (b, b_paired)):
+        shape, every = Shape(x), Range(0, Rank(x), 1)
+        given = np.array(listed, np.int32)
+        paired = GatherV2(every, Rank(x) * (given < 0).astype(np.int32) + given, 0)
+        free = every[reduce_all(NotEqual(every[:, None], paired), 1)]
+        counts = [reduce_prod(GatherV2(shape, side, 0)) for side in (free, paired)]
+        matrices.append(Reshape(Transpose(x, ConcatV2([free, paired], 0)), counts))
+        free_sizes.append(GatherV2(shape, free, 0))
+    return Reshape(MatMul(*matrices, transpose_b=True), ConcatV2(free_sizes, 0), name=name)
+
+
 def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     """The sum of products along paired axes: two lists, or a count of a's last and b's first."""
     a = convert_to_tensor(a, dtype_hint=b.dtype if is_tensor_like(b) else None)
     b = convert_to_tensor(b, dtype_hint=a.dtype)
     if a.ndim is None or b.ndim is None:
-        raise NotImplementedError("tensordot needs operands of known rank. Use tf.ensure_shape.")
+        return _open_rank_tensordot(a, b, axes, name or "Tensordot")
     a_paired, b_paired = _paired_axes(axes, (a.ndim, b.ndim))
     a_free = [axis for axis in range(a.ndim) if axis not in a_paired]
     b_free = [axis for axis in range(b.ndim) if axis not in b_paired]

@@ -16,6 +16,7 @@ from plait._src.core.tensor_shape import TensorShape
 from plait._src.ops import arithmetic, comparison, division, logic
 from plait._src.ops.casting import Cast, Conj, cast_to
 from plait._src.ops.plumbing import Identity
+from plait._src.ops.readings import tighten_cast
 
 __all__ = [
     "abs",
@@ -315,7 +316,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
     x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype).base_dtype
-    return x if x.dtype.base_dtype is dtype else Cast(x, DstT=dtype, name=name)
+    return x if x.dtype.base_dtype is dtype else tighten_cast(Cast(x, DstT=dtype, name=name), x)
 
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:

@@ -13,6 +13,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import Port
+from plait._src.core.tracebacks import entry_point
 from plait._src.frontend.attributes import cannot_change_result
 
 # TensorFlow's Python spells a few inputs and attributes differently from its GraphDefs.
@@ -50,7 +51,7 @@ def raw_op(name: str) -> Callable[..., Any]:
     call.__name__ = call.__qualname__ = name
     call.__module__, call.__doc__ = "plait.raw_ops", op.__doc__
     call.__signature__ = _python_signature(op)  # type: ignore[attr-defined]
-    return call
+    return entry_point(call)
 
 
 def _python_signature(op: Op) -> inspect.Signature:

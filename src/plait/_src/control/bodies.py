@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from plait._src.core import context, errors
@@ -24,6 +24,11 @@ class Body(FunctionGraph):
     def __init__(self, name: str, outer: Graph | None = None) -> None:
         super().__init__(name, outer or current_graph())
         self.late_errors = True
+        self.arguments: dict[int, Tensor] = {}
+        """By the `id` of a loop's parameter: its value before the first iteration."""
+        self.obligations: list[tuple[Tensor, Callable[[Graph], None]]] = []
+        """Tensors that the results should depend on. If not, the function hears of the graph
+        around this body."""
 
 
 def keeps_effects(graph: Graph | None) -> bool:
@@ -103,11 +108,17 @@ def _is_recorded(fact: Fact, tensor: Tensor) -> bool:
 
 def infer_results(body: FunctionGraph, inputs: Sequence[Fact]) -> list[Fact] | None:
     """The facts of a body's results, from those of its inputs; `None` if it must fail."""
-    nodes = needed_nodes(body.results, (), body.inputs)
+    return infer_tensors(body, inputs, body.results)
+
+
+def infer_tensors(
+    body: FunctionGraph, inputs: Sequence[Fact], wanted: Sequence[Tensor]
+) -> list[Fact] | None:
+    nodes = needed_nodes(wanted, (), body.inputs)
     pairs = list(zip(inputs, body.inputs, strict=True))
     if all(_is_recorded(fact, tensor) for fact, tensor in pairs):
         fails = any(node.impossible for node in nodes)
-        return None if fails else [fact_of(result) for result in body.results]
+        return None if fails else [fact_of(tensor) for tensor in wanted]
     facts = {id(tensor): with_symbolic_values(_claimed(fact, tensor)) for fact, tensor in pairs}
     for node in nodes:
         arguments = map_arguments(lambda tensor: facts[id(tensor)], node.arguments)
@@ -116,4 +127,4 @@ def infer_results(body: FunctionGraph, inputs: Sequence[Fact]) -> list[Fact] | N
             return None
         for fact, output in zip(inference.facts, node.outputs, strict=True):
             facts[id(output)] = with_symbolic_values(_claimed(fact, output))
-    return [facts[id(result)] for result in body.results]
+    return [facts[id(tensor)] for tensor in wanted]

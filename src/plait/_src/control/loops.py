@@ -13,8 +13,9 @@ from plait._src.control.bodies import (
     truth,
     within,
 )
+from plait._src.control.trips import Progress, final_fact
 from plait._src.core.dtypes import DType
-from plait._src.core.facts import Array, Content, Fact
+from plait._src.core.facts import Array, Content, Fact, with_symbolic_values
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.registry import op
 from plait._src.core.tensor import Tensor
@@ -54,24 +55,51 @@ class Invariant(NamedTuple):
         )
 
 
-def loop_facts(
-    input: list[Fact], cond_captures: list[Fact], body_captures: list[Fact], *, body: FunctionGraph
-) -> list[Fact]:
-    """The body's fixed point. Each round only opens gaps, so there are few rounds."""
-    symbols = symbols_in([*input, *body_captures])
+def _fixed_point(
+    input: list[Fact], body_captures: list[Fact], body: FunctionGraph, symbols: set[Symbol]
+) -> tuple[list[Fact], list[Fact] | None]:
+    """The facts before and after any iteration. Each round only opens gaps, so there are few."""
     invariants = [Invariant(fact.dtype, fact.shape, fact.content) for fact in input]
     while True:
-        facts = [invariant.fact() for invariant in invariants]
+        facts = [with_symbolic_values(invariant.fact()) for invariant in invariants]
         results = infer_results(body, facts + body_captures)
         if results is None:
-            return facts
+            return facts, None
         widened = [i.widened(fact, symbols) for i, fact in zip(invariants, results, strict=True)]
         if widened == invariants:
-            return [invariant.fact() for invariant in invariants]
+            return facts, results
         invariants = widened
 
 
-@op(shape=loop_facts, runs_python=True, stateful=True)
+def loop_facts(
+    input: list[Fact], cond_captures: list[Fact], body_captures: list[Fact], *, body: FunctionGraph
+) -> list[Fact]:
+    """What holds of the loop variables in every iteration."""
+    facts, _ = _fixed_point(input, body_captures, body, symbols_in([*input, *body_captures]))
+    return [Fact(fact.dtype, fact.shape, None, fact.content) for fact in facts]
+
+
+def final_facts(
+    input: list[Fact],
+    cond_captures: list[Fact],
+    body_captures: list[Fact],
+    *,
+    cond: FunctionGraph,
+    body: FunctionGraph,
+) -> list[Fact]:
+    """What holds of the loop variables when the loop ends."""
+    symbols = symbols_in([*input, *cond_captures, *body_captures])
+    facts, results = _fixed_point(input, body_captures, body, symbols)
+    if results is None:
+        return facts
+    progress = Progress(input, facts, results, symbols)
+    trips = progress.trips(cond, facts + cond_captures)
+    lasts = {symbol: progress.last(symbol, trips) for symbol in progress.first}
+    known = {symbol: last for symbol, last in lasts.items() if last is not None}
+    return [final_fact(fact, known) for fact in facts]
+
+
+@op(shape=final_facts, runs_python=True, stateful=True)
 def While(
     input: list[Array],
     cond_captures: list[Array],

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.control.bodies import Body, after, inside, keeps_effects, loosened
+from plait._src.control.checks import checked
 from plait._src.control.conditionals import make_if
 from plait._src.control.loops import make_while
 from plait._src.core import dtypes
+from plait._src.core.conflicts import describe_misfit
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.facts import Fact, join
 from plait._src.core.graph import FunctionGraph, Graph
@@ -20,17 +21,16 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape, as_pattern
+from plait._src.core.traversal import needed_nodes
 from plait._src.frontend import nest
 from plait._src.frontend.scopes import graph_of
 from plait._src.frontend.tape import watch_accessed
 from plait._src.ops.casting import Cast
 from plait._src.ops.plumbing import EnsureShape, Identity, StopGradient
-from plait._src.ops.shaping import Reshape
+from plait._src.ops.shaping import Reshape, reads_shape
 from plait._src.shapes.requirements import instantiate, numbers_of
 
 __all__ = ["cond", "while_loop"]
-
-_SHAPE_OP = re.compile(r"(ShapeN?|Size|Rank)(_\d+)?")
 
 
 def _here(message: str) -> str:
@@ -48,18 +48,16 @@ def as_predicate(value: Any) -> Tensor:
     if tensor.dtype._base is not dtypes.bool:
         raise TypeError(_here(f"A predicate must be a bool, not {tensor.dtype.name}."))
     if tensor.shape.num_elements() not in (None, 1):
-        raise ValueError(_here(f"A predicate must be a scalar, but its shape is {tensor.shape}."))
+        message = f"A predicate must be a scalar, but its shape is {tensor.shape}."
+        raise ValueError(describe_misfit(message, {"the predicate": tensor}))
     return tensor if tensor.ndim == 0 else Reshape(tensor, np.zeros(0, np.int32))
 
 
-def _reads_shape(node: Node) -> bool:
-    # As in TensorFlow, `tf.rank` and its kin give a constant under the op's name when they can.
-    label = node.name.rpartition("/")[2] if node.type == "Const" else node.type
-    return _SHAPE_OP.fullmatch(label) is not None
+def decided_by_shapes(predicate: Tensor, is_checked: bool = False) -> bool | None:
+    """The predicate's value if shapes settle it. Constants alone do not: they can be fed.
 
-
-def decided_by_shapes(predicate: Tensor) -> bool | None:
-    """The predicate's value if shapes settle it. Constants alone do not: they can be fed."""
+    Unless the caller has the decision checked at run time, what it rests on can no longer be fed.
+    """
     value = fact_of(predicate).constant
     if value is None or is_eager(predicate):
         return None
@@ -69,17 +67,28 @@ def decided_by_shapes(predicate: Tensor) -> bool | None:
         tensor = pending.pop()
         if not is_eager(tensor) and id(tensor) not in seen:
             seen[id(tensor)] = tensor
-            if _reads_shape(tensor.op):
+            if reads_shape(tensor.op):
                 reads_shapes = True
             elif tensor.op.type == "Placeholder" and isinstance(tensor.graph, FunctionGraph):
                 pending += [outer for outer, inner in tensor.graph.captures if inner is tensor]
+            elif tensor.op.type in ("Placeholder", "PlaceholderWithDefault"):
+                return None  # It must stay open to feeds.
             else:
                 pending += tensor.op.inputs
     if not reads_shapes:
         return None
-    for tensor in seen.values():
-        tensor.graph.prevent_feeding(tensor)
+    if not is_checked:
+        for tensor in seen.values():
+            tensor.graph.prevent_feeding(tensor)
     return bool(value)
+
+
+def _decided_side(predicate: Tensor, decision: bool, side: Callable[[], Any]) -> Any:
+    """The results of the one side that is traced, in a graph where a feed may cut any edge."""
+    message = f"shapes decided that this condition is {decision}, but the feeds contradict that."
+    with after(checked(Identity(predicate) if decision else ~predicate, message)):
+        results = nest.map_structure(_as_result, side())
+        return _refilled(results, map(Identity, _tensors(results)))
 
 
 def _as_result(value: Any) -> Any:
@@ -123,6 +132,12 @@ def _require_same_dtypes(left: Sequence[Any], right: Sequence[Any], what: str) -
 
 def _finish(body: Body, results: Any) -> None:
     body.finish(_tensors(results), keep_effects=keeps_effects(body))
+    if body.obligations:
+        needed = set(needed_nodes(body.results, (), body.inputs))
+        assert body.outer is not None
+        for tensor, report in body.obligations:
+            if tensor.op not in needed:
+                report(body.outer)
 
 
 def _watch_variables(*bodies: FunctionGraph) -> None:
@@ -165,7 +180,10 @@ def cond(
         return true_fn() if pred else false_fn()
     with graph.as_default(), graph.name_scope(name or "cond") as scope:
         predicate = as_predicate(pred)
-        decision = decided_by_shapes(predicate)
+        can_be_fed = not keeps_effects(graph)
+        decision = decided_by_shapes(predicate, is_checked=can_be_fed)
+        if decision is not None and can_be_fed:
+            return _decided_side(predicate, decision, true_fn if decision else false_fn)
         if decision is not None:
             return nest.map_structure(_as_result, true_fn() if decision else false_fn())
         then_branch, else_branch = _new_body("then", graph), _new_body("else", graph)
@@ -257,6 +275,7 @@ def _trace_body(
         body = _new_body("body", graph)
         with inside(body):
             parameters = [body.add_parameter(fact) for fact in facts]
+            body.arguments.update(zip(map(id, parameters), _tensors(values), strict=True))
             leaves = nest.flatten(_next_values(function, _refilled(values, parameters)))
             leaves = list(map(_as_next, leaves, nest.flatten(values)))
             _require_same_dtypes(nest.flatten(values), leaves, "A loop's variables and results")

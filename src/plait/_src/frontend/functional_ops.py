@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from plait._src.control.checks import errors_wait, unranked
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import require_callable, while_loop
 from plait._src.frontend.tensor_array import TensorArray
+from plait._src.ops.lists import TensorListReserve
 from plait._src.ops.plumbing import EnsureShape
 from plait._src.ops.shaping import Shape
 
@@ -23,6 +25,8 @@ class _Rows:
     def __init__(self, elems: Any) -> None:
         self._structure = elems
         self.tensors = [convert_to_tensor(leaf) for leaf in nest.flatten(elems)]
+        if errors_wait():
+            self.tensors = [unranked(x) if x.ndim == 0 else x for x in self.tensors]
         if not self.tensors or any(tensor.ndim == 0 for tensor in self.tensors):
             raise ValueError("`elems` must hold tensors of rank 1 or more.")
         self._known = TensorShape([None])
@@ -104,7 +108,12 @@ def _fold(
     first = rows[position(0)] if initializer is None else initializer
     first = nest.map_structure(convert_to_tensor, first)
     leaves = nest.flatten(first) if keeps_all else []
-    arrays = [TensorArray(leaf.dtype, rows.count, infer_shape=infer_shape) for leaf in leaves]
+    # With no rows, the accumulator's shape is all that there is to go by.
+    flows = [TensorListReserve(Shape(x), rows.count, element_dtype=x.dtype._base) for x in leaves]
+    arrays = [
+        TensorArray(leaf.dtype, flow=flow, infer_shape=infer_shape)
+        for leaf, flow in zip(leaves, flows, strict=True)
+    ]
     if keeps_all and initializer is None:
         arrays = _written(arrays, position(0), first)
 

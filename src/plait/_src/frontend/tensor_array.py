@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.autodiff.forms import element_shape as spelled, zeros
+from plait._src.control.bodies import Body
 from plait._src.core import dtypes, errors
+from plait._src.core.conflicts import describe_misfit
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.dtypes import DType
-from plait._src.core.graph import current_graph, executing_eagerly
-from plait._src.core.locations import located, user_location
-from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.graph import Graph, current_graph, executing_eagerly
+from plait._src.core.locations import Location, located, user_location
+from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend.control_flow import while_loop
+from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.ops.casting import Cast
 from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2, Pack
@@ -70,8 +74,33 @@ class TensorArray:
         self._cleared: set[int] = set()
         self._element_shape = TensorShape(element_shape)
         if flow is None:
-            flow = TensorListReserve(self._spelled(), _int32(size), element_dtype=dtype, name=name)
-        self._flow: Tensor = flow
+            require_counts(list(as_pattern(self._element_shape) or ()), "`element_shape`")
+            count = as_counts(size, "`size`")
+            flow = TensorListReserve(self._spelled(), count, element_dtype=dtype, name=name)
+        self._current: Tensor = flow
+        self._lost: dict[Graph, Location | None] = {}
+        """For each graph that holds a branch or loop which dropped a write: the write's line."""
+
+    @property
+    def _flow(self) -> Tensor:
+        graph = current_graph() if self._lost else None
+        while graph is not None:
+            if graph in self._lost:
+                message = (
+                    "A write to this TensorArray was lost, because the branch or loop that made it "
+                    "did not hand the array on. Write `array = array.write(...)`."
+                )
+                raise ValueError(located(message, self._lost[graph]))
+            graph = graph.outer if isinstance(graph, Body) else None
+        return self._current
+
+    def _note_lost_write(self, flow: Tensor, graph: Graph) -> None:
+        """Refuse this array in `graph` from now on, and around it once it is finished."""
+        self._lost[graph] = flow.op.location
+        if isinstance(graph, Body) and (
+            is_eager(self._current) or graph is not self._current.graph
+        ):
+            graph.obligations.append((flow, functools.partial(self._note_lost_write, flow)))
 
     @property
     def flow(self) -> Tensor:
@@ -99,7 +128,7 @@ class TensorArray:
 
     def _rebuilt(self, components: Sequence[Tensor]) -> TensorArray:
         result = copy.copy(self)
-        (result._flow,), result._cleared = components, set()
+        (result._current,), result._cleared, result._lost = components, set(), {}
         return result
 
     def _static_parts(self) -> Hashable:
@@ -131,29 +160,32 @@ class TensorArray:
             raise _error(errors.InvalidArgumentError, message)
         return tensor
 
-    def _shape_with(self, shape: TensorShape) -> TensorShape:
+    def _shape_with(self, shape: TensorShape, value: Tensor) -> TensorShape:
         """The element shape once an element of this shape is in."""
         known = self._element_shape
         if not known.is_compatible_with(shape):
             message = f"A TensorArray with elements of shape {known} cannot take one of {shape}."
-            raise ValueError(located(message, user_location()))
+            raise ValueError(describe_misfit(message, {"the value": value}))
         return known.merge_with(shape) if self._infer_shape else known
 
     def _changed(self, flow: Tensor, shape: TensorShape) -> TensorArray:
         """The array after a write.
 
         Eager code may drop it and use the old one. So that a function means the same traced, the
-        old array changes there too, unless it belongs outside the branch or loop that writes.
+        old array changes there too, unless it belongs outside the branch or loop that writes. If
+        the new array does not leave that body either, the old one is of no further use.
         """
         graph = current_graph()
         if self._is_eager():
-            self._flow, self._element_shape = flow, shape
+            self._current, self._element_shape = flow, shape
             return self
         result = self._rebuilt([flow])
         result._element_shape = shape
         is_local = not is_eager(self._flow) and self._flow.graph is graph
         if graph is not None and graph.building_function and is_local:
-            self._flow, self._element_shape = flow, shape
+            self._current, self._element_shape = flow, shape
+        elif isinstance(graph, Body):
+            graph.obligations.append((flow, functools.partial(self._note_lost_write, flow)))
         return result
 
     def identity(self) -> TensorArray:
@@ -189,7 +221,7 @@ class TensorArray:
     def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
         """The array with `value` at `index`."""
         index, value = _int32(index), self._converted(value)
-        shape = self._shape_with(value.shape)
+        shape = self._shape_with(value.shape, value)
         if self._is_eager():
             self._require_position(int(index), self._dynamic_size)
             self._cleared.discard(int(index))
@@ -201,13 +233,13 @@ class TensorArray:
     def stack(self, name: str | None = None) -> Tensor:
         """The elements as the rows of one tensor."""
         if self._is_eager() and not self._length() and not self._element_shape.is_fully_defined():
-            return zeros([0], self._dtype)
+            return zeros([0, *(self._flow._value.item().expected or ())], self._dtype)
         return TensorListStack(self._flow, self._spelled(), element_dtype=self._dtype, name=name)
 
     def unstack(self, value: Any, name: str | None = None) -> TensorArray:
         """The array whose elements are the rows of `value`."""
         value = self._converted(value)
-        shape = self._shape_with(value.shape[1:])
+        shape = self._shape_with(value.shape[1:], value)
         if self._is_eager():
             if len(value) > self._length() and not self._dynamic_size:
                 raise ValueError(f"{len(value)} rows do not fit a TensorArray of {self._length()}.")
@@ -246,14 +278,16 @@ class TensorArray:
             raise ValueError(
                 f"Indices of shape {indices.shape} do not match rows of {value.shape}."
             )
-        shape = self._shape_with(value.shape[1:])
+        shape = self._shape_with(value.shape[1:], value)
         return self._filled(Shape(value)[0], lambda i: (indices[i], value[i]), shape)
 
     def concat(self, name: str | None = None) -> Tensor:
         """The elements joined along their first axis, in which alone they may differ."""
         if self._is_eager() and self._length():
             return ConcatV2([self._read(index) for index in range(self._length())], 0)
-        if self._element_shape[:1].is_fully_defined():
+        content = fact_of(self._flow).content
+        is_even = content is not None and content.shape and content.shape[0] is not None
+        if is_even or self._element_shape[:1].is_fully_defined():
             stacked = self.stack()
             shape = Shape(stacked)
             return Reshape(stacked, ConcatV2([shape[:1] * shape[1:2], shape[2:]], 0), name=name)

@@ -13,12 +13,13 @@ from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.arithmetic import Abs, Maximum, Minimum, Sign
 from plait._src.ops.creation import ZerosLike
+from plait._src.ops.elementwise import each_size
 from plait._src.ops.logic import LogicalAnd, SelectV2
 from plait._src.ops.primitives import regroup
 from plait._src.ops.rules import like_input
 from plait._src.ops.transcendental import Exp, Expm1, Log1p, Sigmoid
 from plait._src.shapes.requirements import require_pattern
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.sizes import Shape, maximum
 
 SELU_SCALE = 1.0507009873554805
 SELU_FLOOR = 1.7580993408473768
@@ -55,6 +56,9 @@ def _piecewise_linear(gradient_op: Op) -> None:
 def Relu(features: T) -> T:
     """max(features, 0)."""
     return np.maximum(features, features.dtype.type(0))
+
+
+Relu.values(each_size(lambda size: maximum(size, 0)))
 
 
 @Relu.gradient

@@ -19,11 +19,16 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops.broadcasts import unbroadcast
 from plait._src.ops.casting import Cast, cast_to, conjugate
 from plait._src.ops.comparison import Equal, Greater, GreaterEqual, Less, LessEqual
-from plait._src.ops.elementwise import binary, each_size, unary
+from plait._src.ops.elementwise import binary, depends_on_data, each_size, unary
 from plait._src.ops.logic import LogicalOr, SelectV2
 from plait._src.ops.primitives import regroup
 from plait._src.shapes import proofs, sizes
-from plait._src.shapes.requirements import ShapeError, require_pattern
+from plait._src.shapes.requirements import (
+    ShapeError,
+    broadcast_shapes,
+    require_at_most,
+    require_pattern,
+)
 from plait._src.shapes.sizes import Shape, Size
 
 Pair: TypeAlias = tuple[Tensor | None, Tensor | None]
@@ -201,7 +206,17 @@ def refuse_zero_divisor(x: Array, y: Array) -> None:
         raise errors.invalid_argument("Integer division by zero.")
 
 
-@binary(T=REALS, differentiable=False)
+def quotient_shape(x: Fact, y: Fact) -> Shape:
+    """A size may divide a formula because the plan checks first that it is not zero."""
+    shape = broadcast_shapes(x.shape, y.shape)
+    if x.value is not None and x.value.size and y.value is not None and y.constant is None:
+        for size in y.value.flat:
+            if _is_safe_divisor(size) and not isinstance(size, int):
+                require_at_most(1, size, "cannot divide by {}", size)
+    return shape
+
+
+@binary(T=REALS, shape=quotient_shape, differentiable=False)
 def FloorDiv(x: T, y: T) -> T:
     """x / y, rounded down."""
     if x.dtype.kind not in "iu":
@@ -211,7 +226,7 @@ def FloorDiv(x: T, y: T) -> T:
     return np.floor_divide(x, y)
 
 
-@binary(T=REALS)
+@binary(T=REALS, shape=quotient_shape)
 def FloorMod(x: T, y: T) -> T:
     """The remainder of x / y, with the sign of y."""
     if x.dtype.kind in "iu":
@@ -228,7 +243,7 @@ def floor_mod_gradient(dy: Tensor, x: Tensor, y: Tensor, *, needed: Needed) -> P
 
 
 def _is_safe_divisor(size: Size) -> bool:
-    return size != 0 if isinstance(size, int) else proofs.less(0, size) is True
+    return size != 0 if isinstance(size, int) else proofs.at_most(0, size) is True
 
 
 FloorDiv.values(each_size(lambda x, y: x // y if _is_safe_divisor(y) else None))
@@ -309,7 +324,11 @@ def abs_gradient(dy: Tensor, x: Tensor) -> Tensor:
     return dy * Sign(x)
 
 
-Abs.values(each_size(lambda x: x if proofs.at_most(0, x) else None))
+@Abs.values
+@each_size
+def abs_values(x: Size) -> Size | None:
+    # The most negative integer is its own magnitude, and data may hold it.
+    return None if depends_on_data(x) and not proofs.at_most(0, x) else sizes.maximum(x, -x)
 
 
 @unary(T=COMPLEX, dtype="Tout")

@@ -21,8 +21,10 @@ from plait._src.ops.arithmetic import (
 from plait._src.ops.broadcasts import unbroadcast
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal, NotEqual
-from plait._src.ops.elementwise import binary, unary
+from plait._src.ops.elementwise import binary, each_size, unary
 from plait._src.ops.logic import SelectV2
+from plait._src.shapes import proofs
+from plait._src.shapes.sizes import Size
 
 
 def truncated_quotient(x: Array, y: Array) -> Array:
@@ -69,6 +71,15 @@ def Div(x: T, y: T) -> T:
 
 
 Div.gradient(real_div_gradient)
+
+
+def _rounds_down(x: Size, y: Size) -> bool:
+    return bool(proofs.at_most(0, x) and proofs.less(0, y))
+
+
+for _quotient in (Div, TruncateDiv):
+    _quotient.values(each_size(lambda x, y: x // y if _rounds_down(x, y) else None))
+TruncateMod.values(each_size(lambda x, y: x % y if _rounds_down(x, y) else None))
 
 
 @Div.expansion

@@ -157,7 +157,9 @@ def TensorListReserve(
     element_shape: Tshape, num_elements: Int32, *, element_dtype: DType
 ) -> Variant:
     """A list of unset elements."""
-    return TensorList(element_dtype, (None,) * _count(num_elements)).boxed()
+    is_full = element_shape.ndim == 1 and (element_shape >= 0).all()
+    expected = tuple(element_shape.tolist()) if is_full else None
+    return TensorList(element_dtype, (None,) * _count(num_elements), expected).boxed()
 
 
 def rows_fact(tensor: Fact, element_shape: Fact) -> Fact:
@@ -173,7 +175,7 @@ def rows_fact(tensor: Fact, element_shape: Fact) -> Fact:
 def TensorListFromTensor(tensor: T, element_shape: Tshape) -> Variant:
     """The list of a tensor's rows."""
     rows = [tensor[index, ...] for index in range(len(tensor))]
-    return TensorList(dtype_of_array(tensor), rows).boxed()
+    return TensorList(dtype_of_array(tensor), rows, tensor.shape[1:]).boxed()
 
 
 def length_fact(input_handle: Fact) -> Fact:
@@ -271,7 +273,8 @@ def TensorListStack(
     input_handle: Variant, element_shape: Int32, *, element_dtype: DType, num_elements: int = -1
 ) -> Array:
     """The elements, which must have one shape, as the rows of a tensor."""
-    items = _open(input_handle, element_dtype).items
+    held = _open(input_handle, element_dtype)
+    items = held.items
     if num_elements not in (-1, len(items)):
         raise ValueError("the list has the wrong length")
     written = [item for item in items if item is not None]
@@ -282,6 +285,8 @@ def TensorListStack(
         _require_fit(written[0], element_shape)
         if len(written) == len(items):
             return np.stack(written)
+    if not items and held.expected is not None:
+        written = [zeros_of(element_dtype, held.expected)]
     zeros = _unset(written, element_shape, element_dtype)
     if not items:
         return np.empty((0, *zeros.shape), zeros.dtype)

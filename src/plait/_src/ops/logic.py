@@ -15,10 +15,10 @@ from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Bool, T
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.broadcasts import unbroadcast
-from plait._src.ops.elementwise import binary, unary
+from plait._src.ops.elementwise import binary, each_size, unary
 from plait._src.ops.primitives import regroup
 from plait._src.shapes.requirements import require_equal, require_pattern
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.sizes import Shape, Size
 
 _SELECTABLE = NUMBERS | {dtypes.bool, dtypes.string}
 bitwise = functools.partial(binary, T=INTEGERS, differentiable=False)
@@ -80,6 +80,14 @@ def LeftShift(x: T, y: T) -> T:
 def RightShift(x: T, y: T) -> T:
     """x >> y, with y held between 0 and one less than the width."""
     return np.right_shift(x, _shift_count(y))
+
+
+def _is_short_shift(count: Size) -> bool:
+    return isinstance(count, int) and 0 <= count < 16
+
+
+LeftShift.values(each_size(lambda x, y: x * 2**y if _is_short_shift(y) else None))
+RightShift.values(each_size(lambda x, y: x // 2**y if _is_short_shift(y) else None))
 
 
 @binary(T=_SELECTABLE, carries_values=True)

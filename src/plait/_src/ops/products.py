@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import seams
+from plait._src.core.conflicts import describe_misfit
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.dtypes import NUMBERS
 from plait._src.core.facts import Array, Fact
-from plait._src.core.locations import located, user_location
+from plait._src.core.graph import current_graph
 from plait._src.core.registry import OPS, Op, op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor, shape_of, sizes_of
@@ -215,9 +216,10 @@ def matrix_operands(a: Any, b: Any) -> tuple[Tensor, Tensor, Op]:
     ranks = a.ndim, b.ndim
     if ranks == (2, 2):
         return a, b, MatMul
-    if 0 in ranks or 1 in ranks:
+    if (0 in ranks or 1 in ranks) and not getattr(current_graph(), "late_errors", False):
         message = f"matmul needs ranks of at least 2, but the shapes are {a.shape} and {b.shape}."
-        raise ValueError(located(message, user_location()))
+        low = {name: x for name, x in (("a", a), ("b", b)) if x.ndim in (0, 1)}
+        raise ValueError(describe_misfit(message, low))
     return a, b, BatchMatMulV2
 
 

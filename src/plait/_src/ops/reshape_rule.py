@@ -1,13 +1,16 @@
 """The shape that a reshape gives, when sizes are symbols and any of them may be -1.
 
 TensorFlow finds the size for -1 by division. If another requested size is zero, it first leaves
-the zeros out of both products.
+the zeros out of both products. The user's graph shows the quotient after cancelling factors,
+which differs from that only for some empty tensors. A plan follows TensorFlow there, unless the
+quotient is a number: the program may have relied on a number, so it is a claim.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+from plait._src.core.context import state
 from plait._src.ops.operands import negativity, replaced
 from plait._src.shapes import proofs
 from plait._src.shapes.requirements import (
@@ -56,6 +59,10 @@ def _open_axes(source: Shape, target: Sequence[Size]) -> list[int]:
     ]
 
 
+def _is_planning() -> bool:
+    return state.graph is not None and state.graph.rewrite is not None
+
+
 def _with_one_open_axis(
     source: Sequence[Size], target: Sequence[Size], axis: int, message: str
 ) -> tuple[Size, ...]:
@@ -67,6 +74,8 @@ def _with_one_open_axis(
         require_any_zero([asked + 1, asked - size], message, *source, *target)
     elif asked != -1 or cancelled is None or product(source) == 0:
         size = maximum(asked, 0) + negativity(asked) * _inferred(source, others)
+    elif not isinstance(cancelled, int):
+        size = _inferred(source, others) if _is_planning() else cancelled
     else:
         size = cancelled
         if_empty = product(maximum(s, 1) for s in source) // product(maximum(s, 1) for s in others)

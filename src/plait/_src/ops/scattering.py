@@ -143,7 +143,7 @@ def expand_scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor) -> Any:
     return add(full(sizes, 0, updates.dtype), indices, updates)
 
 
-@op(T=ANY, Tindices=INDICES, shape=updated_shape)
+@op(T=ANY, Tindices=INDICES, shape=updated_shape, carries_values=True)
 def TensorScatterUpdate(
     tensor: T, indices: Tindices, updates: T, *, bad_indices_policy: str = ""
 ) -> T:

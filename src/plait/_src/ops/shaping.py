@@ -11,6 +11,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.dtypes import ANY, INDICES, DType
 from plait._src.core.facts import Array, Fact, fact_of_array, fact_of_sizes
+from plait._src.core.node import Node
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Int32, T, Tdim, Tidx, Tmultiples, Tperm, Tshape
 from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
@@ -111,11 +112,24 @@ def expand_rank(input: Tensor) -> Tensor:
     return size_tensor(len(sizes_of(input)), dtypes.int32)
 
 
+def shape_constant(value: Array, name: str) -> Tensor:
+    """A constant for what `Shape`, `Size` or `Rank` would give, which still counts as a shape."""
+    constant = from_array(value, name)
+    if constant._value is None:
+        constant._node.reads_shape = True  # type: ignore[attr-defined]
+    return constant
+
+
+def reads_shape(node: Node) -> bool:
+    """Whether `node` gives sizes or a rank, and nothing of any tensor's elements."""
+    return node.definition in (Shape, ShapeN, Size, Rank) or getattr(node, "reads_shape", False)
+
+
 def shape_vector(x: Tensor, dtype: DType = dtypes.int32, name: str | None = None) -> Tensor:
     """`Shape(x)`, but a constant that does not depend on `x` if the sizes are numbers."""
     shape = shape_of(x)
     if dtype in INDICES and proofs.is_static(shape):
-        return from_array(np.array(shape, dtype._numpy), name or "Shape")
+        return shape_constant(np.array(shape, dtype._numpy), name or "Shape")
     return Shape(x, out_type=dtype, name=name)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +11,22 @@ import numpy as np
 from plait._src.core import dtypes, seams, switches
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.graph import is_reference
+from plait._src.core.node import Node
 from plait._src.core.registry import OPS
-from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.tensor import Tensor, is_eager, sizes_of
 from plait._src.ops.gathering import GatherV2, Where
 from plait._src.ops.joining import ConcatV2, Pack
 from plait._src.ops.operands import static_value
+from plait._src.ops.readings import set_sizes
 from plait._src.ops.shaping import BroadcastTo, Reshape, Squeeze, rank_operand, shape_vector
 from plait._src.ops.slice_geometry import Masks
 from plait._src.ops.strided_slices import StridedSlice
+from plait._src.shapes.sizes import Size
 
 _BOUNDS = frozenset({int, type(None)})
 _INDEX_TYPES = dtypes.INDICES | {dtypes.int16}
+_true_counts: weakref.WeakKeyDictionary[Node, dict[int, Size]] = weakref.WeakKeyDictionary()
 
 
 class SliceArguments(NamedTuple):
@@ -84,13 +90,28 @@ def _vector(bounds: list[Any], dtype: dtypes.DType) -> Any:
     return Pack([b if type(b) is int or b.dtype is dtype else cast(b, DstT=dtype) for b in bounds])
 
 
+def true_positions(condition: Tensor, mask: Tensor, name: str | None = None) -> Tensor:
+    """`Where(condition)`, which is `mask` in some shape. One mask always gives one count."""
+    positions = Where(condition, name=name)
+    if not is_eager(mask) and mask.graph is positions.graph and not is_reference(mask):
+        count, rank = sizes_of(positions)
+        counts = _true_counts.setdefault(mask.op, {})
+        set_sizes(positions, (counts.setdefault(mask._index, count), rank))
+    return positions
+
+
 def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None = None) -> Tensor:
     """The entries where `mask` is true. Its axes match those of `tensor` from `axis` on."""
     if mask.ndim == 0:
         raise ValueError("A mask cannot be a scalar.")
+    if mask.ndim is None:
+        # Taking its first size refuses a scalar when the graph runs.
+        sizes = shape_vector(mask)
+        mask = Reshape(mask, ConcatV2([Pack([sizes[0]]), sizes[1:]], 0))
     if isinstance(axis, int):
         axis = axis + rank_operand(tensor) if axis < 0 else axis
-    if isinstance(axis, int) and mask.ndim is not None:
+    may_wait = state.graph is not None and state.graph.late_errors
+    if isinstance(axis, int) and mask.ndim is not None and not may_wait:
         tensor.shape[axis : axis + mask.ndim].assert_is_compatible_with(mask.shape)
     shape, stop = shape_vector(tensor), axis + rank_operand(mask)
     count = shape_vector(mask if mask.ndim == 1 else Reshape(mask, [-1]))
@@ -100,7 +121,7 @@ def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None =
     known = static_value(mask)
     if known is None:
         flat = mask if mask.ndim == 1 else Reshape(BroadcastTo(mask, shape[axis:stop]), [-1])
-        chosen = Squeeze(Where(flat), squeeze_dims=[1])
+        chosen = Squeeze(true_positions(flat, mask), squeeze_dims=[1])
     else:
         chosen = np.flatnonzero(known)
     return GatherV2(tensor, chosen, axis, name=name)

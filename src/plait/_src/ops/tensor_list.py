@@ -74,11 +74,15 @@ def common_pattern(left: Pattern, right: Pattern) -> Pattern:
 class TensorList(Held):
     """An immutable list of arrays of one dtype. An element that was never set is `None`."""
 
-    __slots__ = ("dtype", "items")
+    __slots__ = ("dtype", "expected", "items")
     tensor_dtype = dtypes.variant
 
-    def __init__(self, dtype: DType, items: Iterable[Item]) -> None:
+    def __init__(
+        self, dtype: DType, items: Iterable[Item], expected: tuple[int, ...] | None = None
+    ) -> None:
         self.dtype = dtype
+        self.expected = expected
+        """The shape that elements were to have, which is all that an empty list can go by."""
         self.items = items if type(items) is Items else Items(items)
 
     def content(self) -> Content:

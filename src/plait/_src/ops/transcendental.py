@@ -17,11 +17,11 @@ from plait._src.ops.arithmetic import SIGNED, Abs, Needed, Pair
 from plait._src.ops.broadcasts import unbroadcast
 from plait._src.ops.casting import conjugate
 from plait._src.ops.comparison import Equal, NotEqual
-from plait._src.ops.elementwise import binary, unary
+from plait._src.ops.elementwise import binary, each_size, unary
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.primitives import regroup, stretch
 from plait._src.shapes.requirements import require_pattern
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.sizes import Shape, Size, product
 
 
 @unary(T=INEXACT)
@@ -78,6 +78,12 @@ def Pow(x: T, y: T) -> T:
         # NumPy would take a square root, which differs from a power at -0 and -inf.
         return np.power(np.where(x == -np.inf, -x, x + 0), y)
     return np.power(x, y)
+
+
+@Pow.values
+@each_size
+def pow_values(x: Size, y: Size) -> Size | None:
+    return product([x] * y) if isinstance(y, int) and 0 <= y <= 3 else None
 
 
 @Pow.gradient

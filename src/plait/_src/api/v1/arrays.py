@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api import arrays, creation, indexing
+from plait._src.api import arrays, creation, indexing, ordering
 from plait._src.core import dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.tensor import Tensor
 from plait._src.ops.creation import zero_of
 from plait._src.ops.logic import Select
+from plait._src.ops.readings import tighten_selection
 from plait._src.ops.shaping import Shape
 
 __all__ = [
@@ -198,7 +199,23 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
     """Like `where_v2`, but nothing broadcasts, and a vector `condition` chooses whole rows."""
     if x is None or y is None:
         return indexing.where(condition, x, y, name)
-    return Select(condition, x, y, name=name)
+    return tighten_selection(Select(condition, x, y, name=name))
+
+
+def reverse_sequence(
+    input: Any,
+    seq_lengths: Any,
+    seq_axis: int | None = None,
+    batch_axis: int | None = None,
+    name: str | None = None,
+    seq_dim: int | None = None,
+    batch_dim: int | None = None,
+) -> Tensor:
+    """Each sequence of a batch with its first so many steps reversed."""
+    if None not in (seq_axis, seq_dim) or None not in (batch_axis, batch_dim):
+        raise ValueError("Give each axis under one name only.")
+    seq_axis = seq_dim if seq_axis is None else seq_axis
+    return ordering.reverse_sequence(input, seq_lengths, seq_axis, batch_axis or batch_dim, name)
 
 
 lin_space = creation.linspace
@@ -207,3 +224,4 @@ tensor_scatter_add = tensor_scatter_nd_add
 tensor_scatter_sub = tensor_scatter_nd_sub
 tensor_scatter_update = indexing.tensor_scatter_nd_update
 where_v2 = indexing.where
+matrix_band_part = ordering.band_part
