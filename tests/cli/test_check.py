@@ -96,7 +96,7 @@ def test_the_script_runs_as_main_and_stops_after_its_steps(tmp_path):
     ("body", "reason"),
     [
         ("with tf.GradientTape() as t: y = v * v\n    t.gradient(y, v)", "taken 3 times"),
-        ("v.assign_sub(0.1)", "updated at main.py:6 300 times"),
+        ("v.assign_sub(0.1 * v)", "read at main.py:6 300 times"),
         ("f(i)", "traced 30 times"),
         ("try: f(v)\n    except: pass", "ran 3 times"),
     ],
@@ -132,13 +132,42 @@ def test_several_shape_errors_in_one_run(tmp_path):
     assert "caught" in checked.printed and "went on" not in checked.printed
 
 
+def test_an_imported_graph_is_checked_without_running(tmp_path):
+    checked = Checked(
+        tmp_path,
+        """
+        with tf.Graph().as_default() as graph:
+            tf.matmul(*[tf.placeholder(tf.float32, [n, 3], f"x{n}") for n in (2, 3)])
+        definition = graph.as_graph_def()
+        definition.node[-1].input[1] = "x2"
+        tf.import_graph_def(definition)  # shape-error
+        """,
+        "--v1",
+    )
+    assert checked.marked("shape-error")[0]["details"]["node"] == "import/MatMul"
+
+
+def test_threads_are_watched_and_stopped(tmp_path):
+    checked = Checked(
+        tmp_path,
+        """
+        import threading
+        def work(step=tf.function(lambda x: x)):
+            while True:
+                step(tf.ones(3) - tf.ones([3, 1]))  # broadcast
+        threading.Thread(target=work).start()
+        """,
+    )
+    assert checked.marked("broadcast") and checked.ending["reason"] == "stopped"
+
+
 def test_run_time_errors_count_only_if_uncaught(tmp_path):
     checked = Checked(
         tmp_path,
         """
         @tf.function
         def expected(x, flag):
-            return tf.cond(flag, lambda: x + tf.ones(3), lambda: x)
+            return tf.cond(flag, lambda: x + tf.ones(3), lambda: x)  # shape-error
         try:
             expected(tf.ones(2), tf.constant(True))
         except tf.errors.InvalidArgumentError:
@@ -149,7 +178,7 @@ def test_run_time_errors_count_only_if_uncaught(tmp_path):
         square(tf.ones([2, 3]))
         """,
     )
-    checked.marked("shape-error")
+    assert [item["severity"] for item in checked.marked("shape-error")] == ["warning", "error"]
     assert (checked.status, checked.ending["reason"]) == (1, "failed")
 
 
@@ -166,7 +195,7 @@ def test_losses_and_requirements(tmp_path):
                 for _ in tf.range(3):
                     y = y * y
                 kept = tf.boolean_mask(y, y[:, 0] > 0)  # lost-shape
-            other = tf.py_function(lambda v: v, [a], tf.float32)  # lost-shape
+            other = tf.numpy_function(lambda v: v, [a], tf.float32)  # lost-shape
             return tape.gradient(kept, a), other, c[:, 0], tf.split(c, 2)
         @tf.function(input_signature=[{"u": S(["n"]), "v": S(["n"])}, S(None)])
         def g(pair, anything):
@@ -174,7 +203,7 @@ def test_losses_and_requirements(tmp_path):
         f.get_concrete_function(), g.get_concrete_function()
         """,
     )
-    assert [item["details"]["axis"] for item in checked.marked("lost-shape")] == [0, None]
+    assert [item["details"]["axes"] for item in checked.marked("lost-shape")] == [[0], None]
     f, g = ([c["condition"] for c in x["details"]["conditions"]] for x in checked.of("requirement"))
     assert f == ["a.shape[1] == b.shape[0]", "b.shape[1] >= 1", "time >= 1", "batch % 2 == 0"]
     assert g == ["pair['u'].shape[0] == pair['v'].shape[0]"]
@@ -246,12 +275,17 @@ def test_retraces_name_the_argument(tmp_path):
         f(tf.ones([4, 3], tf.float64), {"rate": 0.5})  # retrace
         for _ in range(2):
             tf.function(plain)(tf.ones(1), {"rate": 1.0})  # retrace
+        class Config: ...
+        g = tf.function(lambda config: 1)
+        g(Config())
+        g(Config())  # retrace
         """,
     )
-    shape, value, dtype, anew = (item["message"] for item in checked.marked("retrace"))
+    shape, value, dtype, anew, other = (item["message"] for item in checked.marked("retrace"))
     assert "`x` changed from float32[2, 3] to float32[4, 3]" in shape and "[None, 3]" in shape
     assert "2 times, first because `options['rate']` changed from 0.5 to 0.25" in value
     assert "Cast" in dtype and "outside the loop" in anew
+    assert "`config` changed from one Config to another" in other
     assert checked.status == 0
 
 
@@ -265,6 +299,8 @@ def test_retraces_name_the_argument(tmp_path):
         (b"import os\nos.kill(os.getpid(), 9)", 1, "signal 9"),
         (b"x = 1\ndef f(:", 1, "s.py:2: error: SyntaxError"),
         (b"\xff\x00", 1, "error"),
+        (b"import tensorflow as tf\ntf.ones(2) + tf.ones(3)", 1, "Shape errors\ns.py:2"),
+        (b"import tensorflow as tf\ntf.ones(2) + tf.range(2)", 1, "Other errors\ns.py:2"),
         (None, 1, "No such file"),
         (b"\xef\xbb\xbfimport tensorflow as tf\r\ntf.absent\r\n", 1, "s.py:2: error: plait lacks"),
         (b"# coding: latin-1\nassert ord('\xe9') == 233", 0, "0 errors"),

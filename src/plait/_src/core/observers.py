@@ -24,8 +24,8 @@ class Observer(Protocol):
     def defers(self, error: Exception) -> bool:
         """An op is impossible. Answer whether to add it all the same, instead of raising."""
 
-    def traced(self, function: Any, key: Any, earlier: Sequence[Any], concrete: Any) -> None:
-        """A `tf.function` has made `concrete` for `key`, as no `earlier` key's trace served."""
+    def traced(self, python: Any, cache: object, key: Any, concrete: Any) -> None:
+        """A Python function has been traced for `key`, because nothing in `cache` served."""
 
     def calling(self, concrete: Any, tensors: Sequence[Tensor]) -> AbstractContextManager[None]:
         """Surrounds each call of a trace that runs it, as opposed to copying it into a graph."""

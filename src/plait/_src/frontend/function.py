@@ -245,7 +245,7 @@ class Function:
                 key = traces.relaxed(key) if self._reduce_retracing else key
                 concrete = self._trace(call, key, arguments)
                 if observers.current is not None:
-                    observers.current.traced(self, key, list(traces.by_key), concrete)
+                    observers.current.traced(self.python_function, traces, key, concrete)
                 traces.add(key, concrete, arguments.objects)
                 if traces.open:
                     # The new trace may fit better than the one that some shortcut leads to.

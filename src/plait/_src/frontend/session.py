@@ -43,7 +43,7 @@ class _ObservedExecutable(Executable):
         if observers.current is None:
             return super().run(inputs)
         request = self._request
-        fetches = [*request.outputs, *request.targets]
+        fetches: list[Tensor | Node] = [*request.outputs, *request.targets]
         with observers.current.fetching(request.inputs, inputs, fetches):
             return super().run(inputs)
 

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from plait._src.core.locations import PACKAGE_FOLDER
 
-_GRADIENTS = ("autodiff/sweep", "control/backward", "frontend/gradients", "frontend/tape")
+_GRADIENTS = (
+    *("autodiff/sweep", "control/backward", "frontend/gradients", "frontend/tape"),
+    "api/v1/optimizer",
+)
 # These only pass operands on, so an elementwise op that they apply is the one that was written.
 _DIRECT = (
     *("core/", "ops/", "cli/", "frontend/autograph/", "frontend/variables", "api/exports"),

@@ -75,6 +75,9 @@ class Labels:
             more, less = _sides(-(atom.left + atom.right))
             if isinstance(more, int):
                 return f"{self.size(less)} <= {more}"
+            if isinstance(less, int):
+                offset = more.terms.get((), 0)
+                more, less = more - offset, less - offset
             return f"{self.size(more)} >= {self.size(less)}"
         for function in sizes.functions_in(zero):
             if function.kind == "floordiv":

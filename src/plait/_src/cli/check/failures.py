@@ -15,6 +15,7 @@ _SPEAKS_OF_SHAPES = re.compile(
     r"shape|\b(ranks?|sizes?|axis|axes|dimensions?|broadcast|elements|scalar)\b|\bneeds\b|must fit",
     re.IGNORECASE,
 )
+_SPEAKS_OF_TYPES = re.compile(r"tf\.cast|\bd?types?\b|to be (bool|string|[a-z]+\d+)\b")
 _QUOTED_LINE = re.compile(r"^  (\S.*?):(\d+)(?:   |$)", re.MULTILINE)
 
 
@@ -49,10 +50,12 @@ def error_finding(error: BaseException, place: Location | None = None) -> Findin
     else:
         text = _text_of(error)
     # TensorFlow's classes do not tell shape errors from others. plait's quote the user's line.
+    first_line = text.partition("\n")[0]
     is_shape_error = (
         isinstance(error, (ValueError, TypeError, InvalidArgumentError))
         and _QUOTED_LINE.search(text)
-        and _SPEAKS_OF_SHAPES.search(text.partition("\n")[0])
+        and _SPEAKS_OF_SHAPES.search(first_line)
+        and ("shape" in first_line or not _SPEAKS_OF_TYPES.search(first_line))
     )
     kind = "shape-error" if is_shape_error else "script-error"
     return finding(kind, "error", place, f"{name}: {text}" if text else name, exception=name)

@@ -31,25 +31,31 @@ def lost_shapes(
         return
     nodes = [node for node, _ in with_bodies(graph.nodes) if node not in ignored]
     results = _results_of_calls(nodes, makings)
-    kept, seen = set(nodes), set()
+    kept = set(nodes)
+    by_call: dict[object, tuple[Loss, Tensor, set[int | None]]] = {}
     for loss in found:
-        making = makings.get(loss.node)
-        if loss.node not in kept or loss.node.location is None:
+        node, making = loss.node, makings.get(loss.node)
+        # An update of a variable only passes on what the variable lost.
+        if node not in kept or node.location is None or (node.definition.reference and node.inputs):
             continue
         shown = [(loss.tensor, loss.axis)]
-        if making is not None and loss.tensor._node is loss.node:
+        if making is not None:
             shown = [hit for x in results.get(making.site, ()) for hit in _showing(loss, x)]
-        call = making.site if making else loss.node
-        if shown and (call, shown[0][1]) not in seen:
-            seen.add((call, shown[0][1]))
-            yield _finding(loss, *shown[0])
+        for tensor, axis in shown:
+            call = making.site if making else node, axis is None
+            _, first, axes = by_call.setdefault(call, (loss, tensor, set()))
+            if tensor is first:
+                axes.add(axis)
+    for loss, tensor, axes in by_call.values():
+        yield _finding(loss, tensor, sorted(axis for axis in axes if axis is not None))
 
 
 def _results_of_calls(
     nodes: list[Node], makings: Mapping[Node, Making]
 ) -> dict[object, list[Tensor]]:
     """Each call's tensors, but for those that only the call itself reads."""
-    inside, outside = set(), set()
+    inside: set[int] = set()
+    outside: set[int] = set()
     for node in nodes:
         for tensor in node.inputs:
             reader, maker = makings.get(node), makings.get(tensor._node)
@@ -76,10 +82,11 @@ def _showing(loss: Loss, tensor: Tensor) -> list[tuple[Tensor, int | None]]:
     return [(tensor, axis) for axis, size in enumerate(shape or ()) if symbols_of(size) & symbols]
 
 
-def _finding(loss: Loss, tensor: Tensor, axis: int | None) -> Finding:
+def _finding(loss: Loss, tensor: Tensor, axes: list[int]) -> Finding:
     op, shape = loss.node.type, show_shape(tensor)
-    what = "the rank" if axis is None else f"the size of axis {axis} in {shape}"
-    message = f"{op} loses {what}.\n{loss.advice}"
-    severity = "warning" if axis is None else "note"
-    details = {"op": op, "axis": axis, "shape": shape}
+    sizes = "size of axis" if len(axes) == 1 else "sizes of axes"
+    what = f"{sizes} {', '.join(map(str, axes))} in {shape}" if axes else "rank"
+    message = f"{op} loses the {what}.\n{loss.advice}"
+    details = {"op": op, "axes": axes or None, "shape": shape}
+    severity = "note" if axes else "warning"
     return finding("lost-shape", severity, loss.node.location, message, **details)

@@ -185,6 +185,7 @@ def _meanings(node: ast.AST, scope: Scope) -> set[Name]:
     """What a chain of attributes may stand for. Nothing, if it does not start at a variable."""
     parts: list[str] = []
     while isinstance(node, ast.Attribute):
-        node, parts = node.value, [node.attr, *parts]
+        parts.insert(0, node.attr)
+        node = node.value
     starts = scope.get(node.id, set()) if isinstance(node, ast.Name) else set()
     return {start and (*start, *parts) for start in starts}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from plait._src.cli.check.findings import Finding, finding
 from plait._src.core.locations import Location
@@ -13,6 +15,7 @@ from plait._src.frontend.variables import Variable
 from plait._src.shapes.requirements import show
 
 _NUMBERS = (bool, int, float, complex)
+_MOST_COMPARED = 16
 
 
 class Change(NamedTuple):
@@ -106,36 +109,53 @@ def _changes(before: Key, after: Key, path: str | None = None) -> Iterator[Chang
     yield Change(str(path), old, "another" if old == new else new, _advice(before, after))
 
 
+def _replaced_objects(key: Key, path: str | None = None) -> Iterator[Change]:
+    """A key can repeat when a new object takes the `id` of one that has died."""
+    if isinstance(key, Nested):
+        for inner, part in zip(_paths(path, key), key.parts, strict=False):
+            yield from _replaced_objects(part, inner)
+    elif _is_identity(key):
+        yield Change(str(path), _described(key), "another", _advice(key, key))
+
+
 class Retraces:
     """One finding for each line that retraces a function for one reason."""
 
     def __init__(self) -> None:
-        self._found: dict[object, tuple[str, Location | None, list[list[Change]], str]] = {}
+        self._found: dict[object, tuple[str, Location | None, str, list[Change]]] = {}
+        self._counts: Counter[object] = Counter()
+        self._keys: WeakKeyDictionary[Any, deque[Nested]] = WeakKeyDictionary()
         self._first_traces: set[object] = set()
 
-    def see(
-        self, name: str, code: object, key: Nested, earlier: Sequence[Nested], at: Location | None
-    ) -> None:
+    def see(self, name: str, code: object, cache: object, key: Nested, at: Location | None) -> None:
         """`code` identifies the Python function. It is `None` for a method of an instance."""
+        # The cache itself forgets a trace as soon as one of its arguments dies.
+        earlier = self._keys.setdefault(cache, deque(maxlen=_MOST_COMPARED))
         changes: list[Change] = []
         if earlier:
-            changes = min((list(_changes(old, key)) for old in earlier[::-1][:16]), key=len)
+            alike = [old for old in earlier if old.layout == key.layout] or earlier
+            changes = min((list(_changes(old, key)) for old in alike), key=len)
+            changes = changes or list(_replaced_objects(key))
+            said = [f"`{c.argument}` changed from {c.before} to {c.after}" for c in changes]
+            cause = " and ".join(said) or "its earlier trace uses tensors of another graph"
             advice = "\n".join(dict.fromkeys(change.advice for change in changes))
-            advice = advice or "It uses tensors of the graph around it. Pass them as arguments."
+            advice = advice or "Pass those tensors as arguments."
         elif code is not None and (code, key, at) in self._first_traces:
-            advice = "A new tf.function is made each time. Make it once, outside the loop."
+            cause = "a new tf.function was made of it"
+            advice = "Make it once, outside the loop."
         else:
             self._first_traces.add((code, key, at))
-            return
-        reason = name, at, tuple(change.argument for change in changes), bool(earlier)
-        self._found.setdefault(reason, (name, at, [], advice))[2].append(changes)
+            cause = advice = ""
+        earlier.appendleft(key)
+        if cause:
+            reason = name, at, tuple(change.argument for change in changes)
+            self._found.setdefault(reason, (name, at, f"{cause}.\n{advice}", changes))
+            self._counts[reason] += 1
 
     def findings(self) -> Iterator[Finding]:
-        for name, at, history, advice in self._found.values():
-            reasons = [f"`{c.argument}` changed from {c.before} to {c.after}" for c in history[0]]
-            times = f" {len(history)} times, first" if len(history) > 1 else ""
-            cause = " and ".join(reasons) if reasons else "its earlier trace was out of reach"
-            message = f"{name} was retraced{times} because {cause}.\n{advice}"
-            changes = [change._asdict() for change in history[0]]
-            details = {"function": name, "count": len(history), "changes": changes}
+        for reason, (name, at, text, changes) in self._found.items():
+            count = self._counts[reason]
+            times = f" {count} times, first" if count > 1 else ""
+            details = {"function": name, "count": count, "changes": [c._asdict() for c in changes]}
+            message = f"{name} was retraced{times} because {text}"
             yield finding("retrace", "warning", at, message, **details)

@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 from plait._src.api import engine  # noqa: F401
 from plait._src.cli.check.budget import Budget, Stop
 from plait._src.cli.check.failures import exit_finding
+from plait._src.cli.check.findings import Finding, finding
 from plait._src.cli.check.watcher import Watcher
 from plait._src.core.locations import user_location
 
@@ -102,8 +103,19 @@ class Run:
             if not self._is_reported:
                 self._is_reported = True
                 ending = {"reason": reason, "message": message}
-                text = json.dumps({"findings": self._watcher.findings(), "ending": ending})
-                self._report.write_text(text)
+                self._report.write_text(
+                    json.dumps({"findings": self._findings(), "ending": ending})
+                )
+
+    def _findings(self) -> list[Finding]:
+        """A fault in the analysis must not cost the user the errors that are known already."""
+        found: list[Finding] = []
+        try:
+            found.extend(self._watcher.findings())
+        except Exception as error:
+            message = f"The report is incomplete, because plait failed with {error!r}."
+            found.append(finding("script-error", "error", None, message))
+        return found
 
 
 def _join_threads() -> None:

@@ -20,7 +20,7 @@ from plait._src.cli.check.findings import Finding, finding, short_place
 from plait._src.cli.check.lost_shapes import Making, lost_shapes
 from plait._src.cli.check.retraces import Retraces, tensor_paths
 from plait._src.cli.check.sources import may_catch
-from plait._src.core import dtypes, errors, observers
+from plait._src.core import errors, observers
 from plait._src.core.conflicts import describe_impossible
 from plait._src.core.context import state
 from plait._src.core.facts import Array
@@ -35,6 +35,7 @@ from plait._src.frontend.stand_ins import is_stand_in
 from plait._src.frontend.tape import GradientTape
 
 _MOST_DEFERRED = 20
+_RUN = "This run"
 _GRADIENT = inspect.unwrap(GradientTape.gradient).__code__
 
 
@@ -90,9 +91,10 @@ class Watcher:
             if sweep is not None:
                 at = user_location()
                 self._budget.spend(("gradient", at), f"the gradient{_at(at)} was taken")
-        if op.effectful and arguments and getattr(arguments[0], "dtype", None) is dtypes.resource:
+        # Under another tape, one step may read its weights any number of times.
+        if op.name == "ReadVariableOp" and len(state.tapes) == 1:
             at = user_location()
-            what = f"a variable was updated{_at(at)}"
+            what = f"a variable was read{_at(at)}"
             self._budget.spend((id(arguments[0]), at), what, REPEATS_PER_STEP)
 
     def built(self, node: Node) -> None:
@@ -121,14 +123,14 @@ class Watcher:
         self._budget.exhaust("Stopped before running a graph that cannot be built.")
         return True
 
-    def traced(self, function: Any, key: Any, earlier: Sequence[Any], concrete: Any) -> None:
-        python, at = function.python_function, user_location()
+    def traced(self, python: Any, cache: object, key: Any, concrete: Any) -> None:
+        at = user_location()
         code = getattr(inspect.unwrap(python), "__code__", None)
         defined = Location(code.co_filename, code.co_firstlineno) if code else at
         self._graphs[concrete.graph] = None
         self._functions.append((concrete.name, defined, list(tensor_paths(key)), concrete.graph))
         self._retraces.see(
-            concrete.name, None if inspect.ismethod(python) else code, key, earlier, at
+            concrete.name, None if inspect.ismethod(python) else code, cache, key, at
         )
         if current_graph() is None:
             self._budget.spend((defined, at), f"{concrete.name} was traced", TRACES_PER_STEP)
@@ -181,11 +183,12 @@ class Watcher:
             self._graphs[graph] = None
             graph = graph.outer
 
-    def findings(self) -> list[Finding]:
-        found = [*self._deferred, *self.errors]
-        found += self._impossible({(item.file, item.line) for item in found} | self._raised)
-        found += [*self._losses(), *self._requirements()]
-        return [*found, *self._broadcasts.found.values(), *self._retraces.findings()]
+    def findings(self) -> Iterator[Finding]:
+        raised = [*self._deferred, *self.errors]
+        yield from (*raised, *self._broadcasts.found.values(), *self._retraces.findings())
+        yield from self._impossible({(item.file, item.line) for item in raised})
+        yield from self._losses()
+        yield from self._requirements()
 
     def _ignored(self, graph: Graph, *kinds: set[Node]) -> set[Node]:
         """The nodes of these kinds, and all in their bodies."""
@@ -207,7 +210,10 @@ class Watcher:
                     doomed.add(node)
                     if node.location not in known:
                         details = {"node": node.name, "op": node.type}
-                        yield finding("shape-error", "error", node.location, reason, **details)
+                        severity = "error"
+                        if node.location in self._raised:
+                            severity, reason = "warning", f"{reason}\nThe script catches this."
+                        yield finding("shape-error", severity, node.location, reason, **details)
             known |= {node.location for node in doomed if node.impossible}
 
     def _losses(self) -> Iterator[Finding]:
@@ -216,7 +222,7 @@ class Watcher:
         for graph in list(self._graphs):
             ignored = self._ignored(graph, self._gradients, self._copies)
             for item in lost_shapes(graph, self._makings, ignored):
-                key = item.file, item.line, item.details["op"], item.details["axis"]
+                key = item.file, item.line, item.details["op"], str(item.details["axes"])
                 if key not in seen and key[:2] not in broken:
                     seen.add(key)
                     yield item
@@ -229,11 +235,13 @@ class Watcher:
                 found.append(requirements_of(name, place, inputs, graph.nodes, self._gradients))
         for place, feeds, nodes in self._fetches.values():
             if inputs := [(name_of_feed(feed), feed) for feed in feeds]:
-                found.append(requirements_of("This run", place, inputs, nodes, self._gradients))
+                found.append(requirements_of(_RUN, place, inputs, nodes, self._gradients))
         # Of a function's traces that differ only in their fixed shapes, the first speaks for all.
+        # So does the first of the runs that take and need the same.
         seen = set()
         for item in found:
-            key = item.file, item.line, item.message.partition("\n")[2]
+            head, _, conditions = item.message.partition("\n")
+            key = head if item.details["subject"] == _RUN else item[2:4], conditions
             if key not in seen:
                 seen.add(key)
                 yield item
