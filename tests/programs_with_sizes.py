@@ -72,15 +72,20 @@ def condition(rng, x, y):
 
 
 def arithmetic(rng, x, y):
-    if rng.random() < 0.7:
+    if rng.random() < 0.55:
         return size(rng, x, y, 2)
     first, second = size(rng, x, y), size(rng, x, y)
+    rounding = rng.choice(["tf.math.ceil", "tf.floor", "tf.identity"])
+    ratio = f"tf.cast({first}, tf.float32) {rng.choice(['/ 2', '/ 3', '* 0.5', '* 1.5', '/ -2'])}"
     return rng.choice(
         [
             f"tf.reduce_{rng.choice(['prod', 'sum'])}(tf.shape(a)[{rng.randint(0, 1)}:])",
             f"tf.reduce_{rng.choice(['max', 'min'])}(tf.stack([{first}, {second}]))",
             f"tf.cast(tf.cast({first}, tf.int64) * 2, tf.int32)",
             f"tf.abs({first})",
+            f"tf.cast({rounding}({ratio}), tf.int32)",
+            f"written({trips(rng, x, y)}, lambda i: a, True).size()",
+            f"count_up({first}, {second}, {rng.randint(1, 3)})[{rng.randint(0, 1)}]",
             f"tf.where({condition(rng, x, y)}, {first}, {second})",
             f"tf.cond({condition(rng, x, y)}, lambda: {first}, lambda: {second})",
             f"repeat({trips(rng, x, y)}, lambda k, i: {first} + 1, k)",
@@ -164,7 +169,7 @@ def splitting(rng, x, y):
             f"tf.split(a, {count}, {axis})[{rng.randrange(count)}]",
             f"tf.split(a, [{first}, {rest}], {axis})[{rng.randrange(2)}]",
             f"tf.concat(tf.split(a, [{rest}, {first}], {axis})[::-1], {axis})",
-            f"tf.unstack(a, {x.shape[axis]}, {axis})[-1]",
+            f"tf.unstack(a, {x.shape[axis] or 1}, {axis})[-1]",
         ]
     )
 
@@ -190,19 +195,22 @@ def windows(rng, x, y):
             3: ["a[None]", "a[..., None]"],
         }.get(x.ndim, ["a"])
     )
+    # As in TensorFlow, a graph takes an image of unknown rank to have no extra batch axes.
+    image = f"tf.ensure_shape({image}, [None] * 4)"
     window, stride = [rng.randint(1, 3), rng.randint(1, 2)], rng.randint(1, 3)
     padding = repr(rng.choice(["SAME", "VALID"]))
-    filters = f"tf.ones([{window[0]}, {window[1]}, tf.shape({image})[3], 2], tf.float64)"
+    filters = f"tf.ones([{window[0]}, {window[1]}, tf.shape(a)[-1], 2], tf.float64)"
     margins = [[0, 0], [rng.randint(0, 2), 1], [0, rng.randint(0, 1)], [0, 0]]
-    return rng.choice(
+    step = rng.choice(
         [
-            f"tf.nn.conv2d({image}, {filters}, {stride}, {rng.choice([padding, margins])})",
-            f"tf.nn.conv2d({image}, {filters}, 1, {padding}, dilations={rng.randint(1, 2)})",
-            f"tf.nn.depthwise_conv2d({image}, {filters}, [1, {stride}, {stride}, 1], {padding})",
-            f"tf.nn.max_pool2d({image}, {window}, {stride}, {padding})",
-            f"tf.nn.avg_pool2d({image}, {window}, {stride}, {padding})",
+            f"tf.nn.conv2d(a, {filters}, {stride}, {rng.choice([padding, margins])})",
+            f"tf.nn.conv2d(a, {filters}, 1, {padding}, dilations={rng.randint(1, 2)})",
+            f"tf.nn.depthwise_conv2d(a, {filters}, [1, {stride}, {stride}, 1], {padding})",
+            f"tf.nn.max_pool2d(a, {window}, {stride}, {padding})",
+            f"tf.nn.avg_pool2d(a, {window}, {stride}, {padding})",
         ]
     )
+    return f"(lambda a: {step})({image})"
 
 
 def masking(rng, x, y):
@@ -316,9 +324,19 @@ def with_shape(tensor, shape):
 
 
 def repeat(count, step, start):
-    return tf.while_loop(
-        lambda i, _: i < count, lambda i, value: (i + 1, modest(step(value, i))), (0, start)
-    )[1]
+    def body(i, value):
+        return i + 1, modest(step(value, i))
+
+    return tf.while_loop(lambda i, _: i < count, body, (tf.constant(0), start))[1]
+
+
+def count_up(start, limit, stride):
+    """The counter's last value, and the number of trips."""
+
+    def body(i, count):
+        return modest(i + stride), count + 1
+
+    return tf.while_loop(lambda i, _: i < limit, body, (start, tf.constant(0)))
 
 
 def written(count, element, grows, infer_shape=True, element_shape=None):
@@ -375,10 +393,10 @@ class Step(NamedTuple):
 class SizedProgram:
     """Steps on two tensors and an integer, whose placeholders are declared with `shapes`."""
 
-    def __init__(self, seed, length=4):
+    def __init__(self, seed):
         self.rng = rng = random.Random(seed)
         self._numbers = np.random.default_rng(seed)
-        sizes = rng.choices(SIZES, k=len(NAMES))
+        sizes, length = rng.choices(SIZES, k=len(NAMES)), rng.choice([2, 2, 3, 3, 4, 5])
         self._axes = [rng.choices(range(3), k=rng.choice([0, 1, 1, 2, 2, 2, 3, 3])) for _ in "ab"]
         self.inputs = [self.array([sizes[axis] for axis in axes]) for axes in self._axes]
         self.inputs.append(self.integer())
@@ -437,13 +455,14 @@ class SizedProgram:
         pairs = zip(self.inputs, self.shapes, strict=True)
         return [tf.compat.v1.placeholder(value.dtype, shape) for value, shape in pairs]
 
-    def __call__(self, known):
+    def each_value(self, known):
         """Every value, given the inputs and any later ones that are `known`, by position."""
         values = [tf.convert_to_tensor(known[index]) for index in range(len(self.inputs))]
+        yield from values
         for index, step in enumerate(self.steps, len(values)):
             is_known = index in known
             values.append(tf.constant(known[index]) if is_known else modest(step(values)))
-        return values
+            yield values[-1]
 
     def __str__(self):
         lines = [f"v{index} = placeholder({shape})" for index, shape in enumerate(self.shapes)]

@@ -5,6 +5,7 @@ For a long run: `python -m tests.shapes.test_random_shapes --first 0 --count 100
 
 import argparse
 import collections
+import contextlib
 import gc
 import math
 import operator
@@ -59,8 +60,8 @@ def evaluate(size, symbols):
     return sum(factor * math.prod(map(value, atoms)) for atoms, factor in size.terms.items())
 
 
-def check_static_shapes(tensors, arrays, tally):
-    """Ranks, numbers and formulas hold, with one value for each symbol."""
+def check_static_shapes(tensors, arrays, tally, trusted=math.inf):
+    """Ranks and numbers hold. So do the first `trusted` nodes' formulas, at one value a symbol."""
     formulas = {}
     for tensor, array in zip(tensors, arrays, strict=True):
         fact = fact_of(tensor)
@@ -70,6 +71,8 @@ def check_static_shapes(tensors, arrays, tally):
         fits = len(fact.shape) == array.ndim
         if fits and fact.value is not None and array.dtype.kind in "ib":
             pairs += zip(fact.sizes(), array.ravel().tolist(), strict=False)
+        if tensor.op.position >= trusted:
+            pairs = [pair for pair in pairs if isinstance(pair[0], int)]
         for size, actual in pairs:
             known = size if isinstance(size, int) else formulas.setdefault(size, actual)
             fits = fits and known == actual
@@ -98,22 +101,35 @@ def check_values(arrays, expected):
             raise PropertyError(f"wrong result: v{index} is {got}, not {want}")
 
 
-def is_claim_on_empty_reshape(error, program, known):
-    """Whether `error` is about a -1 that eager code, too, gives that size in an empty tensor."""
-    found = EMPTY_RESHAPE.search(str(error))
-    if not found or found[1] == found[2]:
-        return False
-    inferred, reshape = [], tf.reshape
+def sizes_found_beside_zero(program, known):
+    """For each step that reshapes to -1 beside a zero, the sizes that eager code gives the -1."""
+    found, values, reshape = {}, [], tf.reshape
 
     def watched(tensor, shape):
         result, asked = reshape(tensor, shape), tf.convert_to_tensor(shape).numpy().tolist()
         if -1 in asked and 0 in asked:
-            inferred.append(result.shape[asked.index(-1)])
+            found.setdefault(len(values), []).append(result.shape[asked.index(-1)])
         return result
 
-    with mock.patch.object(tf, "reshape", watched):
-        program(known)
-    return int(found[2]) in inferred
+    with mock.patch.object(tf, "reshape", watched), contextlib.suppress(NoRowsError):
+        for value in program.each_value(known):
+            values.append(value)
+    return found
+
+
+def is_claim_on_empty_reshape(error, program, known):
+    """Whether `error` sets a claim for -1 against the size that eager code finds for it."""
+    text = str(error)
+    if found := EMPTY_RESHAPE.search(text):
+        pairs = [found.groups()]
+    elif (found := BROKEN_CLAIM.search(text)) and re.search(r"in node '(.*/)?Reshape", text):
+        claimed, actual = (re.findall(r"\w+", shape) for shape in found.groups())
+        pairs = list(zip(claimed, actual, strict=True)) if "0" in actual else []
+    else:
+        return False
+    disputed = [int(actual) for claim, actual in pairs if claim.isdigit() and claim != actual]
+    sizes = [size for step in sizes_found_beside_zero(program, known).values() for size in step]
+    return len(disputed) == 1 and disputed[0] in sizes
 
 
 def names_a_broken_claim(error):
@@ -134,14 +150,16 @@ class Trial:
 
     def __init__(self, seed, compiled, tally):
         self.seed, self.compiled, self.tally = seed, compiled, tally
-        self.program, self.known = None, {}
+        self.program, self.known, self.tensors, self.node_counts = None, {}, [], []
 
     def check(self):
         self.program = program = SizedProgram(self.seed)
         self.known = dict(enumerate(program.inputs))
         with tf.Graph().as_default() as graph:
             try:
-                self.tensors = program(dict(enumerate(program.placeholders())))
+                for tensor in program.each_value(dict(enumerate(program.placeholders()))):
+                    self.tensors.append(tensor)
+                    self.node_counts.append(len(graph.nodes))
             except CANNOT_RUN as error:
                 raise PropertyError(f"refused while building: {error}") from error
         self.session = tf.compat.v1.Session(graph=graph)
@@ -191,7 +209,7 @@ class Trial:
         self.known = known = dict(enumerate(inputs)) | (cut or {})
         failure = None
         try:
-            expected = expected or self.program(known)
+            expected = expected or list(self.program.each_value(known))
         except TooLargeError:
             self.tally[f"{label}: skipped, too large"] += 1
             return
@@ -217,9 +235,20 @@ class Trial:
             require(failure is None, f"ran ({label}), though eager code fails: {failure}")
             check_values(dict(zip(fetches, arrays, strict=True)), expected or ())
             if cut is None:
-                check_static_shapes(fetches.values(), arrays, self.tally)
+                self.check_shapes(fetches.values(), arrays)
             outcome = "right" if expected else "map_fn over no rows, static shapes hold"
         self.tally[f"{label}: {outcome}"] += 1
+
+    def check_shapes(self, tensors, arrays):
+        try:
+            check_static_shapes(tensors, arrays, self.tally)
+        except PropertyError:
+            # The formula for -1 cancels factors, and beside a zero TensorFlow's size may differ.
+            steps = sizes_found_beside_zero(self.program, self.known)
+            if not steps:
+                raise
+            check_static_shapes(tensors, arrays, self.tally, self.node_counts[min(steps) - 1])
+            self.tally["formulas excused from a -1 in an empty reshape onwards"] += 1
 
     def describe(self):
         fed = [f"v{i}: {list(x.shape) if x.ndim else x}" for i, x in self.known.items()]
@@ -258,14 +287,16 @@ def main():
     # Graphs are cycles, and at the default setting collecting them takes much of the time.
     gc.freeze()
     gc.set_threshold(50_000)
-    tally, failed, start = collections.Counter(), 0, time.perf_counter()
+    tally, failed, start = collections.Counter(), 0, time.process_time()
     seeds = range(options.first, options.first + options.count)
     for report in failures(seeds, options.compiled, tally):
         print(report, flush=True)
         failed += 1
     for outcome, count in sorted(tally.items()):
         print(f"{count:9} {outcome}")
-    print(f"{failed} of {len(seeds)} programs failed, in {time.perf_counter() - start:.1f} s")
+    print(
+        f"{failed} of {len(seeds)} programs failed, in {time.process_time() - start:.0f} s of CPU"
+    )
     return int(failed > 0)
 
 
