@@ -56,6 +56,10 @@ _TYPE_NAMES = {
     "IsVariableInitialized": {"ref": "dtype"},
     "PlaceholderWithDefault": {"input": "dtype"},
     "Print": {"data": "U"},
+    **{
+        f"ResourceScatter{kind}": {"updates": "dtype"}
+        for kind in ("Update", "Add", "Sub", "Mul", "Min", "Max")
+    },
     "StringFormat": {"inputs": "T"},
     "TensorListFromTensor": {"tensor": "element_dtype", "element_shape": "shape_type"},
     "TensorListGetItem": {"element_shape": "Tshape"},
