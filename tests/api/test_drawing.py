@@ -86,6 +86,16 @@ def test_a_large_graph_has_its_scopes_closed():
     assert draw(graph).source.count(">500 nodes<") == 5
 
 
+def test_the_longest_edges_are_written_instead():
+    with tf.Graph().as_default() as graph:
+        x = y = v1.placeholder(tf.float32, [2], name="start")
+        for _ in range(90):
+            y = tf.concat([y, x], 0)
+    source = draw(graph).source
+    assert source.count("from start [2") + source.count(" -> ") == 179
+    assert 20 < source.count("from start [2") < 60
+
+
 def test_initializers_are_left_out(v1_mode):
     v = v1.Variable(v1.random_normal([4, 2]), name="v")
     v1.matmul(v1.placeholder(tf.float32, [None, 4]), v)

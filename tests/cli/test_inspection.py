@@ -16,17 +16,17 @@ def dims(*sizes):
 
 
 def source(name, op="Placeholder", shape=None):
-    declared = (
-        "" if shape is None else f'attr {{ key: "shape" value {{ shape {{ {dims(*shape)} }} }} }}'
-    )
+    value = f"shape {{ {dims(*shape or ())} }}"
+    declared = "" if shape is None else f'attr {{ key: "shape" value {{ {value} }} }}'
     kind = 'attr { key: "dtype" value { type: DT_FLOAT } }'
     return f'node {{ name: "{name}" op: "{op}" {kind} {declared} }}\n'
 
 
 def zeros(name, *shape):
     value = f"tensor {{ dtype: DT_FLOAT tensor_shape {{ {dims(*shape)} }} }}"
-    kind = 'attr { key: "dtype" value { type: DT_FLOAT } }'
-    return f'node {{ name: "{name}" op: "Const" {kind} attr {{ key: "value" value {{ {value} }} }} }}\n'
+    attributes = f'attr {{ key: "value" value {{ {value} }} }} '
+    attributes += 'attr { key: "dtype" value { type: DT_FLOAT } }'
+    return f'node {{ name: "{name}" op: "Const" {attributes} }}\n'
 
 
 def node(name, op, *inputs):
@@ -122,7 +122,7 @@ def test_bad_shapes_are_refused_in_one_line(inspect, line, parts):
 def test_a_shape_that_contradicts_a_weight_is_refused(inspect):
     status, _, error = inspect("--input any=n,3", MODEL + node("late", "MatMul", "any", "w"))
     assert (status, error.count("\n")) == (1, 1)
-    assert all(part in error for part in ["any=n,3", "'late'", "3 and 2"])
+    assert all(part in error for part in ["any=n,3", "'late'", "3 and 2", "w is float32[2, 5]"])
 
 
 def test_missing_ops_and_impossible_nodes_are_listed(inspect):

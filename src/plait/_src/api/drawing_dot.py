@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 import re
 
 from plait._src.api.drawing_labels import printable
@@ -26,12 +27,17 @@ _ARROWS = {
     "back": "style=dashed constraint=false",
     "lost": f'color="{_LOST}" fontcolor="{_LOST}" penwidth=1.6',
 }
+# By the number of arrows. A large picture trades crossings, and then curves, for a bounded time.
+_EFFORTS = (
+    (350, "mclimit=2 nslimit=20"),
+    (800, "mclimit=0.5 nslimit=0.5"),
+    (math.inf, "mclimit=0.1 nslimit=0.2 splines=line"),
+)
 _FRAME_FILLS = ("#f6f8fa", "#eceff3")
 
 
 def dot_source(scene: Scene) -> str:
-    # The limits on the layout's passes trade a few crossings for a bounded time.
-    effort = "mclimit=2" if len(scene.arrows) < 700 else "mclimit=0.2 nslimit=1 nslimit1=1"
+    effort = next(options for most, options in _EFFORTS if len(scene.arrows) <= most)
     lines = [
         "digraph plait {",
         f'graph [fontname="Helvetica" nodesep=0.25 ranksep=0.25 pad=0.2 newrank=true {effort}]',

@@ -23,6 +23,9 @@ MOST_ARROWS = 4000
 _CROWDED = 40
 """In a scope of more nodes than this, steps that keep a shape share a box."""
 _MOST_STEPS = 6
+_MOST_ROWS_CROSSED = 1500
+"""By all arrows together. Graphviz's time grows much faster than this number."""
+_MOST_MENTIONS = 3
 
 
 @dataclass(eq=False)
@@ -32,6 +35,7 @@ class Box:
     title: str
     lines: list[str]
     tooltip: list[str]
+    """It starts with the whole name."""
     warnings: list[str] = field(default_factory=list)
     steps: list[tuple[str, str]] = field(default_factory=list)
     """The titles and details of earlier nodes that share the box."""
@@ -72,6 +76,35 @@ def _refuse_past(count: int, limit: int, what: str) -> None:
             f"The graph is too large to draw: with its name scopes closed it has {count:,} {what}, "
             f"and the limit is {limit:,}."
         )
+
+
+def _without_longest(arrows: list[Arrow]) -> list[Arrow]:
+    """The arrows that can be laid out in good time. The rest become lines in their targets."""
+    forward = [arrow for arrow in arrows if arrow.kind != "back"]
+    rows: dict[Box, int] = {}
+    for arrow in forward:
+        rows[arrow.target] = max(rows.get(arrow.target, 0), rows.get(arrow.source, 0) + 1)
+    # Graphviz moves a box down towards the boxes that use it.
+    lowest: dict[Box, int] = {}
+    for arrow in reversed(forward):
+        row = lowest.get(arrow.target, rows[arrow.target]) - 1
+        lowest[arrow.source] = min(lowest.get(arrow.source, row), row)
+    rows.update(lowest)
+    crossed = {a: max(0, abs(rows.get(a.target, 0) - rows.get(a.source, 0)) - 1) for a in arrows}
+    excess = sum(crossed.values()) - _MOST_ROWS_CROSSED
+    mentions: dict[Box, list[str]] = {}
+    for arrow in sorted(arrows, key=lambda arrow: -crossed[arrow]):
+        if excess <= 0:
+            break
+        excess -= crossed.pop(arrow)
+        line = f"from {arrow.source.tooltip[0]} {arrow.label}".rstrip()
+        mentions.setdefault(arrow.target, []).append(line)
+    for box, lines in mentions.items():
+        box.lines += lines[:_MOST_MENTIONS]
+        box.tooltip += lines
+        if len(lines) > _MOST_MENTIONS:
+            box.lines.append(f"and from {len(lines) - _MOST_MENTIONS} more")
+    return list(crossed)
 
 
 class _Composer:
@@ -117,7 +150,10 @@ class _Composer:
         _refuse_past(len(self.arrows), MOST_ARROWS, "edges")
         if self.losses:
             self.caption.append("Red marks where a size or a rank is lost.")
-        return Scene(root, self.boxes, list(self.arrows), self.caption)
+        arrows = _without_longest(list(self.arrows))
+        if len(arrows) < len(self.arrows):
+            self.caption.append('The longest edges are left out, and written as "from NAME".')
+        return Scene(root, self.boxes, arrows, self.caption)
 
     def _node_boxes(self, scope: Scope) -> list[Box]:
         names = dict(sorted(scope.nodes, key=lambda pair: pair[0].position))

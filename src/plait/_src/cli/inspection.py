@@ -14,11 +14,11 @@ from plait._src.api.drawing import Drawing, GraphvizError
 from plait._src.api.drawing_labels import printable, value_text
 from plait._src.api.drawing_scene import scene_of
 from plait._src.cli.inspection_inputs import Supplied, graph_with_inputs, parse_inputs
-from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, read_model
+from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, read_model
 from plait._src.core.graph import Graph
 from plait._src.core.losses import losses
 from plait._src.core.node import Node
-from plait._src.core.size_names import names_of, opaque_atoms
+from plait._src.core.size_names import Names, names_of, opaque_atoms
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.frontend.importer import graph_from
 from plait._src.frontend.stand_ins import is_missing, is_stand_in, op_name
@@ -96,7 +96,7 @@ def _refuse_new_conflicts(graph_def: Any, graph: Graph, supplied: Sequence[Suppl
             guarded.add(node)
         elif (reason := _why_impossible(node)) and node.name not in before:
             given = " ".join(f"--input {item.argument}" for item in supplied)
-            reason = names_of(graph).reword(reason)
+            reason = _with_operands(node, reason, names_of(graph))
             raise ValueError(printable(f"{given} contradicts the node {node.name!r}: {reason}"))
 
 
@@ -104,6 +104,11 @@ def _why_impossible(node: Node) -> str | None:
     if is_stand_in(node):
         return None if is_missing(node) else node.attributes["reason"]
     return node.impossible
+
+
+def _with_operands(node: Node, reason: str, names: Names) -> str:
+    operands = [f"{_name(x)} is {names.fact(fact_of(x))}" for x in node.inputs]
+    return names.reword(reason) + (f" {listing(operands)}." if operands else "")
 
 
 def _name(tensor: Tensor) -> str:
@@ -130,7 +135,7 @@ class _Report:
         yield from self._section("Where sizes are lost", self._losses())
         yield from self._section("Ops that plait lacks", self._missing(), _MOST_ENDS)
         reasons = [(node, reason) for node in self.graph.nodes if (reason := _why_impossible(node))]
-        rows = [(node.name, self.names.reword(reason)) for node, reason in reasons]
+        rows = [(node.name, _with_operands(node, reason, self.names)) for node, reason in reasons]
         yield from self._section("Nodes that cannot run", rows)
         if self.everything:
             yield from self._section("Nodes", list(self._nodes()))
