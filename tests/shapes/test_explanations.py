@@ -194,7 +194,7 @@ def test_deep_graphs_need_no_recursion_and_little_text(graph):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_size_of_a_random_program_has_a_line(graph, seed):
     program = SizedProgram(seed)
-    program(dict(enumerate(program.placeholders())))
+    assert list(program.each_value(dict(enumerate(program.placeholders()))))
     for node in nodes_within(graph.nodes):
         for tensor in node.outputs if node.type != "Const" else ():
             for axis in range(tensor.ndim or 0):

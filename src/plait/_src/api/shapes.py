@@ -7,9 +7,8 @@ from typing import Any
 
 from plait._src.core import dtypes, explanations
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.graph import current_graph
-from plait._src.core.size_names import Names, names_for, names_of
-from plait._src.core.tensor import Tensor, fact_of, is_eager
+from plait._src.core.size_names import Names, names_for, names_for_variable
+from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.variables import Variable
@@ -77,7 +76,7 @@ class SymbolicShape:
 def _shape(pattern: Pattern, names: Names, owner: object) -> SymbolicShape:
     if pattern is None:
         return SymbolicShape(None)
-    shown = [names.gap(owner, axis) if size is None else size for axis, size in enumerate(pattern)]
+    shown = names.filled(pattern, owner) or ()
     return SymbolicShape(tuple(s if type(s) is int else SymbolicSize(names.size(s)) for s in shown))
 
 
@@ -93,7 +92,7 @@ def of(tensor: Any) -> SymbolicShape:
     subject = _subject(tensor)
     fact = fact_of(subject)
     if isinstance(tensor, Variable) and fact.dtype is dtypes.resource and fact.content:
-        names = names_of(current_graph()) if is_eager(subject) else names_for(subject)
+        names = names_for_variable(subject)
         return _shape(fact.content.shape, names, subject)
     return _shape(fact.shape, names_for(subject), subject)
 

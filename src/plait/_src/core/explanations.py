@@ -9,7 +9,7 @@ from plait._src.core.locations import Location
 from plait._src.core.losses import advice_for
 from plait._src.core.probes import ITEM_RANK, ITEM_SIZE, RANK, SIZE
 from plait._src.core.provenance import CLAIMED, INPUT, LOST, MADE, VARIABLE, Origin, Place, Tracer
-from plait._src.core.size_names import Names, Piece, names_for, write
+from plait._src.core.size_names import Names, Piece, names_for, names_for_variable, write
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.shapes.sizes import Atom, Symbol, as_atom, from_atom, functions_in
 
@@ -57,7 +57,9 @@ def _sentences(subject: str, origin: Origin, names: Names) -> list[str]:
     line, how, node = line_of(origin), origin.how, origin.node
     if line is None:
         return [f"{subject} is that of an eager tensor, which keeps no history"]
-    if how == LOST:
+    if how == LOST and node is not None and node.type == "Placeholder":
+        verb = "is that of a loop variable, from"
+    elif how == LOST:
         verb = f"is unknown; it was lost by {loser(origin)}, at"
     elif how == VARIABLE:
         read = f" ({node.type})" if node else ""
@@ -114,7 +116,7 @@ def explain(tensor: Tensor) -> str:
     """The tensor's dtype and shape, and where each size came from."""
     tracer, names, fact = Tracer(), names_for(tensor), fact_of(tensor)
     if fact.content is not None and tensor.dtype is dtypes.resource:
-        return _explain_variable(tensor, tracer, names)
+        return _explain_variable(tensor, tracer, names_for_variable(tensor))
     lines = [names.fact(fact)]
     if not fact.shape:
         lines += _history(Place(tensor, RANK), "", tracer, names)
@@ -128,9 +130,11 @@ def _explain_variable(handle: Tensor, tracer: Tracer, names: Names) -> str:
     assert content is not None
     made = tracer.origin(Place(handle, ITEM_RANK))
     places = [Place(handle, ITEM_SIZE, axis) for axis in range(len(content.shape or ()))]
-    lines = [names.typed(content.dtype, content.shape)]
+    shape = names.filled(content.shape, handle)
+    lines = [names.typed(content.dtype, shape)]
     for place in places or [Place(handle, ITEM_RANK)]:
         how = MADE if isinstance(place.value, int) else VARIABLE
-        subject = (f"axis {place.position}: " if places else "") + _subject(place, names)
+        axis = place.position
+        subject = f"axis {axis}: {names.size(shape[axis])}" if shape else _subject(place, names)
         lines += _sentences(subject, Origin(place, how, made.location), names)
     return "\n".join(lines)

@@ -107,6 +107,8 @@ class Tracer:
             return _leave_loop(place, node)
         if node.type == "If":
             return _leave_branches(place, node)
+        if node.type == "EnsureShape" and place.of(node.arguments[0]).value == place.value:
+            return place.of(node.arguments[0])
         if node.definition.reference and node.arguments:
             held = place.of(node.arguments[0])
             is_same = held.value == place.value or not isinstance(place.value, int)
@@ -179,7 +181,11 @@ class Tracer:
                 index = list(map(id, graph.parameters)).index(id(place.tensor))
                 return place.of(loop.outputs[index])
             if graph.size_names is None and not isinstance(value, int):
-                return Origin(place, LOST, (loop or node).location, loop or node)
+                # A body is traced on sizes of its own, whether or not the loop changes them.
+                causes = () if outer is None else (place.of(outer),)
+                if loop is not None and causes and _is_kept(place, loop):
+                    return causes[0]
+                return Origin(place, LOST, (loop or node).location, loop or node, causes=causes)
         return Origin(place, MADE if isinstance(value, int) else INPUT, node.location, node)
 
     def _unknown_rank(self, place: Place, node: Node) -> Place | Origin:
@@ -291,6 +297,16 @@ def _holder(tensor: Tensor) -> Any:
 def _eager_origin(place: Place) -> Origin:
     how = MADE if isinstance(place.value, int) else VARIABLE
     return Origin(place, how, getattr(_holder(place.tensor), "location", None))
+
+
+def _is_kept(parameter: Place, loop: Node) -> bool:
+    graph: Any = parameter.tensor._node.graph
+    ends = zip(graph.parameters, loop.arguments[0], loop.outputs, strict=False)
+    return any(
+        parameter.of(first).value == parameter.of(last).value
+        for inner, first, last in ends
+        if inner is parameter.tensor
+    )
 
 
 def _leave_loop(place: Place, node: Node) -> Place | Origin:

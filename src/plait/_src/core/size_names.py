@@ -10,7 +10,7 @@ from typing import Any
 
 from plait._src.core import dtypes
 from plait._src.core.facts import Fact
-from plait._src.core.graph import FunctionGraph, Graph, bodies_of
+from plait._src.core.graph import FunctionGraph, Graph, bodies_of, current_graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, shape_of
 from plait._src.shapes.requirements import Pattern, Requirement
@@ -115,7 +115,7 @@ def nodes_within(nodes: Iterable[Node]) -> Iterator[Node]:
 
 
 def reads_variable(node: Node) -> bool:
-    return node.definition.reference or (
+    return bool(node.definition.reference) or (
         not node.definition.runs_python and any(x.dtype is dtypes.resource for x in node.inputs)
     )
 
@@ -159,9 +159,12 @@ class Names:
     def size(self, size: Size | str | None) -> str:
         return self.piece(size)[0] if isinstance(size, Expression) else str(size)
 
-    def gap(self, owner: object, axis: int) -> Size:
-        """A symbol to show for an open size of a declaration, which has none until it is read."""
-        return self._gaps.setdefault((id(owner), axis), symbol())
+    def filled(self, pattern: Pattern, owner: object) -> Pattern:
+        """A declared shape with a symbol to show for each `None`, the same ones for one owner."""
+        return pattern and tuple(
+            self._gaps.setdefault((id(owner), axis), symbol()) if size is None else size
+            for axis, size in enumerate(pattern)
+        )
 
     def shape(self, shape: Pattern) -> str:
         """Like `[batch, 2*time + 1, 128]`."""
@@ -220,6 +223,11 @@ def names_of(graph: Graph | None) -> Names:
 
 def names_for(tensor: Tensor) -> Names:
     return names_of(tensor._node.graph if tensor._value is None else None)
+
+
+def names_for_variable(handle: Tensor) -> Names:
+    """An eager variable belongs to no graph, so it borrows the names of the one being built."""
+    return names_for(handle) if handle._value is None else names_of(current_graph())
 
 
 def show_shape(tensor: Tensor) -> str:

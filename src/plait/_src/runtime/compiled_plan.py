@@ -16,6 +16,7 @@ from plait._src.core.conflicts import describe_failure, with_values
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
+from plait._src.core.tensor import Tensor, shape_of
 from plait._src.passes.plan_graph import PlanGraph
 from plait._src.runtime import exchange
 from plait._src.runtime.assembler import Assembler
@@ -41,14 +42,15 @@ def all_steps(block: Block) -> Iterator[Step]:
                 yield from all_steps(inner)
 
 
-def _operands_at_failure(check: Node, snapshot: Snapshot) -> list[Any] | None:
+def _operands_at_failure(check: Node, snapshot: Snapshot, inputs: list[Tensor]) -> list[Any] | None:
     """The facts that a failed check was made for, with the numbers that it saw."""
     requirement, operands = check.attributes["requirement"], check.attributes["operands"]
     if operands is None:
         return None
     # Other symbols may not have been given their values yet.
-    used = frozenset().union(*map(symbols_of, (*requirement.zeros, *requirement.sizes)))
-    values = {each: snapshot.value_of(from_atom(each)) for each in used}
+    used = set().union(*map(symbols_of, (*requirement.zeros, *requirement.sizes)))
+    used.update(*[symbols_of(size) for x in inputs for size in shape_of(x) or ()])
+    values = {each: snapshot.value_of(from_atom(each)) for each in used if each in snapshot.symbols}
     return with_values(operands, lambda size: substitute(size, values))
 
 
@@ -60,7 +62,7 @@ class CompiledPlan:
     def __init__(self, graph: PlanGraph, borrowed: bool) -> None:
         scheduler = Scheduler(graph)
         block = scheduler.block
-        self._borrowed = borrowed
+        self._borrowed, self._inputs = borrowed, graph.parameters
         self._program = program = Program()
         self._boundary = Node(graph, OPS["Identity"], (), {}, "inputs and results", None)
         launcher = Launcher(program, host())
@@ -163,6 +165,6 @@ class CompiledPlan:
             snapshot = Snapshot(words, self._program.symbols)
             message = site.explain(snapshot)
             if "requirement" in site.node.attributes:
-                operands = _operands_at_failure(site.node, snapshot)
+                operands = _operands_at_failure(site.node, snapshot, self._inputs)
                 return kind(None, site.node, describe_failure(message, site.node, operands))
         return kind(None, site.node, site.node.describe(message))
