@@ -174,3 +174,18 @@ def test_an_argument_that_does_not_fit_the_signature():
         "the signature of x is [batch, 3]; its 3 is from",
         "  <spec>",
     ]
+
+
+@pytest.mark.parametrize("compiling", ["", "never"])
+def test_a_broken_claim_about_an_argument(compiling, monkeypatch):
+    monkeypatch.setenv("PLAIT_COMPILE", compiling)
+    spec = tf.TensorSpec([None])
+
+    @tf.function(input_signature=[spec])
+    def double(x):
+        x.set_shape([3])
+        return x * 2
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"\[3\], but it has \[2\]") as raised:
+        double(tf.ones([2]))
+    assert outline(raised.value)[1:6:2] == ["  <x>", "  <spec>", "  <x>"]

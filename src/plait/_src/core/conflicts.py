@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 SIDES = "\n\f"
 """Parts a conflict from its sides in a message whose line is yet to be put between them."""
 
+_CLAIMS = "set_shape claims that {!r} has"
 _MOST_SIDES = 4
 _MOST_SUSPECTS = 16
 
@@ -224,13 +225,29 @@ def _broken_claim(sides: _Sides, conflict: str, check: Node, actual: Fact) -> tu
     if node.claimed_at is None:
         conflict = conflict.replace(wording, f"The graph was built for {tensor.name!r} to have")
         return conflict, sides.side(tensor.name, [_place(tensor, axis)], actual)
-    conflict = conflict.replace(wording, f"set_shape claims that {tensor.name!r} has")
+    conflict = conflict.replace(wording, _CLAIMS.format(tensor.name))
+    return conflict, _claim_sides(sides, tensor, claim, actual)
+
+
+def _claim_sides(sides: _Sides, tensor: Tensor, claim: Pattern, actual: Fact) -> list[str]:
+    axis = _first_difference(claim, actual.shape)
     found = sides.tracer.unclaimed(_place(tensor, axis))
     origin = sides.tracer.origin(found) if isinstance(found, Place) else found
     what = "rank" if axis is None else sides.names.size(number(actual, SIZE, axis))
     shown = sides.names.typed(actual.dtype, numbers_of(actual.shape))
     lines = [f"the tensor is {shown} in this run; its {what} is from", f"  {line_of(origin)}"]
-    return conflict, lines + sides.declared("the claim", claim, axis, check.location)
+    return lines + sides.declared("the claim", claim, axis, tensor._node.claimed_at)
+
+
+def broken_claim(tensor: Tensor, actual: Fact) -> str:
+    """The whole message for a value that does not fit what `set_shape` claimed of its tensor."""
+    node, claim, sides = tensor._node, tensor.shape._sizes, _Sides(names_for(tensor))
+    show = sides.names.shape
+    conflict = (
+        f"{_CLAIMS.format(tensor.name)} shape {show(claim)}, but it has {show(actual.shape)}."
+    )
+    lines = _claim_sides(sides, tensor, claim, actual)
+    return "\n".join([located(conflict, node.claimed_at), *lines, f"in node {node.name!r}"])
 
 
 def with_values(operands: Sequence[Any], value_of: Callable[[Size], Size]) -> list[Any]:

@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.control.replay import replay_with_effects
-from plait._src.core import context
-from plait._src.core.conflicts import SIDES
+from plait._src.core import context, errors
+from plait._src.core.conflicts import SIDES, broken_claim
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.facts import Array
+from plait._src.core.facts import Array, fact_of_array
 from plait._src.core.graph import FunctionGraph, Graph, bodies_of, current_graph, is_reference
 from plait._src.core.locations import located, user_location
 from plait._src.core.naming import claimed_shape
@@ -93,6 +93,7 @@ class Trace:
         is_flat = type(self.outputs) in (tuple, list) and len(self.outputs) == len(leaves)
         is_flat = is_flat and all(type(item) is Tensor for item in self.outputs)
         self._flat_kind = type(self.outputs) if is_flat else None
+        self._claimed = [index for index, x in enumerate(graph.parameters) if x.op.claimed_at]
         self._release_variables()
 
     def _release_variables(self) -> None:
@@ -142,7 +143,17 @@ class Trace:
         constants = [(inner, outer._value) for outer, inner in graph.captures]
         return Executable(graph.parameters, graph.results, graph.effects, constants=constants)
 
+    def _check_claims(self, arrays: Sequence[Array]) -> None:
+        """A plan trusts its inputs to fit their tensors, which `set_shape` may have narrowed."""
+        for index in self._claimed:
+            parameter, array = self.graph.parameters[index], arrays[index]
+            if not parameter.shape.is_compatible_with(array.shape):
+                message = broken_claim(parameter, fact_of_array(array))
+                raise errors.InvalidArgumentError(None, parameter.op, message)
+
     def run(self, arrays: list[Array]) -> Any:
+        if self._claimed:
+            self._check_claims(arrays)
         results = self.executable.run(arrays)
         if type(self.outputs) is Tensor:
             return Tensor(results[0], self.dtypes[0])
@@ -158,6 +169,7 @@ class Trace:
                 tape.watch_accessed(variable)
         inputs = tensors + self.graph.captured
         if graph is None:
+            self._check_claims([tensor._concrete("passed to a function") for tensor in tensors])
             return self._packed(function_gradients.call_recorded(self.graph, inputs))
         with scopes.inside(graph), graph.name_scope(_node_name(self.graph.name)):
             results, effects = replay_with_effects(self.graph, inputs)
