@@ -61,7 +61,7 @@ def test_in_a_session_a_branch_runs_only_what_its_results_need(v1_mode):
 
 def test_shapes_can_decide_a_branch_but_constants_can_be_fed(v1_mode):
     x, limit = v1.placeholder(tf.float32, [None, 3]), tf.constant(1)
-    assert tf.cond(tf.equal(tf.rank(x), 2), lambda: x, lambda: 1 / 0) is x
+    assert tf.cond(tf.equal(tf.rank(x), 2), lambda: x, lambda: 1 / 0).op.inputs[0] is x
     chosen = tf.cond(limit > 0, lambda: 1, lambda: 2)
     assert v1.Session().run(chosen, {limit: 0}) == 2
 

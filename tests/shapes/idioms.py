@@ -379,6 +379,10 @@ SEQUENCES = [
     (lambda x, n: tf.meshgrid(tf.range(length(x)), tf.range(tf.shape(x)[0]))[0], "[b, t]"),
     (lambda x, n: tf.linalg.einsum("btd,bsd->bts", x, x), "[b, t, t]"),
     (lambda x, n: tf.math.top_k(x, 3)[0], "[b, t, 3]"),
+    (lambda x, n: tf.sort(x, 1), "[b, t, 12]"),
+    (lambda x, n: tf.roll(x, n, 1), "[b, t, 12]"),
+    (lambda x, n: tf.unique(tf.reshape(x, [-1])).idx, "[12*b*t]"),
+    (lambda x, n: tf.reverse_sequence(x, tf.fill([tf.shape(x)[0]], length(x)), 1), "[b, t, 12]"),
 ]
 IMAGES = [
     (lambda x, n: pool(pool(pool(x))), "[b, (h + 7) // 8, (w + 7) // 8, 3]"),

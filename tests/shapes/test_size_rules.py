@@ -163,3 +163,15 @@ def test_writes_that_are_kept_or_never_missed_are_allowed():
         return kept.stack()
 
     assert trace(program, [2])(tf.ones([2])).numpy().tolist() == [0, 1]
+
+
+def test_a_mask_follows_the_feeds_and_must_have_the_tensors_shape(v1_mode, either_plan):
+    x, mask = v1.placeholder(tf.float32, [None, None]), v1.placeholder(tf.bool, [None, None])
+    y = x * 2
+    first = tf.boolean_mask(x, tf.range(2) < tf.size(y) - tf.size(x) + 1)
+    with v1.Session() as session:
+        assert session.run(first, {x: np.ones([2, 3])}).shape == (1, 3)
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            session.run(first, {x: np.ones([2, 3]), y: np.ones([1, 1])})
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            session.run(tf.boolean_mask(x, mask), {x: np.ones([3, 0]), mask: np.ones([1, 0], bool)})

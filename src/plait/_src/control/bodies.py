@@ -30,6 +30,14 @@ class Body(FunctionGraph):
         """Tensors that the results should depend on. If not, the function hears of the graph
         around this body."""
 
+    def finish(self, results: Sequence[Tensor], keep_effects: bool = True) -> None:
+        super().finish(results, keep_effects)
+        obligations, self.obligations = self.obligations, []
+        needed = set(needed_nodes(self.results, (), self.inputs)) if obligations else set()
+        for tensor, report in obligations:
+            if tensor.op not in needed and self.outer is not None:
+                report(self.outer)
+
 
 def keeps_effects(graph: Graph | None) -> bool:
     """Whether effects that no result needs still run here. In a session's graph they do not."""

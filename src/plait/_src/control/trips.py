@@ -35,7 +35,8 @@ def _is_small(fact: Fact) -> bool:
 
 def _comparisons(cond: FunctionGraph) -> list[Node] | None:
     """The nodes with two integer operands that must all be true for the loop to go on."""
-    found, pending = [], [cond.results[0].op]
+    found: list[Node] = []
+    pending = [cond.results[0].op]
     while pending and len(found) + len(pending) <= _MOST_CONDITIONS:
         node = pending.pop()
         if node.type in ("Identity", "LogicalAnd"):

@@ -21,7 +21,6 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape, as_pattern
-from plait._src.core.traversal import needed_nodes
 from plait._src.frontend import nest
 from plait._src.frontend.scopes import graph_of
 from plait._src.frontend.tape import watch_accessed
@@ -132,12 +131,6 @@ def _require_same_dtypes(left: Sequence[Any], right: Sequence[Any], what: str) -
 
 def _finish(body: Body, results: Any) -> None:
     body.finish(_tensors(results), keep_effects=keeps_effects(body))
-    if body.obligations:
-        needed = set(needed_nodes(body.results, (), body.inputs))
-        assert body.outer is not None
-        for tensor, report in body.obligations:
-            if tensor.op not in needed:
-                report(body.outer)
 
 
 def _watch_variables(*bodies: FunctionGraph) -> None:

@@ -83,12 +83,12 @@ def gather_v2_shape(params: Fact, indices: Fact, axis: Fact, *, batch_dims: int)
 
 def _gather(params: Array, indices: Array, axis: int, batch_dims: int) -> Array:
     axis, batch = _gather_axes(params.ndim, indices.ndim, axis, batch_dims)
-    check_indices(indices, params.shape[axis])
     shape = params.shape[:axis] + indices.shape[batch:] + params.shape[axis + 1 :]
     if params.shape[:batch] != indices.shape[:batch]:
         raise ValueError("the batch axes differ")
     if 0 in shape:
         return np.empty(shape, params.dtype)
+    check_indices(indices, params.shape[axis])
     if not batch:
         return params.take(indices.reshape(-1), axis).reshape(shape)
     count = math.prod(params.shape[:batch])

@@ -16,6 +16,9 @@ from plait._src.shapes.requirements import ShapeError, require_equal, require_ra
 from plait._src.shapes.sizes import Shape, Size, maximum, minimum
 
 _READ_ONLY_SHAPES = frozenset({"Shape", "ShapeN", "Size", "Rank"})
+_ONLY_MOVE = frozenset(
+    {"Cast", "ConcatV2", "GatherV2", "Identity", "Pack", "Slice", "StridedSlice", "Unpack"}
+)
 
 
 def vector_length(vector: Fact, what: str) -> int | None:
@@ -73,16 +76,29 @@ def static_value(tensor: Tensor) -> Array | None:
         return tensor._value
     value = fact_of(tensor).constant
     pending = [] if value is None else [tensor]
+    sources: dict[int, Tensor] = {}
     while pending:
         source = pending.pop()
-        if source._value is not None or not source.graph.is_feedable(source):
+        if source._value is not None or id(source) in sources:
             continue
         node, graph = source.op, source.graph
-        graph.prevent_feeding(source)
-        if node.type not in _READ_ONLY_SHAPES:
-            pending += [item for item in node.inputs if fact_of(item).value is not None]
-        if node.type == "Placeholder" and isinstance(graph, FunctionGraph):
-            pending += [outer for outer, inner in graph.captures if inner is source]
+        if not graph.is_feedable(source):
+            continue
+        sources[id(source)] = source
+        if node.type == "Placeholder":
+            captures = graph.captures if isinstance(graph, FunctionGraph) else []
+            outside = [outer for outer, inner in captures if inner is source]
+            if not outside:
+                return None
+            pending += outside
+        elif node.type not in _READ_ONLY_SHAPES:
+            inputs = [item for item in node.inputs if fact_of(item).value is not None]
+            # A number that is left when symbols cancel is wrong once a feed parts them.
+            if node.type not in _ONLY_MOVE and any(fact_of(x).constant is None for x in inputs):
+                return None
+            pending += inputs
+    for source in sources.values():
+        source.graph.prevent_feeding(source)
     return value
 
 

@@ -14,12 +14,12 @@ from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import is_reference
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
-from plait._src.core.tensor import Tensor, is_eager, sizes_of
+from plait._src.core.tensor import Tensor, fact_of, is_eager, sizes_of
+from plait._src.ops.creation import Fill
 from plait._src.ops.gathering import GatherV2, Where
 from plait._src.ops.joining import ConcatV2, Pack
-from plait._src.ops.operands import static_value
 from plait._src.ops.readings import set_sizes
-from plait._src.ops.shaping import BroadcastTo, Reshape, Squeeze, rank_operand, shape_vector
+from plait._src.ops.shaping import Reshape, Shape, Squeeze, rank_operand, shape_vector
 from plait._src.ops.slice_geometry import Masks
 from plait._src.ops.strided_slices import StridedSlice
 from plait._src.shapes.sizes import Size
@@ -114,16 +114,20 @@ def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None =
     if isinstance(axis, int) and mask.ndim is not None and not may_wait:
         tensor.shape[axis : axis + mask.ndim].assert_is_compatible_with(mask.shape)
     shape, stop = shape_vector(tensor), axis + rank_operand(mask)
-    count = shape_vector(mask if mask.ndim == 1 else Reshape(mask, [-1]))
-    # When the graph runs, this refuses a mask with another number of elements, and the broadcast
-    # below one that has them in another shape.
-    tensor = Reshape(tensor, ConcatV2([shape[:axis], count, shape[stop:]], 0))
-    known = static_value(mask)
-    if known is None:
-        flat = mask if mask.ndim == 1 else Reshape(BroadcastTo(mask, shape[axis:stop]), [-1])
-        chosen = Squeeze(true_positions(flat, mask), squeeze_dims=[1])
+    flat = mask if mask.ndim == 1 else Reshape(mask, [-1])
+    if is_eager(tensor) and is_eager(mask) and isinstance(axis, int) and not may_wait:
+        count = shape_vector(flat)
     else:
-        chosen = np.flatnonzero(known)
+        # Stacking two empty tensors is what compares the shapes when the graph runs.
+        empties = [
+            Fill(ConcatV2([[0], s], 0), False) for s in (shape[axis:stop], shape_vector(mask))
+        ]
+        count = OPS["Prod"](Shape(Pack(empties))[2:], 0, keep_dims=True)
+    tensor = Reshape(tensor, ConcatV2([shape[:axis], count, shape[stop:]], 0))
+    chosen = Squeeze(true_positions(flat, mask), squeeze_dims=[1])
+    if (known := fact_of(mask).constant) is not None:
+        # The reshape keeps the value of a small mask only.
+        set_sizes(chosen, [int(np.count_nonzero(known))])
     return GatherV2(tensor, chosen, axis, name=name)
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _MOST_OPENED = 4
 """How many functions a bound looks into, one after another. Each may double the work."""
+_LIGHT = 24
+"""A heavier formula is about to be sealed, and not worth more than one look."""
 _HUGE = 1 << 256
 """An end past this is given up, since Python cannot add an infinity to a larger integer."""
 
@@ -44,16 +46,23 @@ def difference_bounds(left: Size, right: Size) -> Range:
     return bounds_of_terms(combined(terms_of(left), terms_of(right), -1))
 
 
-def bounds_of_terms(terms: Terms, budget: int = _MOST_OPENED) -> Range:
+def bounds_of_terms(terms: Terms, budget: int | None = None) -> Range:
     low: float = 0
     high: float = 0
     for monomial, coefficient in terms.items():
         term: Range = (coefficient, coefficient)
-        for atom in monomial:
-            term = _multiplied(term, (atom.low, atom.high))
+        if len(monomial) == 1 and abs(coefficient) == 1:
+            (atom,) = monomial
+            term = (atom.low, atom.high) if coefficient == 1 else (-atom.high, -atom.low)
+        else:
+            for atom in monomial:
+                term = _multiplied(term, (atom.low, atom.high))
         low, high = low + term[0], high + term[1]
     # Intervals alone cannot see that n - min(n, 3) >= 0, or that n - 2*(n // 2) <= 1.
-    if budget and len(terms) > 1:
+    if budget != 0 and len(terms) > 1:
+        if budget is None:
+            weight = sum([atom.weight for monomial in terms for atom in monomial])
+            budget = _MOST_OPENED if weight <= _LIGHT else 1
         for function, coefficient in reversed(linear_functions(terms)):
             rest = without(terms, function)
             if _can_open(function) and _shares_symbols(function, rest):
