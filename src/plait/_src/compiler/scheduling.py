@@ -29,7 +29,7 @@ from plait._src.ops.primitives import ELEMENTWISE, Walk, identity_of
 from plait._src.passes.liveness import Liveness, symbols_used
 from plait._src.passes.plan_graph import PlanGraph, cell_of, is_dense, is_native_list
 from plait._src.passes.residence import Residence
-from plait._src.shapes.sizes import Size, Symbol, product
+from plait._src.shapes.sizes import Size, Symbol, product, unbundled
 
 _LIST_OPS = frozenset(
     {"EmptyTensorList"}
@@ -102,7 +102,7 @@ class _BlockBuilder:
         return Block([values[id(parameter)] for parameter in parameters], steps, outputs)
 
     def load_symbols(self, symbols: Sequence[Symbol]) -> None:
-        for symbol in symbols:
+        for symbol in unbundled(symbols, self.loaded):
             tensor, kind, position = self.graph.sources[symbol]
             if kind == "element" and symbol not in self.loaded and id(tensor) in self.values:
                 self.loaded[symbol] = None

@@ -116,13 +116,13 @@ def shape_constant(value: Array, name: str) -> Tensor:
     """A constant for what `Shape`, `Size` or `Rank` would give, which still counts as a shape."""
     constant = from_array(value, name)
     if constant._value is None:
-        constant._node.reads_shape = True  # type: ignore[attr-defined]
+        constant._node.reads_shape = True
     return constant
 
 
 def reads_shape(node: Node) -> bool:
     """Whether `node` gives sizes or a rank, and nothing of any tensor's elements."""
-    return node.definition in (Shape, ShapeN, Size, Rank) or getattr(node, "reads_shape", False)
+    return node.definition in (Shape, ShapeN, Size, Rank) or node.reads_shape
 
 
 def shape_vector(x: Tensor, dtype: DType = dtypes.int32, name: str | None = None) -> Tensor:

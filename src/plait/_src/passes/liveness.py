@@ -7,7 +7,7 @@ from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.passes.plan_graph import PlanGraph, sizes_in
-from plait._src.shapes.sizes import Size, Symbol, symbols_of
+from plait._src.shapes.sizes import Size, Symbol, symbols_of, unbundled
 
 _ONLY_IF_USED = frozenset({"If", "While", "ReadVariableOp"})
 
@@ -43,6 +43,7 @@ class Liveness:
     def __init__(self, graph: PlanGraph) -> None:
         self.nodes: set[Node] = set()
         self._tensors: set[int] = set()
+        self._opened: dict[Symbol, None] = {}
         self._sources = graph.sources
         self._owners: dict[FunctionGraph, Node] = {}
         self._outside: dict[int, Tensor] = {}
@@ -72,7 +73,7 @@ class Liveness:
                 self._survey(body)
 
     def _mark_symbols(self, symbols: list[Symbol]) -> None:
-        self._pending += [self._sources[each].tensor for each in symbols]
+        self._pending += [self._sources[each].tensor for each in unbundled(symbols, self._opened)]
 
     def _mark_node(self, node: Node) -> None:
         if node in self.nodes:

@@ -50,7 +50,8 @@ def _operands_at_failure(check: Node, snapshot: Snapshot, inputs: list[Tensor]) 
     # Other symbols may not have been given their values yet.
     used = set().union(*map(symbols_of, (*requirement.zeros, *requirement.sizes)))
     used.update(*[symbols_of(size) for x in inputs for size in shape_of(x) or ()])
-    values = {each: snapshot.value_of(from_atom(each)) for each in used if each in snapshot.symbols}
+    known = [each for each in unbundled(used, {}) if each in snapshot.symbols]
+    values = {each: snapshot.value_of(from_atom(each)) for each in known}
     return with_values(operands, lambda size: substitute(size, values))
 
 

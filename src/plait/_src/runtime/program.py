@@ -23,6 +23,7 @@ from plait._src.shapes.sizes import (
     functions_in,
     substitute,
     symbols_of,
+    unbundled,
 )
 
 _FUNCTIONS = {
@@ -41,7 +42,8 @@ class Snapshot(NamedTuple):
     symbols: dict[Symbol, int]
 
     def value_of(self, size: Size) -> Size:
-        return substitute(size, {s: self.words[self.symbols[s]] for s in symbols_of(size)})
+        symbols = unbundled(symbols_of(size), {})
+        return substitute(size, {each: self.words[self.symbols[each]] for each in symbols})
 
 
 class Site(NamedTuple):

@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+from collections.abc import Iterable, MutableMapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from plait._src.shapes.polynomials import Size
 
+_MOST_SYMBOLS = 64
 serials = itertools.count()
 Range: TypeAlias = tuple[float, float]
 """The least and the greatest value, inclusive. Either may be infinite."""
@@ -38,6 +40,29 @@ class Symbol(Atom):
         return self.name or f"n{self.serial}"
 
 
+class Bundle(Symbol):
+    """Stands for the many symbols of a sealed formula, so that sets of symbols stay small."""
+
+    __slots__ = ("members",)
+
+    def __init__(self, members: frozenset[Symbol]) -> None:
+        super().__init__(None, min(each.low for each in members), None)
+        self.members, self.serial = members, max(each.serial for each in members)
+
+
+def unbundled(symbols: Iterable[Symbol], opened: MutableMapping[Symbol, None]) -> list[Symbol]:
+    """`symbols`, oldest first, with the members of each bundle that is not yet in `opened`."""
+    found, pending = set(), list(symbols)
+    while pending:
+        each = pending.pop()
+        if not isinstance(each, Bundle):
+            found.add(each)
+        elif each not in opened:
+            opened[each] = None
+            pending += each.members
+    return sorted(found, key=lambda symbol: symbol.serial)
+
+
 class Function(Atom):
     """`floordiv`, `min`, `max` or `broadcast` of two sizes, or `sealed`.
 
@@ -48,7 +73,10 @@ class Function(Atom):
 
     def __init__(self, kind: str, left: Size, right: Size, extent: Range) -> None:
         weight = 1 if kind == "sealed" else 1 + weight_of(left) + weight_of(right)
-        super().__init__(*extent, united([symbols_of(left), symbols_of(right)]), weight)
+        symbols = united([symbols_of(left), symbols_of(right)])
+        if kind == "sealed" and len(symbols) > _MOST_SYMBOLS:
+            symbols = Bundle(symbols).symbols
+        super().__init__(*extent, symbols, weight)
         self.kind, self.left, self.right = kind, left, right
 
     def __str__(self) -> str:

@@ -20,6 +20,7 @@ from plait._src.shapes.atoms import (
     serials,
     symbols_of,
     terms_of,
+    unbundled,
     weight_of,
     without,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "exact_quotient",
     "from_atom",
     "symbols_of",
+    "unbundled",
     "weight_of",
 ]
 
@@ -207,7 +209,9 @@ def substitute(size: Size, values: Mapping[Symbol, Size]) -> Size:
     """`size` with some of its symbols replaced."""
     if isinstance(size, int):
         return size
-    replaced: dict[Atom, Size] = {each: values.get(each, from_atom(each)) for each in size.symbols}
+    replaced: dict[Atom, Size] = {
+        each: values.get(each, from_atom(each)) for each in unbundled(size.symbols, {})
+    }
 
     def rebuilt(part: Size) -> Size:
         total: Size = 0
