@@ -24,7 +24,7 @@ from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import bridge, instructions, memory, registers, variables
 from plait._src.runtime.program import Program, Site, Snapshot
 from plait._src.runtime.resident_variables import ResidentVariables
-from plait._src.shapes.sizes import from_atom, substitute, symbols_of
+from plait._src.shapes.sizes import from_atom, substitute, symbols_of, unbundled
 
 _LIST_FAILURES = {
     registers.BAD_INDEX: "There is no element {} in a list of {}.",
