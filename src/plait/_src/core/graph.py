@@ -79,7 +79,7 @@ class Graph:
             node = Node(self, op, arguments, attributes, name, location)
             self.nodes.append(node)
             self._by_name[name] = node
-        gives_reference = op.reference and op.signature.outputs[0].fixed is None
+        gives_reference = op.reference > 0 and op.signature.outputs[0].fixed is None
         for fact in facts:
             node.add_output(with_symbolic_values(fact), gives_reference)
         scopes = self.scopes
