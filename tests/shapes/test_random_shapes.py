@@ -20,6 +20,7 @@ import numpy as np
 import pytest
 
 import plait as tf
+from plait._src.core import application
 from plait._src.core.tensor import fact_of
 from plait._src.shapes.sizes import Symbol, as_atom, bounds
 from tests.programs import CANNOT_RUN
@@ -257,7 +258,11 @@ class Trial:
 
 def failures(seeds, compiled, tally):
     """A report on each program that breaks a property."""
-    with mock.patch.dict(os.environ, PLAIT_COMPILE="" if compiled else "never"):
+    with (
+        mock.patch.dict(os.environ, PLAIT_COMPILE="" if compiled else "never"),
+        # Finding the two sides of each of the many eager errors is slow. Runs still find theirs.
+        mock.patch.object(application, "describe_conflict", lambda message, *_: message),
+    ):
         for seed in seeds:
             trial = Trial(seed, compiled, tally)
             try:
@@ -269,7 +274,7 @@ def failures(seeds, compiled, tally):
                 yield f"seed {seed}: crashed: {error!r}\n{frames}{trial.describe()}\n"
 
 
-@pytest.mark.parametrize(("count", "compiled"), [(800, False), (15, True)])
+@pytest.mark.parametrize(("count", "compiled"), [(600, False), (100, True)])
 def test_static_shapes_hold_and_cut_edges_are_safe(count, compiled):
     tally = collections.Counter()
     reports = list(failures(range(count), compiled, tally))
