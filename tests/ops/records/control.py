@@ -20,6 +20,10 @@ def sort(ops, x):
     return ops.PyFunc([x], token=np.sort, Tout=["float32"])
 
 
+def square(ops, x):
+    return tf.py_function(tf.square, [x], [tf.float32])
+
+
 RECORDS = [
     Record(
         "If",
@@ -36,4 +40,5 @@ RECORDS = [
         ],
     ),
     Record("PyFunc", scenarios=[Scenario(sort, [[2.0, 1.0]], gives=[[1.0, 2.0]])]),
+    Record("EagerPyFunc", scenarios=[Scenario(square, [[2.0, 1.0]], gives=[[4.0, 1.0]])]),
 ]

@@ -45,7 +45,8 @@ def loser(origin: Origin) -> str:
     """The op that lost a size, by its own name and, for control flow, in plain words too."""
     kind = origin.node.type if origin.node else ""
     plain = {"If": "a branch (If)", "While": "a loop (While)", "Placeholder": "a loop (While)"}
-    return {**plain, "PyFunc": "py_func (PyFunc)"}.get(kind, kind)
+    python = {"PyFunc": "py_func (PyFunc)", "EagerPyFunc": "py_function (EagerPyFunc)"}
+    return {**plain, **python}.get(kind, kind)
 
 
 def _is_named(origin: Origin) -> bool:

@@ -67,3 +67,24 @@ def PyFunc(input: list[Array], *, token: Any, Tout: Sequence[DType]) -> list[Arr
             message = f"The Python function returned {found.name} in place of {wanted.name}."
             raise errors.invalid_argument(message)
     return arrays
+
+
+def shapes_and_recording(input: list[Fact], *, Tout: Sequence[DType]) -> list[Shape]:
+    return [*unknown_shapes(input, Tout=Tout[:-1]), ()]
+
+
+@op(shape=shapes_and_recording, dtype="Tout", outputs="Tout", effectful=True, runs_python=True)
+def EagerPyFunc(input: list[Array], *, token: Any, Tout: Sequence[DType]) -> list[Array]:
+    """The arrays that `token` returns. The last is a scalar, kept for `token.gradients`."""
+    if not callable(token):
+        raise errors.invalid_argument(f"The Python function {token!r} is not in this process.")
+    return [array.copy() for array in _call(token, input)]
+
+
+@EagerPyFunc.gradient
+def python_gradient(
+    dy: list[Any], input: list[Any], *, token: Any, result: list[Any]
+) -> tuple[list[Any]]:
+    if not hasattr(token, "gradients"):
+        raise LookupError("The gradient of tf.py_function has no gradient of its own.")
+    return (token.gradients(dy, input, result),)

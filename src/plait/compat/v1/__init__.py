@@ -381,7 +381,10 @@ if TYPE_CHECKING:
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module
-    from plait._src.frontend.python_ops import numpy_function as numpy_function
+    from plait._src.frontend.python_ops import (
+        numpy_function as numpy_function,
+        py_function as py_function,
+    )
     from plait._src.frontend.scopes import (
         control_dependencies as control_dependencies,
         executing_eagerly as executing_eagerly,
