@@ -16,6 +16,7 @@ from plait._src.api.drawing_scene import Scene, scene_of
 from plait._src.core.graph import Graph
 from plait._src.frontend.concrete_function import ConcreteFunction
 from plait._src.frontend.function import Function
+from plait._src.frontend.importer import graph_from
 
 __all__ = ["draw"]
 
@@ -103,8 +104,10 @@ def _graph_of(subject: Any) -> Graph:
         return subject.graph
     if isinstance(subject, Graph):
         return subject
+    if hasattr(subject, "node") and hasattr(subject, "versions"):
+        return graph_from(subject)
     raise TypeError(
-        "`draw` takes a tf.Graph, a tf.function or a concrete function, "
+        "`draw` takes a tf.Graph, a GraphDef, a tf.function or a concrete function, "
         f"not a {type(subject).__name__}."
     )
 

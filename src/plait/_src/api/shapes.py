@@ -7,6 +7,7 @@ from typing import Any
 
 from plait._src.core import dtypes, explanations
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.locations import located
 from plait._src.core.size_names import Names, names_for, names_for_variable
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
@@ -97,6 +98,12 @@ def of(tensor: Any) -> SymbolicShape:
     return _shape(fact.shape, names_for(subject), subject)
 
 
+def _text(shape: SymbolicShape) -> str:
+    return str(shape) if shape else " of unknown rank"
+
+
 def explain(tensor: Any) -> str:
     """The line that each size came from; for an unknown one, what lost it and what restores it."""
+    if isinstance(tensor, TensorSpec):
+        return located(f"{tensor.dtype.name}{_text(of(tensor))} is declared at", tensor._location)
     return explanations.explain(_subject(tensor))

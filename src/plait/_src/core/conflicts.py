@@ -37,6 +37,8 @@ SIDES = "\n\f"
 """Parts a conflict from its sides in a message whose line is yet to be put between them."""
 
 _CLAIMS = "set_shape claims that {!r} has"
+_ASSIGNMENTS = ("Assign", "AssignAdd", "AssignSub")
+"""Their rules take a reference's shape as a pattern, which probes cannot see into."""
 _MOST_SIDES = 4
 _MOST_SUSPECTS = 16
 
@@ -164,9 +166,30 @@ def _place(tensor: Tensor, axis: int | None) -> Place:
     return Place(tensor, rank) if axis is None else Place(tensor, size, axis)
 
 
+def _assignment_sides(sides: _Sides, variable: Tensor, value: Tensor) -> list[str]:
+    declared, given = _shape(variable), _shape(value)
+    axis = _first_difference(declared, given)
+    if axis is None and declared is not None and (given is None or len(given) == len(declared)):
+        # Only the run showed the conflict, so it is in an axis that the value leaves open.
+        axes = [
+            index
+            for index, size in enumerate(declared)
+            if type(size) is int and (given is None or given[index] != size)
+        ]
+    else:
+        axes = [] if axis is None else [axis]
+    return [
+        line
+        for name, tensor in (("the variable", variable), ("value", value))
+        for line in sides.side(name, [_place(tensor, i) for i in axes] or [_place(tensor, None)])
+    ]
+
+
 def _sides(
     sides: _Sides, application: Application, tensors: Sequence[Tensor], line: Location | None
 ) -> list[str]:
+    if application.op.name in _ASSIGNMENTS:
+        return _assignment_sides(sides, *tensors)
     lines = sides.of_application(application, tensors)
     if application.op.name in ("EnsureShape", "PlaceholderWithDefault"):
         claim, shape = application.attributes["shape"], application.facts[0].shape
@@ -208,7 +231,9 @@ def describe_failure(conflict: str, node: Node, operands: Sequence[Any] | None) 
     origin = node.origin or node
     sides = _Sides(names_of(origin.graph))
     lines: list[str] = []
-    if operands is not None and len(flatten(operands)) == len(origin.inputs):
+    if origin.type in _ASSIGNMENTS and " to have shape " in conflict:
+        lines = _assignment_sides(sides, *origin.inputs)
+    elif operands is not None and len(flatten(operands)) == len(origin.inputs):
         application = Application(origin.definition, operands, origin.attributes)
         if origin.type == "EnsureShape" and not origin.outputs:
             conflict, lines = _broken_claim(sides, conflict, origin, application.facts[0])

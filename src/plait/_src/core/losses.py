@@ -68,7 +68,7 @@ def advice_for(origin: Origin) -> str:
         lacks = "rank of an input" if origin.causes[0].is_rank else "length of the shape given"
         return f"The {lacks} is unknown. Restore that, or use {_CLAIM} on the result."
     if node.type in DATA_DEPENDENT:
-        return f"It depends on the data. Use {_CLAIM} on the result, with a number or a name."
+        return f"It depends on the data. Use {_CLAIM} on the result. The first also takes a name."
     if node.type == "Squeeze":
         return f"Any open size might be 1. Give the axis to remove, or use {_CLAIM} on the result."
     return (

@@ -58,6 +58,10 @@ class Tensor(Operators):
     @entry_point
     def set_shape(self, shape: Any) -> None:
         """Claim a shape. What cannot be proved now is checked when the graph runs."""
+        if isinstance(shape, (list, tuple)) and any(isinstance(size, str) for size in shape):
+            raise TypeError(
+                f"set_shape takes numbers and None. For names, use x = tf.ensure_shape(x, {shape})."
+            )
         if not self.shape.is_compatible_with(shape):
             raise ValueError(seams.refused_claim(self, as_pattern(shape)))
         claim = as_pattern(shape)

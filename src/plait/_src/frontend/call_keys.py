@@ -120,8 +120,9 @@ class Arguments:
             parts = nest.children(value) if opens else ()
             if not opens or len(parts) != len(key.parts) or not _has_keys_of(key, value):
                 raise TypeError(f"The argument `{name}`, {value!r}, is not nested as expected.")
-            for part_key, part in zip(key.parts, parts, strict=True):
-                self.conform(part_key, part, name)
+            labels = nest.layout(value)[1] if isinstance(value, Mapping) else range(len(parts))
+            for part_key, part, label in zip(key.parts, parts, labels, strict=True):
+                self.conform(part_key, part, f"{name}[{label!r}]")
         elif self.describe(value) != key:
             raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
 

@@ -14,7 +14,7 @@ from plait._src.core import observers, switches
 from plait._src.core.context import state
 from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
-from plait._src.core.tracebacks import hide_frames
+from plait._src.core.tracebacks import entry_point, hide_frames
 from plait._src.frontend import autograph as autograph_package, call_keys, nest, scopes
 from plait._src.frontend.call_keys import Arguments, Key, Nested
 from plait._src.frontend.concrete_function import (
@@ -192,6 +192,7 @@ class Function:
     def experimental_get_tracing_count(self) -> int:
         return self._trace_count
 
+    @entry_point
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace for these arguments, among which a `TensorSpec` may stand for a tensor."""
         if not args and not kwargs and self.input_signature:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -29,7 +30,7 @@ from plait._src.frontend.variable_creation import (
     create_handle,
 )
 from plait._src.ops import variable_rows
-from plait._src.ops.plumbing import Identity
+from plait._src.ops.plumbing import Identity, Placeholder
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
 from plait._src.ops.variables import (
@@ -358,10 +359,20 @@ class Variable(Operators):
         return seams.run_in_session(self, None, session)
 
     def load(self, value: Any, session: Any = None) -> None:
-        """Assign `value` in a session, without adding to the graph."""
+        """Assign `value` in a session, through the initializer if its value's shape allows."""
         if self.initializer is None:
             raise RuntimeError("An eager variable has no load(). Use .assign().")
-        seams.run_in_session(self.initializer, {self.initial_value: value}, session)
+        source, update = self.initial_value, self.initializer
+        if not (self.shape.is_fully_defined() or source.shape.is_compatible_with(np.shape(value))):
+            source, update = self._loader
+        seams.run_in_session(update, {source: value}, session)
+
+    @functools.cached_property
+    def _loader(self) -> tuple[Tensor, Any]:
+        """A placeholder of the declared shape, and the op that assigns it."""
+        with scopes.inside(self.graph), scopes.control_dependencies(None):
+            source = Placeholder(dtype=self.dtype.base_dtype, shape=self.shape._sizes)
+            return source, self.assign(source, read_value=False)
 
     def numpy(self) -> Any:
         """A copy of the value."""

@@ -28,5 +28,10 @@ if TYPE_CHECKING:
         assert_rank_at_least as assert_rank_at_least,
         assert_scalar as assert_scalar,
     )
+    from plait._src.core.tracebacks import (
+        disable_traceback_filtering as disable_traceback_filtering,
+        enable_traceback_filtering as enable_traceback_filtering,
+        is_traceback_filtering_enabled as is_traceback_filtering_enabled,
+    )
 
 export(globals())
