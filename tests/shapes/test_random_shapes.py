@@ -283,6 +283,12 @@ def test_static_shapes_hold_and_cut_edges_are_safe(count, compiled):
     assert tally["other sizes: right"] > count / 2 and tally["cut: right"] > count / 2
 
 
+@pytest.mark.parametrize("seed", [30439, 38769, 103293])
+def test_rare_programs(seed):
+    """A scalar mask and a bad tensordot in bodies that never run; a repeat of a fed scalar."""
+    assert not list(failures([seed], False, collections.Counter()))
+
+
 def main():
     parser = argparse.ArgumentParser(description="Check the shapes of seeded random programs.")
     parser.add_argument("--first", type=int, default=0, help="the first seed")

@@ -19,6 +19,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.frontend.scopes import graph_of
+from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import Conj
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, Where
@@ -189,6 +190,10 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """Each entry along `axis`, or each element, so many times in a row."""
     x = Reshape(input, [-1]) if axis is None else convert_to_tensor(input)
+    if x.ndim is None:
+        # A scalar counts as a vector of one.
+        ones = BroadcastTo(1, [Maximum(1 - Rank(x), 0)])
+        x = Reshape(x, ConcatV2([ones, shape_vector(x)], 0))
     x = Reshape(x, [1]) if x.ndim == 0 else x
     counts, name = as_counts(repeats, "`repeats`"), name or "Repeat"
     if counts.ndim not in (None, 0, 1):

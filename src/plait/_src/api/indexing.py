@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api.creation import along_axis
+from plait._src.control.checks import errors_wait, unranked
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -185,7 +186,9 @@ def boolean_mask(tensor: Any, mask: Any, axis: Any = None, name: str = "boolean_
         given = convert_to_tensor(axis, dtypes.int32)
         known = static_integer(given)
         axis = given if known is None else known
-    return subscripts.boolean_mask(convert_to_tensor(tensor), convert_to_tensor(mask), axis, name)
+    mask = convert_to_tensor(mask)
+    mask = unranked(mask) if mask.ndim == 0 and errors_wait() else mask
+    return subscripts.boolean_mask(convert_to_tensor(tensor), mask, axis, name)
 
 
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:

@@ -16,6 +16,7 @@ from plait._src.api.reductions import (
     reduce_prod,
     reduce_sum,
 )
+from plait._src.control.checks import errors_wait, unranked
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.locations import located, user_location
@@ -173,7 +174,12 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     b = convert_to_tensor(b, dtype_hint=a.dtype)
     if a.ndim is None or b.ndim is None:
         return _open_rank_tensordot(a, b, axes, name or "Tensordot")
-    a_paired, b_paired = _paired_axes(axes, (a.ndim, b.ndim))
+    try:
+        a_paired, b_paired = _paired_axes(axes, (a.ndim, b.ndim))
+    except ValueError:
+        if not errors_wait():
+            raise
+        return _open_rank_tensordot(unranked(a), unranked(b), axes, name or "Tensordot")
     a_free = [axis for axis in range(a.ndim) if axis not in a_paired]
     b_free = [axis for axis in range(b.ndim) if axis not in b_paired]
     product = MatMul(_as_matrix(a, a_free, a_paired), _as_matrix(b, b_paired, b_free))

@@ -209,8 +209,11 @@ def take_shape(table: Fact, indices: Fact) -> Shape:
 
 @op(T=ANY, Tindices=INDICES, shape=take_shape, internal=True)
 def Take(table: T, indices: Tindices) -> T:
-    """`table[:, indices, :]`. An index out of range is an error."""
-    _check_indices(indices, table.shape[1])
+    """`table[:, indices, :]`. An index out of range is an error, unless the result is empty."""
+    outer, limit, inner = table.shape
+    if not outer * inner:
+        return np.empty((outer, len(indices), inner), table.dtype)
+    _check_indices(indices, limit)
     return table.take(indices, 1)
 
 

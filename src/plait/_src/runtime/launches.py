@@ -16,7 +16,7 @@ from plait._src.compiler.views import Buffer, View, coalesce
 from plait._src.core.facts import Array
 from plait._src.runtime.native import gathering, launching, products
 from plait._src.runtime.program import Program, Site
-from plait._src.shapes.sizes import Size, product
+from plait._src.shapes.sizes import Size, minimum, product
 
 _Call = tuple[int, Sequence[int]]
 """A kernel's address, and the registers that hold its arguments."""
@@ -143,7 +143,8 @@ class Launcher:
         operands = [program.block(view.buffer) for view in (result, table, indices)]
         operands += [*map(program.size, sizes), failed, index]
         call = program.driver.address(gathering.take_rows), operands
-        self._launch((outer * count, 1, 60 + 6 * inner), [call])
+        # An empty result has no cells, so its indices go unchecked, as in TensorFlow.
+        self._launch((outer * count, minimum(inner, 1), 60 + 6 * inner), [call])
         program.require_a_zero([failed], site)
 
     def scatter(self, step: Command) -> None:
