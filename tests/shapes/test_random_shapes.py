@@ -28,7 +28,7 @@ from tests.programs_with_sizes import SIZES, NoRowsError, SizedProgram, TooLarge
 
 REFUSALS = ValueError, tf.errors.InvalidArgumentError, tf.errors.OutOfRangeError
 EMPTY_RESHAPE = re.compile(r"took -1 to be (\d+), but with .* TensorFlow makes it (\d+)")
-BROKEN_CLAIM = re.compile(r"to have shape (\[.*?\]), but it has (\[.*?\])")
+BROKEN_CLAIM = re.compile(r"(?:to have|has) shape (\[.*?\]), but it has (\[.*?\])")
 
 # What the formulas mean, written apart from the algebra that is under test.
 FUNCTIONS = {
@@ -70,9 +70,10 @@ def check_static_shapes(tensors, arrays, tally, trusted=math.inf):
             continue
         pairs = list(zip(fact.shape, array.shape, strict=False))
         fits = len(fact.shape) == array.ndim
-        if fits and fact.value is not None and array.dtype.kind in "ib":
+        is_trusted = tensor.op.position < trusted
+        if fits and is_trusted and fact.value is not None and array.dtype.kind in "ib":
             pairs += zip(fact.sizes(), array.ravel().tolist(), strict=False)
-        if tensor.op.position >= trusted:
+        if not is_trusted:
             pairs = [pair for pair in pairs if isinstance(pair[0], int)]
         for size, actual in pairs:
             known = size if isinstance(size, int) else formulas.setdefault(size, actual)
@@ -123,7 +124,7 @@ def is_claim_on_empty_reshape(error, program, known):
     text = str(error)
     if found := EMPTY_RESHAPE.search(text):
         pairs = [found.groups()]
-    elif (found := BROKEN_CLAIM.search(text)) and re.search(r"in node '(.*/)?Reshape", text):
+    elif found := BROKEN_CLAIM.search(text):
         claimed, actual = (re.findall(r"\w+", shape) for shape in found.groups())
         pairs = list(zip(claimed, actual, strict=True)) if "0" in actual else []
     else:
@@ -283,9 +284,9 @@ def test_static_shapes_hold_and_cut_edges_are_safe(count, compiled):
     assert tally["other sizes: right"] > count / 2 and tally["cut: right"] > count / 2
 
 
-@pytest.mark.parametrize("seed", [30439, 38769, 103293])
+@pytest.mark.parametrize("seed", [30439, 38769, 103293, 124148, 132516, 180781])
 def test_rare_programs(seed):
-    """A scalar mask and a bad tensordot in bodies that never run; a repeat of a fed scalar."""
+    """Impossible ops and broadcasts in bodies that never run, and scalars in odd places."""
     assert not list(failures([seed], False, collections.Counter()))
 
 

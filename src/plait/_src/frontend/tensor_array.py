@@ -290,7 +290,8 @@ class TensorArray:
         if is_even or self._element_shape[:1].is_fully_defined():
             stacked = self.stack()
             shape = Shape(stacked)
-            return Reshape(stacked, ConcatV2([shape[:1] * shape[1:2], shape[2:]], 0), name=name)
+            # Indexing refuses scalar elements, which have no axis to join along.
+            return Reshape(stacked, ConcatV2([shape[:1] * shape[1], shape[2:]], 0), name=name)
         count = self.size()
         if self._element_shape[1:].is_fully_defined():
             empty = zeros(np.array([0, *self._element_shape[1:].as_list()], np.int32), self._dtype)

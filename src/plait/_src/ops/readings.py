@@ -65,6 +65,9 @@ def _vanishes_if_positive(size: Size, test: Size) -> bool:
     """Whether `size` is zero whenever `test`, a number plus or minus a symbol, is positive."""
     if len(sizes.symbols_of(test)) != 1 or not sizes.is_shallow(size):
         return False
+    # A broadcast simplifies as if it had succeeded, which says nothing where it has not run.
+    if any(function.kind == "broadcast" for function in sizes.functions_in(size)):
+        return False
     symbol: Symbol = next(iter(sizes.symbols_of(test)))
     value = sizes.from_atom(symbol)
     if isinstance(test - value, int):
