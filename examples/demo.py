@@ -4,7 +4,7 @@
 
 The task is to recall. A sequence of (key, value) pairs ends with a question, which is one of the
 keys, and the answer is the value that came with it. The model is plain TensorFlow 2. Only
-`kernel_counts` knows about plait, so the program also runs on TensorFlow.
+the report knows about plait, so the program also runs on TensorFlow.
 """
 
 import sys
@@ -98,6 +98,11 @@ def kernel_counts():
     return np.array([counts.compiled, counts.loaded])
 
 
+def symbols_of(tensor):
+    """The shape as plait knows it, with a symbol for each open size."""
+    return sys.modules["plait"].shapes.of(tensor) if "plait" in sys.modules else ""
+
+
 def main():
     held_out = make_batch(2000, 24)
     before = accuracy(*held_out)
@@ -116,7 +121,7 @@ def main():
 
     print("\nShapes inferred before any data was seen:")
     for name, tensor in traces[0].items():
-        print(f"  {name:<10} {tensor.shape}")
+        print(f"  {name:<10} {tensor.shape!s:<18} {symbols_of(tensor)!s}".rstrip())
     print(f"\nBatches   {STEPS}, of {len(shapes)} different shapes")
     print(f"Traces    {len(traces)}")
     if counts[0] is not None:
