@@ -63,6 +63,14 @@ def test_printing():
     assert not hasattr(x, "numpy")
 
 
+def test_operators_name_their_nodes_as_tensorflow_does():
+    with tf.Graph().as_default():
+        x = tf.compat.v1.placeholder(tf.float32, [2, 2])
+        results = x + 1, 1 + x, x - 1, x * 2, x / 2, x // 2, x % 2, x**2, x @ x, (x < 1) & (x > 0)
+    names = " ".join(result.op.name for result in results)
+    assert names == "add add_1 sub mul truediv floordiv mod pow matmul and"
+
+
 def test_a_long_chain_needs_no_recursion():
     with tf.Graph().as_default():
         y = x = tf.compat.v1.placeholder(tf.float32, [None])

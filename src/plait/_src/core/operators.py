@@ -8,12 +8,14 @@ from plait._src.core import dtypes, seams, switches
 from plait._src.core.tracebacks import entry_point, hide_frames
 
 
-def _binary(op_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
+def _binary(op_name: str, node_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
+    """An operator and its reflection. Programs fetch their nodes by TensorFlow's `node_name`."""
+
     # Operators hide plait's frames themselves: unlike an entry point, a `try` costs nothing.
     def forward(self: Any, other: Any) -> Any:
         name = on_integers if on_integers and self.dtype.is_integer else op_name
         try:
-            return seams.apply_named(name)(self, other)
+            return seams.apply_named(name)(self, other, name=node_name)
         except Exception as error:
             hide_frames(error)
             raise
@@ -21,7 +23,7 @@ def _binary(op_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
     def reflected(self: Any, other: Any) -> Any:
         name = on_integers if on_integers and self.dtype.is_integer else op_name
         try:
-            return seams.apply_named(name)(other, self)
+            return seams.apply_named(name)(other, self, name=node_name)
         except Exception as error:
             hide_frames(error)
             raise
@@ -39,25 +41,28 @@ class Operators:
     def _compares_by_identity(self) -> bool:
         return not switches.tensor_equality
 
-    __add__, __radd__ = _binary("AddV2")
-    __sub__, __rsub__ = _binary("Sub")
-    __mul__, __rmul__ = _binary("Mul")
-    __floordiv__, __rfloordiv__ = _binary("FloorDiv")
-    __mod__, __rmod__ = _binary("FloorMod")
-    __pow__, __rpow__ = _binary("Pow")
-    __and__, __rand__ = _binary("LogicalAnd", "BitwiseAnd")
-    __or__, __ror__ = _binary("LogicalOr", "BitwiseOr")
-    __xor__, __rxor__ = _binary("NotEqual", "BitwiseXor")
-    __lt__, __gt__ = _binary("Less")[0], _binary("Greater")[0]
-    __le__, __ge__ = _binary("LessEqual")[0], _binary("GreaterEqual")[0]
+    __add__, __radd__ = _binary("AddV2", "add")
+    __sub__, __rsub__ = _binary("Sub", "sub")
+    __mul__, __rmul__ = _binary("Mul", "mul")
+    __floordiv__, __rfloordiv__ = _binary("FloorDiv", "floordiv")
+    __mod__, __rmod__ = _binary("FloorMod", "mod")
+    __pow__, __rpow__ = _binary("Pow", "pow")
+    __and__, __rand__ = _binary("LogicalAnd", "and", "BitwiseAnd")
+    __or__, __ror__ = _binary("LogicalOr", "or", "BitwiseOr")
+    __xor__, __rxor__ = _binary("NotEqual", "xor", "BitwiseXor")
+    __lt__, __gt__ = _binary("Less", "Less")[0], _binary("Greater", "Greater")[0]
+    __le__, __ge__ = (
+        _binary("LessEqual", "LessEqual")[0],
+        _binary("GreaterEqual", "GreaterEqual")[0],
+    )
 
     @entry_point
     def __truediv__(self, other: Any) -> Any:
-        return seams.true_divide(self, other)
+        return seams.true_divide(self, other, "truediv")
 
     @entry_point
     def __rtruediv__(self, other: Any) -> Any:
-        return seams.true_divide(other, self)
+        return seams.true_divide(other, self, "truediv")
 
     @entry_point
     def __matmul__(self, other: Any) -> Any:

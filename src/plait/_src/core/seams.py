@@ -8,7 +8,7 @@ from typing import Any
 apply_named: Callable[[str], Callable[..., Any]]
 """An op by its name, for `Tensor`'s operators. Filled by `core.registry`."""
 
-true_divide: Callable[[Any, Any], Any]
+true_divide: Callable[[Any, Any, str], Any]
 matrix_multiply: Callable[[Any, Any], Any]
 absolute: Callable[[Any], Any]
 get_item: Callable[[Any, Any], Any]

@@ -226,7 +226,7 @@ def matrix_operands(a: Any, b: Any) -> tuple[Tensor, Tensor, Op]:
 def matrix_multiply(a: Any, b: Any) -> Tensor:
     """The operator `@`."""
     a, b, product = matrix_operands(a, b)
-    return product(a, b)
+    return product(a, b, name="matmul")
 
 
 seams.matrix_multiply = matrix_multiply
