@@ -32,7 +32,7 @@ from plait._src.ops.plumbing import EnsureShape
 from plait._src.ops.shaping import shape_vector
 from plait._src.ops.tensor_list import zeros_of
 from plait._src.ops.variables import ReadVariableOp
-from plait._src.shapes.requirements import numbers_of
+from plait._src.shapes.requirements import numbers_of, proves_numbers
 
 
 class ItemGradients(NamedTuple):
@@ -99,11 +99,7 @@ def with_shape_of(tensor: Tensor, model: Tensor) -> Tensor:
     if wanted is None or wanted == known or tensor.dtype is not tensor.dtype._base:
         return tensor
     claim = numbers_of(wanted) or ()
-    if known is not None and len(known) == len(claim):
-        pairs = zip(claim, known, strict=True)
-        if all(number is None or number == size for number, size in pairs):
-            return tensor
-    return EnsureShape(tensor, shape=claim)
+    return tensor if proves_numbers(known, claim) else EnsureShape(tensor, shape=claim)
 
 
 def dense(gradient: Gradient) -> Tensor:

@@ -20,9 +20,8 @@ from plait._src.core.graph import FunctionGraph
 from plait._src.core.registry import op
 from plait._src.core.tensor import Tensor
 from plait._src.interpreter.evaluation import evaluate
-from plait._src.ops.tensor_list import common_pattern
 from plait._src.shapes import sizes
-from plait._src.shapes.requirements import Pattern, instantiate
+from plait._src.shapes.requirements import Pattern, common_pattern, instantiate
 from plait._src.shapes.sizes import Symbol
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 from plait._src.shapes import sizes
-from plait._src.shapes.requirements import Pattern, fresh_shape, require_size, show
+from plait._src.shapes.requirements import Pattern, common_pattern, fresh_shape, require_size, show
 from plait._src.shapes.sizes import Expression, Shape, Size
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -149,21 +149,15 @@ def with_symbolic_values(fact: Fact) -> Fact:
     )
 
 
-def _common_pattern(left: Pattern, right: Pattern) -> Pattern:
-    if left is None or right is None or len(left) != len(right):
-        return None
-    return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
-
-
 def join(left: Fact, right: Fact) -> Fact:
     """What holds of a tensor that is one of these two: a fresh symbol wherever they differ."""
-    pattern = _common_pattern(left.shape, right.shape)
+    pattern = common_pattern(left.shape, right.shape)
     shape = pattern and tuple(sizes.symbol() if size is None else size for size in pattern)
     a, b = left.content, right.content
     if a is None or b is None:
         return Fact(left.dtype, shape)  # type: ignore[arg-type]
     if a.vacant == b.vacant:
-        element = _common_pattern(a.shape, b.shape)
+        element = common_pattern(a.shape, b.shape)
     else:
         element = b.shape if a.vacant else a.shape
     length = a.length if a.length == b.length else sizes.symbol()

@@ -143,7 +143,7 @@ class Application:
             size = row[slot.position]
             # Rules treat 0 and 1 specially, so a probe admits them only if its size does.
             least = min(sizes.bounds(size)[0], 2)
-            probe = Symbol(None, least if slot.kind == ELEMENT else max(least, 0), None)
+            probe = Symbol(None, least if slot.kind == ELEMENT else max(least, 0))
             probes[probe], values[probe], row[slot.position] = slot, size, sizes.from_atom(probe)
             changed[slot.operand] = with_numbers(fact, slot.kind, row)
         inference = self.infer(changed)

@@ -19,11 +19,12 @@ from plait._src.core.dtypes import ANY, INDICES, DType
 from plait._src.core.facts import Array, Content, Fact, dtype_of_array, fact_of_sizes
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T, Tshape, Variant
-from plait._src.ops.tensor_list import Item, TensorList, common_pattern, zeros_of
+from plait._src.ops.tensor_list import Item, TensorList, zeros_of
 from plait._src.shapes import sizes
 from plait._src.shapes.requirements import (
     Pattern,
     ShapeError,
+    common_pattern,
     instantiate,
     require_at_most,
     require_equal,

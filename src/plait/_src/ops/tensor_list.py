@@ -11,7 +11,7 @@ import numpy as np
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Content, Held
-from plait._src.shapes.requirements import Pattern
+from plait._src.shapes.requirements import Pattern, common_pattern
 
 Item: TypeAlias = Array | None
 
@@ -62,13 +62,6 @@ class Items(Sequence[Item]):
         if length == self._length - 1:
             return self._spliced(length, (), length)
         return Items(self[:length] + (None,) * (length - self._length))
-
-
-def common_pattern(left: Pattern, right: Pattern) -> Pattern:
-    """The tightest pattern that fits whatever fits either."""
-    if left is None or right is None or len(left) != len(right):
-        return None
-    return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
 
 
 class TensorList(Held):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from plait._src.core.facts import Fact
-from plait._src.shapes.requirements import Pattern
+from plait._src.shapes.requirements import Pattern, common_pattern
 from plait._src.shapes.sizes import Size, predates, symbol
 
 
@@ -38,12 +38,8 @@ def widen(assumed: Fact, found: Fact, mark: int) -> Fact:
         element: Pattern = content.shape
         if content.vacant and not other.vacant:
             element = other.shape
-        elif not other.vacant and element is not None:
-            if other.shape is None or len(other.shape) != len(element):
-                element = None
-            else:
-                pairs = zip(element, other.shape, strict=True)
-                element = tuple(a if a == b else None for a, b in pairs)
+        elif not other.vacant:
+            element = common_pattern(element, other.shape)
         length = widen_size(content.length, other.length)
         vacant = content.vacant and other.vacant
         content = content._replace(shape=element, length=length, vacant=vacant)

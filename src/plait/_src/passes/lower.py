@@ -26,7 +26,7 @@ from plait._src.passes.loop_facts import widen, without_inner_symbols, without_v
 from plait._src.passes.ordering import claims_first
 from plait._src.passes.plan_graph import PlanGraph, cell_of
 from plait._src.passes.simplify import record_plainly, simplify
-from plait._src.shapes.requirements import SizeName, numbers_of, without_names
+from plait._src.shapes.requirements import SizeName, numbers_of, proves_numbers, without_names
 from plait._src.shapes.sizes import watermark
 
 Environment = dict[int, Tensor]
@@ -154,8 +154,7 @@ class _Lowering:
         if reported is None or reported == inferred or is_reference(original):
             return copy
         claim = numbers_of(reported) or ()
-        same_rank = inferred is not None and len(inferred) == len(claim)
-        if same_rank and all(c in (None, s) for c, s in zip(claim, inferred or (), strict=True)):
+        if proves_numbers(inferred, claim):
             return copy
         node = original._node
         location = node.claimed_at or node.location

@@ -30,11 +30,11 @@ class Atom:
 class Symbol(Atom):
     """An integer that is not known until run time."""
 
-    __slots__ = ("name", "origin")
+    __slots__ = ("name",)
 
-    def __init__(self, name: str | None, low: float, origin: object) -> None:
+    def __init__(self, name: str | None, low: float) -> None:
         super().__init__(low, math.inf, frozenset((self,)), 1)
-        self.name, self.origin = name, origin
+        self.name = name
 
     def __str__(self) -> str:
         return self.name or f"n{self.serial}"
@@ -46,7 +46,7 @@ class Bundle(Symbol):
     __slots__ = ("members",)
 
     def __init__(self, members: frozenset[Symbol]) -> None:
-        super().__init__(None, min(each.low for each in members), None)
+        super().__init__(None, min(each.low for each in members))
         self.members, self.serial = members, max(each.serial for each in members)
 
 

@@ -195,6 +195,20 @@ def numbers_of(pattern: Pattern) -> tuple[int | None, ...] | None:
     return tuple(size if isinstance(size, int) else None for size in pattern)
 
 
+def proves_numbers(shape: Shape, claim: Sequence[int | None]) -> bool:
+    """Whether `shape` is known to have the rank of `claim`, and each of its numbers."""
+    if shape is None or len(shape) != len(claim):
+        return False
+    return all(number in (None, size) for number, size in zip(claim, shape, strict=True))
+
+
+def common_pattern(left: Pattern, right: Pattern) -> Pattern:
+    """The tightest pattern that fits whatever fits either."""
+    if left is None or right is None or len(left) != len(right):
+        return None
+    return tuple(a if a == b else None for a, b in zip(left, right, strict=True))
+
+
 def template(pattern: Sequence[Any]) -> str:
     """A shape for a message, with a `{}` for each size."""
     return "[" + ", ".join(as_text(size) if is_gap(size) else "{}" for size in pattern) + "]"

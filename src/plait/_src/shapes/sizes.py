@@ -58,14 +58,14 @@ Shape: TypeAlias = tuple[Size, ...] | None
 """`None` is an unknown rank and `()` a scalar."""
 
 
-def symbol(name: str | None = None, origin: object = None) -> Size:
+def symbol(name: str | None = None) -> Size:
     """A fresh size, which may be zero."""
-    return from_atom(Symbol(name, 0, origin))
+    return from_atom(Symbol(name, 0))
 
 
-def signed_symbol(origin: object = None) -> Size:
+def signed_symbol() -> Size:
     """A fresh element of an integer tensor, which may be negative."""
-    return from_atom(Symbol(None, -math.inf, origin))
+    return from_atom(Symbol(None, -math.inf))
 
 
 def watermark() -> int:

@@ -93,13 +93,13 @@ def take_part(job: Word, thread: Word) -> None:
 def await_change(seen: Word) -> None:
     for _ in range(YIELDS_BEFORE_SLEEP):
         for _ in range(SPINS_BETWEEN_YIELDS):
-            if atomic_load(POOL) != seen:
+            if atomic_load(POOL + 8 * GENERATION) != seen:
                 return
             pause()
         c.sched_yield()
     c.pthread_mutex_lock(POOL + 8 * MUTEX)
     atomic_add(POOL + 8 * SLEEPERS, 1)
-    while atomic_load(POOL) == seen:
+    while atomic_load(POOL + 8 * GENERATION) == seen:
         c.pthread_cond_wait(POOL + 8 * CONDITION, POOL + 8 * MUTEX)
     atomic_add(POOL + 8 * SLEEPERS, -1)
     c.pthread_mutex_unlock(POOL + 8 * MUTEX)
@@ -108,11 +108,11 @@ def await_change(seen: Word) -> None:
 def serve(thread: Word) -> None:
     set_float_mode(flushing(float_mode()))
     while True:
-        seen = atomic_load(POOL)
+        seen = atomic_load(POOL + 8 * GENERATION)
         if seen & 1:
             # The job lives on the caller's stack, and the caller waits only for active threads.
             atomic_add(POOL + 8 * ACTIVE, 1)
-            if atomic_load(POOL) == seen and thread < POOL[JOB][SHARES]:
+            if atomic_load(POOL + 8 * GENERATION) == seen and thread < POOL[JOB][SHARES]:
                 take_part(POOL[JOB], thread)
             atomic_add(POOL + 8 * ACTIVE, -1)
         await_change(seen)
@@ -137,13 +137,13 @@ def run_job(job: Word) -> None:
     for share in range(job[SHARES]):
         CLAIMED[16 * share] = 0
     POOL[JOB] = job
-    atomic_add(POOL, 1)
+    atomic_add(POOL + 8 * GENERATION, 1)
     if atomic_load(POOL + 8 * SLEEPERS):
         c.pthread_mutex_lock(POOL + 8 * MUTEX)
         c.pthread_mutex_unlock(POOL + 8 * MUTEX)
         c.pthread_cond_broadcast(POOL + 8 * CONDITION)
     take_part(job, 0)
-    atomic_add(POOL, 1)
+    atomic_add(POOL + 8 * GENERATION, 1)
     spins = 0
     while atomic_load(POOL + 8 * ACTIVE):
         spins += 1
