@@ -406,6 +406,7 @@ if TYPE_CHECKING:
     )
     from plait.compat.v1 import (
         bitwise as bitwise,
+        contrib as contrib,
         debugging as debugging,
         gfile as gfile,
         initializers as initializers,

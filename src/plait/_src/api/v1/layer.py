@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.api.math import cast
@@ -68,11 +68,11 @@ class Layer:
 
     @property
     def trainable_weights(self) -> list[Any]:
-        return [weight for weight, trains in self._weights if trains and self.trainable]
+        return [weight for weight, trains in self._all_weights() if trains]
 
     @property
     def non_trainable_weights(self) -> list[Any]:
-        return [weight for weight, trains in self._weights if not (trains and self.trainable)]
+        return [weight for weight, trains in self._all_weights() if not trains]
 
     @property
     def weights(self) -> list[Any]:
@@ -87,6 +87,21 @@ class Layer:
         """The penalties of the layer's regularizers."""
         penalties = [compute() for compute in self._losses]
         return [loss for loss in penalties if loss is not None] + self._activity
+
+    def _inner_layers(self) -> Sequence[Any]:
+        return ()
+
+    def _all_weights(self) -> list[tuple[Any, bool]]:
+        """Each variable of this layer and of those inside it, once, and whether it trains."""
+        found = list(self._weights)
+        for layer in self._inner_layers():
+            # A cell need not be a layer, nor have called its base's constructor.
+            found += layer._all_weights() if hasattr(layer, "_weights") else ()
+        return list({id(w): (w, trains and self.trainable) for w, trains in found}.values())
+
+    def _note_weight(self, weight: Any, trains: bool) -> None:
+        if not any(weight is known for known, _ in self._weights):
+            self._weights.append((weight, trains))
 
     def _own_scope(self, given: Any = None) -> VariableScope:
         if self._scope is None:
@@ -130,7 +145,7 @@ class Layer:
                 synchronization=synchronization,
                 aggregation=aggregation,
             )
-        self._weights.append((weight, trainable))
+        self._note_weight(weight, trainable)
         if regularizer is not None:
             self._losses.append(lambda: regularizer(weight))
         return weight

@@ -31,7 +31,7 @@ def _refuse(message: str) -> ValueError:
     return ValueError(located(message, user_location()))
 
 
-def _activation(activation: Any) -> Any:
+def activation_function(activation: Any) -> Any:
     if not isinstance(activation, str):
         return activation
     if activation != "linear" and activation not in _ACTIVATIONS:
@@ -39,7 +39,7 @@ def _activation(activation: Any) -> Any:
     return None if activation == "linear" else OPS[_ACTIVATIONS[activation]]
 
 
-def _initializer(initializer: Any) -> Any:
+def initializer_function(initializer: Any) -> Any:
     if not isinstance(initializer, str):
         return initializer
     if initializer not in ("zeros", "ones", "glorot_uniform", "glorot_normal"):
@@ -67,9 +67,10 @@ class Dense(Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(trainable, name, activity_regularizer=activity_regularizer, **kwargs)
-        self.units, self.activation, self.use_bias = int(units), _activation(activation), use_bias
-        self.kernel_initializer = _initializer(kernel_initializer)
-        self.bias_initializer = _initializer(bias_initializer)
+        self.units, self.use_bias = int(units), use_bias
+        self.activation = activation_function(activation)
+        self.kernel_initializer = initializer_function(kernel_initializer)
+        self.bias_initializer = initializer_function(bias_initializer)
         self.kernel_regularizer, self.bias_regularizer = kernel_regularizer, bias_regularizer
         self.kernel_constraint, self.bias_constraint = kernel_constraint, bias_constraint
 

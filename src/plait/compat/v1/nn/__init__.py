@@ -63,5 +63,6 @@ if TYPE_CHECKING:
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,
     )
+    from plait.compat.v1.nn import rnn_cell as rnn_cell
 
 export(globals())

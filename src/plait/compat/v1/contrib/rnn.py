@@ -1,0 +1,22 @@
+"""`tf.contrib.rnn`: recurrent cells."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.v1.rnn_cells import (
+        BasicLSTMCell as BasicLSTMCell,
+        BasicRNNCell as BasicRNNCell,
+        GRUCell as GRUCell,
+        LayerRNNCell as LayerRNNCell,
+        LSTMCell as LSTMCell,
+        LSTMStateTuple as LSTMStateTuple,
+        RNNCell as RNNCell,
+    )
+    from plait._src.api.v1.rnn_wrappers import (
+        DropoutWrapper as DropoutWrapper,
+        MultiRNNCell as MultiRNNCell,
+        ResidualWrapper as ResidualWrapper,
+    )
+
+export(globals())
