@@ -1,4 +1,4 @@
-"""The gradients of the list ops. They need a list's length and never its elements."""
+"""The gradients of the list ops. They need a list's length and shapes, never its values."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from plait._src.autodiff.forms import ItemGradients, zero_gradient
 from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
 from plait._src.ops.lists import (
+    JoinItems,
+    SplitItems,
     TensorListAdd,
     TensorListFromTensor,
     TensorListGetItem,
@@ -85,3 +87,13 @@ def resize_gradient(dy: Tensor, source: Tensor, _: Tensor) -> Tensor:
 @TensorListAdd.gradient
 def add_gradient(dy: Tensor, _: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
     return dy, TensorListResize(dy, TensorListLength(b))
+
+
+@JoinItems.gradient
+def join_gradient(dy: Tensor, items: Tensor, _: Tensor) -> Tensor:
+    return SplitItems(dy, items)
+
+
+@SplitItems.gradient
+def split_gradient(dy: Tensor, rows: Tensor, _: Tensor) -> Tensor:
+    return JoinItems(dy, shape_vector(rows)[1:], element_dtype=rows.dtype)

@@ -32,7 +32,7 @@ from plait._src.passes.residence import Residence
 from plait._src.shapes.sizes import Size, Symbol, product, unbundled
 
 _LIST_OPS = frozenset(
-    {"EmptyTensorList"}
+    {"EmptyTensorList", "JoinItems"}
     | {f"TensorList{name}" for name in ("Reserve", "FromTensor", "GetItem", "SetItem", "Add")}
     | {f"TensorList{name}" for name in ("PushBack", "PopBack", "Stack", "Resize")}
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from plait._src.compiler.views import Buffer, View
@@ -177,3 +177,11 @@ class Control(Step):
     @property
     def reads(self) -> list[Buffer]:
         return super().reads + self.captured
+
+
+def all_steps(block: Block) -> Iterator[Step]:
+    for step in block.steps:
+        yield step
+        if isinstance(step, Control):
+            for inner in step.blocks:
+                yield from all_steps(inner)

@@ -1,4 +1,4 @@
-"""What the gradients of branches, loops and functions share.
+"""What the gradients of branches, loops, looms and functions share.
 
 A backward body is first drafted as if it sat inside the forward body and could use any of its
 tensors. `Recall` then copies the draft to where it will run, and finds the cheapest way for each
@@ -8,26 +8,24 @@ forward tensor that it used to get there.
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.autodiff.forms import held_dtype, with_shape_of, zeros
 from plait._src.control.bodies import loosened
-from plait._src.control.conditionals import If
-from plait._src.control.loops import While
 from plait._src.control.replay import Copier
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.facts import Content, Fact
-from plait._src.core.graph import FunctionGraph, has_effect, is_reference
+from plait._src.core.graph import FunctionGraph, bodies_with_captures, has_effect, is_reference
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, fact_of, is_eager, shape_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.ops.creation import Fill
 from plait._src.ops.joining import ConcatV2
-from plait._src.ops.lists import TensorListLength, TensorListReserve
+from plait._src.ops.lists import TensorListLength, TensorListReserve, list_fact
 from plait._src.ops.shaping import Shape, shape_vector
 from plait._src.ops.variables import ReadVariableOp
 from plait._src.shapes import sizes
@@ -37,7 +35,6 @@ from plait._src.shapes.requirements import instantiate, numbers_of
 _SHAPE_READERS = frozenset(
     {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike", "TensorListLength"}
 )
-_BODIES = {If: ("then_branch", "else_branch"), While: ("cond", "body")}
 
 
 def gradient_fact(tensor: Tensor) -> Fact:
@@ -51,21 +48,49 @@ def gradient_fact(tensor: Tensor) -> Fact:
     return Fact(fact.dtype, (), None, Content(content.dtype, None, sizes.symbol()))
 
 
-def _bodies(node: Node) -> list[tuple[FunctionGraph, list[Tensor]]]:
-    """Each body of the node, with the arguments that it captures."""
-    names = _BODIES.get(node.definition, ())
-    return [(node.attributes[name], node.arguments[index]) for index, name in enumerate(names, 1)]
+def list_of(tensor: Tensor) -> Fact:
+    """What is sure of a list that keeps the values which `tensor` takes."""
+    return list_fact(Content(tensor.dtype._base, numbers_of(shape_of(tensor)), sizes.symbol()))
+
+
+def closure(start: set[int], grow: Callable[[set[int]], set[int]]) -> set[int]:
+    while not (more := grow(start)) <= start:
+        start = start | more
+    return start
+
+
+def weight_factors(gradient: Any) -> list[Tensor] | None:
+    """`[a, b, c, d, ...]` if the gradient is `a.T @ b + c.T @ d + ...`, with known widths.
+
+    A sum of thin products over many steps reads and writes the whole weight in each step. One deep
+    product of the collected factors is bound by arithmetic instead.
+    """
+    if type(gradient) is not Tensor or not is_static(shape_of(gradient)):
+        return None
+    factors, terms = [], [gradient]
+    for term in terms:
+        node = term.op
+        if shape_of(term) != shape_of(gradient):
+            return None
+        if node.type in ("AddV2", "AddN"):
+            terms += node.inputs
+        elif node.type != "MatMul" or any(x.ndim != 2 for x in node.inputs):
+            return None
+        elif node.attributes["transpose_a"] and not node.attributes["transpose_b"]:
+            factors += node.inputs
+        else:
+            return None
+    return factors
 
 
 def _read_in_full(graph: FunctionGraph) -> set[int]:
     """The ids of the tensors of which the graph needs more than the shape."""
     found = set(map(id, graph.results))
     for node in needed_nodes(graph.results, graph.effects, graph.inputs):
-        if node.definition in _BODIES:
-            found.update(
-                map(id, node.arguments[0] if node.definition is While else node.inputs[:1])
-            )
-            for body, arguments in _bodies(node):
+        if bodies := bodies_with_captures(node):
+            inputs = node.inputs
+            found.update(map(id, inputs[: len(inputs) - sum(len(x) for _, x in bodies)]))
+            for body, arguments in bodies:
                 inner = _read_in_full(body)
                 pairs = zip(body.captures, arguments, strict=True)
                 found.update(id(outer) for (_, stand_in), outer in pairs if id(stand_in) in inner)
@@ -243,7 +268,7 @@ def _steady_handles(owner: Node) -> set[int]:
     """The ids of the stand-ins for the variables that no body of `owner` may assign."""
     outer_of: dict[int, int] = {}
     assigned = set()
-    for body, arguments in _bodies(owner):
+    for body, arguments in bodies_with_captures(owner):
         pairs = zip(body.captures, arguments, strict=True)
         outer_of.update({id(stand_in): id(outer) for (_, stand_in), outer in pairs})
         for node in filter(has_effect, body.nodes):

@@ -19,15 +19,18 @@ from plait._src.autodiff.sweep import Step, backpropagate, downstream, steps_of,
 from plait._src.control.backward import (
     NodeRecall,
     appending_to,
+    closure,
     gradient_fact,
     just_before,
+    list_of,
     memory_of,
+    weight_factors,
 )
 from plait._src.control.bodies import Body, inside, loosened
 from plait._src.control.loops import While, make_while
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.facts import Content, Fact
+from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
@@ -38,19 +41,13 @@ from plait._src.ops.lists import (
     TensorListGetItem,
     TensorListPushBack,
     TensorListStack,
-    list_fact,
 )
 from plait._src.ops.products import MatMul
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes import sizes
 from plait._src.shapes.proofs import is_static
-from plait._src.shapes.requirements import numbers_of
 
 _COUNTER = Fact(dtypes.int32, ())
-
-
-def _list_of(tensor: Tensor) -> Fact:
-    return list_fact(Content(tensor.dtype._base, numbers_of(shape_of(tensor)), sizes.symbol()))
 
 
 def _empty_list_of(tensor: Tensor) -> Tensor:
@@ -98,7 +95,7 @@ class _IterationRecall(NodeRecall):
         history = _extended(
             self.owner,
             id(tensor),
-            _list_of(tensor),
+            list_of(tensor),
             lambda: _empty_list_of(tensor),
             lambda earlier: TensorListPushBack(earlier, tensor),
         )
@@ -137,26 +134,20 @@ class _Rows(_Sum):
 
 
 class _Factors(_Sum):
-    """Collects the factors of a weight's gradient, to multiply them once after the loop.
-
-    A sum of thin products reads and writes the whole weight in each step. One deep product is
-    bound by arithmetic instead.
-    """
+    """Collects the factors of a weight's gradient, to multiply them once after the loop."""
 
     @staticmethod
     def suit(gradient: Any) -> bool:
-        if type(gradient) is not Tensor or gradient.op.definition is not MatMul:
+        shapes = list[Any](map(shape_of, weight_factors(gradient) or ()))
+        if len(shapes) != 2 or not all(map(is_static, shapes)):
             return False
-        node = gradient.op
-        a, b = shapes = list[Any](map(shape_of, node.inputs))
-        if not node.attributes["transpose_a"] or node.attributes["transpose_b"]:
-            return False
-        return all(map(is_static, shapes)) and 0 < a[0] * (a[1] + b[1]) < a[1] * b[1]
+        a, b = shapes
+        return 0 < a[0] * (a[1] + b[1]) < a[1] * b[1]
 
     def __init__(self, draft: Body, stand_in: Tensor, gradient: Any) -> None:
         self._factors = gradient.op.inputs
         self.results = [
-            TensorListPushBack(draft.add_parameter(_list_of(x)), x) for x in self._factors
+            TensorListPushBack(draft.add_parameter(list_of(x)), x) for x in self._factors
         ]
 
     def initial(self, source: Tensor) -> list[Tensor]:
@@ -177,12 +168,6 @@ def _summed(draft: Body, stand_in: Tensor, gradient: Any) -> _Sum:
     return (_Factors if _Factors.suit(gradient) else _Sum)(draft, stand_in, gradient)
 
 
-def _closure(start: set[int], grow: Callable[[set[int]], set[int]]) -> set[int]:
-    while not (more := grow(start)) <= start:
-        start = start | more
-    return start
-
-
 def _carried(
     body: FunctionGraph,
     steps: list[Step],
@@ -200,8 +185,8 @@ def _carried(
         reached = upstream(steps, [body.results[i] for i in variables])
         return {i for i, parameter in enumerate(body.parameters) if id(parameter) in reached}
 
-    active = _closure({i for i, flag in enumerate(flags) if flag}, influenced)
-    useful = _closure({i for i, gradient in enumerate(dy) if gradient is not None}, influencing)
+    active = closure({i for i, flag in enumerate(flags) if flag}, influenced)
+    useful = closure({i for i, gradient in enumerate(dy) if gradient is not None}, influencing)
     return sorted(active & useful)
 
 

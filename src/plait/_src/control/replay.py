@@ -8,6 +8,7 @@ from typing import Any
 from plait._src.autodiff.forms import with_shape_of
 from plait._src.control.bodies import Body, after, inside, keeps_effects, pass_variables_up
 from plait._src.control.conditionals import If, make_if
+from plait._src.control.loom import Loom, make_loom, per_cell
 from plait._src.control.loops import While, loop_facts, make_while
 from plait._src.core import context
 from plait._src.core.application import apply
@@ -87,6 +88,16 @@ class Copier:
             cond = self.copied(attributes["cond"], facts, cond_captures)
             body = self.copied(attributes["body"], facts, body_captures)
             return make_while(initial, cond, body, node.name)
+        if node.definition is Loom:
+            *given, captures = arguments
+            originals = attributes["cells"]
+            cells = [
+                self.copied(cell, list(map(fact_of, cell.parameters)), captured)
+                for cell, captured in zip(originals, per_cell(originals, captures), strict=True)
+            ]
+            steps, indices, states = given
+            wirings, backwards = attributes["wirings"], attributes["backwards"]
+            return make_loom(steps, indices, states, cells, wirings, backwards, node.name)
         if node.definition is EnsureShape:
             attributes = {"shape": self.renamed(attributes["shape"], arguments[0])}
         result = apply(node.definition, arguments, attributes, node.name)

@@ -43,6 +43,8 @@ def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: st
         outputs = _run(op, arguments, attributes)
     else:
         arguments = _convert(op, arguments, graph)
+        if graph.adapt is not None:
+            arguments = graph.adapt(op, arguments, attributes)
         captured = map_arguments(graph.capture, arguments)
         if graph.rewrite is not None:
             outputs = graph.rewrite(op, captured, attributes)

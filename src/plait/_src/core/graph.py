@@ -40,6 +40,8 @@ class Graph:
     building_function = False
     rewrite: Callable[[Op, list[Any], dict[str, Any]], list[Tensor]] | None = None
     """Set on the graph of a plan, where an op that is applied may turn into others."""
+    adapt: Callable[[Op, list[Any], dict[str, Any]], list[Any]] | None = None
+    """Set while a Fold `Function` is traced, where an op may get other arguments."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -344,7 +346,18 @@ class FunctionGraph(Graph):
 
 
 def bodies_of(node: Node) -> list[FunctionGraph]:
-    return [value for value in node.attributes.values() if isinstance(value, FunctionGraph)]
+    bodies: list[FunctionGraph] = []
+    for value in node.attributes.values() if node.definition.runs_python else ():
+        items = value if type(value) is tuple else (value,)
+        bodies += [item for item in items if isinstance(item, FunctionGraph)]
+    return bodies
+
+
+def bodies_with_captures(node: Node) -> list[tuple[FunctionGraph, list[Tensor]]]:
+    """Each body, and what the node passes for its captures. Those are the node's last inputs."""
+    bodies, inputs = bodies_of(node), node.inputs
+    remaining = iter(inputs[len(inputs) - sum(len(body.captures) for body in bodies) :])
+    return [(body, [next(remaining) for _ in body.captures]) for body in bodies]
 
 
 def has_effect(node: Node) -> bool:

@@ -331,3 +331,34 @@ def TensorListAdd(a: Variant, b: Variant) -> Variant:
     left = _open(a)
     right = _open(b).items.resized(len(left.items))
     return TensorList(left.dtype, map(_sum, left.items, right)).boxed()
+
+
+def joined_shape(items: Fact, row_shape: Fact, *, element_dtype: DType) -> Shape:
+    _content(items, element_dtype)
+    rest = row_shape.as_shape()
+    return None if rest is None else (sizes.symbol(), *rest)
+
+
+@op(shape=joined_shape, dtype="element_dtype", self_checking=True, internal=True)
+def JoinItems(items: Variant, row_shape: Int32, *, element_dtype: DType) -> Array:
+    """The rows of all the elements that are set, in order."""
+    none = zeros_of(element_dtype, (0, *row_shape.tolist()))
+    return np.concatenate([none, *(x for x in _open(items, element_dtype).items if x is not None)])
+
+
+def split_fact(rows: Fact, like: Fact) -> Fact:
+    shape = None if not rows.shape else (None, *rows.shape[1:])
+    length = sizes.symbol() if like.content is None else like.content.length
+    return list_fact(Content(rows.dtype, shape, length))
+
+
+@op(T=ANY, shape=split_fact, self_checking=True, internal=True)
+def SplitItems(rows: T, like: Variant) -> Variant:
+    """Undoes `JoinItems`: a list with as many of `rows` in each element as `like` has."""
+    items: list[Item] = []
+    start = 0
+    for item in _open(like).items:
+        items.append(None if item is None else rows[start : (start := start + len(item))])
+    if start != len(rows):
+        raise ValueError(f"it got {len(rows)} rows for a list that has {start}")
+    return TensorList(dtype_of_array(rows), items).boxed()

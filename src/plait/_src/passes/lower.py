@@ -6,28 +6,30 @@ whatever `.shape` reported and the copy cannot prove becomes a check.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import functools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from plait._src.control.conditionals import If
+from plait._src.control.loom import Loom
 from plait._src.control.loops import While
 from plait._src.core import context, dtypes
 from plait._src.core.context import state
-from plait._src.core.facts import Array, Content, Fact, fact_of_array, join
-from plait._src.core.graph import FunctionGraph, bodies_of, is_reference
+from plait._src.core.facts import Array, Content, Fact, fact_of_array
+from plait._src.core.graph import FunctionGraph, bodies_of, bodies_with_captures, is_reference
 from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import EnsureShape, SameSize
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
-from plait._src.passes.loop_facts import widen, without_inner_symbols, without_value
+from plait._src.passes.loop_facts import without_value
+from plait._src.passes.nesting import Nesting
 from plait._src.passes.ordering import claims_first
 from plait._src.passes.plan_graph import PlanGraph, cell_of
 from plait._src.passes.simplify import record_plainly, simplify
+from plait._src.passes.unfolding import lower_loom
 from plait._src.shapes.requirements import SizeName, numbers_of, proves_numbers, without_names
-from plait._src.shapes.sizes import watermark
 
 Environment = dict[int, Tensor]
 """From the `id` of each original tensor to its copy."""
@@ -71,7 +73,7 @@ def lower(request: Request, facts: Sequence[Fact], compiled: bool) -> Lowered:
             continue
 
 
-class _Lowering:
+class _Lowering(Nesting):
     def __init__(self, request: Request, compiled: bool, changing_rank: set[Cell]) -> None:
         self.request, self.compiled, self.changing_rank = request, compiled, changing_rank
         self.ranks: dict[Cell, int] = {}
@@ -92,22 +94,6 @@ class _Lowering:
             self.copy(nodes, given, request.targets)
             self.finish(graph, [self.value(given, output) for output in request.outputs])
         return Lowered(graph, self.ranks)
-
-    @property
-    def graph(self) -> PlanGraph:
-        assert isinstance(state.graph, PlanGraph)
-        return state.graph
-
-    @contextmanager
-    def building(self, outer: PlanGraph | None) -> Iterator[PlanGraph]:
-        graph = PlanGraph(outer, self.rewrite)
-        with context.changed(graph=graph):
-            yield graph
-
-    def finish(self, graph: PlanGraph, results: Sequence[Tensor]) -> None:
-        graph.finish(results, keep_effects=False)
-        if not self.compiled:
-            graph.effects = list(graph.nodes)
 
     def rewrite(self, graph: PlanGraph, op: Any, arguments: Any, attributes: Any) -> list[Tensor]:
         if op is AssignVariableOp:
@@ -195,6 +181,8 @@ class _Lowering:
             return self.copy_conditional(node, environment)
         if op is While:
             return self.copy_loop(node, environment)
+        if op is Loom:
+            return self.copy_loom(node, environment)
         if op.name in _DECLARATIONS and (op.reference or not node.graph.building_function):
             return [self.constant(self.declare(node).boxed())]
         if op.reference:
@@ -237,7 +225,6 @@ class _Lowering:
     def copy_body(
         self, body: FunctionGraph, parameters: Sequence[Tensor], captured: Sequence[Tensor]
     ) -> list[Tensor]:
-        """Copy `body` into the current graph, and return its results."""
         inner: Environment = {}
         for original, copy in zip(body.inputs, [*parameters, *captured], strict=True):
             inner[id(original)] = self.claimed(original, copy)
@@ -245,80 +232,39 @@ class _Lowering:
         return [self.value(inner, result) for result in body.results]
 
     def copy_conditional(self, node: Node, environment: Environment) -> list[Tensor]:
-        outer = self.graph
-        predicate = self.value(environment, node.arguments[0])
         sides = [
-            (node.attributes[name], [environment[id(tensor)] for tensor in captures])
-            for name, captures in zip(
-                ("then_branch", "else_branch"), node.arguments[1:], strict=True
-            )
+            functools.partial(self.copy_body, body, (), [environment[id(x)] for x in captures])
+            for body, captures in bodies_with_captures(node)
         ]
-        decided = fact_of(predicate).constant
-        if self.compiled and decided is not None and decided.shape == ():
-            body, captured = sides[0 if decided else 1]
-            return self.copy_body(body, (), captured)
-        predicate = self.as_predicate(predicate)
-        mark = watermark()
-        branches = []
-        for body, captured in sides:
-            with self.building(outer) as branch:
-                self.finish(branch, self.copy_body(body, (), captured))
-            branches.append(branch)
-        facts = [
-            without_inner_symbols(join(fact_of(a), fact_of(b)), mark)
-            for a, b in zip(branches[0].results, branches[1].results, strict=True)
-        ]
-        attributes = {**node.attributes, "then_branch": branches[0], "else_branch": branches[1]}
-        return self.add_owner(If, [predicate], branches, attributes, facts)
-
-    def as_predicate(self, tensor: Tensor) -> Tensor:
-        return tensor if tensor.ndim == 0 else EnsureShape(tensor, shape=())
-
-    def add_owner(
-        self, op: Any, first: Any, bodies: list[PlanGraph], attributes: Any, facts: list[Fact]
-    ) -> list[Tensor]:
-        graph = self.graph
-        arguments = map_arguments(graph.capture, [*first, *(body.captured for body in bodies)])
-        graph.variable_values.clear()
-        return graph.add_node(op, arguments, attributes, facts).outputs
+        return self.branch(self.value(environment, node.arguments[0]), *sides)
 
     def copy_loop(self, node: Node, environment: Environment) -> list[Tensor]:
-        outer = self.graph
         initial = [self.value(environment, tensor) for tensor in node.arguments[0]]
+        cond, body = node.attributes["cond"], node.attributes["body"]
         cond_captured, body_captured = map_arguments(
             lambda tensor: environment[id(tensor)], node.arguments[1:]
         )
-        original = node.attributes["body"]
-        pairs = enumerate(zip(original.parameters, original.results, strict=True))
+        pairs = enumerate(zip(body.parameters, body.results, strict=True))
         moving = [index for index, (before, after) in pairs if before is not after]
 
         def with_moving(replacements: Sequence[Tensor]) -> list[Tensor]:
             replaced = dict(zip(moving, replacements, strict=True))
             return [replaced.get(index, tensor) for index, tensor in enumerate(initial)]
 
-        mark, known_sources = watermark(), len(outer.sources)
-        facts = [without_value(fact_of(initial[index])) for index in moving]
-        while True:
-            with self.building(outer) as body:
-                variables = with_moving([body.add_parameter(fact) for fact in facts])
-                results = self.copy_body(original, variables, body_captured)
-                self.finish(body, [results[index] for index in moving])
-            wider = [widen(a, fact_of(b), mark) for a, b in zip(facts, body.results, strict=True)]
-            if all(old is new for old, new in zip(facts, wider, strict=True)):
-                break
-            if any(map(_was_filled, facts, wider)):
-                # What was read from a list before its elements were known proves nothing.
-                wider = [new if new.content else old for old, new in zip(facts, wider, strict=True)]
-            facts = wider
-            while len(outer.sources) > known_sources:
-                outer.sources.popitem()
-        with self.building(outer) as cond:
-            variables = with_moving([cond.add_parameter(fact) for fact in facts])
-            (predicate,) = self.copy_body(node.attributes["cond"], variables, cond_captured)
-            self.finish(cond, [self.as_predicate(predicate)])
-        attributes = {**node.attributes, "cond": cond, "body": body}
-        first = [[initial[index] for index in moving]]
-        return with_moving(self.add_owner(While, first, [cond, body], attributes, facts))
+        def test(variables: list[Tensor]) -> Tensor:
+            return self.copy_body(cond, with_moving(variables), cond_captured)[0]
+
+        def step(variables: list[Tensor]) -> list[Tensor]:
+            results = self.copy_body(body, with_moving(variables), body_captured)
+            return [results[index] for index in moving]
+
+        return with_moving(self.loop([initial[index] for index in moving], test, step))
+
+    def copy_loom(self, node: Node, environment: Environment) -> list[Tensor]:
+        *given, captures = node.arguments
+        arguments = map_arguments(lambda tensor: self.value(environment, tensor), given)
+        captured = [environment[id(tensor)] for tensor in captures]
+        return lower_loom(self, [*arguments, captured], node.attributes)
 
 
 def _describe_claim(node: Node) -> str:
@@ -332,7 +278,3 @@ def _runs_python(nodes: Sequence[Node]) -> bool:
         for node in nodes
         if node.definition.runs_python
     )
-
-
-def _was_filled(old: Fact, new: Fact) -> bool:
-    return bool(old.content and new.content and old.content.vacant and not new.content.vacant)

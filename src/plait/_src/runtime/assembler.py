@@ -5,18 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from plait._src.compiler.loops import Layout
-from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Step
+from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Step, all_steps
 from plait._src.compiler.views import Buffer, View
 from plait._src.core import errors
 from plait._src.ops.cells import Cell
 from plait._src.runtime import exchange
-from plait._src.runtime.launches import Launcher
+from plait._src.runtime.launches import KeptPanels, Launcher
 from plait._src.runtime.list_code import write_list_op
 from plait._src.runtime.native import instructions, variables
 from plait._src.runtime.native.instructions import NO_REGISTER
 from plait._src.runtime.program import Site
 from plait._src.runtime.resident_variables import Slot
 from plait._src.shapes.sizes import Size
+
+
+class _Loop:
+    """What stays the same from turn to turn. Weights among it are packed once for all turns."""
+
+    def __init__(self, step: Control) -> None:
+        self.captured = set(step.captured)
+        steps = [inner for block in step.blocks for inner in all_steps(block)]
+        uses = [x for x in steps if isinstance(x, Command) and isinstance(x.detail, Cell)]
+        self.steady = {x.detail for x in uses} - {x.detail for x in uses if x.inputs}
+        self.panels: dict[Buffer | Cell, KeptPanels] = {}
 
 
 class Assembler:
@@ -35,6 +46,8 @@ class Assembler:
         self.index = -1
         self.read_from: dict[Buffer, Cell] = {}
         self.destinations = _destinations(block.steps)
+        self.loops: list[_Loop] = []
+        """The loops around this block, outermost first."""
 
     def write(self) -> None:
         self.drop([buffer for buffer in self.held if buffer not in self.last_use])
@@ -118,7 +131,16 @@ class Assembler:
             operands = {view.buffer for view in step.inputs}
             safe = {k: [b for b in v if b not in operands] for k, v in layout.overwritable.items()}
             self.allocate(step.epilogue.writes, layout._replace(overwritable=safe), True)
-        self.launcher.product(step, layout)
+        self.launcher.product(step, layout, self.kept_panels(step.inputs[1].buffer))
+
+    def kept_panels(self, buffer: Buffer) -> KeptPanels | None:
+        cell = self.read_from.get(buffer)
+        for loop in self.loops:
+            if buffer in loop.captured:
+                return loop.panels.setdefault(buffer, {})
+            if cell is not None and cell in loop.steady:
+                return loop.panels.setdefault(cell, {})
+        return None
 
     def command(self, step: Command) -> None:
         program, node, action = self.program, step.node, step.action
@@ -190,7 +212,7 @@ class Assembler:
 
     def nested(self, block: Block, owned: Iterable[Buffer]) -> Assembler:
         inner = Assembler(self.launcher, self.slots, block, owned)
-        inner.read_from = self.read_from
+        inner.read_from, inner.loops = self.read_from, self.loops
         inner.write()
         return inner
 
@@ -247,6 +269,7 @@ class Assembler:
             self.hand_over(view.buffer, register, is_needed=view.buffer in later)
         self.move_sizes(_paired(sizes, step.inputs))
         top = len(program.words)
+        self.loops.append(_Loop(step))
         self.measure_outputs(step)
         with program.scope():
             test = self.nested(cond, ())
@@ -257,6 +280,9 @@ class Assembler:
             program.blame(Site(step.node))
             program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
+        for panels in self.loops.pop().panels.values():
+            for register in panels.values():
+                program.emit(instructions.drop_block, register)
 
 
 def _paired(

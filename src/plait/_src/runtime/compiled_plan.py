@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.compiler.scheduling import Scheduler
-from plait._src.compiler.steps import Block, Command, Control, Step
+from plait._src.compiler.steps import Block, Command, all_steps
 from plait._src.compiler.target import host
 from plait._src.core import errors
 from plait._src.core.conflicts import describe_failure, with_values
@@ -32,14 +32,6 @@ _LIST_FAILURES = {
     registers.UNSET_ITEM: "The shape of an element that was never written is not known. "
     "Give the TensorArray a full element_shape.",
 }
-
-
-def all_steps(block: Block) -> Iterator[Step]:
-    for step in block.steps:
-        yield step
-        if isinstance(step, Control):
-            for inner in step.blocks:
-                yield from all_steps(inner)
 
 
 def _operands_at_failure(check: Node, snapshot: Snapshot, inputs: list[Tensor]) -> list[Any] | None:

@@ -47,7 +47,7 @@ class _MethodDefinition(ctypes.Structure):
 
 def translate(target: Target) -> Translation:
     roots: list[Any] = [bridge.enter, bridge.initialize]
-    roots += [products.multiply_tile, gathering.take_rows]
+    roots += [products.multiply_tile, products.pack_whole, gathering.take_rows]
     for module in (instructions, launching, lists, bridge, variables):
         functions = [item for item in vars(module).values() if inspect.isfunction(item)]
         roots += [

@@ -14,12 +14,16 @@ from plait._src.compiler.steps import Command, Product, Statement
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import Buffer, View, coalesce
 from plait._src.core.facts import Array
-from plait._src.runtime.native import gathering, launching, products
+from plait._src.runtime.native import gathering, instructions, launching, products
 from plait._src.runtime.program import Program, Site
 from plait._src.shapes.sizes import Size, minimum, product
 
 _Call = tuple[int, Sequence[int]]
 """A kernel's address, and the registers that hold its arguments."""
+KeptPanels = dict[object, int]
+"""For one buffer or variable: the registers that hold its views, packed, until a loop ends."""
+
+_MOST_KEPT_BYTES = 64 << 20
 
 
 class Launcher:
@@ -61,7 +65,8 @@ class Launcher:
             site = Site(statement.node, lambda _, text=statement.failure: text)  # type: ignore[misc]
             self.program.require_a_zero([register], site)
 
-    def product(self, step: Product, epilogue: Layout | None) -> None:
+    def product(self, step: Product, epilogue: Layout | None, kept: KeptPanels | None) -> None:
+        """`kept` is given if the right operand is the same in every turn of a loop."""
         program, target = self.program, self.target
         (left, right), result = step.inputs, step.outputs[0]
         dtype, batch_rank = result.buffer.dtype, step.batch_rank
@@ -74,8 +79,15 @@ class Launcher:
         batches = coalesce([right], range(batch_rank))[0]
         is_shared = all(stride == 0 for stride in batches.strides)
         matrix = View(right.buffer, (depth, columns), (depth_step, column_step), right.offset)
-        packed = self._packed_constant(matrix, blocking.width) if is_shared else None
         layout = "rows" if column_step == 1 else "columns" if depth_step == 1 else "neither"
+        packed = None
+        if is_shared and all(
+            type(x) is int for x in (*matrix.shape, *matrix.strides, right.offset)
+        ):
+            if right.buffer.constant is not None:
+                packed = self._packed_constant(matrix, right.buffer.constant, blocking.width)
+            elif kept is not None and depth * columns * size <= _MOST_KEPT_BYTES:
+                packed = self._packed_on_first_use(matrix, layout, kept)
 
         def axes(view: View, chosen: range) -> list[int]:
             merged = coalesce([view], chosen)[0]
@@ -116,17 +128,32 @@ class Launcher:
         grid = product(result.shape[:-1]), columns, cost
         self._launch(grid, calls, products.scratch_bytes(size), blocking.height)
 
-    def _packed_constant(self, matrix: View, width: int) -> int | None:
+    def _packed_constant(self, matrix: View, constant: Array, width: int) -> int:
         """Constant weights are packed once, here."""
-        constant = matrix.buffer.constant
-        numbers = (*matrix.shape, *matrix.strides, matrix.offset)
-        if constant is None or not all(isinstance(number, int) for number in numbers):
-            return None
         if matrix not in self._packed:
             self._packed[matrix] = self.program.constant_block(
                 pack_constant(_as_array(constant, matrix), width)
             )
         return self._packed[matrix]
+
+    def _packed_on_first_use(self, matrix: View, layout: str, kept: KeptPanels) -> int:
+        program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
+        blocking, size = blocking_for(dtype, self.target), dtype.size
+        if matrix[1:] not in kept:
+            kept[matrix[1:]] = program.temporary()
+        register = kept[matrix[1:]]
+        is_missing = program.emit(instructions.jump_if_zero, 0, register)
+        is_there = program.emit(instructions.jump, 0)
+        program.land(is_missing)
+        width = -(-columns // blocking.width) * blocking.width
+        program.emit(instructions.new_block, register, program.size(depth * width * size))
+        numbers = [step * size for step in (matrix.offset, *matrix.strides)]
+        numbers += depth, size, kernels.pack_kernel(dtype, blocking, layout, self.target)
+        operands = [register, program.block(matrix.buffer), *map(program.size, numbers)]
+        call = program.driver.address(products.pack_whole), operands
+        self._launch((1, columns, 8 * depth), [call])
+        program.land(is_there)
+        return register
 
     def _report_index(self, step: Command, limit: Size) -> tuple[int, int, Site]:
         failed, index = self.program.register(), self.program.register()

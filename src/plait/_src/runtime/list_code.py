@@ -46,6 +46,8 @@ def write_list_op(program: Program, step: Command, is_last_use: bool, target: Ta
         program.emit(lists.resize_list, result, rest, source, is_last_use)
     elif name == "Stack":
         program.emit(lists.stack_items, result, source, size, *program.shape(output.shape[1:]))
+    elif name == "JoinItems":
+        program.emit(lists.join_items, result, source, size, *program.shape(output.shape))
     elif name == "Resize":
         program.emit(lists.resize_list, result, scalar(1), source, is_last_use)
     else:

@@ -201,6 +201,33 @@ def stack_items(registers: Word, at: Word) -> Word:
     return after_shape(shape)
 
 
+def join_items(registers: Word, at: Word) -> Word:
+    """result, list, literal element size, the result's shape, whose first size is not known."""
+    items, shape = registers[at[2]], at + 32
+    first, rows, count, last = -shape[1], 0, 0, 0
+    for index in range(items[LENGTH]):
+        item = items[DATA][index]
+        if item:
+            if not fits(registers, shape, item, 1):
+                return fail(registers, at, BAD_ITEM)
+            rows, count, last = rows + registers[first], count + 1, item
+    registers[first] = 1
+    row_bytes = shape_bytes(registers, shape, at[3])
+    registers[first] = rows
+    result = retain(last) if count == 1 else allocate(saturating_multiply(rows, row_bytes))
+    registers[at[1]] = result
+    if not result:
+        return fail(registers, at, NO_MEMORY)
+    place = result[DATA]
+    for index in range(items[LENGTH] if count > 1 else 0):
+        item = items[DATA][index]
+        if item:
+            size = (item + HEADER_BYTES)[0] * row_bytes
+            c.memcpy(place, item[DATA], size)
+            place += size
+    return after_shape(shape)
+
+
 def add_lists(registers: Word, at: Word) -> Word:
     """result, left, whether this is its last use, right, literal element size, adding kernel."""
     right = registers[at[4]]

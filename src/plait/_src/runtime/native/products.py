@@ -65,6 +65,25 @@ def fill_offsets(
         done += run
 
 
+def pack_whole(
+    registers: Word,
+    operands: Word,
+    row: Word,
+    row_end: Word,
+    column: Word,
+    column_end: Word,
+    scratch: Word,
+) -> None:
+    """Operands: result, matrix, its offset, depth step, column step, depth, element bytes, and
+    the packing kernel. Tiles start on whole panels."""
+    depth_step, column_step = registers[operands[3]], registers[operands[4]]
+    depth = registers[operands[5]]
+    panels = registers[operands[0]][DATA] + column * depth * registers[operands[6]]
+    corner = registers[operands[1]][DATA] + registers[operands[2]] + column * column_step
+    kernel = registers[operands[7]]
+    call(kernel, panels, corner, depth_step, column_step, depth, column_end - column)
+
+
 def multiply_tile(
     registers: Word,
     operands: Word,
