@@ -20,8 +20,9 @@ from measure import workload_names
 
 HERE = Path(__file__).resolve().parent
 PEER_ENVIRONMENT = HERE.parent / ".peers"
+# Their calls differ in size, and the median would hide those that compile again.
+BY_MEAN = {"varying_shapes", "tree_lstm_infer", "tree_lstm_train"}
 NEEDS_FOLD = {"tree_lstm_infer", "tree_lstm_train"}
-BY_MEAN = {"varying_shapes"}  # The median would hide the calls that compile again.
 TOLERANCE = 1e-3
 
 
@@ -90,7 +91,9 @@ def compare(
     name: str, commands: dict[str, tuple[list[str], str]], rounds: int
 ) -> tuple[dict[str, float], dict[str, str]]:
     """Each engine's microseconds a step, and why any failed. plait comes first in `commands`."""
-    reports: dict[str, list[dict]] = {engine: [] for engine in commands}
+    # Fold does not run on TensorFlow 2.
+    engines = [e for e in commands if name not in NEEDS_FOLD or commands[e][1] != "tensorflow"]
+    reports: dict[str, list[dict]] = {engine: [] for engine in engines}
     failures = {}
     for _ in range(rounds):
         for engine in list(reports):
@@ -118,7 +121,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    names = [name for name in workload_names(HERE) if name not in NEEDS_FOLD]
+    names = workload_names(HERE)
     parser.add_argument("workloads", nargs="*", default=names, help="default: all")
     parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default: all")
     parser.add_argument("--peer-python", help="a Python that has peers; default: install in .peers")

@@ -55,6 +55,21 @@ def add(ops, rows, item):
     return [stacked(ops, ops.TensorListAdd(sparse, ops.TensorListFromTensor(rows, -1)))]
 
 
+def join(ops, first, second, row_shape):
+    items = ops.TensorListReserve(-1, 3, **FLOAT)
+    items = ops.TensorListSetItem(ops.TensorListSetItem(items, 0, first), 2, second)
+    return [ops.JoinItems(items, row_shape, **FLOAT)]
+
+
+def join_none(ops, count):
+    return [ops.JoinItems(ops.TensorListReserve(-1, count, **FLOAT), [2], **FLOAT)]
+
+
+def split(ops, rows, item):
+    like = ops.TensorListSetItem(ops.TensorListReserve(-1, 2, **FLOAT), 1, item)
+    return [ops.TensorListGetItem(ops.SplitItems(rows, like), 1, -1, **FLOAT)]
+
+
 def refused(function, *inputs):
     return Scenario(function, inputs, raises="InvalidArgumentError")
 
@@ -105,6 +120,18 @@ RECORDS = [
             Scenario(resize, [ROWS[:1], 2], gives=[[[0.0, 1.0], [0.0, 0.0]]]),
             refused(resize, ROWS, -1),
         ],
+    ),
+    Record(
+        "JoinItems",
+        scenarios=[
+            Scenario(join, [ROWS[:1], ROWS[1:], [2]], gives=[ROWS]),
+            Scenario(join_none, [2], gives=[np.zeros((0, 2), np.float32)], compiles=True),
+            refused(join, ROWS[:1], [[1.0]], [2]),
+        ],
+    ),
+    Record(
+        "SplitItems",
+        scenarios=[Scenario(split, [ROWS, ROWS], gives=[ROWS]), refused(split, ROWS, ROWS[1:])],
     ),
     Record(
         "TensorListAdd",

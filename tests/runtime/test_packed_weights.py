@@ -1,0 +1,51 @@
+"""Weights that a loop only reads are packed once for the loop, and never go stale."""
+
+import numpy as np
+import pytest
+
+import plait as tf
+
+DRAWS = np.random.RandomState(0)
+X, W = DRAWS.randn(9, 70), DRAWS.randn(70, 70) / 9
+
+
+def powers(x, matrices):
+    for matrix in matrices:
+        x = x @ matrix
+    return x
+
+
+def repeat(count, step, x):
+    return tf.while_loop(lambda i, _: i < count, lambda i, x: [i + 1, step(x)], [0, x])[1]
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_each_call_packs_its_own_argument(transposed):
+    run = tf.function(lambda n, x, w: repeat(n, lambda y: tf.matmul(y, w, False, transposed), x))
+    for count, w in ((3, W), (0, W), (2, W + 0.1)):
+        wanted = powers(X, [w.T if transposed else w] * count)
+        np.testing.assert_allclose(run(tf.constant(count), X, w), wanted, atol=1e-10)
+
+
+def test_a_variable_that_an_outer_loop_assigns_is_packed_again():
+    w = tf.Variable(W)
+
+    def inner(x):
+        x = repeat(tf.constant(2), lambda y: y @ w, x)
+        w.assign(w * 0.5)
+        return x @ w
+
+    got = tf.function(lambda x: repeat(tf.constant(2), inner, x))(X)
+    np.testing.assert_allclose(got, powers(X, [W, W, W / 2, W / 2, W / 2, W / 4]), atol=1e-10)
+
+
+def test_weights_made_in_an_outer_loop_are_packed_again():
+    def inner(x):
+        w = x[:1, :1] * W
+        return repeat(tf.constant(2), lambda y: y @ w, x)
+
+    wanted = X
+    for _ in range(2):
+        wanted = powers(wanted, [wanted[0, 0] * W] * 2)
+    got = tf.function(lambda x: repeat(tf.constant(2), inner, x))(X)
+    np.testing.assert_allclose(got, wanted, rtol=1e-8)
