@@ -1,0 +1,33 @@
+"""The arguments that a `Loom` and a `Compiler` have in common."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+from plait._src.api.v1.graphs import placeholder
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.tensor import Tensor
+
+
+def depth_limit(max_depth: Any) -> int | None:
+    """`None` for no limit, which Fold also spelled -1."""
+    if max_depth is None:
+        return None
+    if not isinstance(max_depth, numbers.Integral):
+        raise TypeError(f"`max_depth` must be an integer or None, not {max_depth!r}.")
+    if int(max_depth) < -1:
+        raise ValueError(f"`max_depth` cannot be {max_depth}.")
+    return None if max_depth == -1 else int(max_depth)
+
+
+def loom_placeholder() -> Tensor:
+    return placeholder(dtypes.string, name="LoomInput")
+
+
+def string_tensor(value: Any, name: str) -> Tensor:
+    tensor = convert_to_tensor(value)
+    if tensor.dtype.base_dtype is not dtypes.string:
+        raise TypeError(f"`{name}` must be a string tensor, not {value!r}.")
+    return tensor
