@@ -24,7 +24,7 @@ class Body(FunctionGraph):
     def __init__(self, name: str, outer: Graph | None = None) -> None:
         super().__init__(name, outer or current_graph())
         self.late_errors = True
-        self.adapt = self.outer and self.outer.adapt
+        self.adapt = None if self.outer is None else self.outer.adapt
         self.arguments: dict[int, Tensor] = {}
         """By the `id` of a loop's parameter: its value before the first iteration."""
         self.obligations: list[tuple[Tensor, Callable[[Graph], None]]] = []

@@ -27,10 +27,11 @@ from plait._src.control.backward import (
     memory_of,
     weight_factors,
 )
-from plait._src.control.bodies import Body, inside, loosened
+from plait._src.control.bodies import Body, inside, loosened, within
 from plait._src.control.loom import Loom, Port, Wiring, make_loom, per_cell
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
@@ -41,6 +42,7 @@ from plait._src.ops.lists import JoinItems, TensorListReserve
 from plait._src.ops.products import MatMul
 from plait._src.ops.shaping import Reshape, Shape, Size, shape_vector
 from plait._src.shapes import sizes
+from plait._src.shapes.requirements import instantiate
 
 
 def _empty_list(steps: Tensor, item: Tensor) -> Tensor:
@@ -80,8 +82,8 @@ class _Backward:
 class _StepRecall(NodeRecall):
     """Gives what the forward cell held in the same step, as parameters of `body`.
 
-    A list forgets that its items have as many rows as the step. Saying so again lets a plan prove
-    that nothing was broadcast along the rows.
+    Their sizes stay formulas of the step's row count, which a list would forget. That lets a plan
+    prove that nothing was broadcast along the rows.
     """
 
     def __init__(
@@ -91,7 +93,7 @@ class _StepRecall(NodeRecall):
         super().__init__(backward.loom, cell, captured)
         self._backward, self._number, self._body = backward, number, body
         self.reads = [Port("column")]
-        self._examples = body.add_parameter(loosened(fact_of(cell.parameters[0])))
+        self._examples = body.add_parameter(fact_of(cell.parameters[0]))
         (self._rows,) = sizes.symbols_of(sizes_of(cell.parameters[0])[0])
 
     def recomputes(self, node: Node) -> bool:
@@ -101,13 +103,13 @@ class _StepRecall(NodeRecall):
         """These sizes as a tensor, if each is a straight line in the number of rows."""
         if formulas is None or not all(sizes.symbols_of(x) <= {self._rows} for x in formulas):
             return None
-        elements = []
+        elements: list[Any] = []
         for formula in formulas:
             start, second = (sizes.substitute(formula, {self._rows: rows}) for rows in (0, 1))
             slope = second - start
             if formula != start + slope * sizes.from_atom(self._rows):
                 return None
-            elements.append(Size(self._examples) * slope + start if slope else np.int32(start))
+            elements.append(Size(self._examples) * slope + start if slope else start)
         return Pack(elements) if elements else convert_to_tensor(np.zeros(0, np.int32))
 
     def saved(self, tensor: Tensor) -> Tensor:
@@ -117,9 +119,8 @@ class _StepRecall(NodeRecall):
         if fact.dtype in dtypes.INDICES and (values := self._vector(fact.sizes())) is not None:
             return Cast(Reshape(values, np.array(fact.shape, np.int32)), DstT=fact.dtype)
         self.reads.append(Port("item", self._backward.history(self._number, tensor)))
-        item = self._body.add_parameter(loosened(fact))
-        shape = self._vector(fact.shape) if fact.shape else None
-        return item if shape is None else Reshape(item, shape)
+        shape = instantiate(within(fact.shape, {self._rows}))
+        return self._body.add_parameter(Fact(fact.dtype, shape, None, loosened(fact).content))
 
     def _shaped_like(self, tensor: Tensor) -> Tensor:
         shape = shape_of(tensor)

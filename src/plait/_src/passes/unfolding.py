@@ -10,23 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.autodiff.forms import element_shape
-from plait._src.control.bodies import loosened
+from plait._src.control.bodies import loosened, within
 from plait._src.control.loom import Loom, Port, final_states, per_cell
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.facts import Fact, fact_of_sizes
+from plait._src.core.facts import fact_of_sizes
 from plait._src.core.node import map_arguments
 from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.gathering import Gather
 from plait._src.ops.lists import TensorListGetItem, TensorListSetItem
 from plait._src.ops.plumbing import EnsureShape
-from plait._src.ops.primitives import Scatter, narrow, regroup, size_tensor
+from plait._src.ops.primitives import Scatter, Sizes, narrow, regroup, size_tensor
 from plait._src.ops.scattering import TensorScatterAdd, TensorScatterUpdate
 from plait._src.passes.nesting import Nesting
 from plait._src.passes.plan_graph import is_dense
-from plait._src.shapes.sizes import Size, product, symbol
+from plait._src.shapes.sizes import Size, product, substitute, symbol, symbols_of
 
 
 def lower_loom(lowering: Nesting, arguments: list[Any], attributes: dict[str, Any]) -> list[Tensor]:
@@ -46,6 +45,9 @@ def lower_loom(lowering: Nesting, arguments: list[Any], attributes: dict[str, An
 
 
 class _Unfolding:
+    examples: Tensor
+    """The first parameter of the cell that is being called."""
+
     def __init__(self, lowering: Nesting, arguments: list[Any], attributes: dict[str, Any]) -> None:
         steps, indices, self.initial, captures = arguments
         self.steps = EnsureShape(steps, shape=(None, 3))
@@ -102,6 +104,7 @@ class _Unfolding:
 
     def call(self, number: int, states: list[Tensor]) -> list[Tensor]:
         cell, (reads, writes) = self.cells[number], self.wirings[number]
+        self.examples = cell.parameters[0]
         pairs = zip(reads, cell.parameters, strict=True)
         arguments = [self.read(port, states[port.state], parameter) for port, parameter in pairs]
         results = self.lowering.copy_body(cell, arguments, self.captured[number])
@@ -119,8 +122,18 @@ class _Unfolding:
             return Gather(state, self.column(port))
         if port.kind == "whole":
             return state
-        position, shape = size_tensor(self.number, dtypes.int32), element_shape(shape_of(parameter))
+        position, shape = size_tensor(self.number, dtypes.int32), self.item_shape(parameter)
         return TensorListGetItem(state, position, shape, element_dtype=parameter.dtype)
+
+    def item_shape(self, parameter: Tensor) -> Any:
+        """What the cell says of an item's sizes, for this step's rows. The list checks it."""
+        rows = symbols_of(sizes_of(self.examples)[0])
+        pattern = within(shape_of(parameter), set(rows))
+        if pattern is None:
+            return -1
+        count = dict.fromkeys(rows, self.count)
+        values = [-1 if size is None else substitute(size, count) for size in pattern]
+        return Sizes(values=values, shape=[len(values)], dtype=dtypes.int32)
 
     def write(self, port: Port, state: Tensor, result: Tensor) -> Tensor:
         if port.kind == "whole":
@@ -139,8 +152,7 @@ class _Unfolding:
 
 
 def _are_dense(*tensors: Tensor) -> bool:
-    facts: list[Fact] = list(map(fact_of, tensors))
-    return all(map(is_dense, facts))
+    return all(is_dense(fact_of(tensor)) for tensor in tensors)
 
 
 def _replaced(states: Sequence[Tensor], moving: list[int], new: Sequence[Tensor]) -> list[Tensor]:

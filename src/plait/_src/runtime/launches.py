@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -86,7 +87,7 @@ class Launcher:
         ):
             if right.buffer.constant is not None:
                 packed = self._packed_constant(matrix, right.buffer.constant, blocking.width)
-            elif kept is not None and depth * columns * size <= _MOST_KEPT_BYTES:
+            elif kept is not None and math.prod(matrix.shape) * size <= _MOST_KEPT_BYTES:  # type: ignore[arg-type, operator]
                 packed = self._packed_on_first_use(matrix, layout, kept)
 
         def axes(view: View, chosen: range) -> list[int]:
