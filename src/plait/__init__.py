@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         debugging as debugging,
         dtypes as dtypes,
         errors as errors,
+        fold as fold,
         io as io,
         linalg as linalg,
         math as math,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         raw_ops as raw_ops,
         shapes as shapes,
         strings as strings,
+        test as test,
         version as version,
     )
     from plait._src.api.arrays import (
@@ -166,6 +168,7 @@ if TYPE_CHECKING:
         tan as tan,
         tanh as tanh,
     )
+    from plait._src.api.v1.logs import get_logger as get_logger
     from plait._src.api.v2_initializers import (
         constant_initializer as constant_initializer,
         ones_initializer as ones_initializer,

@@ -28,7 +28,7 @@ def test_every_public_name_resolves_and_none_is_a_helper(name):
     for name in names:
         value = getattr(module, name)
         assert name not in ("annotations", "export", "TYPE_CHECKING")
-        if isinstance(value, ModuleType):
+        if isinstance(value, ModuleType) and name != "mock":
             assert value.__name__.startswith("plait") and "_src" not in value.__name__
 
 

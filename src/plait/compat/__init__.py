@@ -5,6 +5,17 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import plait as v2
+    from plait._src.api.compatibility import (
+        as_bytes as as_bytes,
+        as_str_any as as_str_any,
+        as_text as as_str,
+        as_text as as_text,
+        bytes_or_text_types as bytes_or_text_types,
+        complex_types as complex_types,
+        integral_types as integral_types,
+        path_to_str as path_to_str,
+        real_types as real_types,
+    )
     from plait.compat import v1 as v1
 
 export(globals())

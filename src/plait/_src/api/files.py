@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator
 from typing import IO, Any
@@ -12,10 +13,29 @@ __all__ = ["FastGFile", "GFile", "Open"]
 
 _ERRORS: dict[type[OSError], type[errors.OpError]] = {
     FileNotFoundError: errors.NotFoundError,
+    FileExistsError: errors.AlreadyExistsError,
     PermissionError: errors.PermissionDeniedError,
     IsADirectoryError: errors.FailedPreconditionError,
     NotADirectoryError: errors.FailedPreconditionError,
 }
+
+
+def local_path(path: Any) -> str:
+    text = os.fsdecode(path)
+    if "://" in text:
+        raise errors.unimplemented(f"plait reads only local files, not {text}.")
+    return text
+
+
+@contextlib.contextmanager
+def translated_errors(path: Any) -> Iterator[None]:
+    """Raise TensorFlow's exceptions in place of the operating system's."""
+    try:
+        yield
+    except OSError as error:
+        kind = _ERRORS.get(type(error), errors.UnknownError)
+        message = f"{os.fsdecode(error.filename or path)}; {error.strerror or error}"
+        raise kind(None, None, message) from None
 
 
 class GFile:
@@ -29,13 +49,9 @@ class GFile:
 
     def _opened(self) -> IO[bytes]:
         if self._file is None:
-            if "://" in os.fsdecode(self.name):
-                raise errors.unimplemented(f"plait reads only local files, not {self.name}.")
-            try:
-                self._file = open(self.name, self.mode.replace("b", "") + "b")  # noqa: SIM115
-            except OSError as error:
-                kind = _ERRORS.get(type(error), errors.UnknownError)
-                raise kind(None, None, f"{os.fsdecode(self.name)}; {error.strerror}") from None
+            with translated_errors(self.name):
+                mode = self.mode.replace("b", "") + "b"
+                self._file = open(local_path(self.name), mode)  # noqa: SIM115
         return self._file
 
     def _opened_for(self, purpose: str, letters: str) -> IO[bytes]:

@@ -22,11 +22,12 @@ __all__ = [
     "random_normal_initializer",
     "random_uniform_initializer",
     "truncated_normal_initializer",
+    "uniform_unit_scaling_initializer",
     "variance_scaling_initializer",
     "zeros_initializer",
 ]
 
-_TRUNCATED_DEVIATION = 0.87962566103423978
+TRUNCATED_DEVIATION = 0.87962566103423978
 """The standard deviation of a standard normal distribution cut off at -2 and 2."""
 
 
@@ -131,6 +132,20 @@ class truncated_normal_initializer(random_normal_initializer):
         return random.truncated_normal(shape, self.mean, self.stddev, _float_type(dtype), self.seed)
 
 
+class uniform_unit_scaling_initializer(Initializer):
+    """Uniform numbers with which a product keeps the scale of its input, times `factor`."""
+
+    def __init__(
+        self, factor: float = 1.0, seed: int | None = None, dtype: Any = dtypes.float32
+    ) -> None:
+        super().__init__(_float_type(dtype))
+        self.factor, self.seed = factor, seed
+
+    def make(self, shape: Any, dtype: DType) -> Tensor:
+        limit = math.sqrt(3 / max(1, math.prod(_sizes(shape)[:-1]))) * self.factor
+        return random.uniform(shape, -limit, limit, dtype, self.seed)
+
+
 class variance_scaling_initializer(Initializer):
     """Numbers of variance `scale` over a layer's inputs, its outputs, or the mean of the two."""
 
@@ -162,7 +177,7 @@ class variance_scaling_initializer(Initializer):
             return random.uniform(shape, -limit, limit, dtype, self.seed)
         if self.distribution == "untruncated_normal":
             return random.normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
-        deviation = math.sqrt(variance) / _TRUNCATED_DEVIATION
+        deviation = math.sqrt(variance) / TRUNCATED_DEVIATION
         return random.truncated_normal(shape, 0.0, deviation, dtype, self.seed)
 
 

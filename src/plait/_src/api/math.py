@@ -228,7 +228,9 @@ def logical_not(x: Any, name: str | None = None) -> Tensor:
     return logic.LogicalNot(x, name=name)
 
 
-mod = floormod
+def mod(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """`floormod`."""
+    return floormod(x, y, name)
 
 
 def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
@@ -247,7 +249,9 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     return arithmetic.true_divide(x, y, name or "truediv")
 
 
-divide = truediv
+def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """`truediv`."""
+    return truediv(x, y, name)
 
 
 def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:

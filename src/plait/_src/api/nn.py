@@ -206,7 +206,8 @@ def dropout(
     if is_tensor_like(rate):
         rate = convert_to_tensor(rate, x.dtype)
         rate.shape.assert_has_rank(0)
-        scaled = x / (1 - rate)
+        # Where nothing is kept, dividing by zero would make the gradient NaN.
+        scaled = x / SelectV2(rate < 1, 1 - rate, 1)
     elif not isinstance(rate, numbers.Real) or not 0 <= float(rate) < 1:
         raise ValueError(f"`rate` must be a scalar tensor or a number in [0, 1), not {rate!r}.")
     elif rate == 0:

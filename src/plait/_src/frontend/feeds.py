@@ -88,7 +88,8 @@ class Feed:
             raise TypeError(self._message(f"a tf.Tensor, {value!r},", advice))
         try:
             if self.numpy_dtype is None:
-                return to_array(value, dtypes.string)
+                # As objects, so that `__array__` is called once and keeps trailing zero bytes.
+                return to_array(np.asarray(value, object), dtypes.string)
             return np.asarray(value, self.numpy_dtype)
         except (TypeError, ValueError, OverflowError) as error:
             kind = ValueError if isinstance(error, ValueError) else TypeError

@@ -77,6 +77,7 @@ if TYPE_CHECKING:
         random_normal_initializer as random_normal_initializer,
         random_uniform_initializer as random_uniform_initializer,
         truncated_normal_initializer as truncated_normal_initializer,
+        uniform_unit_scaling_initializer as uniform_unit_scaling_initializer,
         variance_scaling_initializer as variance_scaling_initializer,
         zeros_initializer as zeros_initializer,
     )
@@ -244,6 +245,7 @@ if TYPE_CHECKING:
         reset_default_graph as reset_default_graph,
         tuple as tuple,
     )
+    from plait._src.api.v1.logs import get_logger as get_logger
     from plait._src.api.v1.math import (
         arg_max as arg_max,
         arg_min as arg_min,
@@ -405,17 +407,21 @@ if TYPE_CHECKING:
         VariableSynchronization as VariableSynchronization,
     )
     from plait.compat.v1 import (
+        app as app,
         bitwise as bitwise,
         contrib as contrib,
         debugging as debugging,
+        flags as flags,
         gfile as gfile,
         initializers as initializers,
         layers as layers,
         linalg as linalg,
+        logging as logging,
         math as math,
         nn as nn,
         random as random,
         strings as strings,
+        test as test,
         train as train,
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from plait._src.api import arrays, convolution as windows, losses, nn
@@ -318,7 +319,11 @@ def dropout(
     """`x`, with each element kept with probability `keep_prob`, and scaled up to match."""
     if _either(keep_prob=keep_prob, rate=rate) is None:
         raise ValueError("dropout needs `rate` or `keep_prob`.")
-    return nn.dropout(x, 1.0 - keep_prob if rate is None else rate, noise_shape, seed, name)
+    if rate is None:
+        rate = 1.0 - keep_prob
+        if isinstance(rate, float) and rate == 1 and keep_prob > 0:
+            rate = math.nextafter(1, 0)  # The subtraction lost a tiny `keep_prob`.
+    return nn.dropout(x, rate, noise_shape, seed, name)
 
 
 def embedding_lookup(

@@ -4,6 +4,11 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plait.compat.v1.contrib import rnn as rnn
+    from plait.compat.v1.contrib import (
+        framework as framework,
+        layers as layers,
+        learn as learn,
+        rnn as rnn,
+    )
 
 export(globals())

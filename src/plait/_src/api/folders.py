@@ -1,0 +1,112 @@
+"""`tf.io.gfile`'s functions on local paths."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from plait._src.api.files import local_path, translated_errors
+from plait._src.core import errors
+
+
+class FileStatistics(NamedTuple):
+    length: int
+    mtime_nsec: int
+    is_directory: bool
+
+
+def exists(path: Any) -> bool:
+    return os.path.exists(local_path(path))
+
+
+def isdir(path: Any) -> bool:
+    return os.path.isdir(local_path(path))
+
+
+def stat(path: Any) -> FileStatistics:
+    with translated_errors(path):
+        found = os.stat(local_path(path))
+    return FileStatistics(found.st_size, found.st_mtime_ns, isdir(path))
+
+
+def listdir(path: Any) -> list[str]:
+    if not isdir(path):
+        raise errors.NotFoundError(None, None, f"Could not find directory {local_path(path)}")
+    with translated_errors(path):
+        return os.listdir(local_path(path))
+
+
+def glob(pattern: Any) -> list[str]:
+    """The paths that match a pattern, or any of a list of them. `*` matches a leading dot too."""
+    matches = []
+    for item in [pattern] if isinstance(pattern, (str, bytes, os.PathLike)) else pattern:
+        matches += _matches(local_path(item))
+    return matches
+
+
+def _matches(pattern: str) -> list[str]:
+    if not set("*?[") & set(pattern):
+        return [pattern] if os.path.lexists(pattern) else []
+    parent, last = os.path.split(pattern)
+    found = []
+    for folder in _matches(parent) if parent else [os.curdir]:
+        with contextlib.suppress(OSError):
+            names = fnmatch.filter(os.listdir(folder), last) if last else [""] * isdir(folder)
+            found += [os.path.join(folder, name) for name in sorted(names)]
+    return found
+
+
+def walk(
+    top: Any, topdown: bool = True, onerror: Callable[[Any], Any] | None = None
+) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Each folder under `top`, with the names of its folders and of its files."""
+
+    def report(error: OSError) -> None:
+        if onerror is not None:
+            onerror(errors.NotFoundError(None, None, f"Could not find directory {error.filename}"))
+
+    return os.walk(local_path(top), topdown, report, followlinks=True)
+
+
+def mkdir(path: Any) -> None:
+    """Make one folder, unless it exists."""
+    if not isdir(path):
+        with translated_errors(path):
+            os.mkdir(local_path(path))
+
+
+def makedirs(path: Any) -> None:
+    """Make a folder and those above it, unless they exist."""
+    with translated_errors(path):
+        os.makedirs(local_path(path) or os.curdir, exist_ok=True)
+
+
+def remove(path: Any) -> None:
+    with translated_errors(path):
+        os.remove(local_path(path))
+
+
+def rmtree(path: Any) -> None:
+    """Remove a folder with all that is in it, or a file."""
+    path = local_path(path)
+    with translated_errors(path):
+        (shutil.rmtree if isdir(path) and not os.path.islink(path) else os.remove)(path)
+
+
+def _transfer(action: Callable[[str, str], Any], source: Any, target: Any, overwrite: bool) -> None:
+    if not overwrite and exists(target):
+        raise errors.AlreadyExistsError(None, None, f"{local_path(target)} already exists.")
+    with translated_errors(source):
+        action(local_path(source), local_path(target))
+
+
+def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
+    _transfer(shutil.copyfile, src, dst, overwrite)
+
+
+def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
+    _transfer(os.replace, src, dst, overwrite)

@@ -1,0 +1,1 @@
+"""`tf.test`: the base class and the tools of programs' own unit tests."""

@@ -1,0 +1,207 @@
+"""A program's command-line flags, and their parsing."""
+
+from __future__ import annotations
+
+import dataclasses
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+
+class Error(Exception):
+    """The base of the errors about flags."""
+
+
+class DuplicateFlagError(Error):
+    """A flag was defined twice."""
+
+
+class IllegalFlagValueError(Error):
+    """A flag cannot take this value."""
+
+
+class ValidationError(Error):
+    """What a validator raises to say what is wrong with a value."""
+
+
+class UnrecognizedFlagError(Error):
+    """No flag has this name."""
+
+    def __init__(self, flagname: str, flagvalue: Any = "") -> None:
+        super().__init__(f"Unknown command line flag {flagname!r}")
+        self.flagname, self.flagvalue = flagname, flagvalue
+
+
+@dataclasses.dataclass(eq=False)
+class Flag:
+    """One flag. `present` counts its appearances on the command line."""
+
+    name: str
+    default: Any
+    help: str
+    _convert: Callable[[Any], Any]
+    boolean: bool = False
+    short_name: str | None = None
+    _repeats: bool = False
+
+    def __post_init__(self) -> None:
+        self._validators: list[tuple[Callable[[Any], Any], str]] = []
+        self.default = self._parsed(self.default)
+        self.unparse()
+
+    def _parsed(self, argument: Any) -> Any:
+        try:
+            if argument is None or not self._repeats:
+                return None if argument is None else self._convert(argument)
+            is_list = isinstance(argument, (list, tuple))
+            return [self._convert(item) for item in (argument if is_list else [argument])]
+        except (TypeError, ValueError) as error:
+            raise IllegalFlagValueError(f"flag --{self.name}={argument}: {error}") from None
+
+    def _validate(self) -> None:
+        for accepts, message in self._validators:
+            try:
+                if not accepts(self.value):
+                    raise ValidationError(message)
+            except ValidationError as error:
+                raise IllegalFlagValueError(f"flag --{self.name}={self.value}: {error}") from None
+
+    def parse(self, argument: Any) -> None:
+        value = self._parsed(argument)
+        self.value: Any = self.value + value if self._repeats and self.present else value
+        self.present += 1
+        self.using_default_value = False
+
+    def unparse(self) -> None:
+        self.value, self.using_default_value = self.default, True
+        self.present: int = 0
+
+
+class FlagValues:
+    """Flags as attributes. Reading one before any parsing parses `sys.argv` first."""
+
+    _flags: dict[str, Flag]
+    _is_parsed: bool
+
+    def __init__(self) -> None:
+        flags: dict[str, Flag] = {}
+        # Programs list their flags through `FLAGS.__flags`.
+        vars(self).update({"_flags": flags, "__flags": flags, "_is_parsed": False})
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_flags", ()):
+            raise AttributeError(name)
+        if not self._is_parsed:
+            self(sys.argv, known_only=True)
+        return self._flags[name].value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in self._flags:
+            raise UnrecognizedFlagError(name, value)
+        flag = self._flags[name]
+        before, flag.value = flag.value, value
+        try:
+            flag._validate()
+        except IllegalFlagValueError:
+            flag.value = before
+            raise
+        flag.using_default_value = False
+
+    def __delattr__(self, name: str) -> None:
+        if self._flags.pop(name, None) is None:
+            raise AttributeError(name)
+
+    def __getitem__(self, name: str) -> Flag:
+        return self._flags[name]
+
+    def __setitem__(self, name: str, flag: Flag) -> None:
+        for key in filter(None, (name, flag.short_name)):
+            if self._flags.setdefault(key, flag) is not flag:
+                raise DuplicateFlagError(f"The flag {key!r} is defined twice.")
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._flags
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._flags)
+
+    def __len__(self) -> int:
+        return len(self._flags)
+
+    def __dir__(self) -> list[str]:
+        return sorted(self._flags)
+
+    def __call__(self, argv: Sequence[str], known_only: bool = False) -> list[str]:
+        """Parse a command line. What is left of it is returned, the program's name first."""
+        if isinstance(argv, (str, bytes)):
+            raise TypeError("`argv` must be a list of strings, not one string.")
+        if not argv:
+            raise ValueError("`argv` must start with the program's name.")
+        left, arguments = [argv[0]], iter(argv[1:])
+        for argument in arguments:
+            if argument == "--":
+                left += [argument, *arguments] if known_only else arguments
+            elif not argument.startswith("-") or argument == "-":
+                left.append(argument)
+            elif not self._take(argument, arguments):
+                if not known_only:
+                    raise UnrecognizedFlagError(argument.lstrip("-").partition("=")[0], argument)
+                left.append(argument)
+        self.mark_as_parsed()
+        for flag in self._flags.values():
+            flag._validate()
+        return left
+
+    def _take(self, argument: str, following: Iterator[str]) -> bool:
+        """Parse one flag, unless it is unknown."""
+        name, has_value, text = argument.lstrip("-").partition("=")
+        flag = self._flags.get(name)
+        if flag is None:
+            flag = self._flags.get(name.removeprefix("no"))
+            if flag is None or not flag.boolean:
+                return False
+            if has_value:
+                raise IllegalFlagValueError(f"--{name} does not take a value.")
+            flag.parse(False)
+        elif has_value or flag.boolean:
+            flag.parse(text if has_value else True)
+        elif (value := next(following, None)) is not None:
+            flag.parse(value)
+        else:
+            raise Error(f"Missing value for flag {argument}")
+        return True
+
+    def is_parsed(self) -> bool:
+        return self._is_parsed
+
+    def mark_as_parsed(self) -> None:
+        vars(self)["_is_parsed"] = True
+
+    def unparse_flags(self) -> None:
+        for flag in self._flags.values():
+            flag.unparse()
+        vars(self)["_is_parsed"] = False
+
+    def flag_values_dict(self) -> dict[str, Any]:
+        return {name: flag.value for name, flag in self._flags.items()}
+
+    def get_flag_value(self, name: str, default: Any) -> Any:
+        value = getattr(self, name)
+        return default if value is None else value
+
+    def set_default(self, name: str, value: Any) -> None:
+        if name not in self._flags:
+            raise UnrecognizedFlagError(name, value)
+        flag = self._flags[name]
+        flag.default = flag._parsed(value)
+        if flag.using_default_value:
+            flag.value = flag.default
+
+    def get_help(self) -> str:
+        return "\n".join(
+            f"  --{'[no]' * flag.boolean}{name}: {flag.help}\n    (default: {flag.default!r})"
+            for name, flag in sorted(self._flags.items())
+            if name == flag.name
+        )
+
+    __str__ = get_help

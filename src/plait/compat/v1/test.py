@@ -1,0 +1,22 @@
+"""Version 1's `tf.test`: unit tests of programs."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import unittest.mock as mock
+
+    from plait._src.api.testing.case import (
+        TestCase as TestCase,
+        get_temp_dir as get_temp_dir,
+        gpu_device_name as gpu_device_name,
+        is_built_with_cuda as is_built_with_cuda,
+        is_gpu_available as is_gpu_available,
+        main as main,
+    )
+    from plait._src.api.testing.gradient_checks import (
+        compute_gradient as compute_gradient,
+        compute_gradient_error as compute_gradient_error,
+    )
+
+export(globals())
