@@ -270,12 +270,14 @@ class _Composer:
 
     def _connect(self, node: Node) -> None:
         operands = self._operands(node)
+        # Only a loop's operands are the parameters of its bodies.
+        variables = operands if node.type == "While" else []
         for body in bodies_of(node):
-            for operand, parameter in zip(operands, body.parameters, strict=False):
+            for operand, parameter in zip(variables, body.parameters, strict=False):
                 self._carry(operand, parameter._node)
             for result in body.results:
                 self._carry(result, node)
-        if not any(body.parameters for body in bodies_of(node)):
+        if not variables:
             for operand in operands:
                 self._carry(operand, node)
         for control in node.control_inputs:
