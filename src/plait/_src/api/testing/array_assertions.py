@@ -58,6 +58,11 @@ def _comparable(value: Any) -> Array:
     return array
 
 
+def _same_item(a: Any, b: Any) -> Any:
+    # As arrays, bytes would lose their trailing zeros.
+    return a == b if isinstance(a, bytes) and isinstance(b, bytes) else np.array_equal(a, b)
+
+
 class ArrayAssertions(PlainAssertions):
     def evaluate(self, tensors: Any) -> Any:
         """The values of `tensors`, in either mode. A graph runs in the default session, if any."""
@@ -69,7 +74,7 @@ class ArrayAssertions(PlainAssertions):
     def _own_session(self) -> Session:
         raise NotImplementedError
 
-    def _values(self, *values: Any) -> Any:
+    def _evaluated(self, *values: Any) -> Any:
         """`values`, with their tensors evaluated together, so that they see the same draws."""
         leaves = nest.flatten(values)
         tensors = [leaf for leaf in leaves if is_tensor_like(leaf)]
@@ -79,8 +84,8 @@ class ArrayAssertions(PlainAssertions):
         leaves = [next(results) if is_tensor_like(leaf) else leaf for leaf in leaves]
         return nest.pack_sequence_as(values, leaves)
 
-    def _array(self, value: Any) -> Array:
-        return np.asarray(self._values(value)[0])
+    def _evaluated_array(self, value: Any) -> Array:
+        return np.asarray(self._evaluated(value)[0])
 
     def _require_all(self, holds: Any, msg: Any, problem: str, *arrays: Array) -> None:
         if np.all(holds):
@@ -105,10 +110,10 @@ class ArrayAssertions(PlainAssertions):
 
     def assertAllEqual(self, a: Any, b: Any, msg: Any = None) -> None:
         """The same shape and the same elements. NaN equals NaN."""
-        a, b = map(_comparable, self._values(a, b))
+        a, b = map(_comparable, self._evaluated(a, b))
         self._require_same_shape(a, b, msg)
         if a.dtype == object or b.dtype == object:
-            same = np.frompyfunc(np.array_equal, 2, 1)(a, b)
+            same = np.frompyfunc(_same_item, 2, 1)(a, b)
         else:
             same = (a == b) | ((a != a) & (b != b))
         self._require_all(np.asarray(same, bool), msg, "The arrays are not equal", a, b)
@@ -120,7 +125,7 @@ class ArrayAssertions(PlainAssertions):
         self, a: Any, b: Any, rtol: float = 1e-06, atol: float = 1e-06, msg: Any = None
     ) -> None:
         """`abs(a - b) <= atol + rtol * abs(b)` throughout two arrays, or two nests of them."""
-        pending = [("", *self._values(a, b))]
+        pending = [("", *self._evaluated(a, b))]
         while pending:
             path, a, b = pending.pop()
             if isinstance(a, Mapping) or isinstance(b, Mapping):
@@ -164,7 +169,7 @@ class ArrayAssertions(PlainAssertions):
         msg: Any = None,
     ) -> None:
         """`assertAllClose`, with the loosest of the tolerances for the two dtypes."""
-        a, b = map(np.asarray, self._values(a, b))
+        a, b = map(np.asarray, self._evaluated(a, b))
         tolerances = {
             "float32": (float_rtol, float_atol),
             "complex64": (float_rtol, float_atol),
@@ -177,21 +182,21 @@ class ArrayAssertions(PlainAssertions):
         self.assertAllClose(a, b, rtol, atol, msg)
 
     def assertNear(self, f1: Any, f2: Any, err: float, msg: Any = None) -> None:
-        f1, f2 = self._values(f1, f2)
+        f1, f2 = self._evaluated(f1, f2)
         self._require(f1 == f2 or abs(f1 - f2) <= err, msg, "{} != {} +/- {}", f1, f2, err)
 
     def assertArrayNear(self, farray1: Any, farray2: Any, err: float, msg: Any = None) -> None:
-        farray1, farray2 = self._values(farray1, farray2)
+        farray1, farray2 = self._evaluated(farray1, farray2)
         self.assertEqual(len(farray1), len(farray2), msg)
         for first, second in zip(farray1, farray2, strict=True):
             self.assertNear(float(first), float(second), err, msg)
 
     def assertNDArrayNear(self, ndarray1: Any, ndarray2: Any, err: float, msg: Any = None) -> None:
-        distance = np.linalg.norm(np.subtract(*self._values(ndarray1, ndarray2)))
+        distance = np.linalg.norm(np.subtract(*self._evaluated(ndarray1, ndarray2)))
         self._require(distance < err, msg, "The arrays are {} apart, not under {}.", distance, err)
 
     def _require_order(self, a: Any, relation: Any, words: str, target: Any) -> None:
-        a, target = np.broadcast_arrays(*self._values(a, target))
+        a, target = np.broadcast_arrays(*self._evaluated(a, target))
         self._require_all(relation(a, target), None, f"The elements are not {words}", a, target)
 
     def assertAllGreater(self, a: Any, comparison_target: Any) -> None:
@@ -214,7 +219,7 @@ class ArrayAssertions(PlainAssertions):
         open_lower_bound: bool = False,
         open_upper_bound: bool = False,
     ) -> None:
-        array = self._array(target)
+        array = self._evaluated_array(target)
         self._require(array.dtype.kind in "iuf", None, "{} does not hold real numbers.", array)
         (self.assertAllGreater if open_lower_bound else self.assertAllGreaterEqual)(
             array, lower_bound
@@ -222,11 +227,11 @@ class ArrayAssertions(PlainAssertions):
         (self.assertAllLess if open_upper_bound else self.assertAllLessEqual)(array, upper_bound)
 
     def assertAllInSet(self, target: Any, expected_set: Any) -> None:
-        array, allowed = self._array(target), list(expected_set)
+        array, allowed = self._evaluated_array(target), list(expected_set)
         self._require_all(np.isin(array, allowed), None, f"Not in {allowed}", array)
 
     def assertDTypeEqual(self, target: Any, expected_dtype: Any) -> None:
-        self.assertEqual(self._array(target).dtype, expected_dtype)
+        self.assertEqual(self._evaluated_array(target).dtype, expected_dtype)
 
     def assertShapeEqual(self, np_array: Any, tf_tensor: Any, msg: Any = None) -> None:
         """Two arrays or tensors have the same static shape."""

@@ -100,7 +100,7 @@ class TestCase(ArrayAssertions):
 
     _cached_session: Session | None = None
     _cached_options: tuple[Any, Any] = (None, None)
-    _temp_dir: str | None = None
+    _own_temp_dir: str | None = None
 
     def setUp(self) -> None:
         super().setUp()
@@ -119,9 +119,9 @@ class TestCase(ArrayAssertions):
 
     def get_temp_dir(self) -> str:
         """A folder of this test's own."""
-        if self._temp_dir is None:
-            self._temp_dir = tempfile.mkdtemp(dir=get_temp_dir())
-        return self._temp_dir
+        if self._own_temp_dir is None:
+            self._own_temp_dir = tempfile.mkdtemp(dir=get_temp_dir())
+        return self._own_temp_dir
 
     def enter_context(self, manager: AbstractContextManager[Any]) -> Any:
         """Enter `manager` until the test ends."""

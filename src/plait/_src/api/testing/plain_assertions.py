@@ -37,12 +37,12 @@ class PlainAssertions(unittest.TestCase):
         if not holds:
             self.fail(self._formatMessage(msg, problem.format(*map(repr, values))))
 
-    def _length(self, container: Any, msg: Any) -> int:
+    def _checked_length(self, container: Any, msg: Any) -> int:
         self._require(isinstance(container, Sized), msg, "{} has no length.", container)
         return len(container)
 
     def assertLen(self, container: Any, expected_len: int, msg: Any = None) -> None:
-        found = self._length(container, msg)
+        found = self._checked_length(container, msg)
         problem = "{} has length {}, not {}."
         self._require(found == expected_len, msg, problem, container, found, expected_len)
 
@@ -50,7 +50,7 @@ class PlainAssertions(unittest.TestCase):
         self.assertLen(container, 0, msg)
 
     def assertNotEmpty(self, container: Any, msg: Any = None) -> None:
-        self._require(self._length(container, msg), msg, "{} is empty.", container)
+        self._require(self._checked_length(container, msg), msg, "{} is empty.", container)
 
     def assertBetween(self, value: Any, minv: Any, maxv: Any, msg: Any = None) -> None:
         self._require(minv <= value <= maxv, msg, "{} is not in [{}, {}].", value, minv, maxv)

@@ -161,7 +161,7 @@ class FlagValues:
             if flag is None or not flag.boolean:
                 return False
             if has_value:
-                raise IllegalFlagValueError(f"--{name} does not take a value.")
+                raise ValueError(f"--{name} does not take a value.")
             flag.parse(False)
         elif has_value or flag.boolean:
             flag.parse(text if has_value else True)

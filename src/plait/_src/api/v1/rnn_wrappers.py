@@ -95,9 +95,6 @@ class _Wrapper(RNNCell):
         with scopes.entered_name_scope(f"{type(self).__name__}ZeroState"):
             return self.cell.zero_state(batch_size, dtype)
 
-    def _inner_layers(self) -> Sequence[Any]:
-        return [self.cell]
-
 
 class ResidualWrapper(_Wrapper):
     """Adds a cell's inputs to its outputs, or joins the two with `residual_fn`."""
