@@ -1,4 +1,4 @@
-"""Making `import tensorflow` give plait, here and in child processes."""
+"""Making `tensorflow` and `tensorflow_fold` import as plait, here and in child processes."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from types import ModuleType
 
 from plait._src import formats
 from plait._src.api import exports, version
+from plait._src.cli import fold_layout
 from plait._src.core import switches
 
 __all__ = ["install"]
@@ -27,7 +28,11 @@ class _Aliases:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         top, _, rest = name.partition(".")
-        if top == "plait" and rest:
+        if top == fold_layout.ROOT:
+            return fold_layout.find_spec(name)
+        if name.startswith("plait.fold."):
+            fold_layout.refuse_plans(name)
+        elif top == "plait" and rest:
             _refuse_version_1_name(name)
         twin = self._twin(rest) if top == "tensorflow" else None
         if twin is None:
@@ -92,6 +97,7 @@ def install(v1: bool = False) -> None:
     """Make `import tensorflow` give plait, here and in child processes of this environment.
 
     With `v1` it gives TensorFlow 1.15's top level, and turns on version 1's behaviour.
+    `tensorflow_fold` gives `plait.fold`'s names either way.
     """
     v1 = bool(v1)
     is_installed = _aliases in sys.meta_path

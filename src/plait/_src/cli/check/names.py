@@ -15,11 +15,11 @@ from plait._src.cli.check.findings import Finding, finding
 from plait._src.cli.check.sources import may_catch, parse
 
 Name: TypeAlias = tuple[str, ...]
-"""The parts of a dotted name, from `tensorflow` or `plait` on."""
+"""The parts of a dotted name, from one of the roots on."""
 Scope: TypeAlias = ChainMap[str, set[Name]]
 """The names that each variable may stand for. The empty name is anything else."""
 
-_ROOTS = ("tensorflow", "plait")
+_ROOTS = ("tensorflow", "tensorflow_fold", "plait")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOKUP_ERRORS = (AttributeError, ModuleNotFoundError)
@@ -64,7 +64,7 @@ def _findings(file: str, reader: _Reader, v1: bool) -> Iterator[Finding]:
             if not may_catch(file, line, _LOOKUP_ERRORS) and not any(line in s for s in tested)
         ]
         first = (unguarded or sorted(used))[0]
-        shown = ".".join(("tf", *name[1:]))
+        shown = ".".join(name if name[0] == "tensorflow_fold" else ("tf", *name[1:]))
         message = f"plait lacks {shown}."
         needs_v1 = not v1 and _exists((name[0], "compat", "v1", *name[1:]))
         if needs_v1:
