@@ -1,14 +1,17 @@
-"""The arguments that a `Loom` and a `Compiler` have in common."""
+"""What all users of a loom have in common: its depth limit, and where its inputs come from."""
 
 from __future__ import annotations
 
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 from plait._src.api.v1.graphs import placeholder
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.function import Function, function
+from plait._src.frontend.specs import TensorSpec
 
 
 def depth_limit(max_depth: Any) -> int | None:
@@ -31,3 +34,8 @@ def string_tensor(value: Any, name: str) -> Tensor:
     if tensor.dtype.base_dtype is not dtypes.string:
         raise TypeError(f"`{name}` must be a string tensor, not {value!r}.")
     return tensor
+
+
+def traced_loom(loom: Callable[[Tensor], list[Tensor]]) -> Function:
+    """For eager code: a function of loom inputs, with one trace for all of them."""
+    return function(loom, [TensorSpec(None, dtypes.string)], autograph=False)
