@@ -49,6 +49,8 @@ class Block(IOBase):
     __iter__ = None
     # Makes `array >> block` ask the block.
     __array_ufunc__ = None
+    # Users know such a class only by the function that makes it.
+    _is_internal = False
 
     def __init__(
         self,
@@ -63,6 +65,12 @@ class Block(IOBase):
         self._shows_arguments = True
         super().__init__(input_type, output_type, name)
         self._adopt(*(children or ()))
+
+    @property
+    def name(self) -> str:
+        if self._is_internal and not self._name:
+            return self._constructor_name.removeprefix("td.")
+        return super().name
 
     @property
     def parent(self) -> Block | None:
@@ -141,8 +149,15 @@ class Block(IOBase):
         for child in children:
             child._parent = self
         self._children += children
-        for child in children:
-            self._infer_from(child)
+        try:
+            for child in children:
+                self._infer_from(child)
+        except Exception:
+            # After a clash the blocks can be joined to others.
+            for child in children:
+                child._parent = None
+                self._children.pop()
+            raise
 
     def _check_free(self, children: Sequence[Block]) -> None:
         seen = set()

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class _End(Identity):
+    _is_internal = True
+
     def __init__(self, composition: Composition, side: str) -> None:
         super().__init__(composition._name)
         public(self, f"Composition.{side}")._parent = composition

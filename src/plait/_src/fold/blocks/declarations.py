@@ -39,6 +39,8 @@ class ForwardDeclaration(IOBase):
 
 
 class Reference(Block):
+    _is_internal = True
+
     def __init__(self, declaration: ForwardDeclaration) -> None:
         self._declaration = declaration
         super().__init__(name=declaration._name)

@@ -82,6 +82,8 @@ def SerializedMessageToTree(message_type_name: str, name: str | None = None) -> 
 
 
 class _OneHot(Block):
+    _is_internal = True
+
     def __init__(
         self, elements: list[Any], dtype: Any, strict: bool, shown: dict[str, Any], name: str | None
     ) -> None:

@@ -163,6 +163,8 @@ class Mean(Chain):
 class _Recurrence(Block):
     """Takes `(sequence, state)`, and gives `(outputs, last state)`."""
 
+    _is_internal = True
+
     def __init__(self, cell: Block, name: str | None) -> None:
         self._cell = cell
         super().__init__(name=name)

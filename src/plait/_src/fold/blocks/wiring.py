@@ -53,6 +53,8 @@ class Void(Block):
 class Chain(Block):
     """What `Pipe` makes of two blocks or more."""
 
+    _is_internal = True
+
     def __init__(self, blocks: Sequence[Block], name: str | None) -> None:
         self._places = {block: place for place, block in enumerate(blocks)}
         super().__init__(name=name)
@@ -223,6 +225,8 @@ def _write_item(block: Block, key: Any, writer: Writer, value: Value) -> Value:
 
 class FanOut(_Gathering):
     """What `AllOf` makes of one block or more."""
+
+    _is_internal = True
 
     def __init__(self, blocks: Sequence[Block], name: str | None) -> None:
         super().__init__(name=name)
