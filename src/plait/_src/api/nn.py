@@ -206,6 +206,7 @@ def dropout(
     if is_tensor_like(rate):
         rate = convert_to_tensor(rate, x.dtype)
         rate.shape.assert_has_rank(0)
+        rate = rate if rate.ndim == 0 else arrays.reshape(rate, [])
         # Where nothing is kept, dividing by zero would make the gradient NaN.
         scaled = x / SelectV2(rate < 1, 1 - rate, 1)
     elif not isinstance(rate, numbers.Real) or not 0 <= float(rate) < 1:

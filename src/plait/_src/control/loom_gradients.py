@@ -135,15 +135,12 @@ Total = Callable[[list[Tensor]], Any]
 def _gathered(source: Tensor, gradient: Any) -> tuple[str, list[Tensor], Total]:
     """How a cell's gradients for `source` are collected: the kind of port, its results, the end."""
     if isinstance(gradient, IndexedSlices):
-        # Users expect a plain tensor for what they wrote as a broadcast.
-        is_broadcast = gradient.indices.op.attributes.get("broadcasts", False)
 
         def joined(lists: list[Tensor]) -> Any:
             shape = shape_vector(value_behind(source))
             values = JoinItems(lists[0], shape[1:], element_dtype=gradient.dtype)
             indices = JoinItems(lists[1], np.zeros(0, np.int32), element_dtype=dtypes.int64)
-            slices = IndexedSlices(values, indices, shape)
-            return dense(slices) if is_broadcast else slices
+            return IndexedSlices(values, indices, shape)
 
         return "item", rows_of(gradient), joined
     factors = weight_factors(gradient)

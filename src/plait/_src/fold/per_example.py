@@ -22,14 +22,17 @@ from plait._src.ops.gathering import Gather
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.primitives import broadcast_step, size_tensor
 from plait._src.ops.rules import broadcasting
-from plait._src.ops.shaping import Rank, Shape, Size
+from plait._src.ops.shaping import Rank, Reshape, Shape, Size
 from plait._src.shapes import sizes
 from plait._src.shapes.requirements import ShapeError, as_text, require_any_zero
 
 _ALSO_BROADCAST = frozenset(
-    {"Equal", "NotEqual", "FloorDiv", "FloorMod", "Select", "ClipByValue"}
-    | {"BatchMatMulV2", "SoftmaxCrossEntropyWithLogits"}
+    {"Equal", "NotEqual", "FloorDiv", "FloorMod", "ClipByValue", "BatchMatMulV2"}
+    | {"SoftmaxCrossEntropyWithLogits"}
 )
+# These match rows one to one, so a whole tensor could only be right by accident.
+_PAIR_ROWS = frozenset({"AddN", "Select", "SparseSoftmaxCrossEntropyWithLogits"})
+_JOIN = frozenset({"ConcatV2", "Pack"})
 
 
 def indices_fact(
@@ -79,7 +82,8 @@ class CellBody(Body):
         indices = ExampleIndices(
             tensor, self.examples, self.batch, label=_label(tensor), broadcasts=broadcasts
         )
-        return Gather(tensor, indices)
+        # The reshape keeps the gradient of what was written as a broadcast a plain tensor.
+        return Gather(Reshape(tensor, Shape(tensor)) if broadcasts else tensor, indices)
 
     def give_rows_their_entries(
         self, op: Op, arguments: list[Any], attributes: dict[str, Any]
@@ -98,19 +102,20 @@ class CellBody(Body):
 
     def _beside(self, tensor: Tensor, partner: Tensor, op: Op) -> Tensor:
         own, theirs = shape_of(tensor), shape_of(partner)
-        if own and own[0] == 1 and op.name not in ("ConcatV2", "Pack", "Select"):
+        if own and own[0] == 1 and op.name not in _JOIN | _PAIR_ROWS:
             return tensor
         if op.name == "BatchMatMulV2" and 2 in (tensor.ndim, partner.ndim):
             return tensor
         if own and theirs:
-            # The vector that is `Select`'s condition picks rows, whatever their rank.
-            if len(own) != len(theirs) and op.name != "Select":
+            if len(own) != len(theirs) and op.name not in _PAIR_ROWS:
                 return tensor
             if theirs[0] == self.rows:
                 return self.entries(tensor, broadcasts=True)
         # Once ranks are known, a plan keeps one side of this.
         first = ConcatV2([Shape(partner), np.array([-1], np.int32)], 0)[0]
-        meets = Equal(Rank(tensor), Rank(partner)) & Equal(first, Size(self.examples))
+        has_rows = Equal(first, Size(self.examples))
+        is_paired = op.name in _PAIR_ROWS
+        meets = (Rank(tensor) > 0 if is_paired else Equal(Rank(tensor), Rank(partner))) & has_rows
         chosen, other = Body("per_example"), Body("whole")
         with inside(chosen):
             chosen.finish([self.entries(tensor, broadcasts=True)])
@@ -145,9 +150,9 @@ class CellBody(Body):
 
 
 def _operands_that_meet(op: Op, arguments: list[Any], attributes: dict[str, Any]) -> list[Tensor]:
-    if op.shape_rule.function is broadcasting or op.name in _ALSO_BROADCAST:
+    if op.shape_rule.function is broadcasting or op.name in _ALSO_BROADCAST | _PAIR_ROWS:
         return flatten(arguments)
-    if op.name not in ("ConcatV2", "Pack"):
+    if op.name not in _JOIN:
         return []
     parts = arguments[0]
     is_new_axis = op.name == "Pack"
