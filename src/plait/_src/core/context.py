@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import gc
 import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -50,3 +51,15 @@ def changed(**fields: Any) -> Iterator[None]:
         yield
     finally:
         state.__dict__.update(before)
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and little garbage: collecting would take much of it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from plait._src.core import errors
+from plait._src.core.context import collector_paused
 from plait._src.fold.result_types import TensorType
 
 MOST_NESTED_REFERENCES = 2_000_000
@@ -40,6 +41,7 @@ def stack_room() -> int:
     return max(0, min(_MOST_ROOM, (sys.getrecursionlimit() - depth) // 4))
 
 
+@collector_paused()
 def descend(call: Deferred, depth: int) -> Any:
     """Runs `call`, which is already `depth` references deep, on a stack of its own."""
     callers: list[Deferred] = []

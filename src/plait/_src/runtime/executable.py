@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.core import dtypes
+from plait._src.core.context import collector_paused
 from plait._src.core.facts import Array, Fact, fact_of_array
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
@@ -78,22 +77,10 @@ class Executable:
     def _make_plan(self, inputs: Sequence[Array]) -> tuple[dict[Cell, int], Plan]:
         request = self._request
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
-        with _collector_paused():
+        with collector_paused():
             compiled = should_compile(request)
             graph, ranks = lower(request, facts, compiled)
             return ranks, (compile_plan if compiled else InterpretedPlan)(graph, self._borrowed)
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Planning makes many objects and little garbage: collecting would take much of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _input_fact(tensor: Tensor, value: Array) -> Fact:
