@@ -30,7 +30,8 @@ class Sources(Steps):
         self.enclosing = []
 
     def root(self):
-        source = self.rng.choice([self.recursion, self.source])(3)
+        make, depth = self.rng.choice([(self.recursion, 3), (self.source, 3), (self.sequence, 1)])
+        source = make(depth)
         return pipe(source, self.transform(source.kind, self.tensors(), 2))
 
     def source(self, depth):
@@ -91,7 +92,8 @@ class Sources(Steps):
         return pipe(all_of(number, noted), item(SCALAR, 0))
 
     def sequence(self, depth):
-        return mapped(self.source(depth))
+        items = mapped(self.source(depth))
+        return pipe(items, all_of(self.step(items.kind, 1), self.step(items.kind, 1)))
 
     def named(self, depth):
         fields = {key: self.source(depth) for key in self.rng.sample("abcd", 2)}

@@ -72,13 +72,13 @@ class Steps:
         return pipe(first, self.convert(first.kind, wanted))
 
     def step(self, given, depth):
-        choices = [self.measure, self.measure, self.compose, self.widen, self.chain]
+        choices = [self.measure, self.compose, self.widen, self.chain]
         if is_tensors(given):
             choices += [self.chain, self.layer, self.concat]
         if isinstance(given, tuple):
             choices += [self.select, self.fields]
         if isinstance(given, Many):
-            choices += [
+            choices += 3 * [
                 self.map,
                 self.fold,
                 self.reduce,
@@ -125,12 +125,12 @@ class Steps:
         first = self.transform(given, self.tensors(), depth)
         return pipe(first, self.transform(first.kind, self.tensors(), depth))
 
-    def measuring(self, given):
-        name = self.rng.choice(list(METRICS))
+    def measuring(self, given, name):
         return pipe(self.convert(given, METRICS[name]), metric(name))
 
-    def measure(self, given, depth):
-        return pipe(all_of(self.measuring(given), identity(given)), item(given, 1))
+    def measure(self, given, depth, name=None):
+        measuring = self.measuring(given, name or self.rng.choice(list(METRICS)))
+        return pipe(all_of(measuring, identity(given)), item(given, 1))
 
     def widen(self, given, depth):
         return all_of(identity(given), self.start(self.tensors()))
@@ -193,7 +193,7 @@ class Steps:
         return pipe(mapped(self.convert(given.element, kind)), reduction)
 
     def summary(self, given, depth):
-        name = self.rng.choice(["Sum", "Sum", "Min", "Max", "Mean", "Length"])
+        name = self.rng.choice(["Sum", "Min", "Max", "Mean", "Length"])
         if name == "Length":
             return plain(SCALAR, td.Length, lambda xs: one_row(len(xs), "float32"))
         fitting = [
@@ -275,7 +275,8 @@ class Steps:
 
     def compose(self, given, depth):
         """Node 0 is the input. A wire is a node and an index into its tuple, or None."""
-        kinds, nodes = [given], {}
+        # The rows of one metric show the order in which the children ran.
+        kinds, nodes, name = [given], {}, self.rng.choice(list(METRICS))
 
         def wire():
             node = self.rng.choice([node for node, kind in enumerate(kinds) if kind is not None])
@@ -286,14 +287,15 @@ class Steps:
             parts = tuple(get(node) if index is None else get(node)[index] for node, index in wires)
             return parts[0] if len(parts) == 1 else parts
 
-        for node in range(1, self.rng.randint(2, 5)):
+        for node in range(1, self.rng.randint(3, 6)):
             wires = [wire() for _ in range(self.rng.randint(1, 2))]
             kind = gather(kinds.__getitem__, wires)
-            piece = (
-                self.measuring(kind)
-                if self.rng.random() < 0.3
-                else self.transform(kind, self.tensors(), depth)
-            )
+            if self.rng.random() < 0.35:
+                piece = self.measuring(kind, name)
+            elif self.rng.random() < 0.6:
+                piece = self.measure(kind, depth, name)
+            else:
+                piece = self.transform(kind, self.tensors(), depth)
             nodes[node] = piece, wires
             kinds.append(piece.kind)
         read = {node for _, wires in nodes.values() for node, _ in wires}

@@ -121,7 +121,7 @@ def compare(key, result, expected, where):
         np.testing.assert_allclose(result, expected, 0, tolerance, err_msg=where, strict=True)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(16))
 def test_random_blocks(seed):
     check(seed, [list(WAYS)[seed % len(WAYS)]])
 

@@ -263,3 +263,31 @@ def test_recursion_through_each_kind_of_parent_is_not_pythons():
         example = [example]
     with spare_frames(120):
         assert value(node, example) == 3000
+
+
+@in_a_graph
+def test_dropout_is_the_same_forwards_and_backwards():
+    start = tf.Variable(tf.ones(64))
+    step = td.Function(lambda state, _: tf.nn.dropout(state, 0.9, seed=3))
+    compiler = td.Compiler.create(numbers() >> td.Fold(step, start))
+    fetches = [*compiler.output_tensors, *dense_gradients(compiler.output_tensors, [start])]
+    kept, slope = fetch(compiler, fetches, [range(5)] * 2)
+    np.testing.assert_allclose(slope, kept.sum(0), rtol=1e-5)
+    # Each depth and each row draws anew, which keeps 0.9 ** 5 of the elements.
+    assert 0.4 < (kept > 0).mean() < 0.8
+    assert (kept[0] != kept[1]).any()
+
+
+@in_a_graph
+def test_the_outputs_of_one_compiler_are_per_example_inputs_of_another():
+    def scaled_sum(scale):
+        return td.Compiler.create(
+            td.Map(td.Scalar() >> td.Function(lambda x: x * scale)) >> td.Sum()
+        )
+
+    scale = tf.Variable(2.0)
+    first = scaled_sum(scale)
+    second = scaled_sum(*first.output_tensors)
+    fetches = [*second.output_tensors, *dense_gradients(second.output_tensors, [scale])]
+    results = fetch(second, fetches, [[1, 1], [3]], first.build_feed_dict([[1, 2], [5]]))
+    assert lists(results) == [[12, 30], 21]

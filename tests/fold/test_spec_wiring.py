@@ -341,3 +341,9 @@ def test_metrics_are_differentiable_and_may_be_empty():
     assert fetch(compiler, fetches, [[[1, 2]], [[3, 4]]])[1] == 10
     empty, slope = fetch(compiler, fetches, [[], []])
     assert (empty.shape, slope) == ((0, 2), 0)
+
+
+def test_one_of_takes_a_key_beside_a_tensor():
+    cases = td.Function(tf.square), negate()
+    block = (td.Identity(), td.Scalar()) >> td.OneOf(td.GetItem(0), cases, td.GetItem(1))
+    assert values(block, (0, 3), (1, 3)) == [9, -3]
