@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import Any
 
 from plait._src.api import exports
@@ -20,9 +19,6 @@ PLAN_NAMES = (
 )
 """Fold's training loops and what they are configured with, which plait lacks."""
 
-_SEAM_FILLERS = ("plait._src.fold.blocks", "plait._src.fold.evaluation")
-"""Without these, a layer has no `>>` and a block no `eval`."""
-
 
 def export(namespace: dict[str, Any]) -> None:
     """`api.exports.export` for a module of Fold's."""
@@ -33,11 +29,7 @@ def export(namespace: dict[str, Any]) -> None:
     def get(name: str) -> object:
         if name != "__all__" and name not in exports.sources_of(module_name):
             raise AttributeError(explain_missing(module_name, name))
-        value = get_listed(name)
-        if module_name == "plait.fold" and callable(value):
-            for filler in _SEAM_FILLERS:
-                importlib.import_module(filler)
-        return value
+        return get_listed(name)
 
     namespace["__getattr__"] = get
 
