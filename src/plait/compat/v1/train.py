@@ -1,9 +1,12 @@
-"""Version 1's `tf.train`: optimizers and the global step."""
+"""Version 1's `tf.train`: optimizers, a decay and the global step."""
 
 from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.v1.decays import (
+        exponential_decay as exponential_decay,
+    )
     from plait._src.api.v1.global_steps import (
         assert_global_step as assert_global_step,
         create_global_step as create_global_step,
