@@ -26,7 +26,10 @@ class Metric(Block):
 
     @property
     def _row_type(self) -> TensorType:
-        return self.input_type[0] if isinstance(self.input_type, TupleType) else self.input_type
+        given = self.input_type
+        row = given[0] if isinstance(given, TupleType) else given
+        assert isinstance(row, TensorType)
+        return row
 
     def _infer(self) -> None:
         given = self.input_type

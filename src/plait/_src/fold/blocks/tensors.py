@@ -190,7 +190,7 @@ class Function(Step):
                 "unknown, since that is the number of rows, and the others known. Call "
                 "set_shape() on it, or pass infer_output_type=False and set the output type."
             )
-        return TensorType(sizes[1:], returned.dtype)
+        return TensorType([size for size in sizes if size is not None], returned.dtype)
 
     def _apply(self, arguments: list[Tensor]) -> list[Tensor]:
         results, wanted = _flatten(self._call(arguments)), list(self.output_type.terminal_types())
