@@ -187,6 +187,9 @@ class Block(IOBase):
         """The blocks that this one runs."""
         return self._children
 
+    def _decline_input(self) -> None:
+        """Takes Void, if that is still open and nothing inside has a use for an input."""
+
     def _close(self) -> None:
         """At compile time, after the same for the children: no more wires will be added."""
 

@@ -21,7 +21,7 @@ from plait._src.fold.blocks.type_rules import (
     share_output,
     tuple_of,
 )
-from plait._src.fold.result_types import PyObjectType, TupleType, canonicalize_type
+from plait._src.fold.result_types import PyObjectType, TupleType, VoidType, canonicalize_type
 
 if TYPE_CHECKING:
     from plait._src.fold.walker_source import Value, Writer
@@ -69,6 +69,9 @@ class Chain(Block):
         for source, target in itertools.pairwise(self._children[max(place - 1, 0) : place + 2]):
             join(source, target)
         self._infer()
+
+    def _decline_input(self) -> None:
+        self._children[0]._decline_input()
 
     def _write(self, writer: Writer, value: Value) -> Value:
         stages, waiting = [], self._children[::-1]
@@ -152,7 +155,10 @@ class _Gathering(Block):
 
 
 class Record(_Gathering):
-    """Gives `(block(x[key]) for each child)`. The keys of a plain dict are sorted."""
+    """Gives `(block(x[key]) for each child)`. The keys of a plain dict are sorted.
+
+    If all the children take Void, so can the record: a tuple of tensors is then a constant.
+    """
 
     def __init__(self, named_children: Any, name: str | None = None) -> None:
         self._keys, blocks = keyed_blocks(named_children)
@@ -163,7 +169,7 @@ class Record(_Gathering):
         is_numbered = all(isinstance(key, (int, slice)) for key in self._keys)
         self._places = self._keys if is_numbered else list(range(len(blocks)))
         super().__init__(output_type=None if blocks else (), name=name)
-        self.set_input_type_classes(PyObjectType, TupleType)
+        self.set_input_type_classes(PyObjectType, TupleType, VoidType)
         self.set_output_type_classes(PyObjectType, TupleType)
         self._adopt(*blocks)
 
@@ -189,9 +195,9 @@ class Record(_Gathering):
 
     def _infer(self) -> None:
         super()._infer()
-        if self.input_type == OBJECT:
+        if self.input_type in (OBJECT, VOID):
             for child in self._children:
-                child.set_input_type(OBJECT)
+                child.set_input_type(self.input_type)
         elif self.input_type is not None:
             count = len(items_of(self.input_type, len(self._children), self))
             for child, place in zip(self._children, self._places, strict=True):
@@ -201,7 +207,8 @@ class Record(_Gathering):
 
     def _infer_from(self, child: Block) -> None:
         super()._infer_from(child)
-        if self.input_type is None:
+        # Children that all take Void leave it open whether the input is Void or a tuple of Voids.
+        if self.input_type is None and not self._needs_no_input():
             whole = tuple_of(each.input_type for each in self._children)
             if whole is not None and (
                 canonicalize_type(whole) == OBJECT
@@ -209,7 +216,22 @@ class Record(_Gathering):
             ):
                 self.set_input_type(whole)
 
+    def _needs_no_input(self) -> bool:
+        return bool(self._children) and all(child.input_type == VOID for child in self._children)
+
+    def _decline_input(self) -> None:
+        if self.input_type is None:
+            for child in self._children:
+                child._decline_input()
+            self._close()
+
+    def _close(self) -> None:
+        if self.input_type is None and self._needs_no_input():
+            self.set_input_type(VOID)
+
     def _write(self, writer: Writer, value: Value) -> Value:
+        if self.input_type == VOID:
+            return tuple(writer.run(child, "None") for child in self._children)
         keys = self._keys if self.input_type == OBJECT else self._places
         return tuple(
             writer.run(child, _write_item(self, key, writer, value))
@@ -231,6 +253,8 @@ class FanOut(_Gathering):
     def __init__(self, blocks: Sequence[Block], name: str | None) -> None:
         super().__init__(name=name)
         public(self, "AllOf").set_output_type_classes(PyObjectType, TupleType)
+        for block in blocks:
+            block._decline_input()
         self._adopt(*blocks)
 
     def _infer(self) -> None:
