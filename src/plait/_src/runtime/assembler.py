@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from plait._src.compiler.loops import Layout
@@ -281,7 +282,7 @@ class Assembler:
             program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
         for panels in self.loops.pop().panels.values():
-            for register in panels.values():
+            for register in itertools.chain.from_iterable(panels.values()):
                 program.emit(instructions.drop_block, register)
 
 

@@ -21,8 +21,9 @@ from plait._src.shapes.sizes import Size, minimum, product
 
 _Call = tuple[int, Sequence[int]]
 """A kernel's address, and the registers that hold its arguments."""
-KeptPanels = dict[object, int]
-"""For one buffer or variable: the registers that hold its views, packed, until a loop ends."""
+KeptPanels = dict[object, tuple[int, int]]
+"""By view of one buffer or variable: registers that hold it packed, and the block that it was
+packed from, until a loop ends."""
 
 _MOST_KEPT_BYTES = 64 << 20
 
@@ -141,16 +142,21 @@ class Launcher:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
         blocking, size = blocking_for(dtype, self.target), dtype.size
         if matrix[1:] not in kept:
-            kept[matrix[1:]] = program.temporary()
-        register = kept[matrix[1:]]
-        is_missing = program.emit(instructions.jump_if_zero, 0, register)
-        is_there = program.emit(instructions.jump, 0)
-        program.land(is_missing)
+            kept[matrix[1:]] = program.temporary(), program.temporary()
+        (register, source), block = kept[matrix[1:]], program.block(matrix.buffer)
+        # While a loop pauses, another thread may assign the variable. It returns in a new block.
+        difference = program.register()
+        program.emit(instructions.multiply_sizes, difference, source, program.size(-1))
+        program.emit(instructions.add_sizes, difference, difference, block)
+        is_there = program.emit(instructions.jump_if_zero, 0, difference)
+        program.emit(instructions.drop_block, register)
+        program.emit(instructions.drop_block, source)
+        program.emit(instructions.share_block, source, block)
         width = -(-columns // blocking.width) * blocking.width
         program.emit(instructions.new_block, register, program.size(depth * width * size))
         numbers = [step * size for step in (matrix.offset, *matrix.strides)]
         numbers += depth, size, kernels.pack_kernel(dtype, blocking, layout, self.target)
-        operands = [register, program.block(matrix.buffer), *map(program.size, numbers)]
+        operands = [register, block, *map(program.size, numbers)]
         call = program.driver.address(products.pack_whole), operands
         self._launch((1, columns, 8 * depth), [call])
         program.land(is_there)
