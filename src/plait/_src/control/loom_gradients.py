@@ -31,18 +31,45 @@ from plait._src.control.bodies import Body, inside, loosened, within
 from plait._src.control.loom import Loom, Port, Wiring, make_loom, per_cell
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.facts import Fact
+from plait._src.core.facts import Array, Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
+from plait._src.core.registry import op
+from plait._src.core.signature import Variant
 from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
 from plait._src.ops.casting import Cast
 from plait._src.ops.joining import Pack
-from plait._src.ops.lists import JoinItems, TensorListReserve
+from plait._src.ops.lists import JoinItems, TensorListReserve, list_fact
 from plait._src.ops.products import MatMul
 from plait._src.ops.shaping import Reshape, Shape, Size, shape_vector
+from plait._src.ops.tensor_list import TensorList
 from plait._src.shapes import sizes
 from plait._src.shapes.requirements import instantiate
+
+
+@op(shape=lambda gradient, like: list_fact(like.content), self_checking=True, internal=True)
+def CompleteItems(gradient: Variant, like: Variant) -> Variant:
+    """The gradient of the list `like`, with zeros for the elements that it leaves unset.
+
+    A cell cannot make those zeros itself, since it does not know every element's shape.
+    """
+    model = like.item()
+    pairs = zip(gradient.item().items.resized(len(model.items)), model.items, strict=True)
+    items = [_zeros_like(x) if given is None and x is not None else given for given, x in pairs]
+    return TensorList(model.dtype, items).boxed()
+
+
+@CompleteItems.gradient
+def complete_gradient(dy: Tensor, gradient: Tensor, _: Tensor) -> tuple[Tensor, None]:
+    return dy, None
+
+
+def _zeros_like(item: Array) -> Array:
+    if not item.dtype.hasobject:
+        return np.zeros_like(item)
+    inner = item.item()
+    return TensorList(inner.dtype, [None] * len(inner.items)).boxed()
 
 
 def _empty_list(steps: Tensor, item: Tensor) -> Tensor:
@@ -275,6 +302,8 @@ def loom_gradient(
     places = {}
     for state in carried:
         given = dy[state]
+        if given is not None and given.dtype is dtypes.variant:
+            given = CompleteItems(given, result[state])
         places[state] = backward.add(zero_gradient(result[state]) if given is None else given)
     parts = [
         _backward_cell(backward, number, places, captured[number], flags[number])
