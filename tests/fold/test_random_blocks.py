@@ -136,6 +136,7 @@ def main():
     for seed in range(options.first, options.first + options.count):
         try:
             check(seed, options.way or WAYS)
+            print(f"Seed {seed} agrees.", flush=True)
         except Exception:
             failed.append(seed)
             print(f"Seed {seed} failed.\n{traceback.format_exc(-4)}", flush=True)
