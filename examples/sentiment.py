@@ -21,6 +21,7 @@ import plait.fold as td
 
 CLASSES, NEUTRAL, UNKNOWN = 5, 2, 0
 STEPS_BETWEEN_SAMPLES = 20
+EXTRA_ROOT_WEIGHT = 3  # Most nodes are short neutral phrases, but the score is on whole sentences.
 
 Weights = list[np.ndarray]
 
@@ -69,9 +70,11 @@ class TreeLstm:
             node.output.reads(state)
         subtree.resolve_to(node)
 
-        self.compiler = td.Compiler.create(node)
+        self.compiler = td.Compiler.create(td.AllOf(node, td.GetItem(0) >> td.Scalar("int32")))
+        *root, root_label = self.compiler.output_tensors
         self.loss = tf.reduce_sum(self.compiler.metric_tensors["loss"])
-        self.probabilities = tf.nn.softmax(classifier(self.compiler.output_tensors[1]))
+        self.loss += EXTRA_ROOT_WEIGHT * tf.reduce_sum(node_loss(root, root_label))
+        self.probabilities = tf.nn.softmax(classifier(root[1]))
 
     def score(self, session: Any, weights: Weights, trees: list[Tree]) -> Scores:
         """Root accuracy. The two-class score leaves out the neutral sentences."""
