@@ -268,3 +268,21 @@ def test_version_1_variables_in_nested_bodies(v1_mode, use_resource):
         assert session.run(y, {x: [1, 1]}).tolist() == [12, 36]
         found = session.run(v1.gradients(y, [scale, x]), {x: [1, 1]})
     assert np.array(found).tolist() == [[16, 33], [4, 9]]
+
+
+def test_a_loop_keeps_each_value_of_a_variable_that_python_assigns():
+    w = tf.Variable(1.0)
+
+    def step(i, y):
+        y = y * w
+        tf.py_function(lambda: w.assign_add(1.0), [], tf.float32)
+        return i + 1, y
+
+    @tf.function
+    def slope(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.while_loop(lambda i, _: i < 3, step, (0, x))[1]
+        return tape.gradient(y, x)
+
+    assert slope(tf.constant(1.0)) == 6

@@ -5,6 +5,7 @@ import pytest
 
 import plait.compat.v1 as tf
 import plait.fold as td
+from plait import shapes
 from plait._src.fold.cells import trace_cell
 from plait._src.fold.model import Kind
 from plait._src.fold.row_analysis import is_row_wise
@@ -64,3 +65,8 @@ def test_dropout_by_a_placeholder_of_unknown_rank_is_row_wise(v1_mode):
     cell = trace_cell("", lambda x: tf.nn.dropout(x[0], keep), [Kind("float32", (2,))], True)
     cell.graph.finish([cell.returned])
     assert is_row_wise(cell.graph)
+
+
+def test_explain_says_that_rows_depend_on_the_batch(v1_mode):
+    (output,) = td.Compiler.create(td.Scalar() >> td.Function(tf.square)).output_tensors
+    assert "changes with the batch" in " ".join(str(shapes.explain(output)).split())

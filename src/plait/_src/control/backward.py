@@ -19,8 +19,15 @@ from plait._src.control.replay import Copier
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.facts import Content, Fact
-from plait._src.core.graph import FunctionGraph, bodies_with_captures, has_effect, is_reference
+from plait._src.core.graph import (
+    FunctionGraph,
+    bodies_of,
+    bodies_with_captures,
+    has_effect,
+    is_reference,
+)
 from plait._src.core.node import Node
+from plait._src.core.size_names import nodes_within
 from plait._src.core.tensor import Tensor, fact_of, is_eager, shape_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.ops.creation import Fill
@@ -242,7 +249,10 @@ class NodeRecall(Recall):
 
     def __init__(self, owner: Node, forward: FunctionGraph, captured: Sequence[Tensor]) -> None:
         self.owner = owner
-        self._steady = _steady_handles(owner)
+        memory = memory_of(owner)
+        if "steady" not in memory:
+            memory["steady"] = _steady_handles(owner)
+        self._steady = memory["steady"]
         super().__init__(forward, self.given_values(forward, captured))
 
     def given_values(self, forward: FunctionGraph, captured: Sequence[Tensor]) -> dict[int, Tensor]:
@@ -266,6 +276,8 @@ class NodeRecall(Recall):
 
 def _steady_handles(owner: Node) -> set[int]:
     """The ids of the stand-ins for the variables that no body of `owner` may assign."""
+    if any(node.definition.runs_python and not bodies_of(node) for node in nodes_within([owner])):
+        return set()
     outer_of: dict[int, int] = {}
     assigned = set()
     for body, arguments in bodies_with_captures(owner):

@@ -57,6 +57,8 @@ def advice_for(origin: Origin) -> str:
         )
     if node.type == "If":
         return f"The branches do not agree on it. Make them agree, or use {_CLAIM} on the result."
+    if node.type == "LoomSchedule":
+        return "It counts the rows that the examples of a batch give, so it changes with the batch."
     if node.definition.runs_python:
         return f"A Python function may return any shape. Use {_CLAIM} on its result."
     if any(operand.dtype is dtypes.variant for operand in node.inputs):
