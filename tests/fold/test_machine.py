@@ -88,7 +88,9 @@ def test_values_and_two_derivatives_match_an_unrolled_graph(v1_mode, monkeypatch
 
 def steps_of(is_row_wise):
     inputs = np.array([recorded(TREES * 4)], object)
-    steps = schedule.LoomSchedule.kernel(inputs, model=MODEL, is_row_wise=is_row_wise)[0]
+    steps = schedule.LoomSchedule.kernel(
+        inputs, model=MODEL, is_row_wise=is_row_wise, is_repeatable=(False, False)
+    )[0]
     return [(cell, count) for cell, _, count in steps.tolist()]
 
 

@@ -18,7 +18,7 @@ from plait._src.core.graph import FunctionGraph, get_default_graph
 from plait._src.core.tensor import Tensor
 from plait._src.fold.cells import same_rows, trace_cell
 from plait._src.fold.model import Kind, Model, Operation
-from plait._src.fold.row_analysis import is_row_wise
+from plait._src.fold.row_analysis import is_repeatable, is_row_wise
 from plait._src.fold.schedule import LoomSchedule
 from plait._src.frontend.tape import watch_accessed
 from plait._src.ops.gathering import Gather
@@ -59,8 +59,10 @@ def weave(
         for operation, implementation in zip(model.operations, implementations, strict=True)
     ]
     with get_default_graph().name_scope("loom"):
+        row_wise = list(map(is_row_wise, cells))
+        repeatable = [flag and is_repeatable(x) for flag, x in zip(row_wise, cells, strict=True)]
         steps, indices, batch, *rest = LoomSchedule(
-            loom_inputs, model=model, is_row_wise=list(map(is_row_wise, cells))
+            loom_inputs, model=model, is_row_wise=row_wise, is_repeatable=repeatable
         )
         constants, result_counts, rows = rest[:count], rest[count : 2 * count], rest[2 * count :]
         for number, tensor in (indexed or {}).items():

@@ -30,6 +30,8 @@ EXAMPLES = 1
 INDICES = 2
 SUMMARY_WORDS = 3
 
+SCATTERING = 2654435761  # Knuth's multiplier for hashing.
+
 
 def link_records(
     tape: Word,
@@ -97,13 +99,69 @@ def link_records(
                 nodes[node + OWNER], nodes[node + DEPTH] = example, depth
                 depths[example] = max(depths[example], depth)
                 summary[NODES] += 1
-                summary[INDICES] += 1 + codes[about + ARGUMENTS] + codes[about + RESULTS]
                 for result in range(codes[about + RESULTS]):
                     node_at[position + result] = summary[NODES]
             position += codes[about + WIDTH]
         for kind in range(kind_count):
             filled[kind] += lengths[counts + 1 + kind]
     return 0
+
+
+def is_same_record(tape: Word, first: Word, second: Word, arguments: Word) -> Word:
+    for word in range(1 + arguments):
+        if tape[first + word] != tape[second + word]:
+            return 0
+    return 1
+
+
+def merge_repeats(
+    tape: Word,
+    codes: Word,
+    ports: Word,
+    node_at: Word,
+    nodes: Word,
+    is_repeatable: Word,
+    first_leaves: Word,
+    equal_leaves: Word,
+    moved_to: Word,
+    seen: Word,
+    mask: Word,
+    summary: Word,
+) -> None:
+    """Drop each node that repeats an earlier one. Its readers take that one's results.
+
+    `equal_leaves` has, from `first_leaves[kind]` on, one row for all the leaves that are equal.
+    `seen` is an empty hash table of `mask + 1` positions, which is more than there are nodes.
+    """
+    kept, index_count = 0, 0
+    for node in range(summary[NODES]):
+        position, code = nodes[node * NODE_WORDS + POSITION], nodes[node * NODE_WORDS + CODE]
+        about, slot, original = code * CODE_WORDS, code * SCATTERING >> 8 & mask, position
+        arguments, results = codes[about + ARGUMENTS], codes[about + RESULTS]
+        for argument in range(arguments):
+            reference = tape[position + 1 + argument]
+            if reference >= 0:
+                reference = moved_to[reference]
+            else:
+                kind = ports[codes[about + PORTS] + argument]
+                reference = -1 - equal_leaves[first_leaves[kind] - 1 - reference]
+            tape[position + 1 + argument] = reference
+            slot = ((slot + reference) & 0x7FFFFFFF) * SCATTERING >> 8 & mask
+        if is_repeatable[code]:
+            # Position 0 is an `EXAMPLE`, so 0 marks a free slot.
+            while seen[slot] and not is_same_record(tape, position, seen[slot], arguments):
+                slot = (slot + 1) & mask
+            if seen[slot]:
+                original = seen[slot]
+            seen[slot] = original
+        for result in range(results):
+            moved_to[position + result] = original + result
+            node_at[position + result] = kept + 1
+        if original == position:
+            for word in range(NODE_WORDS):
+                nodes[kept * NODE_WORDS + word] = nodes[node * NODE_WORDS + word]
+            kept, index_count = kept + 1, index_count + 1 + arguments + results
+    summary[NODES], summary[INDICES] = kept, index_count
 
 
 def find_levels(

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from plait._src.control.bodies import symbols_in
 from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.core.node import Node
+from plait._src.core.size_names import nodes_within
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.fold.row_rules import RULES, MayMixRows, Operand, require
@@ -53,6 +54,12 @@ def is_row_wise(graph: FunctionGraph) -> bool:
         role == 0 and _sizes(tensor)[0] == analysis.rows
         for role, tensor in zip(results, graph.results, strict=True)
     )
+
+
+def is_repeatable(graph: FunctionGraph) -> bool:
+    """Whether a cell that is row-wise gives equal rows for equal arguments, in any example."""
+    kinds = {node.type for node in nodes_within(graph.nodes)}
+    return kinds.isdisjoint({*_DRAWS, "ExampleIndices"})
 
 
 def _sizes(tensor: Tensor) -> tuple[Size, ...]:

@@ -3,7 +3,7 @@
 Operations that feed each other in a circle form a *stage*, and stages run one after another. So
 the loss at every node of a tree takes one step, not one for each depth. Within a stage, a node runs
 as soon as it can, unless some operation there can tell how rows are grouped: then Fold's depths
-hold.
+hold. A node that repeats another, such as the leaf for a common word, is computed once.
 """
 
 from __future__ import annotations
@@ -31,7 +31,12 @@ from plait._src.shapes.sizes import symbol
 _MOST_STAGED_CODES = 512
 """Stages come from a square table of the codes. A model with more runs by depth."""
 _SHORTEST_NATIVE_TAPE = 64
-_PASSES = ordering.link_records, ordering.find_levels, ordering.write_columns
+_PASSES = (
+    ordering.link_records,
+    ordering.merge_repeats,
+    ordering.find_levels,
+    ordering.write_columns,
+)
 
 Runner = Callable[..., Any]
 
@@ -99,8 +104,29 @@ class _Records:
         )
         if failure:
             raise damaged(failure - 1, "is damaged: its records do not fit the model")
-        node_count, example_count, self.index_count = summary.tolist()
-        self.nodes, self.depths = nodes[:node_count], depths[:example_count]
+        self.summary = summary
+        self.nodes = nodes[: summary[ordering.NODES]]
+        self.depths = depths[: summary[ordering.EXAMPLES]]
+
+    def merge_repeats(self, is_repeatable: Sequence[bool]) -> None:
+        tables, flags = self.tables, _words(len(self.tables.codes))
+        flags[1 : 1 + len(is_repeatable)] = is_repeatable
+        first_leaves = np.cumsum(self.filled) - self.filled
+        equal_leaves = np.arange(self.filled.sum()) - np.repeat(first_leaves, self.filled)
+        for first, shared, values in zip(first_leaves, tables.shared, self.constants, strict=True):
+            # Words and labels are the constants that repeat.
+            if values.ndim == 1 and values.dtype.kind in "iu" and len(values) > 1:
+                distinct, places = np.unique(values, return_inverse=True)
+                rows = np.empty(len(distinct), np.int64)
+                rows[places] = np.arange(len(values))
+                equal_leaves[first + shared :][: len(values)] = shared + rows[places]
+        moved_to, slots = np.empty(len(self.tape), np.int64), 2 << len(self.nodes).bit_length()
+        self.run(
+            ordering.merge_repeats,
+            *(self.tape, tables.codes, tables.ports, self.node_at, self.nodes, flags),
+            *(first_leaves, equal_leaves, moved_to, _words(slots), slots - 1, self.summary),
+        )
+        self.nodes = self.nodes[: self.summary[ordering.NODES]]
 
 
 def example_depths(model: Model, loom_input: bytes) -> list[int]:
@@ -141,13 +167,16 @@ def schedule_facts(inputs: Fact, *, model: Model) -> list[Fact]:
 
 
 @op(shape=schedule_facts, self_checking=True, differentiable=False, internal=True)
-def LoomSchedule(inputs: String, *, model: Model, is_row_wise: Sequence[bool]) -> list[Array]:
+def LoomSchedule(
+    inputs: String, *, model: Model, is_row_wise: Sequence[bool], is_repeatable: Sequence[bool]
+) -> list[Array]:
     """The steps and indices for `Loom`, and the number of examples; each kind's constants; the
     number of results of each kind; and each collector's rows.
 
     A kind's table holds its shared tensors, then its constants, and then its results.
     """
     records = _Records(model, inputs.reshape(-1).tolist())
+    records.merge_repeats(is_repeatable)
     tables, nodes, code_count = records.tables, records.nodes, len(records.tables.codes)
     uses = np.flatnonzero(records.uses).tobytes()
     stages, keeps_depth = _stages(uses, tuple(is_row_wise), code_count)
@@ -163,7 +192,7 @@ def LoomSchedule(inputs: String, *, model: Model, is_row_wise: Sequence[bool]) -
     steps = np.zeros((len(firsts), 3), np.int64)
     steps[:, 0], steps[:, 2] = codes[order[firsts]] - 1, np.diff(firsts, append=len(nodes))
 
-    indices, filled = np.empty(records.index_count, np.int64), records.filled.copy()
+    indices, filled = np.empty(records.summary[ordering.INDICES], np.int64), records.filled.copy()
     row_at = np.empty(len(records.tape), np.int64)
     records.run(
         ordering.write_columns,
