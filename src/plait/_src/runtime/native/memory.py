@@ -38,6 +38,9 @@ LIST = 7
 LARGEST_REQUEST = 1 << 46
 LARGEST_CLASS = 27
 MOST_IDLE_BYTES = 512 << 20
+# Huge pages spare large blocks most page faults and TLB misses. Only Linux takes this advice.
+FEWEST_HUGE_BYTES = 4 << 20
+USE_HUGE_PAGES = 14
 
 # The arena: after these words, the first free block of each size class.
 ARENA = global_words(LARGEST_CLASS + 1)
@@ -81,6 +84,8 @@ def allocate(size: Word) -> Word:
         allocation = c.malloc(size + shift + HEADER_BYTES + 63)
         if not allocation:
             return 0
+        if size >= FEWEST_HUGE_BYTES:
+            c.madvise((allocation + 4095) & -4096, size - 4096, USE_HUGE_PAGES)
         block = (allocation + shift + 63) & -64
         block[CAPACITY], block[SIZE_CLASS], block[ALLOCATION] = size, size_class, allocation
     block[COUNT], block[DATA], block[KIND] = 1, block + HEADER_BYTES, OWN
