@@ -12,6 +12,7 @@ usage: plait COMMAND [ARG...]
   check      find a program's mistakes: plait check [--v1] train.py
   run        run a frozen graph:        plait run model.pb --input x=x.npy --output y
   inspect    describe a frozen graph:   plait inspect model.pb --svg model.svg
+  config     flags for the C library:   cc main.c $(plait config --cflags --libs)
   --version  print plait's version
 
 `plait COMMAND --help` says more."""
@@ -22,6 +23,7 @@ _COMMANDS = {
     "check": "plait._src.cli.check.command",
     "run": "plait._src.cli.run",
     "inspect": "plait._src.cli.inspection",
+    "config": "plait._src.cli.config",
 }
 
 

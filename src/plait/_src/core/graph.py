@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import re
 import threading
@@ -58,6 +59,7 @@ class Graph:
         self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[int] = set()
+        self._earlier_counts: list[tuple[str, int]] | None = None
         self._lock = threading.RLock()
 
     def add_node(
@@ -75,7 +77,7 @@ class Graph:
         with self._lock:
             if name and name.endswith("/") and name[:-1] not in self._by_name:
                 name = name[:-1]
-                self._name_counts.setdefault(name.lower(), 1)
+                self._count_name(name.lower(), self._name_counts.get(name.lower(), 1))
             else:
                 name = self.unique_name(self._valid(name.rstrip("/")) if name else op.name)
             node = Node(self, op, arguments, attributes, name, location)
@@ -117,10 +119,41 @@ class Graph:
         while number and f"{key}_{number}" in counts:
             number += 1
         if mark_as_used:
-            counts[key] = number + 1
+            self._count_name(key, number + 1)
             if number:
-                counts[f"{key}_{number}"] = 1
+                self._count_name(f"{key}_{number}", 1)
         return f"{name}_{number}" if number else name
+
+    def _count_name(self, key: str, count: int) -> None:
+        if self._earlier_counts is not None:
+            self._earlier_counts.append((key, self._name_counts.get(key, 0)))
+        self._name_counts[key] = count
+
+    @contextlib.contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """After an exception, the nodes that were added are gone and their names are free."""
+        enclosing, last = self._earlier_counts, self.nodes[-1] if self.nodes else None
+        before, earlier = len(self.nodes), list[tuple[str, int]]()
+        self._earlier_counts = earlier
+        try:
+            yield
+        except BaseException:
+            # What a gradient has put before a branch or a loop stays: that now depends on it.
+            for _ in range(len(self.nodes) - (0 if last is None else last.position + 1)):
+                del self._by_name[self.nodes.pop().name]
+            for key, count in reversed(earlier):
+                self._name_counts[key] = count
+                if not count:
+                    del self._name_counts[key]
+            for node in itertools.islice(
+                reversed(self._by_name.values()), len(self.nodes) - before
+            ):
+                self._name_counts.setdefault(node.name.lower(), 1)
+            raise
+        finally:
+            self._earlier_counts = enclosing
+            if enclosing is not None:
+                enclosing += earlier
 
     @contextlib.contextmanager
     def as_default(self) -> Iterator[Graph]:
