@@ -11,7 +11,7 @@ def records(
     model: Model, tape: Sequence[int]
 ) -> Iterator[tuple[int, Operation | Collector, Sequence[int]]]:
     """The position, reader and references of each record of a sound tape, but for `EXAMPLE`."""
-    readers = (*model.operations, *model.collectors)
+    readers: list[Operation | Collector] = [*model.operations, *model.collectors]
     position = 0
     while position < len(tape):
         if tape[position] == EXAMPLE:

@@ -43,7 +43,7 @@ def _serve(pickled_task: bytes) -> bytes | None:
     with contextlib.suppress(Exception):
         task = pickle.loads(pickled_task)
         try:
-            outcome = _inherited(task), None
+            outcome: tuple[Any, str | None] = _inherited(task), None
         except BaseException as error:
             # Pickle rebuilds an exception from its `args`, which not every class allows.
             if str(pickle.loads(pickle.dumps(error))) != str(error):
