@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,7 +13,10 @@ from plait._src.core.registry import Op
 from plait._src.formats.attributes import field_for, field_of, read_attribute
 
 _LAST_PRODUCER_WITHOUT_SCALARS = 21
-"""Up to this version, the empty shape of a placeholder or a variable meant an unknown rank."""
+"""Up to this version, the empty shape of a placeholder meant an unknown rank."""
+_SHAPES = "_output_shapes"
+
+_kept: weakref.WeakKeyDictionary[Node, dict[str, Any]] = weakref.WeakKeyDictionary()
 
 # Advice to other back ends, and the limits of messages.
 _HINTS = frozenset(
@@ -82,15 +87,23 @@ def attributes_from_proto(
     op: Op,
     node_def: Any,
     arguments: Sequence[Any],
-    producer: int,
-    producer_defaults: Mapping[str, Any],
+    producer: int | None = None,
+    producer_defaults: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Every attribute of `op`. Raises `OpError`, `TypeError` or `ValueError` if it cannot run."""
+    """Every attribute of `op`. Raises `OpError`, `TypeError` or `ValueError` if it cannot run.
+
+    `producer` is the version of the file that the node is from. A file may be from a later
+    TensorFlow, so an unknown attribute there is refused. Without a file it is one that
+    TensorFlow's op lacks too, and is ignored as it is there.
+    """
     signature, given = op.signature, {}
+    implied = {name: value for name, _, value in _implied_attributes(op, arguments)}
     for name, proto in node_def.attr.items():
         declared = signature.attributes.get(name)
-        if declared is None and (name.startswith("_") or producer_defaults.get(name) == proto):
-            continue
+        if declared is None and name not in implied:
+            is_default = (producer_defaults or {}).get(name) == proto
+            if producer is None or name.startswith("_") or is_default:
+                continue
         try:
             value = read_attribute(proto)
         except ValueError as error:
@@ -103,11 +116,16 @@ def attributes_from_proto(
             if wanted is None or wants_list != is_list or field not in (wanted, None):
                 raise ValueError(f"The attribute {name!r} of {op.name} is of the wrong kind.")
             given[name] = value
-        elif not (_is_implied(op, name, proto, arguments) or cannot_change_result(name, value)):
+        elif name in implied:
+            if value is not None and value != implied[name]:
+                raise TypeError(
+                    f"{op.name} declares {name}={_shown(value)}, "
+                    f"but its input has {_shown(implied[name])}."
+                )
+        elif not cannot_change_result(name, value):
             shown = value.decode(errors="replace") if isinstance(value, bytes) else value
             raise errors.unimplemented(f"plait's {op.name} does not support {name}={shown!r}.")
-    is_old = producer <= _LAST_PRODUCER_WITHOUT_SCALARS
-    if is_old and op.name in ("Placeholder", "Variable") and given.get("shape") == ():
+    if producer is not None and given.get("shape") == () and _hides_rank(node_def, producer):
         given["shape"] = None
     attributes = signature.complete(given)
     if op.name == "Const" and node_def.attr["value"].tensor.dtype != node_def.attr["dtype"].type:
@@ -115,18 +133,36 @@ def attributes_from_proto(
     return attributes
 
 
-def _is_implied(op: Op, name: str, proto: Any, arguments: Sequence[Any]) -> bool:
-    """Whether the attribute only repeats the number or the types of the inputs."""
-    if name == "N":
-        return any(type(item) is list and len(item) == proto.i for item in arguments)
-    if name in _TYPE_NAMES.get(op.name, {}).values():
-        return True
-    if field_of(proto) != ("type", False) or name not in op.signature.allowed:
-        return False
-    declared, bound = read_attribute(proto), op.signature.bind_types(arguments).get(name)
-    if declared != bound:
-        raise TypeError(f"{op.name} declares {name}={declared!r}, but its input is {bound!r}.")
-    return True
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return getattr(value, "name", None) or repr(value)
+
+
+def _hides_rank(node_def: Any, producer: int) -> bool:
+    """Whether an empty shape in this node of a file stands for an unknown rank."""
+    if node_def.op == "Variable":
+        shapes = node_def.attr[_SHAPES].list.shape if _SHAPES in node_def.attr else ()
+        return not (len(shapes) == 1 and not shapes[0].unknown_rank and not shapes[0].dim)
+    return node_def.op == "Placeholder" and producer <= _LAST_PRODUCER_WITHOUT_SCALARS
+
+
+def _implied_attributes(op: Op, arguments: Sequence[Any]) -> Iterator[tuple[str, str, Any]]:
+    """The name, kind and value of those that only repeat the number or the types of the inputs."""
+    type_names, seen = _TYPE_NAMES.get(op.name, {}), set(op.signature.attributes)
+    for port, argument in zip(op.signature.inputs, arguments, strict=True):
+        types = [tensor.dtype.base_dtype for tensor in (argument if port.is_list else [argument])]
+        is_mixed = port.is_list and not (port.variable or port.fixed)
+        if port.is_list and not is_mixed:
+            yield "N", "int", len(types)
+        type_name = type_names.get(port.name, port.variable)
+        if type_name and type_name not in seen and (types or is_mixed):
+            seen.add(type_name)
+            yield (
+                (type_name, "Sequence[DType]", types)
+                if is_mixed
+                else (type_name, "DType", types[0])
+            )
 
 
 def stored_attributes(node: Node) -> Iterator[tuple[str, str, Any]]:
@@ -137,16 +173,29 @@ def stored_attributes(node: Node) -> Iterator[tuple[str, str, Any]]:
         # `state` is plait's own, and belongs to the running process.
         if name != "state" and (value is not None or kind == "DeclaredShape"):
             yield name, kind, value
-    type_names = _TYPE_NAMES.get(node.type, {})
-    for port, argument in zip(signature.inputs, node.arguments, strict=True):
-        types = [tensor.dtype.base_dtype for tensor in (argument if port.is_list else [argument])]
-        is_mixed = port.is_list and not (port.variable or port.fixed)
-        if port.is_list and not is_mixed:
-            yield "N", "int", len(types)
-        type_name = type_names.get(port.name, port.variable)
-        if type_name and type_name not in node.attributes:
-            yield (
-                (type_name, "Sequence[DType]", types)
-                if is_mixed
-                else (type_name, "DType", types[0])
-            )
+    yield from _implied_attributes(node.definition, node.arguments)
+    if node.type == "Variable" and node.attributes["shape"] == ():
+        # A reader would take the empty shape alone for an unknown rank.
+        yield _SHAPES, "Sequence[DeclaredShape]", [()]
+
+
+def keep_attributes(node: Node, node_def: Any) -> None:
+    """Remember the attributes of `node_def` that mean nothing to plait, such as `_class`."""
+    names = [name for name in node_def.attr if name not in node.attributes]
+    if names:
+        stored = {name for name, _, _ in stored_attributes(node)}
+        kept = {name: copy.deepcopy(node_def.attr[name]) for name in names if name not in stored}
+        if kept:
+            _kept[node] = kept
+
+
+def kept_attributes(node: Node) -> Mapping[str, Any]:
+    """Each `AttrValue` that `keep_attributes` remembered."""
+    return _kept.get(node, {})
+
+
+def write_kept_attributes(node_def: Any, node: Node) -> None:
+    for name, proto in kept_attributes(node).items():
+        # Any other would make the node one that `attributes_from_proto` refuses.
+        if name.startswith("_") or name in _HINTS:
+            node_def.attr[name].CopyFrom(proto)
