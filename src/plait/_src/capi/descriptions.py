@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from plait._src.capi.entries import entry
-from plait._src.capi.graphs import node_named
+from plait._src.capi.graphs import check_name, node_named
 from plait._src.capi.handles import CGraph, COperation, Handle, Port
 from plait._src.capi.memory import Address, parse, read_bytes, read_ports
 from plait._src.capi.setters import Setters
@@ -17,8 +16,8 @@ from plait._src.core.node import Node, flatten
 from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.attributes import attributes_from_proto, keep_attributes
+from plait._src.frontend.importer import functions
 
-_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./-]*(>[A-Za-z0-9.][A-Za-z0-9_./-]*)*")
 _COLOCATION = "_class"
 _MOST_OUTPUTS = 1 << 16
 _NEED_FUNCTIONS = ("If", "While")
@@ -67,14 +66,15 @@ def _build_registered(graph: Graph, op: Op, node_def: Any, arguments: list[Any])
 
 
 def _build_other(owner: CGraph, node_def: Any, inputs: list[Tensor]) -> Node:
-    raise ValueError(f"Op type not registered {node_def.op!r}: plait has no such op.")
+    if not functions.handles(owner.graph, node_def.op):
+        raise ValueError(f"Op type not registered {node_def.op!r}: plait has no such op.")
+    return functions.add_node(node_def, inputs, f"{node_def.name}/")
 
 
 def _finish(description: COperationDescription) -> Node:
     owner, node_def = description.owner, description.node_def
     description.check()
-    if not _NAME.fullmatch(description.name):
-        raise ValueError("That is not a valid name for an operation.")
+    check_name(description.name)
     node_def.name, node_def.op = description.name, description.op_type
     if description.colocated:
         node_def.attr[_COLOCATION].list.s.extend(sorted(description.colocated))

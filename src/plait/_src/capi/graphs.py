@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import ctypes
+import re
 
 from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Port
 from plait._src.capi.memory import Address, read_array, write_array
-from plait._src.core.graph import Graph
-from plait._src.core.node import Node
-from plait._src.core.tensor import shape_of
+from plait._src.capi.tensors import new_tensor
+from plait._src.core.application import run_kernel
+from plait._src.core.facts import Array
+from plait._src.core.graph import Graph, bodies_of
+from plait._src.core.node import Node, map_arguments
+from plait._src.core.tensor import Tensor, fact_of, shape_of
 from plait._src.shapes.requirements import numbers_of
+
+_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./-]*(>[A-Za-z0-9.][A-Za-z0-9_./-]*)*")
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"The node name {name!r} is empty or contains invalid characters.")
 
 
 def node_named(graph: Graph, name: str) -> Node | None:
@@ -76,3 +87,35 @@ def TF_GraphSetTensorShape(graph: CGraph, output: Port, sizes: Address, rank: in
             known = [-1 if size is None else size for size in tensor.shape.as_list()]
             raise ValueError(f"The shape of {tensor.name!r} is {known}, so it cannot be {given}.")
         tensor.set_shape(claim)
+
+
+def _constant_value(tensor: Tensor) -> Array | None:
+    """The tensor's value, if it depends on no feed and no state."""
+    values: dict[int, Array] = {}
+    needed: set[Node] = set()
+    pending = [tensor]
+    while pending:
+        wanted = pending.pop()
+        node = wanted.op
+        if (known := fact_of(wanted).constant) is not None:
+            values[id(wanted)] = known
+        elif not node.definition.is_pure or bodies_of(node):
+            return None
+        elif node not in needed:
+            needed.add(node)
+            pending += node.inputs
+    for node in sorted(needed, key=lambda node: node.position):
+        arrays = map_arguments(lambda argument: values[id(argument)], node.arguments)
+        results = run_kernel(node.definition, arrays, node.attributes, node)
+        values.update(zip(map(id, node.outputs), results, strict=True))
+    return values[id(tensor)]
+
+
+@entry
+def TF_TryEvaluateConstant(graph: CGraph, output: Port, result: Address) -> bool:
+    write_array(result, [0], ctypes.c_size_t)
+    tensor = output.tensor(graph)
+    value = _constant_value(tensor) if tensor.dtype.is_numpy_compatible else None
+    if value is not None:
+        write_array(result, [new_tensor(value, tensor.dtype.base_dtype)], ctypes.c_size_t)
+    return value is not None
