@@ -56,9 +56,10 @@ class Executable:
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         if self._only is not None and self._reopenings == Cell.reopenings:
             return self._only(inputs)
-        return self._plan_for(inputs).run(inputs)
+        return self.plan_for(inputs).run(inputs)
 
-    def _plan_for(self, inputs: Sequence[Array]) -> Plan:
+    def plan_for(self, inputs: Sequence[Array]) -> Plan:
+        """The plan that serves these values, which is made if there is none yet."""
         ranks = [inputs[index].ndim for index in self._open_ranks]
         key = (*ranks, *[inputs[index].item() for index in self._handles])
         if self._reopenings == Cell.reopenings:

@@ -1,0 +1,81 @@
+/* What tensors.py needs of a tensor, in one call each, so that it need not know the layout. */
+#define _GNU_SOURCE
+#include <stdlib.h>
+
+#include "forward.h"
+#include "tensorflow/c/c_api.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define ALIGNMENT 64
+
+enum { SUMMARY_TYPE, SUMMARY_DATA, SUMMARY_BYTES, SUMMARY_SIZES };
+enum { HEADER_TYPE, HEADER_BYTES, HEADER_RANK, HEADER_SIZES };
+
+/* Gives the rank. Only the first `most` sizes are written. */
+EXPORT int plait_summarize_tensor(const TF_Tensor* tensor, int64_t* summary, int most) {
+  int rank = TF_NumDims(tensor);
+  summary[SUMMARY_TYPE] = TF_TensorType(tensor);
+  summary[SUMMARY_DATA] = W(TF_TensorData(tensor));
+  summary[SUMMARY_BYTES] = (int64_t)TF_TensorByteSize(tensor);
+  for (int axis = 0; axis < rank && axis < most; axis++) {
+    summary[SUMMARY_SIZES + axis] = TF_Dim(tensor, axis);
+  }
+  return rank;
+}
+
+/* Writes the address and the length of each string. */
+EXPORT void plait_locate_strings(const TF_TString* cells, size_t count, int64_t* spans) {
+  for (size_t index = 0; index < count; index++) {
+    spans[2 * index] = W(TF_StringGetDataPointer(cells + index));
+    spans[2 * index + 1] = (int64_t)TF_StringGetSize(cells + index);
+  }
+}
+
+EXPORT TF_Tensor* plait_copied_tensor(const int64_t* header, const void* data) {
+  size_t length = (size_t)header[HEADER_BYTES];
+  TF_Tensor* tensor = TF_AllocateTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
+                                        (int)header[HEADER_RANK], length);
+  if (tensor && length) memcpy(TF_TensorData(tensor), data, length);
+  return tensor;
+}
+
+static TF_Tensor* wrap(const int64_t* header, void* data, void (*release)(void*, size_t, void*),
+                       void* argument) {
+  return TF_NewTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
+                      (int)header[HEADER_RANK], data, (size_t)header[HEADER_BYTES], release,
+                      argument);
+}
+
+static void plait_release_array(void* data, size_t length, void* key) {
+  (void)data, (void)length;
+  FORWARD(NULL, W(key));
+}
+
+/* A tensor in the memory of an array, which Python keeps under `key` until it is released. */
+EXPORT TF_Tensor* plait_lent_tensor(const int64_t* header, void* data, void* key) {
+  return wrap(header, data, plait_release_array, key);
+}
+
+static void release_strings(void* data, size_t length, void* unused) {
+  (void)unused;
+  TF_TString* cells = data;
+  for (size_t index = 0; index < length / sizeof *cells; index++) TF_StringDealloc(cells + index);
+  free(cells);
+}
+
+/* `text` is all the strings, end to end. The tensor frees its copies when it is deleted. */
+EXPORT TF_Tensor* plait_string_tensor(const int64_t* header, const char* text,
+                                      const int64_t* lengths) {
+  size_t length = (size_t)header[HEADER_BYTES];
+  void* data;
+  if (posix_memalign(&data, ALIGNMENT, length ? length : 1)) return NULL;
+  TF_TString* cells = memset(data, 0, length);
+  for (size_t index = 0; index < length / sizeof *cells; text += lengths[index++]) {
+    TF_StringCopy(cells + index, text, (size_t)lengths[index]);
+    if (TF_StringGetSize(cells + index) != (size_t)lengths[index]) {
+      release_strings(data, length, NULL);
+      return NULL;
+    }
+  }
+  return wrap(header, data, release_strings, NULL);
+}
