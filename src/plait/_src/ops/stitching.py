@@ -1,0 +1,107 @@
+"""Ops that the gradients in TensorFlow's own graphs are made of, and their relatives."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import errors
+from plait._src.core.dtypes import ANY, INDICES
+from plait._src.core.facts import Fact
+from plait._src.core.registry import op
+from plait._src.core.signature import Int32, T
+from plait._src.core.tensor import Tensor
+from plait._src.ops.creation import zeros_array
+from plait._src.ops.gathering import GatherV2
+from plait._src.ops.operands import agreed_shape, agreed_sizes
+from plait._src.ops.plumbing import pass_on
+from plait._src.ops.rules import same_fact
+from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_rank, show
+from plait._src.shapes.sizes import Shape, Size, symbol
+
+
+def _stretched(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
+    if shapes[0] == shapes[1]:
+        return [[], []]
+    rank = len(broadcast_shapes(tuple(shapes[0]), tuple(shapes[1])) or ())
+    padded = [[1] * (rank - len(shape)) + list(shape) for shape in shapes]
+    return [[axis for axis, size in enumerate(shape) if size == 1] for shape in padded]
+
+
+def stretched_shapes(s0: Fact, s1: Fact) -> list[Shape]:
+    for fact in (s0, s1):
+        require_rank(fact.shape, 1, "each shape")
+    if s0.constant is None or s1.constant is None:
+        return [(symbol(),), (symbol(),)]
+    return [(len(axes),) for axes in _stretched([s0.constant.tolist(), s1.constant.tolist()])]
+
+
+@op(T=INDICES, shape=stretched_shapes, differentiable=False)
+def BroadcastGradientArgs(s0: T, s1: T) -> tuple[T, T]:
+    """For each of two shapes that broadcast, the axes along which its gradient is summed."""
+    first, second = _stretched([s0.tolist(), s1.tolist()])
+    return np.array(first, s0.dtype), np.array(second, s0.dtype)
+
+
+def _row_shape(indices: Fact, data: Fact) -> Shape:
+    """What is left of the shape of `data` after that of `indices`."""
+    if indices.shape is None or data.shape is None:
+        return None
+    rank = len(indices.shape)
+    if rank > len(data.shape):
+        raise ShapeError(f"needs shape {show(data.shape)} to start with {show(indices.shape)}")
+    agreed_sizes(indices.shape, data.shape[:rank], "the indices and the first axes of the data")
+    return data.shape[rank:]
+
+
+def stitched_shape(indices: list[Fact], data: list[Fact]) -> Shape:
+    if not indices or len(indices) != len(data):
+        raise ShapeError("needs as many tensors of data as of indices, and at least one")
+    row = agreed_shape(list(map(_row_shape, indices, data)), "the rows")
+    known = [fact.constant for fact in indices if fact.constant is not None]
+    count: Size = symbol()
+    if len(known) == len(indices):
+        count = 1 + max(int(places.max(initial=-1)) for places in known)
+    return None if row is None else (count, *row)
+
+
+@op(T=ANY, shape=stitched_shape)
+def DynamicStitch(indices: list[Int32], data: list[T]) -> T:
+    """The rows of all of `data`, each at the place that its index gives. A later one wins."""
+    if any((places < 0).any() for places in indices):
+        raise errors.invalid_argument("DynamicStitch got a negative index.")
+    count = 1 + max(int(places.max(initial=-1)) for places in indices)
+    row = data[0].shape[indices[0].ndim :]
+    merged = zeros_array([count, *row], data[0].dtype)
+    for places, rows in zip(indices, data, strict=True):
+        merged[places.ravel()] = rows.reshape(places.size, *row)
+    return merged
+
+
+@DynamicStitch.gradient
+def stitch_gradient(dy: Tensor, indices: list[Tensor], data: list[Tensor]) -> tuple[Any, ...]:
+    return None, [GatherV2(dy, places, 0) for places in indices]
+
+
+@op(T=ANY, shape=same_fact, self_checking=True)
+def Snapshot(input: T) -> T:
+    """`input`. Tensors never change, so there is nothing to copy."""
+    return input
+
+
+@op(T=ANY, shape=same_fact, self_checking=True)
+def PreventGradient(input: T, *, message: str = "") -> T:
+    """`input`, whose gradient it is an error to ask for."""
+    return input
+
+
+@PreventGradient.gradient
+def refuse_gradient(dy: Tensor, input: Tensor, *, message: str) -> Tensor:
+    raise LookupError(f"Gradient explicitly disabled. Reason: {message}")
+
+
+Snapshot.gradient(pass_on)
+Snapshot.expansion(pass_on)
+PreventGradient.expansion(pass_on)
