@@ -46,8 +46,8 @@ def test_numbers(client, kind, number, c_type, values):
     assert metadata(client, several) == (1, 4, number, -1)
     client.call(f"OperationGetAttr{kind}List", several, b"_v", found, 2)
     assert list(found) == [*values, 9]
-    for operation, name in [(several, b"_v"), (one, b"absent")]:
-        with pytest.raises(Failure, match=r"^3"):
+    for operation, name, code in [(several, b"_v", "^3"), (one, b"absent", "^5")]:
+        with pytest.raises(Failure, match=code):
             client.call(f"OperationGetAttr{kind}", operation, name, found)
 
 
@@ -143,4 +143,4 @@ def test_defaults_and_implied_attributes_are_listed(client, lib):
 def test_hints_have_their_defaults(client):
     handle = client.add("VarHandleOp", "v", dtype=value(type=FLOAT), shape=value(shape=shape(2)))
     assert metadata(client, handle, b"debug_name") == (0, -1, 0, 0)
-    assert metadata(client, handle, b"allowed_devices") == (1, 0, 0, 0)
+    assert metadata(client, handle, b"allowed_devices") == (1, 0, 0, -1)

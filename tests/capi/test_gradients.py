@@ -63,10 +63,9 @@ def test_a_stopped_gradient_has_no_operation(client):
 
 def test_a_failure_leaves_the_graph_as_it_was(client):
     x = client.placeholder("x", 2)
-    stepped = client.add("Print", "printed", x, [x])
-    stepped = client.add("SoftsignGrad", "stepped", stepped, x)
+    stepped = client.add("PreventGradient", "stepped", x)
     y, before = client.add("Square", "y", stepped), client.names()
-    with pytest.raises(Failure, match=r"^5.*No gradient"):
+    with pytest.raises(Failure, match=r"^5"):
         gradients(client, [y], [x])
     assert client.names() == before
     assert client.name(gradients(client, [y], [stepped])[0][0]).startswith("gradients/")

@@ -25,7 +25,7 @@ def code_of(function, *arguments):
 
 
 def test_names_are_exact_and_operations_keep_their_order(client, lib):
-    names = ["a", "A", "a_1", "scope/a", ".b-c"]
+    names = ["a", "A", "a_1", "scope/a", "_b c", "d/"]
     operations = [client.placeholder(name) for name in names]
     assert client.names() == names
     assert [lib.TF_GraphOperationByName(client.graph, n.encode()) for n in names] == operations
@@ -35,8 +35,8 @@ def test_names_are_exact_and_operations_keep_their_order(client, lib):
 
 REFUSED = {
     "Duplicate": lambda c, x, i: c.placeholder("x"),
-    "invalid characters": lambda c, x, i: c.placeholder("a b"),
-    "'_a'": lambda c, x, i: c.placeholder("_a"),
+    "reference type": lambda c, x, i: c.placeholder("y", dtype=FLOAT + 100),
+    "-2": lambda c, x, i: c.placeholder("y", -2),
     "NoSuchOp": lambda c, x, i: c.add("NoSuchOp", "y"),
     "SumToShape": lambda c, x, i: c.add("SumToShape", "y", x, i),
     "dtype": lambda c, x, i: c.add("Placeholder", "y"),
@@ -60,7 +60,7 @@ def test_a_refused_operation_names_its_cause_and_leaves_no_trace(client, cause):
     x, i = client.placeholder("x", 2, 3), client.placeholder("i", 2, dtype=INT32)
     with pytest.raises(Failure) as caught:
         REFUSED[cause](client, x, i)
-    assert caught.value.code == (11 if cause == "no output 1" else 3)
+    assert caught.value.code == 3
     assert client.names() == ["x", "i"]
     assert client.name(client.add("Neg", "y", x)) == "y"
     assert cause in caught.value.message
@@ -108,10 +108,10 @@ def test_lists_of_inputs_and_outputs(client, lib):
     assert client.call("OperationInputListLength", total, b"reduction_indices") == 1
     assert code_of(client.call, "OperationInputListLength", joined, b"other") == 3
     assert code_of(client.call, "OperationOutputListLength", joined, b"other") == 3
-    wanted = [(split, 2), (split, 0), (axis, 0), (None, 0)]
+    wanted = [(split, 2), (split, 0), (axis, 0), (None, -1)]
     inputs = [lib.TF_OperationInput(client.port((joined, index))) for index in range(4)]
     assert [(port.oper, port.index) for port in inputs] == wanted
-    inputs = client.ports([None] * 4)
+    inputs = client.ports([(None, -1)] * 4)
     lib.TF_OperationAllInputs(joined, inputs, 4)
     assert [(port.oper, port.index) for port in inputs] == wanted
 

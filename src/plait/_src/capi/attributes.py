@@ -35,7 +35,10 @@ _KINDS = {
 }
 """By field of `AttrValue`, in the order of `TF_AttrType`."""
 
-_LISTS_OF_STRINGS = ("_class", "allowed_devices")
+_UNDECLARED: dict[str, dict[str, tuple[str, Any]]] = {
+    "VarHandleOp": {"debug_name": ("str", ""), "allowed_devices": ("Sequence[str]", ())}
+}
+"""The kinds and defaults of attributes that only TensorFlow's ops declare."""
 
 
 class _Metadata(ctypes.Structure):
@@ -54,8 +57,11 @@ def _is_plain(node: Node) -> bool:
 
 def _stored(node: Node) -> dict[str, tuple[str, Any]]:
     """Each attribute's kind and value, but for Python objects and what only a file needs."""
-    found = stored_attributes(node)
-    return {n: (kind, value) for n, kind, value in found if field_for(kind)[0] and n[0] != "_"}
+    return _UNDECLARED.get(node.type, {}) | {
+        name: (kind, value)
+        for name, kind, value in stored_attributes(node)
+        if field_for(kind)[0] and not name.startswith("_")
+    }
 
 
 def _names(node: Node) -> list[str]:
@@ -63,7 +69,10 @@ def _names(node: Node) -> list[str]:
     return sorted({*names, *kept_attributes(node)})
 
 
-def _attribute(node: Node, name: str) -> Any:
+def _attribute(
+    node: Node, name: str, absent: type[errors.OpError] = errors.InvalidArgumentError
+) -> Any:
+    """The `AttrValue`. TensorFlow's getters differ in the code for one that is `absent`."""
     if name in kept_attributes(node):
         return kept_attributes(node)[name]
     if not _is_plain(node):
@@ -76,18 +85,29 @@ def _attribute(node: Node, name: str) -> Any:
         else:
             write_attribute(proto, *stored[name])
         return proto
-    raise ValueError(f"The operation {node.name!r} has no attribute named {name!r}.")
+    raise absent(None, None, f"The operation {node.name!r} has no attribute named {name!r}.")
 
 
-def _value(operation: COperation, name: str, field: str) -> Any:
-    proto = _attribute(operation.node, name)
+def _value(
+    operation: COperation,
+    name: str,
+    field: str,
+    absent: type[errors.OpError] = errors.NotFoundError,
+) -> Any:
+    proto = _attribute(operation.node, name, absent)
     if field_of(proto) != (field, False):
         raise ValueError(f"The attribute {name!r} is not of the kind {_KINDS[field]}.")
     return getattr(proto, field)
 
 
-def _values(operation: COperation, name: str, field: str, most: int) -> Sequence[Any]:
-    proto = _attribute(operation.node, name)
+def _values(
+    operation: COperation,
+    name: str,
+    field: str,
+    most: int,
+    absent: type[errors.OpError] = errors.InvalidArgumentError,
+) -> Sequence[Any]:
+    proto = _attribute(operation.node, name, absent)
     if not proto.HasField("list"):
         raise ValueError(f"The attribute {name!r} is not a list.")
     return getattr(proto.list, field)[: max(most, 0)]
@@ -110,7 +130,7 @@ def _new_tensor(proto: Any) -> Address:
 def _field_of_empty_list(node: Node, name: str) -> str:
     if _is_plain(node) and name in (stored := _stored(node)):
         return field_for(stored[name][0])[0] or "i"
-    if name in _LISTS_OF_STRINGS:
+    if name == "_class":
         return "s"
     # Without a declaration, TensorFlow's habits of naming are all that there is to go by.
     is_types = name.startswith("T") or name.endswith("types")
@@ -126,9 +146,9 @@ def TF_OperationGetAttrMetadata(operation: COperation, name: str, result: Addres
     field = field or _field_of_empty_list(operation.node, name)
     items = getattr(proto.list, field) if is_list else [getattr(proto, field)]
     total = -1
-    if field == "s":
+    if field == "s" and items:
         total = sum(map(len, items))
-    elif field == "shape" and (is_list or not proto.shape.unknown_rank):
+    elif field == "shape" and items and not proto.shape.unknown_rank:
         total = sum(len(shape.dim) for shape in items)
     metadata = _Metadata(is_list, len(items) if is_list else -1, list(_KINDS).index(field), total)
     write_array(result, [metadata], _Metadata)
@@ -136,7 +156,7 @@ def TF_OperationGetAttrMetadata(operation: COperation, name: str, result: Addres
 
 @entry
 def TF_OperationGetAttrString(operation: COperation, name: str, result: Address, most: int) -> None:
-    value = _value(operation, name, "s")
+    value = _value(operation, name, "s", errors.InvalidArgumentError)
     # A `size_t` with its top bit set arrives negative.
     _write_bytes(result, value if most < 0 else value[:most])
 
@@ -180,7 +200,7 @@ def TF_OperationGetAttrShapeList(
     storage: Address,
     storage_size: int,
 ) -> None:
-    shapes = _values(operation, name, "shape", most)
+    shapes = _values(operation, name, "shape", most, errors.NotFoundError)
     starts = _starts(name, storage, max(storage_size, 0), [len(x.dim) for x in shapes], 8)
     write_array(storage, [size for shape in shapes for size in _sizes(shape)], ctypes.c_int64)
     write_array(results, starts, ctypes.c_size_t)
@@ -189,7 +209,8 @@ def TF_OperationGetAttrShapeList(
 
 @entry
 def TF_OperationGetAttrTensorShapeProto(operation: COperation, name: str, buffer: Address) -> None:
-    fill_buffer(buffer, _value(operation, name, "shape").SerializeToString())
+    shape = _value(operation, name, "shape", errors.InvalidArgumentError)
+    fill_buffer(buffer, shape.SerializeToString())
 
 
 @entry
@@ -210,7 +231,7 @@ def TF_OperationGetAttrTensor(operation: COperation, name: str, result: Address)
 def TF_OperationGetAttrTensorList(
     operation: COperation, name: str, results: Address, most: int
 ) -> None:
-    protos = _values(operation, name, "tensor", most)
+    protos = _values(operation, name, "tensor", most, errors.NotFoundError)
     write_array(results, list(map(_new_tensor, protos)), ctypes.c_size_t)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.capi.entries import entry
-from plait._src.capi.graphs import check_name, node_named
+from plait._src.capi.graphs import node_named
 from plait._src.capi.handles import CGraph, COperation, Handle, Port
 from plait._src.capi.memory import Address, parse, read_bytes, read_ports
 from plait._src.capi.setters import Setters
@@ -19,6 +19,7 @@ from plait._src.frontend.attributes import attributes_from_proto, keep_attribute
 from plait._src.frontend.importer import functions
 
 _COLOCATION = "_class"
+_REFERENCE = 100
 _MOST_OUTPUTS = 1 << 16
 _NEED_FUNCTIONS = ("If", "While")
 """plait's ops of these names hold their bodies, where TensorFlow's name functions."""
@@ -59,6 +60,9 @@ def _check_arguments(op: Op, arguments: list[Any]) -> None:
 
 def _build_registered(graph: Graph, op: Op, node_def: Any, arguments: list[Any]) -> Node:
     _check_arguments(op, arguments)
+    for name, proto in node_def.attr.items():
+        if proto.type > _REFERENCE and not name.startswith("_"):
+            raise ValueError(f"The attribute {name!r} cannot be a reference type.")
     attributes = attributes_from_proto(op, node_def, arguments)
     if op.count_outputs(arguments, attributes) > _MOST_OUTPUTS:
         raise ValueError(f"{op.name} has too many outputs.")
@@ -74,7 +78,6 @@ def _build_other(owner: CGraph, node_def: Any, inputs: list[Tensor]) -> Node:
 def _finish(description: COperationDescription) -> Node:
     owner, node_def = description.owner, description.node_def
     description.check()
-    check_name(description.name)
     node_def.name, node_def.op = description.name, description.op_type
     if description.colocated:
         node_def.attr[_COLOCATION].list.s.extend(sorted(description.colocated))

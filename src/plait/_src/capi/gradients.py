@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from plait._src.autodiff.forms import dense
 from plait._src.capi.entries import entry
-from plait._src.capi.graphs import check_name
 from plait._src.capi.handles import CGraph
 from plait._src.capi.memory import Address, read_ports, write_ports
 from plait._src.core import dtypes, errors
@@ -15,6 +15,8 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
 from plait._src.frontend.gradients import gradients
 from plait._src.ops.creation import OnesLike
+
+_PREFIX = re.compile(r"[A-Za-z0-9._][A-Za-z0-9_./>-]*")
 
 
 def _scope_for(graph: Graph, prefix: str | None) -> str:
@@ -25,8 +27,8 @@ def _scope_for(graph: Graph, prefix: str | None) -> str:
             number += 1
             scope = f"gradients_{number}"
         return f"{scope}/"
-    if prefix:
-        check_name(prefix)
+    if prefix and not _PREFIX.fullmatch(prefix):
+        raise ValueError(f"The prefix {prefix!r} contains invalid characters.")
     for node in graph.nodes:
         if f"{node.name}/".startswith(f"{prefix}/"):
             raise ValueError(

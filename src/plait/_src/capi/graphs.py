@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import re
 
 from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Port
@@ -15,13 +14,6 @@ from plait._src.core.graph import Graph, bodies_of
 from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor, fact_of, shape_of
 from plait._src.shapes.requirements import numbers_of
-
-_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./-]*(>[A-Za-z0-9.][A-Za-z0-9_./-]*)*")
-
-
-def check_name(name: str) -> None:
-    if not _NAME.fullmatch(name):
-        raise ValueError(f"The node name {name!r} is empty or contains invalid characters.")
 
 
 def node_named(graph: Graph, name: str) -> Node | None:

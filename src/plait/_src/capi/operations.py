@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import ctypes
 import weakref
+from collections.abc import Sequence
+from typing import Any
 
 from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Port
 from plait._src.capi.memory import Address, fill_buffer, write_array, write_ports
-from plait._src.core import dtypes
+from plait._src.core import dtypes, errors
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.function_reading import source_of
+from plait._src.frontend.function_writing import is_functional, written_inputs
 from plait._src.frontend.graph_defs import node_to_proto
-from plait._src.frontend.output_names import output_names
-from plait._src.frontend.stand_ins import op_name
-
-_REDUCTION = ("input", "reduction_indices")
-_INPUT_NAMES = {
-    **dict.fromkeys(("All", "Any", "Max", "Mean", "Min", "Prod", "Sum"), _REDUCTION),
-    "Select": ("condition", "t", "e"),
-}
-"""Where TensorFlow's op and its Python function differ. plait's ops follow the function."""
+from plait._src.frontend.libraries import BRANCH_OPS, CALL_OPS, library_of
+from plait._src.frontend.op_spellings import input_name, output_names
+from plait._src.frontend.stand_ins import is_stand_in, op_name
 
 
 class _Readers:
@@ -35,7 +33,7 @@ class _Readers:
         self.followers: dict[int, list[int]] = {}
 
     def add(self, node: Node) -> None:
-        for index, tensor in enumerate(node.inputs):
+        for index, tensor in enumerate(written_inputs(node)):
             key = tensor.op.position, tensor.value_index
             self.consumers.setdefault(key, []).append((node.position, index))
         for control in node.control_inputs:
@@ -44,11 +42,6 @@ class _Readers:
 
 
 _readers: weakref.WeakKeyDictionary[CGraph, _Readers] = weakref.WeakKeyDictionary()
-
-
-def forget_readers(graph: CGraph) -> None:
-    """Call this after changing a node that the graph had already."""
-    _readers.pop(graph, None)
 
 
 def _readers_in(graph: CGraph) -> _Readers:
@@ -68,10 +61,48 @@ def _followers(operation: COperation) -> list[int]:
     return _readers_in(operation.owner).followers.get(operation.node.position, [])
 
 
+def _op_type(node: Node) -> str:
+    source = source_of(node) if is_functional(node) else None
+    return op_name(node) if source is None else source.node_def.op
+
+
+def _arguments(node: Node) -> Sequence[Any]:
+    return [written_inputs(node)] if is_functional(node) else node.arguments
+
+
+def _lengths(node: Node) -> tuple[dict[str, int], dict[str, int]]:
+    """How many tensors each input has, and each output, by their names in TensorFlow."""
+    op, library, outputs = _op_type(node), library_of(node.graph), len(node.outputs)
+    if is_stand_in(node):
+        raise errors.unimplemented(f"plait cannot run this {op}, so it has no names for its edges.")
+    if is_functional(node):
+        if op in library:
+            signature = library.functions[op].signature
+            return {x.name: 1 for x in signature.input_arg}, {
+                x.name: 1 for x in signature.output_arg
+            }
+        count = len(written_inputs(node))
+        if op in BRANCH_OPS:
+            return {"cond": 1, "input": count - 1}, {"output": outputs}
+        return {"args" if op in CALL_OPS else "input": count}, {"output": outputs}
+    inputs = {
+        input_name(node.definition, port): len(argument) if port.is_list else 1
+        for port, argument in zip(node.definition.signature.inputs, node.arguments, strict=True)
+    }
+    names = output_names(node.definition)
+    return inputs, dict.fromkeys(names, outputs if len(names) == 1 else 1)
+
+
+def _length(lengths: dict[str, int], side: str, name: str) -> int:
+    if name not in lengths:
+        raise ValueError(f"{side} arg {name!r} not found: the operation has {list(lengths)}.")
+    return lengths[name]
+
+
 def _input(port: Port) -> Tensor:
     node, index = COperation.at(port.operation).node, port.index
     # Flattening the arguments on each call would make a walk over a long list quadratic.
-    for argument in node.arguments if index >= 0 else ():
+    for argument in _arguments(node) if index >= 0 else ():
         items = argument if type(argument) is list else (argument,)
         if index < len(items):
             return items[index]
@@ -90,7 +121,7 @@ def TF_OperationName(operation: COperation) -> Address:
 
 @entry
 def TF_OperationOpType(operation: COperation) -> Address:
-    return operation.owner.text(op_name(operation.node))
+    return operation.owner.text(_op_type(operation.node))
 
 
 @entry
@@ -110,16 +141,12 @@ def TF_OperationOutputType(output: Port) -> int:
 
 @entry(failure=-1)
 def TF_OperationOutputListLength(operation: COperation, name: str) -> int:
-    node = operation.node
-    names = output_names(node.type)
-    if name not in names:
-        raise ValueError(f"Output arg {name!r} not found: {op_name(node)} has {list(names)}.")
-    return len(node.outputs) if len(names) == 1 else 1
+    return _length(_lengths(operation.node)[1], "Output", name)
 
 
 @entry
 def TF_OperationNumInputs(operation: COperation) -> int:
-    return sum(len(item) if type(item) is list else 1 for item in operation.node.arguments)
+    return sum(len(item) if type(item) is list else 1 for item in _arguments(operation.node))
 
 
 @entry
@@ -131,12 +158,7 @@ def TF_OperationInputType(port: Port) -> int:
 
 @entry(failure=-1)
 def TF_OperationInputListLength(operation: COperation, name: str) -> int:
-    node = operation.node
-    names = _INPUT_NAMES.get(node.type) or [port.name for port in node.definition.signature.inputs]
-    if name not in names:
-        raise ValueError(f"Input arg {name!r} not found: {op_name(node)} has {list(names)}.")
-    argument = node.arguments[names.index(name)]
-    return len(argument) if type(argument) is list else 1
+    return _length(_lengths(operation.node)[0], "Input", name)
 
 
 @entry
@@ -145,12 +167,12 @@ def TF_OperationInput(port: Port, result: Address) -> None:
     try:
         write_ports(result, owner, [_input(port)])
     except IndexError:
-        write_ports(result, owner, [None])
+        write_ports(result, owner, [(None, -1)])
 
 
 @entry
 def TF_OperationAllInputs(operation: COperation, inputs: Address, most: int) -> None:
-    write_ports(inputs, operation.owner, operation.node.inputs[: max(most, 0)])
+    write_ports(inputs, operation.owner, written_inputs(operation.node)[: max(most, 0)])
 
 
 @entry
