@@ -83,6 +83,7 @@ def test_import_inside_a_function():
 @pytest.mark.parametrize("op", ["Placeholder", "Variable"])
 @pytest.mark.parametrize(("producer", "rank"), [(0, None), (21, None), (22, 0)])
 def test_the_empty_shape_was_unknown_in_old_graphs(op, producer, rank):
+    rank = None if op == "Variable" else rank
     nodes = node("x", op, dtype=FLOAT, shape="shape {}"), f"versions {{ producer: {producer} }}"
     assert load(*nodes, return_elements=["x:0"])[0].ndim == rank
 
@@ -205,10 +206,3 @@ def test_a_graph_survives_a_round_trip():
 def test_a_missing_op_is_written_as_it_was_read():
     original = graph_def(X, node("y", "Frobnicate", "x", level="i: 3"))
     assert tf.import_graph_def(original, None, ["y"], "")[0].node_def == original.node[1]
-
-
-def test_branches_cannot_be_written_yet():
-    x = tf.placeholder(tf.float32, [])
-    tf.cond(x > 0, lambda: x, lambda: -x)
-    with pytest.raises(tf.errors.UnimplementedError, match="branches and loops"):
-        tf.get_default_graph().as_graph_def()

@@ -7,7 +7,9 @@ from typing import Any
 
 from plait._src.autodiff.forms import with_shape_of
 from plait._src.control.bodies import Body, after, inside, keeps_effects, pass_variables_up
+from plait._src.control.calls import is_call, make_call
 from plait._src.control.conditionals import If, make_if
+from plait._src.control.effects import order_of_effects
 from plait._src.control.loom import Loom, make_loom, per_cell
 from plait._src.control.loops import While, loop_facts, make_while
 from plait._src.core import context
@@ -88,6 +90,14 @@ class Copier:
             cond = self.copied(attributes["cond"], facts, cond_captures)
             body = self.copied(attributes["body"], facts, body_captures)
             return make_while(initial, cond, body, node.name)
+        if is_call(node):
+            body = Body(attributes["f"].name)
+            inputs = [body.add_capture(tensor) for tensor in arguments[0]]
+            with inside(body):
+                copier = Copier(dict(self.names))
+                body.finish(copier.copy_body(attributes["f"], inputs), keep_effects=False)
+            body.effects = [copier.nodes[effect] for effect in attributes["f"].effects]
+            return list(make_call(node.definition, body, attributes["callee"], node.name).outputs)
         if node.definition is Loom:
             *given, captures = arguments
             originals = attributes["cells"]
@@ -124,6 +134,11 @@ def replay_with_effects(
     effects = [copier.nodes[node] for node in body.effects if node in copier.nodes]
     effects += copier.checks
     if effects and not keeps_effects(current_graph()):
+        # Once the graph is written out, only edges keep the function's reads and writes in order.
+        arguments = {tensor._node for tensor in body.inputs}
+        copies = [copy for node, copy in copier.nodes.items() if node not in arguments]
+        for node, earlier in order_of_effects(copies).items():
+            node.control_inputs = list(dict.fromkeys(node.control_inputs + earlier))
         # A session runs only what its fetches need, and that in the order it was made.
         with after(effects):
             results = [Identity(result) for result in results]

@@ -341,9 +341,14 @@ class FunctionGraph(Graph):
         if inner is None:
             if tensor._value is None and not self.is_inside(tensor._node.graph):
                 raise foreign_tensor_error(tensor)
-            inner = self._placeholder(fact_of(tensor), "capture", is_reference(tensor))
-            self.captures.append((tensor, inner))
-            self._stand_ins[id(tensor)] = inner
+            inner = self.add_capture(tensor)
+        return inner
+
+    def add_capture(self, tensor: Tensor, name: str | None = None) -> Tensor:
+        """A stand-in of its own for `tensor`, for a body that takes its captures by position."""
+        inner = self._placeholder(fact_of(tensor), name or "capture", is_reference(tensor))
+        self.captures.append((tensor, inner))
+        self._stand_ins.setdefault(id(tensor), inner)
         return inner
 
     def is_inside(self, graph: Graph) -> bool:

@@ -105,7 +105,7 @@ class Tracer:
             return self._enter(place, node)
         if node.type == "While":
             return _leave_loop(place, node)
-        if node.type == "If":
+        if node.type == "If" or "callee" in node.attributes:
             return _leave_branches(place, node)
         if node.type == "EnsureShape" and place.of(node.arguments[0]).value == place.value:
             return place.of(node.arguments[0])

@@ -5,14 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.core import errors, seams
-from plait._src.core.graph import Graph, bodies_of
+from plait._src.core.graph import Graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, shape_of
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import write_array
-from plait._src.frontend.attributes import stored_attributes
-from plait._src.frontend.stand_ins import is_stand_in
+from plait._src.frontend.attributes import stored_attributes, write_kept_attributes
+from plait._src.frontend.function_writing import FunctionWriter, is_functional, written_inputs
+from plait._src.frontend.libraries import Library, library_of, names_in
+from plait._src.frontend.own_ops import sum_to_shape
+from plait._src.frontend.stand_ins import data_inputs, is_stand_in
+from plait._src.ops.broadcasts import SumToShape
 from plait._src.shapes.requirements import numbers_of
 
 GRAPH_DEF_VERSION = 2474
@@ -22,44 +26,61 @@ GRAPH_DEF_VERSION = 2474
 def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> Any:
     graph_def = message_class("GraphDef")()
     graph_def.versions.producer = GRAPH_DEF_VERSION
+    writer = function_writer(library_of(graph).copy())
     for node in graph.nodes[from_version:]:
         node_def = graph_def.node.add()
-        _write_node(node_def, node)
+        _write_node(node_def, node, writer)
         if add_shapes and node.outputs:
-            shapes = [numbers_of(shape_of(output)) for output in node.outputs]
+            # TensorFlow's loops also give back what they capture.
+            outputs = node.outputs
+            if node.type == "While":
+                outputs = outputs + written_inputs(node)[len(outputs) :]
+            shapes = [numbers_of(shape_of(output)) for output in outputs]
             node_def.attr["_output_shapes"].Clear()
             write_attribute(node_def.attr["_output_shapes"], "Sequence[DeclaredShape]", shapes)
+    writer.library.write(graph_def.library)
     return graph_def
 
 
 def node_to_proto(node: Node) -> Any:
     node_def = message_class("NodeDef")()
-    _write_node(node_def, node)
+    _write_node(node_def, node, function_writer(Library()))
     return node_def
+
+
+def function_writer(library: Library) -> FunctionWriter:
+    return FunctionWriter(library, _write_node)
 
 
 def _edge_name(tensor: Tensor) -> str:
     return tensor.name if tensor.value_index else tensor.op.name
 
 
-def _write_node(node_def: Any, node: Node) -> None:
+def _write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
     if is_stand_in(node):
         node_def.ParseFromString(node.attributes["original"])
-        if sum(not name.startswith("^") for name in node_def.input) != len(node.inputs):
+        if len(node_def.input) != len(data_inputs(node)):
             raise _unwritable(node, "version 1's loops")
         del node_def.input[:]
-    elif bodies_of(node):
-        raise _unwritable(node, "branches and loops")
+        writer.library.include(library_of(node.graph), names_in(node_def))
+    elif is_functional(node):
+        writer.spell(node_def, node)
+    elif node.definition is SumToShape:
+        definition = sum_to_shape(*[tensor.dtype.base_dtype for tensor in node.inputs])
+        writer.library.add(definition)
+        node_def.op = definition.signature.name
     elif node.definition.internal:
         raise _unwritable(node, "ops that TensorFlow lacks")
     else:
         node_def.op = node.type
         try:
             _write_attributes(node_def, node)
+            write_kept_attributes(node_def, node)
         except ValueError as error:
             raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
     node_def.name, node_def.device = node.name, node.device
-    node_def.input.extend(map(_edge_name, node.inputs))
+    inputs = data_inputs(node) if is_stand_in(node) else written_inputs(node)
+    node_def.input.extend(map(_edge_name, inputs))
     node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
 
 

@@ -10,6 +10,8 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from plait._src.control.bodies import keeps_effects
+from plait._src.control.calls import is_call
 from plait._src.control.conditionals import If
 from plait._src.control.loom import Loom
 from plait._src.control.loops import While
@@ -181,9 +183,11 @@ class _Lowering(Nesting):
             return self.copy_conditional(node, environment)
         if op is While:
             return self.copy_loop(node, environment)
+        if is_call(node):
+            return self.copy_body(attributes["f"], (), [environment[id(x)] for x in node.inputs])
         if op is Loom:
             return self.copy_loom(node, environment)
-        if op.name in _DECLARATIONS and (op.reference or not node.graph.building_function):
+        if op.name in _DECLARATIONS and (op.reference or not keeps_effects(node.graph)):
             return [self.constant(self.declare(node).boxed())]
         if op.reference:
             return [self.copy_reference_op(node, environment)]
