@@ -223,3 +223,11 @@ def test_constants_are_evaluated(client):
     assert evaluated(client.add("Add", "open", row, x)) is None
     sizes = client.constant("sizes", [2], INT32)
     assert evaluated(client.add("RandomUniform", "r", sizes, dtype=value(type=FLOAT))) is None
+
+
+def test_a_long_chain_with_questions_between_the_steps(client, lib):
+    last = x = client.placeholder("x", -1)
+    for count in range(1, 2001):
+        last = client.add("Add", f"sum{count}", x, last)
+        assert lib.TF_OperationOutputNumConsumers(client.port(x)) == count + 1
+    assert client.shape(last) == [-1]

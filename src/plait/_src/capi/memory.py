@@ -82,7 +82,7 @@ def read_ports(address: Address, count: int) -> list[Port]:
 
 
 def write_ports(
-    address: Address, graph: CGraph, ports: Iterable[Tensor | tuple[Node, int] | None]
+    address: Address, graph: CGraph, ports: Iterable[Tensor | tuple[Node | None, int] | None]
 ) -> None:
     """`None` is written as a null operation."""
     items = []

@@ -11,14 +11,14 @@ from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Port
 from plait._src.capi.memory import Address, fill_buffer, write_array, write_ports
 from plait._src.core import dtypes, errors
-from plait._src.core.node import Node
+from plait._src.core.node import Node, flatten
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.function_reading import source_of
 from plait._src.frontend.function_writing import is_functional, written_inputs
 from plait._src.frontend.graph_defs import node_to_proto
 from plait._src.frontend.libraries import BRANCH_OPS, CALL_OPS, library_of
 from plait._src.frontend.op_spellings import input_name, output_names
-from plait._src.frontend.stand_ins import is_stand_in, op_name
+from plait._src.frontend.stand_ins import data_inputs, is_stand_in, op_name
 
 
 class _Readers:
@@ -33,7 +33,7 @@ class _Readers:
         self.followers: dict[int, list[int]] = {}
 
     def add(self, node: Node) -> None:
-        for index, tensor in enumerate(written_inputs(node)):
+        for index, tensor in enumerate(flatten(_arguments(node))):
             key = tensor.op.position, tensor.value_index
             self.consumers.setdefault(key, []).append((node.position, index))
         for control in node.control_inputs:
@@ -67,6 +67,9 @@ def _op_type(node: Node) -> str:
 
 
 def _arguments(node: Node) -> Sequence[Any]:
+    """The inputs as TensorFlow's node has them, with the edge that closes a version 1 loop."""
+    if is_stand_in(node):
+        return [data_inputs(node)]
     return [written_inputs(node)] if is_functional(node) else node.arguments
 
 
@@ -172,7 +175,7 @@ def TF_OperationInput(port: Port, result: Address) -> None:
 
 @entry
 def TF_OperationAllInputs(operation: COperation, inputs: Address, most: int) -> None:
-    write_ports(inputs, operation.owner, written_inputs(operation.node)[: max(most, 0)])
+    write_ports(inputs, operation.owner, flatten(_arguments(operation.node))[: max(most, 0)])
 
 
 @entry

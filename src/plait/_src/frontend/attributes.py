@@ -142,8 +142,8 @@ def _shown(value: Any) -> str:
 def _hides_rank(node_def: Any, producer: int) -> bool:
     """Whether an empty shape in this node of a file stands for an unknown rank."""
     if node_def.op == "Variable":
-        shapes = node_def.attr[_SHAPES].list.shape if _SHAPES in node_def.attr else ()
-        return not (len(shapes) == 1 and not shapes[0].unknown_rank and not shapes[0].dim)
+        shapes = node_def.attr[_SHAPES].list.shape if _SHAPES in node_def.attr else []
+        return len(shapes) != 1 or shapes[0].unknown_rank or len(shapes[0].dim) > 0
     return node_def.op == "Placeholder" and producer <= _LAST_PRODUCER_WITHOUT_SCALARS
 
 
