@@ -28,6 +28,8 @@ def test_program(run_c, name):
 def test_memory_stays_flat(run_c):
     growth = dict(map(str.split, run_c(PROGRAMS / "lifetimes.c").splitlines()))
     assert len(growth) == 7
+    # New plans are still filling caches of bounded size. Their variables alone take 40 MB.
+    assert int(growth.pop("graphs_and_sessions")) < 4096
     assert {name: kib for name, kib in growth.items() if int(kib) > 1024} == {}
 
 

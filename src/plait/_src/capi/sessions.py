@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import functools
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.capi.devices import CDeviceList, new_incarnation
 from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Handle, Port
 from plait._src.capi.memory import Address, BufferStruct, new_buffer, parse, read_buffer, read_bytes
-from plait._src.capi.tensors import FIRST_ADDRESS, MEMORY, delete_tensor, new_tensor, read_tensor
+from plait._src.capi.tensors import (
+    FIRST_ADDRESS,
+    MEMORY,
+    borrower,
+    delete_tensor,
+    new_tensor,
+    read_tensor,
+)
 from plait._src.core import errors
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
@@ -29,33 +36,35 @@ class CSessionOptions(Handle):
 
 
 class _Feed:
-    __slots__ = ("dtype", "known", "pattern", "tensor")
+    __slots__ = ("_borrow", "_shape", "_tensor")
 
     def __init__(self, tensor: Tensor) -> None:
-        self.tensor, self.dtype, self.pattern = tensor, tensor.dtype.base_dtype, tensor.shape._sizes
-        self.known = [item for item in enumerate(self.pattern or ()) if item[1] is not None]
+        self._tensor = tensor
+        self._shape: tuple[int, ...] | None = None
+        """The last that was accepted."""
+        self._borrow: Callable[[Address], Array | None] = lambda _: None
 
     def read(self, address: Address) -> Array:
-        if not address:
-            raise ValueError(f"The value for {self.tensor.name!r} is null.")
-        array, dtype = read_tensor(address, True)
-        shape, pattern = array.shape, self.pattern
-        if dtype is not self.dtype:
-            raise TypeError(
-                f"Cannot feed {dtype.name} for {self.tensor.name!r}, which is {self.dtype.name}."
-            )
-        if shape == pattern or pattern is None:
+        array = self._borrow(address)
+        if array is not None:
             return array
-        if len(shape) == len(pattern):
-            for axis, size in self.known:
-                if shape[axis] != size:
-                    break
-            else:
-                return array
-        raise ValueError(
-            f"Cannot feed a value of shape {list(shape)} for {self.tensor.name!r}, "
-            f"which has shape {[-1 if size is None else size for size in pattern]}."
-        )
+        tensor = self._tensor
+        if not address:
+            raise ValueError(f"The value for {tensor.name!r} is null.")
+        array, dtype = read_tensor(address, borrow=True)
+        if dtype is not (wanted := tensor.dtype.base_dtype):
+            raise TypeError(
+                f"Cannot feed {dtype.name} for {tensor.name!r}, which is {wanted.name}."
+            )
+        if array.shape != self._shape:
+            if not tensor.shape.is_compatible_with(array.shape):
+                known = [-1 if size is None else size for size in tensor.shape.as_list()]
+                raise ValueError(
+                    f"Cannot feed a value of shape {list(array.shape)} for {tensor.name!r}, "
+                    f"which has shape {known}."
+                )
+            self._shape, self._borrow = array.shape, borrower(dtype, array.shape)
+        return array
 
 
 class _Call:

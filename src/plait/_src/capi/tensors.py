@@ -8,6 +8,7 @@ import itertools
 import math
 import struct
 import sys
+from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_size_t, c_ssize_t, c_void_p
 from typing import Any
 
@@ -32,11 +33,14 @@ MEMORY: memoryview = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_ssize_t, c_
 )(FIRST_ADDRESS, sys.maxsize - FIRST_ADDRESS, 0x200)
 """All of memory from `FIRST_ADDRESS` on. Reading through it is far quicker than through ctypes."""
 
+_POINTER = struct.Struct("P")
 _Summary = ctypes.c_int64 * (3 + _MOST_AXES)
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "plait_summarize_tensor": (c_int, c_void_p, c_void_p, c_int),
     "plait_locate_strings": (None, c_void_p, c_size_t, c_void_p),
-    "plait_copied_tensor": (c_void_p, c_char_p, c_void_p),
+    # These two are in every run. ctypes passes bytes faster when it has no types to check.
+    "plait_matching_data": (c_void_p,),
+    "plait_copied_tensor": (c_void_p,),
     "plait_lent_tensor": (c_void_p, c_char_p, c_void_p, c_void_p),
     "plait_string_tensor": (c_void_p, c_char_p, c_char_p, c_void_p),
     "TF_DeleteTensor": (None, c_void_p),
@@ -46,7 +50,9 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
 class _Functions:
     def __getattr__(self, name: str) -> Any:
         function = vars(self)[name] = getattr(library, name)
-        function.restype, *function.argtypes = _PROTOTYPES[name]
+        function.restype, *parameters = _PROTOTYPES[name]
+        if parameters:
+            function.argtypes = parameters
         return function
 
 
@@ -126,6 +132,20 @@ def _header(dtype: DType, shape: tuple[int, ...]) -> bytes:
     return struct.pack(f"{3 + len(shape)}q", number, length, len(shape), *shape)
 
 
+def borrower(dtype: DType, shape: tuple[int, ...]) -> Callable[[Address], Array | None]:
+    """A quicker `read_tensor` for tensors of this type and shape. It gives `None` for the rest."""
+    if dtype is dtypes.string or dtype is dtypes.bool:
+        return lambda _: None
+    header, numpy_dtype = _header(dtype, shape), dtypes.numpy_dtype(dtype)
+    find = _c.plait_matching_data
+
+    def borrow(address: Address) -> Array | None:
+        data = find(header, _POINTER.pack(address))
+        return data and np.ndarray(shape, numpy_dtype, MEMORY, data - FIRST_ADDRESS)
+
+    return borrow
+
+
 def new_tensor(array: Array, dtype: DType | None = None, give: bool = False) -> Address:
     """A `TF_Tensor` for the client to delete. With `give`, it may take the array's memory."""
     dtype = dtype_of_array(array) if dtype is None else dtype._base
@@ -145,7 +165,7 @@ def new_tensor(array: Array, dtype: DType | None = None, give: bool = False) -> 
             _lent[key] = array
             address = _c.plait_lent_tensor(header, array.ctypes.data, key)
         else:
-            address = _c.plait_copied_tensor(header, array.ctypes.data)
+            address = _c.plait_copied_tensor(header, c_void_p(array.ctypes.data))
     if not address:
         raise MemoryError(f"There is not enough memory for a tensor of shape {array.shape}.")
     return address

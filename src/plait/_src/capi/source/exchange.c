@@ -23,6 +23,21 @@ EXPORT int plait_summarize_tensor(const TF_Tensor* tensor, int64_t* summary, int
   return rank;
 }
 
+/* The data of a tensor that is as the header says and is aligned, or else null. */
+EXPORT void* plait_matching_data(const int64_t* header, const TF_Tensor* const* place) {
+  const TF_Tensor* tensor = *place;
+  if (!tensor || TF_TensorType(tensor) != header[HEADER_TYPE] ||
+      TF_NumDims(tensor) != header[HEADER_RANK] ||
+      TF_TensorByteSize(tensor) < (size_t)header[HEADER_BYTES]) {
+    return NULL;
+  }
+  for (int axis = 0; axis < header[HEADER_RANK]; axis++) {
+    if (TF_Dim(tensor, axis) != header[HEADER_SIZES + axis]) return NULL;
+  }
+  void* data = TF_TensorData(tensor);
+  return W(data) % ALIGNMENT ? NULL : data;
+}
+
 /* Writes the address and the length of each string. */
 EXPORT void plait_locate_strings(const TF_TString* cells, size_t count, int64_t* spans) {
   for (size_t index = 0; index < count; index++) {
