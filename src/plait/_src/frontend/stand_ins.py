@@ -13,8 +13,10 @@ from plait._src.core.facts import Array, Fact, join
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import DeclaredShape
+from plait._src.core.tensor import Tensor
 from plait._src.formats.attributes import read_attribute
 from plait._src.formats.schema import message_class
+from plait._src.formats.tensorflow_ops import output_types
 from plait._src.shapes.requirements import instantiate
 
 # The attributes that give an output's type, from the most telling to the least.
@@ -72,7 +74,10 @@ def is_missing(node: Node) -> bool:
 def stand_in_attributes(
     node_def: Any, inputs: int, uses: Mapping[int, DType | None], failure: errors.OpError
 ) -> dict[str, Any]:
-    """`uses` has the outputs that the graph reads, with the type that a reader expects."""
+    """`uses` has the outputs that the graph reads, with the type that a reader expects.
+
+    `node_def` has the names that the graph uses, and no control inputs.
+    """
     declared = next(filter(None, (_listed(node_def, n, DType) for n in _TYPE_ATTRIBUTES)), [])
     shapes = _listed(node_def, "output_shapes", (tuple, type(None)))
     kind, forwards = node_def.op.removeprefix("Ref"), 0
@@ -83,23 +88,22 @@ def stand_in_attributes(
         elif kind == "Merge":
             declared, shapes = [*declared, dtypes.int32], [None, ()]
         # The edge that closes a loop is left out, and what it brings may have any shape.
-        if inputs == len(_data_inputs(node_def)):
+        if inputs == len(node_def.input):
             forwards = 2 if kind == "Switch" else 1
     shown = node_def.attr.get("_output_shapes")
     count = max(1, len(declared), len(shown.list.shape) if shown else 0, max(uses, default=0) + 1)
     declared = declared or [dtypes.float32]
+    types = output_types(node_def)
+    if types is None or max(uses, default=-1) >= len(types):
+        types = [declared[min(i, len(declared) - 1)] for i in range(count)]
     return {
-        "types": tuple(uses.get(i) or declared[min(i, len(declared) - 1)] for i in range(count)),
-        "shapes": tuple(shapes) if len(shapes) == count else (None,) * count,
+        "types": tuple(uses.get(i) or dtype for i, dtype in enumerate(types)),
+        "shapes": tuple(shapes) if len(shapes) == len(types) else (None,) * len(types),
         "forwards": forwards,
         "error": type(failure),
         "reason": failure.message,
         "original": node_def.SerializeToString(),
     }
-
-
-def _data_inputs(node_def: Any) -> list[str]:
-    return [name for name in node_def.input if not name.startswith("^")]
 
 
 def op_name(node: Node) -> str:
@@ -109,14 +113,27 @@ def op_name(node: Node) -> str:
 
 def back_edges(node: Node) -> list[Node]:
     """The `NextIteration` nodes that lead back to a `Merge`, and are not among its inputs."""
+    return [tensor.op for tensor in _back_edges(node).values()]
+
+
+def data_inputs(node: Node) -> list[Tensor]:
+    """The node's inputs as its file has them, with those that close a loop."""
+    inputs = node.inputs
+    for index, tensor in _back_edges(node).items():
+        inputs.insert(index, tensor)
+    return inputs
+
+
+def _back_edges(node: Node) -> dict[int, Tensor]:
     if node.type not in ("Merge", "RefMerge") or not is_stand_in(node):
-        return []
-    node_def = message_class("NodeDef").FromString(node.attributes["original"])
-    prefix, found = node.name.removesuffix(node_def.name), []
-    for name in _data_inputs(node_def):
-        with contextlib.suppress(KeyError):
-            found.append(node.graph.get_operation_by_name(prefix + name.partition(":")[0]))
-    return [source for source in found if source.type.endswith("NextIteration")]
+        return {}
+    node_def, found = message_class("NodeDef").FromString(node.attributes["original"]), {}
+    for index, name in enumerate(node_def.input):
+        # The importer spells the other inputs with an index.
+        if ":" not in name:
+            with contextlib.suppress(KeyError):
+                found[index] = node.graph.get_tensor_by_name(f"{name}:0")
+    return found
 
 
 def _listed(node_def: Any, name: str, kind: Any) -> list[Any]:

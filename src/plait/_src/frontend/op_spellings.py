@@ -1,0 +1,121 @@
+"""What TensorFlow's definitions of ops say, and plait's declarations have no place for."""
+
+from __future__ import annotations
+
+from plait._src.core import dtypes
+from plait._src.core.dtypes import DType
+from plait._src.core.registry import Op
+from plait._src.core.signature import Port
+
+# An op that is not here calls its output `y` if its inputs start with `x`, `z` if they also have
+# `y` second, and else `output`. `output_names` has the rules for families.
+_OUTPUTS = {
+    "AddN": "sum",
+    "BroadcastArgs": "r0",
+    "BroadcastGradientArgs": "r0 r1",
+    "DynamicStitch": "merged",
+    "LogSoftmax": "logsoftmax",
+    "MatMul": "product",
+    "MatrixBandPart": "band",
+    "ReadVariableOp": "value",
+    "Softmax": "softmax",
+    "TensorListGetItem": "item",
+    "TensorListLength": "length",
+    "TensorListPopBack": "output_handle tensor",
+    "TensorListStack": "tensor",
+    "TopKV2": "values indices",
+    "Unique": "y idx",
+    "VarHandleOp": "resource",
+    "Where": "index",
+    **dict.fromkeys(("BatchMatMul", "BatchMatMulV2"), "output"),
+    **dict.fromkeys(("Cumprod", "Cumsum"), "out"),
+    **dict.fromkeys(("EmptyTensorList", "TensorListReserve"), "handle"),
+    **dict.fromkeys(("IsVariableInitialized", "VarIsInitializedOp"), "is_initialized"),
+    **dict.fromkeys(("ResizeBilinear", "ResizeNearestNeighbor"), "resized_images"),
+    **dict.fromkeys(("Variable", "VariableV2"), "ref"),
+}
+_NORMALIZED = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"
+
+_REDUCTIONS = ("All", "Any", "Max", "Mean", "Min", "Prod", "Sum")
+_INPUTS = {
+    **{name: {"axis": "reduction_indices"} for name in _REDUCTIONS},
+    "Select": {"x": "t", "y": "e"},
+}
+
+_DEFAULT_TYPES = {
+    **dict.fromkeys(("Tdim", "Tidx", "Tk", "Tmultiples", "Tnumsegments"), dtypes.int32),
+    **dict.fromkeys(("Tpaddings", "Tperm", "Tshape", "index_type"), dtypes.int32),
+    **dict.fromkeys(("TI", "Tindex", "Tlabels", "Tlen", "Tseed"), dtypes.int64),
+}
+_DEFAULT_T = {
+    "Where": dtypes.bool,
+    **dict.fromkeys(("ComplexAbs", "Conj"), dtypes.complex64),
+    **dict.fromkeys(("LeakyRelu", "LeakyReluGrad", "MaxPool", "MaxPoolGrad"), dtypes.float32),
+    **dict.fromkeys(("BroadcastArgs", "BroadcastGradientArgs", "InvertPermutation"), dtypes.int32),
+    **dict.fromkeys(("StatelessRandomNormal", "StatelessRandomUniform"), dtypes.int32),
+    "StatelessTruncatedNormal": dtypes.int32,
+}
+
+FLAGS = {
+    "allows_uninitialized_input": ("Assign", "IsVariableInitialized"),
+    "is_aggregate": ("AddN", "AddV2"),
+    "is_commutative": (
+        *("AddN", "AddV2", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal", "LogicalAnd"),
+        *("LogicalOr", "Mul", "NotEqual", "SquaredDifference"),
+    ),
+}
+"""The ops that have each flag of an `OpDef`."""
+
+FEWEST = {"Concat": 2, "ConcatV2": 2, "Unpack": 0, "StringJoin": 0}
+"""The length of an op's shortest list, where that is not 1."""
+
+_SHAPES = 'attr { name: "output_shapes" type: "list(shape)" default_value { list {} } }'
+
+WITH_FUNCTIONS = {
+    "If": f"""name: "If" is_stateful: true
+        input_arg {{ name: "cond" type_attr: "Tcond" }}
+        input_arg {{ name: "input" type_list_attr: "Tin" }}
+        output_arg {{ name: "output" type_list_attr: "Tout" }}
+        attr {{ name: "Tcond" type: "type" }}
+        attr {{ name: "Tin" type: "list(type)" has_minimum: true }}
+        attr {{ name: "Tout" type: "list(type)" has_minimum: true }}
+        attr {{ name: "then_branch" type: "func" }}
+        attr {{ name: "else_branch" type: "func" }} {_SHAPES}""",
+    "While": f"""name: "While" is_stateful: true
+        input_arg {{ name: "input" type_list_attr: "T" }}
+        output_arg {{ name: "output" type_list_attr: "T" }}
+        attr {{ name: "T" type: "list(type)" has_minimum: true }}
+        attr {{ name: "cond" type: "func" }}
+        attr {{ name: "body" type: "func" }} {_SHAPES}
+        attr {{ name: "parallel_iterations" type: "int" default_value {{ i: 10 }} }}""",
+}
+"""In a file these ops take functions, where plait's own take bodies and their captures."""
+
+
+def default_type(op_name: str, variable: str) -> DType | None:
+    """The value of a type variable in a node that leaves it out."""
+    return _DEFAULT_T.get(op_name) if variable == "T" else _DEFAULT_TYPES.get(variable)
+
+
+def input_name(op: Op, port: Port) -> str:
+    return _INPUTS.get(op.name, {}).get(port.name, port.name)
+
+
+def output_names(op: Op) -> list[str]:
+    inputs, count = [port.name for port in op.signature.inputs], len(op.signature.outputs)
+    if op.name in _OUTPUTS or not count:
+        return _OUTPUTS.get(op.name, "").split()
+    if op.name.startswith("FusedBatchNorm"):
+        return _NORMALIZED.split()[:count]
+    if op.name.endswith("CrossEntropyWithLogits"):
+        return ["loss", "backprop"]
+    if count > 1:
+        return [f"output_{index}" for index in range(count)]
+    if op.name.startswith("TensorList"):
+        return ["output_handle"]
+    if op.reference:
+        return ["out" if "Apply" in op.name else "output_ref"]
+    if inputs[:2] in (["x", "y"], ["y", "x"], ["y", "dy"]):
+        return ["z"]
+    by_input = {"x": "y", "features": "activations", "gradients": "backprops"}
+    return [by_input.get(inputs[0], "output") if inputs else "output"]
