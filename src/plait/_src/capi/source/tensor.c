@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "tensorflow/c/tf_tensor.h"
+#include "tensorflow/core/platform/ctstring.h"
 
 enum { ALIGNMENT = 64, MOST_AXES = 254, INLINE_AXES = 6 };
 
@@ -74,8 +75,12 @@ static bool set_shape(TF_Tensor* tensor, const int64_t* sizes, int rank, int64_t
   return true;
 }
 
-static void free_own(void* data, size_t length, void* argument) {
-  (void)length, (void)argument;
+/* The argument is the number of strings that the data starts with. */
+static void free_own(void* data, size_t length, void* strings) {
+  TF_TString* cells = data;
+  for (size_t index = 0; index < (uintptr_t)strings && index < length / sizeof *cells; index++) {
+    TF_TString_Dealloc(cells + index);
+  }
   free(data);
 }
 
@@ -107,9 +112,12 @@ static TF_Tensor* wrap(TF_DataType type, const int64_t* sizes, int rank, void* d
 TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims, size_t len) {
   void* data;
   if (len > PTRDIFF_MAX || posix_memalign(&data, ALIGNMENT, len ? len : 1)) return NULL;
-  /* The cells are never freed here: clients copy in cells whose text they go on to free. */
-  if (type == TF_STRING) memset(data, 0, len);
-  return wrap(type, dims, num_dims, data, len, free_own, NULL);
+  uintptr_t strings = 0;
+  if (type == TF_STRING) {
+    memset(data, 0, len);
+    strings = (uintptr_t)count_elements(dims, num_dims);
+  }
+  return wrap(type, dims, num_dims, data, len, free_own, (void*)strings);
 }
 
 TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int num_dims, void* data, size_t len,

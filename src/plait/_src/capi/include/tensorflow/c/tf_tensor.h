@@ -22,13 +22,13 @@ typedef struct TF_AllocatorAttributes {
 
 #define TF_ALLOCATOR_ATTRIBUTES_STRUCT_SIZE TF_OFFSET_OF_END(TF_AllocatorAttributes, on_host)
 
-/* A tensor of `len` bytes for the caller to fill. NULL if they are too few for the shape.
- * Strings start empty, and those that the caller sets are the caller's to free with
- * TF_StringDealloc. */
+/* A tensor of `len` bytes for the caller to fill. NULL if they are too few for the shape. Strings
+ * start empty, and are freed with the tensor. */
 TF_CAPI_EXPORT TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims,
                                             size_t len);
 /* A tensor in the caller's memory. Numbers that are not aligned to 64 bytes are copied. The
- * deallocator is called exactly once: at once if they are, or if the result is NULL. */
+ * deallocator is called exactly once: at once after such a copy, or if the result is NULL. Strings
+ * are the deallocator's to free. */
 TF_CAPI_EXPORT TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int num_dims,
                                        void* data, size_t len,
                                        void (*deallocator)(void* data, size_t len, void* arg),
