@@ -32,9 +32,11 @@ MODULES = (
     "sessions",
     "devices",
     "eager",
+    "eager_ops",
     "attributes",
     "gradients",
     "definitions",
+    "api_defs",
     "functions",
     "loops",
 )

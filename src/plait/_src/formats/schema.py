@@ -19,7 +19,7 @@ from plait._src import formats
 
 _PACKAGE = "tensorflow"
 _FOLDER = os.path.join(os.path.dirname(__file__), "schemas")
-_TABLES = ("graph.txt", "session.txt")
+_TABLES = ("graph.txt", "session.txt", "definitions.txt")
 _FIELD = re.compile(r"(\d+):(\w+):([\w.]+)(?:\[(\w*)\])?(?:\|(\w+))?")
 _lock = threading.RLock()
 
