@@ -196,3 +196,12 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to
     TF_SetStatus(status, TF_OK, "");
   }
 }
+
+/* How Python gives a client's tensor a new value, of any type. */
+TF_CAPI_EXPORT void plait_swap_tensors(TF_Tensor* one, TF_Tensor* other) {
+  TF_Tensor kept = *one;
+  *one = *other;
+  *other = kept;
+  if (one->rank <= INLINE_AXES) one->sizes = one->inline_sizes;
+  if (other->rank <= INLINE_AXES) other->sizes = other->inline_sizes;
+}
