@@ -51,6 +51,13 @@ class COp(Handle, Setters):
     def repeated(self, name: str, earlier: Any, later: Any) -> None:
         """The first value stands, as in TensorFlow."""
 
+    def set_number(self, name: str | None, field: str, value: float) -> None:
+        # Clients set most attributes of every op, and only a missing name can fail here.
+        if name is None or not name.isascii():
+            super().set_number(name, field, value)
+        elif name not in (attributes := self.node_def.attr):
+            setattr(attributes[name], field, value)
+
     def add(self, inputs: list[CTensorHandle], length: int | None) -> None:
         self.inputs += inputs
         self.lengths.append(length)
