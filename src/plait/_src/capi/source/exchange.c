@@ -1,7 +1,4 @@
 /* What tensors.py needs of a tensor, in one call each, so that it need not know the layout. */
-#define _GNU_SOURCE
-#include <stdlib.h>
-
 #include "forward.h"
 #include "tensorflow/c/c_api.h"
 
@@ -54,13 +51,6 @@ EXPORT TF_Tensor* plait_copied_tensor(const int64_t* header, const void* data) {
   return tensor;
 }
 
-static TF_Tensor* wrap(const int64_t* header, void* data, void (*release)(void*, size_t, void*),
-                       void* argument) {
-  return TF_NewTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
-                      (int)header[HEADER_RANK], data, (size_t)header[HEADER_BYTES], release,
-                      argument);
-}
-
 static void plait_release_array(void* data, size_t length, void* key) {
   (void)data, (void)length;
   FORWARD(NULL, W(key));
@@ -68,29 +58,25 @@ static void plait_release_array(void* data, size_t length, void* key) {
 
 /* A tensor in the memory of an array, which Python keeps under `key` until it is released. */
 EXPORT TF_Tensor* plait_lent_tensor(const int64_t* header, void* data, void* key) {
-  return wrap(header, data, plait_release_array, key);
+  return TF_NewTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
+                      (int)header[HEADER_RANK], data, (size_t)header[HEADER_BYTES],
+                      plait_release_array, key);
 }
 
-static void release_strings(void* data, size_t length, void* unused) {
-  (void)unused;
-  TF_TString* cells = data;
-  for (size_t index = 0; index < length / sizeof *cells; index++) TF_StringDealloc(cells + index);
-  free(cells);
-}
-
-/* `text` is all the strings, end to end. The tensor frees its copies when it is deleted. */
+/* `text` is all the strings, end to end. */
 EXPORT TF_Tensor* plait_string_tensor(const int64_t* header, const char* text,
                                       const int64_t* lengths) {
   size_t length = (size_t)header[HEADER_BYTES];
-  void* data;
-  if (posix_memalign(&data, ALIGNMENT, length ? length : 1)) return NULL;
-  TF_TString* cells = memset(data, 0, length);
+  TF_Tensor* tensor =
+      TF_AllocateTensor(TF_STRING, header + HEADER_SIZES, (int)header[HEADER_RANK], length);
+  if (!tensor) return NULL;
+  TF_TString* cells = TF_TensorData(tensor);
   for (size_t index = 0; index < length / sizeof *cells; text += lengths[index++]) {
     TF_StringCopy(cells + index, text, (size_t)lengths[index]);
     if (TF_StringGetSize(cells + index) != (size_t)lengths[index]) {
-      release_strings(data, length, NULL);
+      TF_DeleteTensor(tensor);
       return NULL;
     }
   }
-  return wrap(header, data, release_strings, NULL);
+  return tensor;
 }
