@@ -29,6 +29,13 @@ _OUTPUTS = {
     "Where": "index",
     **dict.fromkeys(("BatchMatMul", "BatchMatMulV2"), "output"),
     **dict.fromkeys(("Cumprod", "Cumsum"), "out"),
+    **dict.fromkeys(("Complex", "CumulativeLogsumexp", "HistogramFixedWidth"), "out"),
+    **dict.fromkeys(("Betainc", "Igamma", "IgammaGradA", "Igammac", "Polygamma", "Zeta"), "z"),
+    "Bincount": "bins",
+    "DynamicPartition": "outputs",
+    "InTopKV2": "precision",
+    "ListDiff": "out idx",
+    "UniqueWithCounts": "y idx count",
     **dict.fromkeys(("EmptyTensorList", "TensorListReserve"), "handle"),
     **dict.fromkeys(("IsVariableInitialized", "VarIsInitializedOp"), "is_initialized"),
     **dict.fromkeys(("ResizeBilinear", "ResizeNearestNeighbor"), "resized_images"),
@@ -43,6 +50,7 @@ _INPUTS = {
 }
 
 _DEFAULT_TYPES = {
+    **dict.fromkeys(("Tblock_shape", "Tcrops"), dtypes.int32),
     **dict.fromkeys(("Tdim", "Tidx", "Tk", "Tmultiples", "Tnumsegments"), dtypes.int32),
     **dict.fromkeys(("Tpaddings", "Tperm", "Tshape", "index_type"), dtypes.int32),
     **dict.fromkeys(("TI", "Tindex", "Tlabels", "Tlen", "Tseed"), dtypes.int64),
@@ -50,6 +58,9 @@ _DEFAULT_TYPES = {
 _DEFAULT_T = {
     "Where": dtypes.bool,
     **dict.fromkeys(("ComplexAbs", "Conj"), dtypes.complex64),
+    **dict.fromkeys(("Angle", "Imag", "Real"), dtypes.complex64),
+    **dict.fromkeys(("Complex", "NextAfter"), dtypes.float32),
+    "InTopKV2": dtypes.int32,
     **dict.fromkeys(("LeakyRelu", "LeakyReluGrad", "MaxPool", "MaxPoolGrad"), dtypes.float32),
     **dict.fromkeys(("BroadcastArgs", "BroadcastGradientArgs", "InvertPermutation"), dtypes.int32),
     **dict.fromkeys(("StatelessRandomNormal", "StatelessRandomUniform"), dtypes.int32),
