@@ -55,6 +55,7 @@ if TYPE_CHECKING:
         clip_by_norm as clip_by_norm,
         clip_by_value as clip_by_value,
     )
+    from plait._src.api.complex_parts import complex as complex
     from plait._src.api.creation import (
         constant as constant,
         convert_to_tensor as convert_to_tensor,

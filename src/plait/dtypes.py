@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.complex_parts import complex as complex
     from plait._src.api.math import cast as cast, saturate_cast as saturate_cast
     from plait._src.core.dtypes import (
         DType as DType,

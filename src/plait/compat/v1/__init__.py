@@ -41,6 +41,12 @@ if TYPE_CHECKING:
         clip_by_value as clip_by_value,
         global_norm as global_norm,
     )
+    from plait._src.api.complex_parts import (
+        angle as angle,
+        complex as complex,
+        imag as imag,
+        real as real,
+    )
     from plait._src.api.creation import (
         eye as eye,
         fill as fill,

@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.complex_parts import angle as angle, imag as imag, real as real
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,
