@@ -108,3 +108,12 @@ def test_config_names_a_folder_that_cannot_be_made(tmp_path):
     assert (
         done.returncode == 1 and "XDG_DATA_HOME" in done.stderr and "Traceback" not in done.stderr
     )
+
+
+@pytest.mark.parametrize("layout, code", [(b"NHWC", 0), (b"NCHW", 12)])
+def test_a_known_attribute_that_an_op_lacks_is_not_dropped(lib, layout, code):
+    status = lib.TF_NewStatus()
+    description = lib.TF_NewOperation(lib.TF_NewGraph(), b"NoOp", b"nothing")
+    lib.TF_SetAttrString(description, b"data_format", layout, len(layout))
+    lib.TF_FinishOperation(description, status)
+    assert lib.TF_GetCode(status) == code

@@ -9,7 +9,6 @@ from __future__ import annotations
 import ctypes
 import functools
 import importlib
-import importlib.util
 import io
 import struct
 import sys
@@ -73,7 +72,7 @@ def entry(function: Any = None, *, failure: int = 0, keeps_status: bool = False)
 
 def _find(name: str | None) -> _Entry | None:
     for module in MODULES:
-        if name not in _entries and importlib.util.find_spec(f"{__package__}.{module}"):
+        if name not in _entries:
             importlib.import_module(f"{__package__}.{module}")
     return _entries.get(name or "")
 
@@ -149,8 +148,8 @@ def _describe(error: BaseException) -> tuple[int, str]:
     return errors.INTERNAL, f"{type(error).__name__}: {text}"
 
 
-def _dispatch(name: int, status: int, *words: int) -> int:
-    """`name` is the address of the C function's name."""
+def _dispatch(name: int, status: int, holds_error: int, *words: int) -> int:
+    """`name` is the address of the C function's name. `holds_error` is said of the status."""
     failure = 0
     try:
         function, failure, keeps_status = _by_address.get(name) or _resolve(name)
@@ -161,7 +160,7 @@ def _dispatch(name: int, status: int, *words: int) -> int:
             text = message.encode(errors="backslashreplace").replace(b"\0", b"\\0")
             library.TF_SetStatus(status, code, text)
         return failure
-    if status and not keeps_status:
+    if holds_error and not keeps_status:
         library.TF_SetStatus(status, errors.OK, b"")
     return result.address if isinstance(result, Handle) else result or 0
 

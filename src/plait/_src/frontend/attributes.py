@@ -102,7 +102,8 @@ def attributes_from_proto(
         declared = signature.attributes.get(name)
         if declared is None and name not in implied:
             is_default = (producer_defaults or {}).get(name) == proto
-            if producer is None or name.startswith("_") or is_default:
+            is_foreign = producer is None and name not in _ASSUMED
+            if is_foreign or name.startswith("_") or is_default:
                 continue
         try:
             value = read_attribute(proto)

@@ -18,6 +18,7 @@
 
 /* Rises when the words that a function is forwarded change, which a rebuild must then follow. */
 #define PROTOCOL 1
+#define FIRST_WORDS 3
 #define GIL_WAS_FREE 1
 
 typedef struct Object Object;
@@ -169,10 +170,11 @@ static int64_t call(const char* name, TF_Status* status, const int64_t* words, s
     report(status, TF_FAILED_PRECONDITION, "This libtensorflow cannot load plait in Python");
     return 0;
   }
-  Object* arguments = PyTuple_New((ssize_t)count + 2);
+  const int64_t first[FIRST_WORDS] = {W(name), W(status), status && TF_GetCode(status) != TF_OK};
+  Object* arguments = PyTuple_New((ssize_t)count + FIRST_WORDS);
   int is_whole = arguments != NULL;
-  for (size_t place = 0; is_whole && place < count + 2; place++) {
-    int64_t word = place == 0 ? W(name) : place == 1 ? W(status) : words[place - 2];
+  for (size_t place = 0; is_whole && place < count + FIRST_WORDS; place++) {
+    int64_t word = place < FIRST_WORDS ? first[place] : words[place - FIRST_WORDS];
     Object* number = PyLong_FromLongLong(word);
     is_whole = number && !PyTuple_SetItem(arguments, (ssize_t)place, number);
   }
