@@ -117,3 +117,13 @@ def test_a_known_attribute_that_an_op_lacks_is_not_dropped(lib, layout, code):
     lib.TF_SetAttrString(description, b"data_format", layout, len(layout))
     lib.TF_FinishOperation(description, status)
     assert lib.TF_GetCode(status) == code
+
+
+def test_an_environment_whose_path_is_not_ascii_works_with_no_locale(run_c, tmp_path, monkeypatch):
+    (tmp_path / "é").symlink_to(sys.prefix)
+    executable = tmp_path / "é" / os.path.relpath(sys.executable, sys.prefix)
+    libpython = building._libpython()
+    monkeypatch.setattr(building, "_libpython", lambda: libpython)
+    monkeypatch.setattr(sys, "executable", str(executable))
+    building.build(tmp_path / "prefix", ["-O0"])
+    assert run_c(HOST, flags=building.link_flags(tmp_path / "prefix")).startswith("code 0,")

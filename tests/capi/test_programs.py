@@ -12,6 +12,7 @@ from plait.compat import v1
 ROOT = Path(__file__).parents[2]
 CASES = sorted((ROOT / "tests" / "cases" / "c").glob("*.c*"))
 PLAIN_DATA = Path(__file__).with_name("programs") / "plain_data.c"
+RUNNING = [PLAIN_DATA.with_name(f"{x}.c") for x in ("session_runs", "session_threads", "eager_ops")]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-g", "-O1"]
 
 
@@ -42,7 +43,7 @@ def test_a_case_prints_what_is_expected(run_c, case):
     assert run_c(case, cxx=case.suffix == ".cc") == case.with_suffix(".expected").read_text()
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("case", [*CASES, *RUNNING], ids=lambda path: path.stem)
 def test_a_case_is_clean_under_the_sanitizers(sanitized_prefix, tmp_path, case):
     program = build_program(case, sanitized_prefix, tmp_path / "case", SANITIZERS)
     # Python is never finalised, so what it holds at the end would count as leaks.

@@ -88,7 +88,9 @@ def _environment_header() -> str:
         "PACKAGE_FOLDER": str(_HERE.parents[2]),
     }
     # Every byte is escaped, so that no path can end its string.
-    return "".join(
+    executable = os.fsencode(sys.executable).decode(errors="surrogateescape")
+    wide = "".join(f"\\x{ord(character):x}" for character in executable)
+    return f'#define PLAIT_WIDE_EXECUTABLE L"{wide}"\n' + "".join(
         f'#define PLAIT_{name} "' + "".join(f"\\{byte:03o}" for byte in os.fsencode(value)) + '"\n'
         for name, value in values.items()
     )

@@ -27,7 +27,6 @@ typedef struct ThreadState ThreadState;
 #define PYTHON_FUNCTIONS(X)                                          \
   X(int, Py_IsInitialized, (void))                                   \
   X(const char*, Py_GetVersion, (void))                              \
-  X(wchar_t*, Py_DecodeLocale, (const char*, size_t*))               \
   X(void, Py_SetProgramName, (const wchar_t*))                       \
   X(void, Py_InitializeEx, (int))                                    \
   X(void, Py_DecRef, (Object*))                                      \
@@ -97,20 +96,22 @@ static void start_interpreter(void* python) {
     fail("the program is linked to another Python", Py_GetVersion());
     return;
   }
-  wchar_t* program = Py_DecodeLocale(PLAIT_EXECUTABLE, NULL);
-  if (!program || pthread_key_create(&kept_state, drop_thread_state)) {
+  if (pthread_key_create(&kept_state, drop_thread_state)) {
     fail("it cannot start", "there is not enough memory");
     return;
   }
   /* The host's PYTHONHOME or PYTHONPATH may be meant for another Python. */
   int* ignores_environment = dlsym(python, "Py_IgnoreEnvironmentFlag");
   if (ignores_environment) *ignores_environment = 1;
+  /* With no locale set, Python would take paths to be ASCII. */
+  int* uses_utf8 = dlsym(python, "Py_UTF8Mode");
+  if (uses_utf8) *uses_utf8 = 1;
 
   /* Starting sets the locale, and the first import of `signal` takes over SIGINT. */
   char* locale = strdup(setlocale(LC_CTYPE, NULL));
   struct sigaction on_interrupt;
   sigaction(SIGINT, NULL, &on_interrupt);
-  Py_SetProgramName(program);
+  Py_SetProgramName(PLAIT_WIDE_EXECUTABLE);
   Py_InitializeEx(0);
   Py_DecRef(PyImport_ImportModule("signal"));
   sigaction(SIGINT, &on_interrupt, NULL);
