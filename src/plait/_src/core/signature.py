@@ -41,7 +41,9 @@ Index: TypeAlias = Array
 Bool: TypeAlias = Array
 Int32: TypeAlias = Array
 Int64: TypeAlias = Array
+UInt64: TypeAlias = Array
 Float32: TypeAlias = Array
+Float64: TypeAlias = Array
 String: TypeAlias = Array
 Resource: TypeAlias = Array
 Variant: TypeAlias = Array
@@ -51,7 +53,7 @@ DeclaredShape: TypeAlias = tuple[Any, ...] | None
 
 _FIXED = {
     name: dtypes.as_dtype(name.lower())
-    for name in ("Bool", "Int32", "Int64", "Float32", "String", "Resource", "Variant")
+    for name in ("Bool", "Int32", "Int64", "UInt64", "Float32", "Float64", "String", "Resource", "Variant")
 }
 
 
