@@ -9,20 +9,26 @@ if TYPE_CHECKING:
         bitwise as bitwise,
         compat as compat,
         config as config,
+        data as data,
         debugging as debugging,
+        distribute as distribute,
         dtypes as dtypes,
         errors as errors,
         fold as fold,
+        initializers as initializers,
         io as io,
         linalg as linalg,
         math as math,
         nest as nest,
         nn as nn,
+        optimizers as optimizers,
         random as random,
         raw_ops as raw_ops,
         shapes as shapes,
+        signal as signal,
         strings as strings,
         test as test,
+        train as train,
         version as version,
     )
     from plait._src.api.arrays import (
@@ -73,6 +79,9 @@ if TYPE_CHECKING:
         zeros as zeros,
         zeros_like as zeros_like,
     )
+    from plait._src.api.custom_conversions import (
+        register_tensor_conversion_function as register_tensor_conversion_function,
+    )
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_equal as assert_equal,
@@ -80,6 +89,7 @@ if TYPE_CHECKING:
         assert_less as assert_less,
         assert_rank as assert_rank,
     )
+    from plait._src.api.device_specs import DeviceSpec as DeviceSpec
     from plait._src.api.einsum import einsum as einsum
     from plait._src.api.indexing import (
         boolean_mask as boolean_mask,
@@ -127,6 +137,10 @@ if TYPE_CHECKING:
         truediv as truediv,
         truncatediv as truncatediv,
         truncatemod as truncatemod,
+    )
+    from plait._src.api.matrices import (
+        eig as eig,
+        eigvals as eigvals,
     )
     from plait._src.api.ordering import (
         argsort as argsort,

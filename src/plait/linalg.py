@@ -1,4 +1,4 @@
-"""`tf.linalg`: products, transposes and norms."""
+"""`tf.linalg`: products, norms, linear systems and factorizations."""
 
 from plait._src.api.exports import export
 
@@ -15,6 +15,44 @@ if TYPE_CHECKING:
         norm as norm,
         normalize as normalize,
         tensordot as tensordot,
+    )
+    from plait._src.api.linear_operators import (
+        LinearOperator as LinearOperator,
+        LinearOperatorDiag as LinearOperatorDiag,
+        LinearOperatorFullMatrix as LinearOperatorFullMatrix,
+        LinearOperatorIdentity as LinearOperatorIdentity,
+        LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
+    )
+    from plait._src.api.matrices import (
+        cholesky as cholesky,
+        cholesky_solve as cholesky_solve,
+        cross as cross,
+        det as det,
+        diag as diag,
+        diag_part as diag_part,
+        eig as eig,
+        eigh as eigh,
+        eigvals as eigvals,
+        eigvalsh as eigvalsh,
+        expm as expm,
+        inv as inv,
+        logdet as logdet,
+        lstsq as lstsq,
+        lu as lu,
+        lu_matrix_inverse as lu_matrix_inverse,
+        lu_reconstruct as lu_reconstruct,
+        lu_solve as lu_solve,
+        matrix_rank as matrix_rank,
+        pinv as pinv,
+        qr as qr,
+        set_diag as set_diag,
+        slogdet as slogdet,
+        solve as solve,
+        svd as svd,
+        tensor_diag as tensor_diag,
+        tensor_diag_part as tensor_diag_part,
+        trace as trace,
+        triangular_solve as triangular_solve,
     )
     from plait._src.api.ordering import band_part as band_part
     from plait._src.api.reductions import l2_normalize as l2_normalize

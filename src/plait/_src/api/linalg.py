@@ -25,6 +25,7 @@ from plait._src.ops import casting
 from plait._src.ops.arithmetic import RealDiv
 from plait._src.ops.comparison import NotEqual
 from plait._src.ops.creation import Range
+from plait._src.ops.decompositions import Svd
 from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.plumbing import Identity
@@ -186,11 +187,24 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     return Reshape(product, _sizes(a, a_free) + _sizes(b, b_free), name=name or "Tensordot")
 
 
+def _spectral_norm(x: Tensor, axis: Any, keepdims: bool) -> Tensor:
+    shape = Shape(reduce_sum(x, axis, keepdims))
+    order: Any
+    if x.ndim is None:
+        every, paired = Range(0, Rank(x), 1), convert_to_tensor(axis) % Rank(x)
+        order = ConcatV2([every[reduce_all(NotEqual(every[:, None], paired), 1)], paired], 0)
+    else:
+        last = [each % x.ndim for each in axis]
+        order = [each for each in range(x.ndim) if each not in last] + last
+    values = Svd(Transpose(x, order), compute_uv=False)[0]
+    return Reshape(reduce_max(abs(values), -1), shape)
+
+
 def _matrix_norm(x: Tensor, ord: Any, axis: Any, keepdims: bool) -> Tensor:
     if ord in ("euclidean", "fro"):
         return reduce_euclidean_norm(x, axis, keepdims)
     if ord == 2:
-        raise NotImplementedError("The 2-norm of a matrix needs singular values: plait has none.")
+        return _spectral_norm(x, axis, keepdims)
     if ord not in (1, math.inf):
         raise _refuse(f"A matrix has no norm of order {ord!r}.")
     return reduce_max(reduce_sum(abs(x), axis[0 if ord == 1 else 1], True), axis, keepdims)

@@ -13,7 +13,14 @@ _OUTPUTS = {
     "AddN": "sum",
     "BroadcastArgs": "r0",
     "BroadcastGradientArgs": "r0 r1",
+    "Cross": "product",
     "DynamicStitch": "merged",
+    "LogMatrixDeterminant": "sign log_abs_determinant",
+    "Lu": "lu p",
+    "Qr": "q r",
+    "Svd": "s u v",
+    **dict.fromkeys(("DiagPart", "MatrixDiagPart", "MatrixDiagPartV3"), "diagonal"),
+    **dict.fromkeys(("Eig", "SelfAdjointEigV2"), "e v"),
     "LogSoftmax": "logsoftmax",
     "MatMul": "product",
     "MatrixBandPart": "band",
@@ -50,6 +57,8 @@ _INPUTS = {
 }
 
 _DEFAULT_TYPES = {
+    "Tcomplex": dtypes.complex64,
+    "Treal": dtypes.float32,
     **dict.fromkeys(("Tblock_shape", "Tcrops"), dtypes.int32),
     **dict.fromkeys(("Tdim", "Tidx", "Tk", "Tmultiples", "Tnumsegments"), dtypes.int32),
     **dict.fromkeys(("Tpaddings", "Tperm", "Tshape", "index_type"), dtypes.int32),

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
         autograph as autograph,
         compat as compat,
         config as config,
+        distribute as distribute,
         dtypes as dtypes,
         errors as errors,
         io as io,
@@ -60,13 +61,25 @@ if TYPE_CHECKING:
         sequence_mask as sequence_mask,
         zeros as zeros,
     )
+    from plait._src.api.custom_conversions import (
+        register_tensor_conversion_function as register_tensor_conversion_function,
+    )
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_integer as assert_integer,
         assert_type as assert_type,
         check_numerics as check_numerics,
     )
+    from plait._src.api.device_specs import DeviceSpec as DeviceSpec
     from plait._src.api.einsum import einsum as einsum
+    from plait._src.api.fourier import (
+        fft as fft,
+        fft2d as fft2d,
+        fft3d as fft3d,
+        ifft as ifft,
+        ifft2d as ifft2d,
+        ifft3d as ifft3d,
+    )
     from plait._src.api.indexing import (
         newaxis as newaxis,
         slice as slice,
@@ -132,6 +145,26 @@ if TYPE_CHECKING:
         truncatediv as truncatediv,
         truncatemod as truncatemod,
     )
+    from plait._src.api.matrices import (
+        cholesky as cholesky,
+        cholesky_solve as cholesky_solve,
+        cross as cross,
+        det as matrix_determinant,
+        diag as matrix_diag,
+        diag_part as matrix_diag_part,
+        eigh as self_adjoint_eig,
+        eigvalsh as self_adjoint_eigvals,
+        inv as matrix_inverse,
+        lstsq as matrix_solve_ls,
+        qr as qr,
+        set_diag as matrix_set_diag,
+        solve as matrix_solve,
+        svd as svd,
+        tensor_diag as diag,
+        tensor_diag_part as diag_part,
+        trace as trace,
+        triangular_solve as matrix_triangular_solve,
+    )
     from plait._src.api.ordering import (
         argsort as argsort,
         roll as roll,
@@ -152,6 +185,12 @@ if TYPE_CHECKING:
         RunOptions as RunOptions,
     )
     from plait._src.api.reductions import cumprod as cumprod, cumsum as cumsum
+    from plait._src.api.sampling import (
+        gamma as random_gamma,
+        multinomial as multinomial,
+        random_poisson as random_poisson,
+        shuffle as random_shuffle,
+    )
     from plait._src.api.segments import (
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,
@@ -426,6 +465,8 @@ if TYPE_CHECKING:
         math as math,
         nn as nn,
         random as random,
+        signal as signal,
+        spectral as spectral,
         strings as strings,
         test as test,
         train as train,

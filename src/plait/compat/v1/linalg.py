@@ -15,6 +15,39 @@ if TYPE_CHECKING:
         normalize as normalize,
         tensordot as tensordot,
     )
+    from plait._src.api.linear_operators import (
+        LinearOperator as LinearOperator,
+        LinearOperatorDiag as LinearOperatorDiag,
+        LinearOperatorFullMatrix as LinearOperatorFullMatrix,
+        LinearOperatorIdentity as LinearOperatorIdentity,
+        LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
+    )
+    from plait._src.api.matrices import (
+        cholesky as cholesky,
+        cholesky_solve as cholesky_solve,
+        cross as cross,
+        det as det,
+        diag as diag,
+        diag_part as diag_part,
+        eigh as eigh,
+        eigvalsh as eigvalsh,
+        expm as expm,
+        inv as inv,
+        logdet as logdet,
+        lstsq as lstsq,
+        lu as lu,
+        matrix_rank as matrix_rank,
+        pinv as pinv,
+        qr as qr,
+        set_diag as set_diag,
+        slogdet as slogdet,
+        solve as solve,
+        svd as svd,
+        tensor_diag as tensor_diag,
+        tensor_diag_part as tensor_diag_part,
+        trace as trace,
+        triangular_solve as triangular_solve,
+    )
     from plait._src.api.ordering import band_part as band_part
     from plait._src.api.reductions import l2_normalize as l2_normalize
     from plait._src.api.v1.math import matmul as matmul, norm as norm
