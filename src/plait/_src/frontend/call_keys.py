@@ -88,7 +88,9 @@ class Arguments:
         if nest.is_nested(value) or nest.is_composite(value):
             static = value._static_parts() if hasattr(kind, "_static_parts") else None
             parts = tuple(map(self.describe, nest.children(value)))
-            return Nested((nest.layout(value), static), parts)
+            # A dataset shares its traces with its spec, and with datasets of other classes.
+            layout = type(static) if _is_spec(static) else nest.layout(value)
+            return Nested((layout, static), parts)
         return Fixed(kind, self._stand_in(value))
 
     def _identify(self, value: Any) -> int:
@@ -120,6 +122,9 @@ class Arguments:
             parts = nest.children(value) if opens else ()
             if not opens or len(parts) != len(key.parts) or not _has_keys_of(key, value):
                 raise TypeError(f"The argument `{name}`, {value!r}, is not nested as expected.")
+            static = key.layout[1]  # type: ignore[index]
+            if _is_spec(static) and not static.is_compatible_with(value):
+                raise TypeError(f"The argument `{name}` must fit {static}, but it is {value!r}.")
             labels = nest.layout(value)[1] if isinstance(value, Mapping) else range(len(parts))
             for part_key, part, label in zip(key.parts, parts, labels, strict=True):
                 self.conform(part_key, part, f"{name}[{label!r}]")
@@ -137,6 +142,10 @@ class Arguments:
                         f"`{name}` must be one size, but it is {first_size} in `{first.name}` "
                         f"and {size} in `{argument}`.{argument_sides(first, side)}"
                     )
+
+
+def _is_spec(static: Any) -> bool:
+    return hasattr(static, "element_spec")
 
 
 def _has_keys_of(key: Nested, value: Any) -> bool:

@@ -1,0 +1,151 @@
+"""Iterators over datasets, and the optional values that they can give."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from plait._src.api.data import streams, structure
+from plait._src.api.data.structure import DatasetSpec, Handle, HandleSpec
+from plait._src.core import dtypes, errors
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.facts import Array
+from plait._src.core.graph import current_graph
+from plait._src.core.locations import located, user_location
+from plait._src.core.tensor import Tensor, is_eager
+from plait._src.frontend import nest
+from plait._src.frontend.control_flow import cond
+from plait._src.frontend.specs import TensorSpec
+from plait._src.ops.datasets import BuildDataset, Element, IteratorHasNext, IteratorTakeNext, Source
+
+_MOST_TRACED_STEPS = 10_000
+
+
+class IteratorSpec(HandleSpec):
+    """Describes the iterators whose elements fit `element_spec`."""
+
+
+class OptionalSpec(HandleSpec):
+    """Describes the optionals whose value fits `element_spec`."""
+
+
+class Optional(Handle):
+    """An element, or none."""
+
+    _spec_type = OptionalSpec
+
+    @staticmethod
+    def from_value(value: Any) -> Optional:
+        element = structure.normalized(value)
+        handle = BuildDataset(structure.components(element), builder=streams.one_element)
+        return Optional._of(handle, structure.spec_of(element))
+
+    @staticmethod
+    def empty(element_spec: Any) -> Optional:
+        return Optional._of(BuildDataset([], builder=lambda: streams.listed([])), element_spec)
+
+    def has_value(self, name: str | None = None) -> Tensor:
+        """Whether there is an element."""
+        spec = TensorSpec((), dtypes.bool)
+        return structure.queried(
+            spec, lambda x: [np.array(x.item().count > 0)], *self._components()
+        )
+
+    def get_value(self, name: str | None = None) -> Any:
+        """The element. It is an `InvalidArgumentError` if there is none."""
+        return structure.queried(self.element_spec, streams.single_element, self._variant_tensor)
+
+
+def _next_or_none(handle: Array) -> Element:
+    element = handle.item().take()
+    return [streams.listed([] if element is None else [element]).boxed()]
+
+
+def _remaining(handle: Array) -> Source:
+    return Source(lambda: iter(handle.item().take, None))
+
+
+class Iterator(Handle):
+    """One pass over a dataset. `iter(dataset)` makes it, in a function or outside."""
+
+    _spec_type = IteratorSpec
+    _traced_steps = 0, 0
+    """The `id` of the last graph that called `next`, and how often it did."""
+
+    def __iter__(self) -> Iterator:
+        return self
+
+    def __next__(self) -> Any:
+        graph = current_graph()
+        if graph is None and is_eager(self._variant_tensor):
+            element = self._variant_tensor._value.item().take()
+            if element is None:
+                raise StopIteration
+            return structure.assembled(self._element_spec, map(Tensor, element, self._dtypes))
+        # A trace never meets the end, so a loop that autograph did not stage would be endless.
+        last, steps = self._traced_steps
+        self._traced_steps = id(graph), steps + 1 if last == id(graph) else 1
+        if self._traced_steps[1] > _MOST_TRACED_STEPS:
+            message = (
+                "Python cannot tell where a dataset ends while a function is traced. "
+                "Use a `for` statement that autograph converts, or Dataset.reduce."
+            )
+            raise errors.OperatorNotAllowedInGraphError(located(message, user_location()))
+        return self.get_next()
+
+    next = __next__
+
+    @functools.cached_property
+    def _dtypes(self) -> list[dtypes.DType]:
+        return [spec.dtype for spec in structure.components(self._element_spec)]
+
+    def get_next(self) -> Any:
+        """The next element. At the end it raises `OutOfRangeError`."""
+        attributes = structure.output_attributes(self._element_spec)
+        tensors = IteratorTakeNext(self._variant_tensor, **attributes)
+        return structure.assembled(self._element_spec, tensors)
+
+    def get_next_as_optional(self) -> Optional:
+        """The next element as an `Optional`, which is empty at the end."""
+        spec = OptionalSpec(self._element_spec)
+        return structure.queried(spec, _next_or_none, self._variant_tensor)
+
+    def _has_next(self) -> Tensor:
+        return IteratorHasNext(self._variant_tensor)
+
+    def _next_or(self, default: Any) -> Any:
+        """`next(self, default)` in a graph, where `default` has to be like an element."""
+        specs = nest.flatten(self._element_spec)
+        leaves = structure.leaves_like(self._element_spec, default)
+        if any(leaf is None for leaf in leaves) or not all(type(x) is TensorSpec for x in specs):
+            message = "A traced next() needs tensors as its default. Use get_next_as_optional."
+            raise TypeError(located(message, user_location()))
+        tensors = map(convert_to_tensor, leaves, self._dtypes)
+        fallback = structure.assembled(self._element_spec, tensors)
+        return cond(self._has_next(), self.get_next, lambda: fallback)
+
+    def _as_dataset(self) -> Any:
+        handle = BuildDataset([self._variant_tensor], builder=_remaining)
+        return DatasetSpec(self._element_spec)._rebuilt([handle])
+
+
+class NumpyIterator:
+    """One pass over a dataset, with arrays in the place of tensors."""
+
+    def __init__(self, dataset: Any) -> None:
+        if any(isinstance(leaf, HandleSpec) for leaf in nest.flatten(dataset.element_spec)):
+            raise TypeError("as_numpy_iterator cannot give datasets as arrays. Use flat_map.")
+        self._elements = iter(dataset)
+
+    def __iter__(self) -> NumpyIterator:
+        return self
+
+    def __next__(self) -> Any:
+        return nest.map_structure(lambda x: None if x is None else x.numpy(), next(self._elements))
+
+    next = __next__
+
+
+IteratorSpec.value_type, OptionalSpec.value_type = Iterator, Optional

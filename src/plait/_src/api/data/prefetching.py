@@ -1,0 +1,73 @@
+"""Computing elements ahead of their reader, on a thread that ends with the iterator."""
+
+from __future__ import annotations
+
+import atexit
+import queue
+import threading
+from typing import Any
+
+from plait._src.api.data.streams import tunable
+from plait._src.core.facts import Array
+from plait._src.ops.datasets import Items, Source
+
+_AUTOMATIC_SIZE = 2
+_SECONDS_AT_EXIT = 1.0
+
+_running: set[_Producer] = set()
+
+
+class _Producer(threading.Thread):
+    def __init__(self, items: Items, size: int) -> None:
+        super().__init__(name="plait-prefetch", daemon=True)
+        self._items, self._is_wanted = items, True
+        self.room = threading.Semaphore(size)
+        self.ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        """Items, and last `None` or a tuple of the exception that ended them."""
+
+    def run(self) -> None:
+        _running.add(self)
+        ending = None
+        try:
+            while self.room.acquire() and self._is_wanted:
+                if (item := next(self._items, None)) is None:
+                    break
+                self.ready.put(item)
+        except BaseException as error:
+            ending = (error,)
+        del self._items  # Closes the files, and ends the threads, of earlier stages.
+        self.ready.put(ending)
+        _running.discard(self)
+
+    def stop(self) -> None:
+        self._is_wanted = False
+        self.room.release()
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A thread must not be inside compiled code when the interpreter frees it."""
+    producers = list(_running)
+    for producer in producers:
+        producer.stop()
+    for producer in producers:
+        producer.join(_SECONDS_AT_EXIT)
+
+
+def _ahead(items: Items, size: int) -> Items:
+    producer = _Producer(items, size)
+    del items
+    producer.start()
+    try:
+        while (item := producer.ready.get()) is not None:
+            if isinstance(item, tuple):
+                raise item[0]
+            producer.room.release()
+            yield item
+    finally:
+        producer.stop()
+
+
+def prefetched(source: Source, buffer_size: Array) -> Source:
+    size = tunable(buffer_size, "buffer_size", _AUTOMATIC_SIZE, least=0)
+    return Source(lambda: _ahead(source.items(), size), source.count) if size else source

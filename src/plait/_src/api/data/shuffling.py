@@ -1,0 +1,83 @@
+"""Shuffling through a buffer, in the order that TensorFlow gives for the same seeds."""
+
+from __future__ import annotations
+
+import itertools
+import random
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+
+from plait._src.api.data.streams import number
+from plait._src.core.errors import OpError
+from plait._src.core.facts import Array
+from plait._src.ops import philox
+from plait._src.ops.datasets import UNKNOWN, Element, Items, Source
+from plait._src.ops.random import seed_pair, seeding
+
+_DEFAULT_GLOBAL_SEED = 87654321
+_BLOCKS_AT_ONCE = 256
+
+
+def _words(stream: philox.Stream) -> Iterator[int]:
+    for first in itertools.count(0, _BLOCKS_AT_ONCE):
+        yield from stream(np.arange(first, first + _BLOCKS_AT_ONCE)).ravel().tolist()
+
+
+def _seeded_stream(graph_seed: int | None, seed: int | None) -> philox.Stream:
+    global_seed = seeding.seed if graph_seed is None else graph_seed
+    if seed is not None or graph_seed is not None:
+        global_seed = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
+        return philox.philox(*seed_pair(global_seed, seed or 0))
+    if global_seed is not None:
+        return seeding.stream(None, (0, 0), None, 0)
+    entropy = random.SystemRandom()
+    return philox.philox(entropy.getrandbits(64), entropy.getrandbits(64))
+
+
+def shuffled(
+    source: Source,
+    buffer_size: Array,
+    seed: Array | None = None,
+    *,
+    graph_seed: int | None,
+    reshuffles: bool,
+) -> Source:
+    holds_all = number(buffer_size, "buffer_size") == UNKNOWN
+    capacity = None if holds_all else number(buffer_size, "buffer_size", 1)
+    stream = _seeded_stream(graph_seed, None if seed is None else number(seed, "seed"))
+    seeds, lock = _words(stream), threading.Lock()
+
+    def one_pass(words: Iterator[int], inputs: Items) -> Items:
+        buffer: list[Element] = []
+        front = 0
+
+        def drawn() -> Element:
+            index = (front + next(words) % left) % len(buffer)
+            element, buffer[index] = buffer[index], buffer[front]
+            return element
+
+        left = 0
+        for item in inputs:
+            if isinstance(item, OpError):
+                yield item
+                continue
+            if len(buffer) == capacity:
+                buffer[front - 1] = item
+            else:
+                buffer.append(item)
+            left += 1
+            if left == capacity:
+                yield drawn()
+                front, left = (front + 1) % len(buffer), left - 1
+        while left:
+            yield drawn()
+            front, left = (front + 1) % len(buffer), left - 1
+
+    def items() -> Items:
+        with lock:
+            own = philox.philox(next(seeds), next(seeds)) if reshuffles else stream
+        return one_pass(_words(own), source.items())
+
+    return Source(items, source.count)
