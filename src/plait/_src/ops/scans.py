@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from plait._src.core.dtypes import INDICES, NUMBERS
+from plait._src.core.dtypes import FLOATS, INDICES, NUMBERS
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T, Tidx
 from plait._src.core.tensor import Tensor
+from plait._src.ops.arithmetic import Abs
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.reductions import known_axes
+from plait._src.ops.transcendental import Exp, Log
 from plait._src.shapes.requirements import require_rank
 from plait._src.shapes.sizes import Shape
 
@@ -67,3 +69,23 @@ def cumprod_gradient(
     without = Cumprod(SelectV2(first_zero, 1, x), axis, exclusive=exclusive, reverse=reverse)
     divided = spread(result) / conjugate(SelectV2(is_zero, 1, x))
     return SelectV2(first_zero, spread(without), divided)
+
+
+@op(T=FLOATS, Tidx=INDICES, shape=scan_shape)
+def CumulativeLogsumexp(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
+    """log(Cumsum(exp(x))), without overflow."""
+    wide = x.astype(np.float64)
+    return _scan(np.logaddexp, wide, axis, exclusive, reverse).astype(x.dtype)
+
+
+@CumulativeLogsumexp.gradient
+def cumulative_logsumexp_gradient(
+    dy: Tensor, x: Tensor, axis: Tensor, *, exclusive: bool, reverse: bool, result: Tensor
+) -> Tensor:
+    # The sum of dy * exp(x - result) over later places, taken in logarithms, one sign at a time.
+    def part(chosen: Tensor) -> Tensor:
+        chosen &= result > -np.inf
+        logs = SelectV2(chosen, Log(Abs(SelectV2(chosen, dy, 1))) - result, x.dtype.min)
+        return Exp(CumulativeLogsumexp(logs, axis, exclusive=exclusive, reverse=not reverse) + x)
+
+    return part(dy > 0) - part(dy < 0)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import errors
-from plait._src.core.dtypes import ANY, INDICES
+from plait._src.core.dtypes import ANY, INDICES, resource
 from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T
@@ -45,7 +45,7 @@ def BroadcastGradientArgs(s0: T, s1: T) -> tuple[T, T]:
     return np.array(first, s0.dtype), np.array(second, s0.dtype)
 
 
-def _row_shape(indices: Fact, data: Fact) -> Shape:
+def row_shape(indices: Fact, data: Fact) -> Shape:
     """What is left of the shape of `data` after that of `indices`."""
     if indices.shape is None or data.shape is None:
         return None
@@ -59,7 +59,7 @@ def _row_shape(indices: Fact, data: Fact) -> Shape:
 def stitched_shape(indices: list[Fact], data: list[Fact]) -> Shape:
     if not indices or len(indices) != len(data):
         raise ShapeError("needs as many tensors of data as of indices, and at least one")
-    row = agreed_shape(list(map(_row_shape, indices, data)), "the rows")
+    row = agreed_shape(list(map(row_shape, indices, data)), "the rows")
     known = [fact.constant for fact in indices if fact.constant is not None]
     count: Size = symbol()
     if len(known) == len(indices):
@@ -91,6 +91,12 @@ def Snapshot(input: T) -> T:
     return input
 
 
+@op(T=ANY - {resource}, shape=same_fact, self_checking=True, stateful=True)
+def GuaranteeConst(input: T) -> T:
+    """`input`, which its author promises is the same on every run. Nothing relies on that."""
+    return input
+
+
 @op(T=ANY, shape=same_fact, self_checking=True)
 def PreventGradient(input: T, *, message: str = "") -> T:
     """`input`, whose gradient it is an error to ask for."""
@@ -102,6 +108,8 @@ def refuse_gradient(dy: Tensor, input: Tensor, *, message: str) -> Tensor:
     raise LookupError(f"Gradient explicitly disabled. Reason: {message}")
 
 
+GuaranteeConst.gradient(pass_on)
+GuaranteeConst.expansion(pass_on)
 Snapshot.gradient(pass_on)
 Snapshot.expansion(pass_on)
 PreventGradient.expansion(pass_on)

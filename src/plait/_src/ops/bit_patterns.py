@@ -1,0 +1,52 @@
+"""Ops that depend on how numbers are stored."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from plait._src.core import dtypes
+from plait._src.core.dtypes import NUMBERS, DType
+from plait._src.core.facts import Array, Fact
+from plait._src.core.registry import op
+from plait._src.core.signature import T
+from plait._src.core.tensor import Tensor
+from plait._src.ops.broadcasts import unbroadcast
+from plait._src.ops.creation import ZerosLike
+from plait._src.ops.elementwise import binary
+from plait._src.shapes.requirements import ShapeError, require_equal
+from plait._src.shapes.sizes import Shape
+
+
+def _recast_shape(shape: Shape, before: int, after: int) -> Shape:
+    if shape is None or before == after:
+        return shape
+    if before > after:
+        return (*shape, before // after)
+    if not shape:
+        raise ShapeError("cannot make a wider number of a scalar")
+    require_equal(shape[-1], after // before, "got a last axis of {}, but needs {}")
+    return shape[:-1]
+
+
+def bitcast_shape(input: Fact, *, type: DType) -> Shape:
+    if type not in NUMBERS:
+        raise TypeError(f"Bitcast cannot make {type.name}.")
+    return _recast_shape(input.shape, input.dtype.size, type.size)
+
+
+@op(T=NUMBERS, shape=bitcast_shape, dtype="type", differentiable=False)
+def Bitcast(input: T, *, type: DType) -> Array:
+    """The same bytes as another type. A narrower one adds a last axis, and a wider takes it."""
+    shape = _recast_shape(input.shape, input.itemsize, type.size)
+    return input.flatten().view(dtypes.numpy_dtype(type)).reshape(shape)  # type: ignore[arg-type]
+
+
+@binary(T=frozenset({dtypes.float32, dtypes.float64}))
+def NextAfter(x1: T, x2: T) -> T:
+    """The number next to `x1` on the way to `x2`."""
+    return np.nextafter(x1, x2)
+
+
+@NextAfter.gradient
+def next_after_gradient(dy: Tensor, x1: Tensor, x2: Tensor) -> tuple[Tensor, Tensor]:
+    return unbroadcast(dy, x1, x2), ZerosLike(x2)
