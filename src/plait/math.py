@@ -79,6 +79,25 @@ if TYPE_CHECKING:
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,
     )
+    from plait._src.api.special import (
+        bessel_i0 as bessel_i0,
+        bessel_i0e as bessel_i0e,
+        bessel_i1 as bessel_i1,
+        bessel_i1e as bessel_i1e,
+        betainc as betainc,
+        cumulative_logsumexp as cumulative_logsumexp,
+        digamma as digamma,
+        erfcinv as erfcinv,
+        erfinv as erfinv,
+        igamma as igamma,
+        igammac as igammac,
+        lbeta as lbeta,
+        lgamma as lgamma,
+        ndtri as ndtri,
+        nextafter as nextafter,
+        polygamma as polygamma,
+        zeta as zeta,
+    )
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,

@@ -80,6 +80,8 @@ if TYPE_CHECKING:
         ifft2d as ifft2d,
         ifft3d as ifft3d,
     )
+    from plait._src.api.image.augmentation import random_crop as random_crop
+    from plait._src.api.image.codecs import read_file as read_file, write_file as write_file
     from plait._src.api.indexing import (
         newaxis as newaxis,
         slice as slice,
@@ -99,6 +101,11 @@ if TYPE_CHECKING:
         uniform_unit_scaling_initializer as uniform_unit_scaling_initializer,
         variance_scaling_initializer as variance_scaling_initializer,
         zeros_initializer as zeros_initializer,
+    )
+    from plait._src.api.interchange import (
+        is_symbolic_tensor as is_symbolic_tensor,
+        make_ndarray as make_ndarray,
+        make_tensor_proto as make_tensor_proto,
     )
     from plait._src.api.linalg import matrix_transpose as matrix_transpose, tensordot as tensordot
     from plait._src.api.math import (
@@ -195,6 +202,16 @@ if TYPE_CHECKING:
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,
     )
+    from plait._src.api.special import (
+        betainc as betainc,
+        digamma as digamma,
+        igamma as igamma,
+        igammac as igammac,
+        lbeta as lbeta,
+        lgamma as lgamma,
+        polygamma as polygamma,
+        zeta as zeta,
+    )
     from plait._src.api.strings import as_string as as_string
     from plait._src.api.transcendental import (
         acos as acos,
@@ -290,6 +307,7 @@ if TYPE_CHECKING:
         reset_default_graph as reset_default_graph,
         tuple as tuple,
     )
+    from plait._src.api.v1.image import extract_image_patches as extract_image_patches
     from plait._src.api.v1.logs import get_logger as get_logger
     from plait._src.api.v1.math import (
         arg_max as arg_max,
@@ -415,6 +433,11 @@ if TYPE_CHECKING:
         resource_variables_enabled as resource_variables_enabled,
     )
     from plait._src.frontend.cases import case as case, switch_case as switch_case
+    from plait._src.frontend.custom_gradients import (
+        custom_gradient as custom_gradient,
+        grad_pass_through as grad_pass_through,
+        recompute_grad as recompute_grad,
+    )
     from plait._src.frontend.function import function as function
     from plait._src.frontend.functional_ops import (
         foldl as foldl,
@@ -425,6 +448,7 @@ if TYPE_CHECKING:
     from plait._src.frontend.gradients import (
         AggregationMethod as AggregationMethod,
         UnconnectedGradients as UnconnectedGradients,
+        hessians_v1 as hessians,
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module
@@ -447,10 +471,14 @@ if TYPE_CHECKING:
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape
     from plait._src.frontend.tensor_array import TensorArray as TensorArray
+    from plait._src.frontend.variable_creators import (
+        variable_creator_scope as variable_creator_scope,
+    )
     from plait._src.frontend.variables import (
         VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization,
     )
+    from plait._src.frontend.vectorizing import vectorized_map as vectorized_map
     from plait.compat.v1 import (
         app as app,
         bitwise as bitwise,
@@ -458,6 +486,7 @@ if TYPE_CHECKING:
         debugging as debugging,
         flags as flags,
         gfile as gfile,
+        image as image,
         initializers as initializers,
         layers as layers,
         linalg as linalg,
