@@ -5,6 +5,7 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait import (
+        autodiff as autodiff,
         autograph as autograph,
         bitwise as bitwise,
         compat as compat,
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
         distribute as distribute,
         dtypes as dtypes,
         errors as errors,
+        experimental as experimental,
         fold as fold,
+        image as image,
         initializers as initializers,
         io as io,
         linalg as linalg,
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
         nest as nest,
         nn as nn,
         optimizers as optimizers,
+        pickling as pickling,
         random as random,
         raw_ops as raw_ops,
         shapes as shapes,
@@ -106,6 +110,11 @@ if TYPE_CHECKING:
         tensor_scatter_nd_update as tensor_scatter_nd_update,
         where as where,
     )
+    from plait._src.api.interchange import (
+        is_symbolic_tensor as is_symbolic_tensor,
+        make_ndarray as make_ndarray,
+        make_tensor_proto as make_tensor_proto,
+    )
     from plait._src.api.linalg import matmul as matmul, norm as norm, tensordot as tensordot
     from plait._src.api.math import (
         abs as abs,
@@ -148,6 +157,10 @@ if TYPE_CHECKING:
         roll as roll,
         sort as sort,
         unique as unique,
+    )
+    from plait._src.api.partitions import (
+        dynamic_partition as dynamic_partition,
+        dynamic_stitch as dynamic_stitch,
     )
     from plait._src.api.printing import print as print
     from plait._src.api.reductions import (
@@ -229,6 +242,11 @@ if TYPE_CHECKING:
     from plait._src.core.tensor_shape import TensorShape as TensorShape
     from plait._src.frontend.cases import case as case, switch_case as switch_case
     from plait._src.frontend.control_flow import cond as cond, while_loop as while_loop
+    from plait._src.frontend.custom_gradients import (
+        custom_gradient as custom_gradient,
+        grad_pass_through as grad_pass_through,
+        recompute_grad as recompute_grad,
+    )
     from plait._src.frontend.function import function as function
     from plait._src.frontend.functional_ops import (
         foldl as foldl,
@@ -240,6 +258,7 @@ if TYPE_CHECKING:
         AggregationMethod as AggregationMethod,
         UnconnectedGradients as UnconnectedGradients,
         gradients as gradients,
+        hessians as hessians,
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module
@@ -262,10 +281,14 @@ if TYPE_CHECKING:
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape
     from plait._src.frontend.tensor_array import TensorArray as TensorArray
+    from plait._src.frontend.variable_creators import (
+        variable_creator_scope as variable_creator_scope,
+    )
     from plait._src.frontend.variables import (
         Variable as Variable,
         VariableAggregation as VariableAggregation,
         VariableSynchronization as VariableSynchronization,
     )
+    from plait._src.frontend.vectorizing import vectorized_map as vectorized_map
 
 export(globals())

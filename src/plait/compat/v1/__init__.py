@@ -178,6 +178,20 @@ if TYPE_CHECKING:
         sort as sort,
         unique as unique,
     )
+    from plait._src.api.partitions import (
+        dynamic_partition as dynamic_partition,
+        dynamic_stitch as dynamic_stitch,
+        segment_max as segment_max,
+        segment_mean as segment_mean,
+        segment_min as segment_min,
+        segment_prod as segment_prod,
+        segment_sum as segment_sum,
+        unsorted_segment_max as unsorted_segment_max,
+        unsorted_segment_mean as unsorted_segment_mean,
+        unsorted_segment_min as unsorted_segment_min,
+        unsorted_segment_prod as unsorted_segment_prod,
+        unsorted_segment_sqrt_n as unsorted_segment_sqrt_n,
+    )
     from plait._src.api.printing import print as print
     from plait._src.api.protos import (
         AttrValue as AttrValue,

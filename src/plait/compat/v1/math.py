@@ -54,6 +54,18 @@ if TYPE_CHECKING:
         zero_fraction as zero_fraction,
     )
     from plait._src.api.ordering import top_k as top_k
+    from plait._src.api.partitions import (
+        segment_max as segment_max,
+        segment_mean as segment_mean,
+        segment_min as segment_min,
+        segment_prod as segment_prod,
+        segment_sum as segment_sum,
+        unsorted_segment_max as unsorted_segment_max,
+        unsorted_segment_mean as unsorted_segment_mean,
+        unsorted_segment_min as unsorted_segment_min,
+        unsorted_segment_prod as unsorted_segment_prod,
+        unsorted_segment_sqrt_n as unsorted_segment_sqrt_n,
+    )
     from plait._src.api.reductions import (
         cumprod as cumprod,
         cumsum as cumsum,
