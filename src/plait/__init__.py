@@ -66,6 +66,13 @@ if TYPE_CHECKING:
         clip_by_value as clip_by_value,
     )
     from plait._src.api.complex_parts import complex as complex
+    from plait._src.api.counting import (
+        histogram_fixed_width as histogram_fixed_width,
+        histogram_fixed_width_bins as histogram_fixed_width_bins,
+        searchsorted as searchsorted,
+        unique_with_counts as unique_with_counts,
+        unravel_index as unravel_index,
+    )
     from plait._src.api.creation import (
         constant as constant,
         convert_to_tensor as convert_to_tensor,

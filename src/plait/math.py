@@ -5,6 +5,13 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.complex_parts import angle as angle, imag as imag, real as real
+    from plait._src.api.counting import (
+        bincount as bincount,
+        confusion_matrix as confusion_matrix,
+        in_top_k as in_top_k,
+        is_non_decreasing as is_non_decreasing,
+        is_strictly_increasing as is_strictly_increasing,
+    )
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,

@@ -6,21 +6,29 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.convolution import (
         atrous_conv2d as atrous_conv2d,
+        atrous_conv2d_transpose as atrous_conv2d_transpose,
         avg_pool as avg_pool,
         avg_pool1d as avg_pool1d,
         avg_pool2d as avg_pool2d,
         conv1d as conv1d,
+        conv1d_transpose as conv1d_transpose,
         conv2d as conv2d,
         conv2d_transpose as conv2d_transpose,
+        conv_transpose as conv_transpose,
         convolution as convolution,
         depthwise_conv2d as depthwise_conv2d,
         max_pool as max_pool,
         max_pool1d as max_pool1d,
         max_pool2d as max_pool2d,
+        pool as pool,
         separable_conv2d as separable_conv2d,
     )
+    from plait._src.api.counting import in_top_k as in_top_k
     from plait._src.api.losses import (
+        compute_average_loss as compute_average_loss,
         l2_loss as l2_loss,
+        log_poisson_loss as log_poisson_loss,
+        scale_regularization_loss as scale_regularization_loss,
         sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
         softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
         sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
@@ -35,8 +43,11 @@ if TYPE_CHECKING:
         embedding_lookup as embedding_lookup,
         gelu as gelu,
         leaky_relu as leaky_relu,
+        local_response_normalization as local_response_normalization,
+        local_response_normalization as lrn,
         log_softmax as log_softmax,
         moments as moments,
+        normalize_moments as normalize_moments,
         relu as relu,
         relu6 as relu6,
         selu as selu,
@@ -45,6 +56,7 @@ if TYPE_CHECKING:
         softplus as softplus,
         softsign as softsign,
         swish as swish,
+        weighted_moments as weighted_moments,
         zero_fraction as zero_fraction,
     )
     from plait._src.api.ordering import top_k as top_k
@@ -55,9 +67,20 @@ if TYPE_CHECKING:
     from plait._src.api.reductions import (
         l2_normalize as l2_normalize,
     )
+    from plait._src.api.sampled_losses import (
+        compute_accidental_hits as compute_accidental_hits,
+        nce_loss as nce_loss,
+        sampled_softmax_loss as sampled_softmax_loss,
+    )
     from plait._src.api.transcendental import (
         sigmoid as sigmoid,
         tanh as tanh,
+    )
+    from plait._src.api.volumes import (
+        avg_pool3d as avg_pool3d,
+        conv3d as conv3d,
+        conv3d_transpose as conv3d_transpose,
+        max_pool3d as max_pool3d,
     )
 
 export(globals())

@@ -48,6 +48,16 @@ if TYPE_CHECKING:
         imag as imag,
         real as real,
     )
+    from plait._src.api.counting import (
+        histogram_fixed_width as histogram_fixed_width,
+        histogram_fixed_width_bins as histogram_fixed_width_bins,
+        is_non_decreasing as is_non_decreasing,
+        is_strictly_increasing as is_strictly_increasing,
+        searchsorted as searchsorted,
+        setdiff1d as setdiff1d,
+        unique_with_counts as unique_with_counts,
+        unravel_index as unravel_index,
+    )
     from plait._src.api.creation import (
         eye as eye,
         fill as fill,

@@ -4,6 +4,10 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.counting import (
+        is_non_decreasing as is_non_decreasing,
+        is_strictly_increasing as is_strictly_increasing,
+    )
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_all_finite as assert_all_finite,
