@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         separable_conv2d as separable_conv2d,
     )
     from plait._src.api.counting import in_top_k as in_top_k
+    from plait._src.api.layouts import space_to_batch as space_to_batch
     from plait._src.api.losses import (
         compute_average_loss as compute_average_loss,
         l2_loss as l2_loss,

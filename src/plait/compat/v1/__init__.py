@@ -117,6 +117,14 @@ if TYPE_CHECKING:
         make_ndarray as make_ndarray,
         make_tensor_proto as make_tensor_proto,
     )
+    from plait._src.api.layouts import (
+        batch_to_space_nd as batch_to_space_nd,
+        bitcast as bitcast,
+        guarantee_const as guarantee_const,
+        parallel_stack as parallel_stack,
+        required_space_to_batch_paddings as required_space_to_batch_paddings,
+        space_to_batch_nd as space_to_batch_nd,
+    )
     from plait._src.api.linalg import matrix_transpose as matrix_transpose, tensordot as tensordot
     from plait._src.api.math import (
         abs as abs,
