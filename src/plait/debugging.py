@@ -25,6 +25,13 @@ if TYPE_CHECKING:
         assert_type as assert_type,
         check_numerics as check_numerics,
     )
+    from plait._src.api.shape_assertions import (
+        assert_proper_iterable as assert_proper_iterable,
+        assert_rank_in as assert_rank_in,
+        assert_same_float_dtype as assert_same_float_dtype,
+        assert_shapes as assert_shapes,
+        is_numeric_tensor as is_numeric_tensor,
+    )
     from plait._src.core.tracebacks import (
         disable_traceback_filtering as disable_traceback_filtering,
         enable_traceback_filtering as enable_traceback_filtering,

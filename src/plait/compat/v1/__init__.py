@@ -234,6 +234,11 @@ if TYPE_CHECKING:
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,
     )
+    from plait._src.api.shape_assertions import (
+        assert_proper_iterable as assert_proper_iterable,
+        assert_same_float_dtype as assert_same_float_dtype,
+        is_numeric_tensor as is_numeric_tensor,
+    )
     from plait._src.api.special import (
         betainc as betainc,
         digamma as digamma,

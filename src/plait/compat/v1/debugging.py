@@ -16,6 +16,12 @@ if TYPE_CHECKING:
         check_numerics as check_numerics,
     )
     from plait._src.api.math import is_finite as is_finite, is_inf as is_inf, is_nan as is_nan
+    from plait._src.api.shape_assertions import (
+        assert_proper_iterable as assert_proper_iterable,
+        assert_same_float_dtype as assert_same_float_dtype,
+        assert_shapes as assert_shapes,
+        is_numeric_tensor as is_numeric_tensor,
+    )
     from plait._src.api.v1.debugging import (
         assert_equal as assert_equal,
         assert_greater as assert_greater,
