@@ -146,5 +146,6 @@ if TYPE_CHECKING:
         xlog1py as xlog1py,
         xlogy as xlogy,
     )
+    from plait.math import special as special
 
 export(globals())
