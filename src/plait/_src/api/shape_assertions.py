@@ -35,8 +35,7 @@ def _rank(x: Tensor) -> Tensor:
     return Rank(x) if x.ndim is None else convert_to_tensor(x.ndim)
 
 
-def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = None) -> Any:
-    """Assert one of several ranks. One that is known to be wrong is a `ValueError`."""
+def require_rank_in(x: Any, ranks: Any, data: Any, message: Any, summarize: Any, name: Any) -> Any:
     x, ranks = convert_to_tensor(x), list(ranks)
     allowed = [convert_to_tensor(rank) for rank in ranks]
     for rank in allowed:
@@ -45,8 +44,13 @@ def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = N
         if rank.ndim not in (0, None):
             raise ValueError(f"A rank must be a scalar, but its shape is {rank.shape}.")
     holds, report = reduce_any(Equal(Pack(allowed), _rank(x))), f"The rank must be in {ranks}"
-    with control_dependencies([_require_of_shape(holds, report, x, None, message, None)]):
+    with control_dependencies([_require_of_shape(holds, report, x, data, message, summarize)]):
         return NoOp(name=name or "assert_rank_in")
+
+
+def assert_rank_in(x: Any, ranks: Any, message: Any = None, name: str | None = None) -> Any:
+    """Assert one of several ranks. One that is known to be wrong is a `ValueError`."""
+    return require_rank_in(x, ranks, None, message, None, name)
 
 
 def _is_rest(entry: Any) -> bool:
