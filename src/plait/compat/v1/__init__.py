@@ -310,6 +310,13 @@ if TYPE_CHECKING:
         py_func as py_func,
         while_loop as while_loop,
     )
+    from plait._src.api.v1.counting import (
+        assert_rank_in as assert_rank_in,
+        batch_to_space as batch_to_space,
+        bincount as bincount,
+        confusion_matrix as confusion_matrix,
+        space_to_batch as space_to_batch,
+    )
     from plait._src.api.v1.debugging import (
         Print as Print,
         assert_equal as assert_equal,

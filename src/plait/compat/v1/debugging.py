@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         assert_shapes as assert_shapes,
         is_numeric_tensor as is_numeric_tensor,
     )
+    from plait._src.api.v1.counting import assert_rank_in as assert_rank_in
     from plait._src.api.v1.debugging import (
         assert_equal as assert_equal,
         assert_greater as assert_greater,

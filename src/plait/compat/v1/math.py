@@ -126,6 +126,11 @@ if TYPE_CHECKING:
         xdivy as xdivy,
         xlogy as xlogy,
     )
+    from plait._src.api.v1.counting import (
+        bincount as bincount,
+        confusion_matrix as confusion_matrix,
+        in_top_k as in_top_k,
+    )
     from plait._src.api.v1.math import (
         argmax as argmax,
         argmin as argmin,

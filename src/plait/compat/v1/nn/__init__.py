@@ -6,12 +6,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.convolution import (
         atrous_conv2d as atrous_conv2d,
+        atrous_conv2d_transpose as atrous_conv2d_transpose,
         avg_pool1d as avg_pool1d,
+        conv1d_transpose as conv1d_transpose,
+        conv_transpose as conv_transpose,
         max_pool1d as max_pool1d,
         max_pool2d as max_pool2d,
     )
     from plait._src.api.losses import (
+        compute_average_loss as compute_average_loss,
         l2_loss as l2_loss,
+        log_poisson_loss as log_poisson_loss,
+        scale_regularization_loss as scale_regularization_loss,
         sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
     )
     from plait._src.api.nn import (
@@ -19,6 +25,9 @@ if TYPE_CHECKING:
         bias_add as bias_add,
         elu as elu,
         leaky_relu as leaky_relu,
+        local_response_normalization as local_response_normalization,
+        local_response_normalization as lrn,
+        normalize_moments as normalize_moments,
         relu as relu,
         relu6 as relu6,
         selu as selu,
@@ -29,7 +38,13 @@ if TYPE_CHECKING:
     )
     from plait._src.api.ordering import top_k as top_k
     from plait._src.api.reductions import l2_normalize as l2_normalize
+    from plait._src.api.sampled_losses import (
+        compute_accidental_hits as compute_accidental_hits,
+        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+        uniform_candidate_sampler as uniform_candidate_sampler,
+    )
     from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
+    from plait._src.api.v1.counting import in_top_k as in_top_k, space_to_batch as space_to_batch
     from plait._src.api.v1.nn import (
         avg_pool as avg_pool,
         avg_pool as avg_pool2d,
@@ -59,10 +74,18 @@ if TYPE_CHECKING:
         weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
         xw_plus_b as xw_plus_b,
     )
+    from plait._src.api.v1.nn_variants import (
+        conv3d as conv3d,
+        nce_loss as nce_loss,
+        pool as pool,
+        sampled_softmax_loss as sampled_softmax_loss,
+        weighted_moments as weighted_moments,
+    )
     from plait._src.api.v1.pixel_blocks import (
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,
     )
+    from plait._src.api.volumes import avg_pool3d as avg_pool3d, max_pool3d as max_pool3d
     from plait.compat.v1.nn import rnn_cell as rnn_cell
 
 export(globals())
