@@ -4,7 +4,14 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.generators import (
+        Generator as Generator,
+        create_rng_state as create_rng_state,
+        get_global_generator as get_global_generator,
+        set_global_generator as set_global_generator,
+    )
     from plait._src.api.random import (
+        Algorithm as Algorithm,
         normal as normal,
         set_seed as set_seed,
         stateless_normal as stateless_normal,
@@ -12,6 +19,19 @@ if TYPE_CHECKING:
         stateless_uniform as stateless_uniform,
         truncated_normal as truncated_normal,
         uniform as uniform,
+    )
+    from plait._src.api.sampled_losses import (
+        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+        uniform_candidate_sampler as uniform_candidate_sampler,
+    )
+    from plait._src.api.sampling import (
+        categorical as categorical,
+        fold_in as fold_in,
+        gamma as gamma,
+        poisson as poisson,
+        shuffle as shuffle,
+        split as split,
+        stateless_categorical as stateless_categorical,
     )
 
 export(globals())

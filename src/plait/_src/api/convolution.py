@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import arrays
+from plait._src.api import arrays, reductions, volumes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops.convolution import Conv2D, Conv2DBackpropInput
@@ -16,17 +16,21 @@ from plait._src.ops.pooling import AvgPool, MaxPool
 
 __all__ = [
     "atrous_conv2d",
+    "atrous_conv2d_transpose",
     "avg_pool",
     "avg_pool1d",
     "avg_pool2d",
     "conv1d",
+    "conv1d_transpose",
     "conv2d",
     "conv2d_transpose",
+    "conv_transpose",
     "convolution",
     "depthwise_conv2d",
     "max_pool",
     "max_pool1d",
     "max_pool2d",
+    "pool",
     "separable_conv2d",
 ]
 
@@ -125,9 +129,7 @@ def _spatial_rank(rank: int | None, data_format: str | None) -> int:
     if rank is None and data_format is None:
         raise ValueError("The number of spatial axes must be known, from a rank or a data format.")
     spatial = (len(data_format or "") if rank is None else rank) - 2
-    if spatial == 3:
-        raise NotImplementedError("Windows over three spatial axes are not supported.")
-    if spatial not in (1, 2):
+    if spatial not in (1, 2, 3):
         raise ValueError(f"Expected a tensor of rank 3, 4 or 5, but its rank is {rank}.")
     return spatial
 
@@ -141,10 +143,11 @@ def convolution(
     dilations: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    """`conv1d` or `conv2d`, by the rank of `filters`."""
+    """`conv1d`, `conv2d` or `conv3d`, by the rank of `filters`."""
     input = convert_to_tensor(input)
     filters = convert_to_tensor(filters, dtype_hint=input.dtype)
-    convolve = conv1d if _spatial_rank(filters.ndim or input.ndim, data_format) == 1 else conv2d
+    kinds: Any = conv1d, conv2d, volumes.conv3d
+    convolve = kinds[_spatial_rank(filters.ndim or input.ndim, data_format) - 1]
     return convolve(input, filters, strides, padding, data_format, dilations, name)
 
 
@@ -169,6 +172,53 @@ def conv2d_transpose(
     attributes = window_attributes(2, padding, data_format, strides=strides, dilations=dilations)
     name = name or "conv2d_transpose"
     return Conv2DBackpropInput(output_shape, filters, input, name=name, **attributes)
+
+
+def conv1d_transpose(
+    input: Any,
+    filters: Any,
+    output_shape: Any,
+    strides: Any,
+    padding: Any = "SAME",
+    data_format: str | None = "NWC",
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """The transpose of `conv1d`. `filters` is [width, channels out, in]."""
+    attributes = window_attributes(1, padding, data_format, strides=strides, dilations=dilations)
+    input, sizes = convert_to_tensor(input), convert_to_tensor(output_shape)
+    filters = arrays.expand_dims(convert_to_tensor(filters, dtype_hint=input.dtype), 0)
+    axis = attributes["data_format"].index("H")
+    shape = arrays.concat([sizes[:axis], [1], sizes[axis:]], 0)
+    return _on_sequences(
+        lambda x: Conv2DBackpropInput(shape, filters, x, name=name, **attributes),
+        input,
+        data_format,
+    )
+
+
+def conv_transpose(
+    input: Any,
+    filters: Any,
+    output_shape: Any,
+    strides: Any,
+    padding: Any = "SAME",
+    data_format: str | None = None,
+    dilations: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """The transpose of `convolution`, for as many axes as `output_shape` has."""
+    output_shape = convert_to_tensor(output_shape)
+    kinds: Any = conv1d_transpose, conv2d_transpose, volumes.conv3d_transpose
+    transpose = kinds[_spatial_rank(output_shape.shape.with_rank(1)[0], data_format) - 1]
+    return transpose(input, filters, output_shape, strides, padding, data_format, dilations, name)
+
+
+def atrous_conv2d_transpose(
+    value: Any, filters: Any, output_shape: Any, rate: int, padding: Any, name: str | None = None
+) -> Tensor:
+    """The transpose of `atrous_conv2d`."""
+    return conv2d_transpose(value, filters, output_shape, 1, padding, dilations=rate, name=name)
 
 
 def depthwise_conv2d(
@@ -216,6 +266,8 @@ def _pool(
 ) -> Tensor:
     input = convert_to_tensor(input)
     spatial = spatial or _spatial_rank(input.ndim, layout)
+    if spatial == 3:
+        return volumes.pool_volumes(op, input, ksize, strides, padding, layout, name)
     attributes = window_attributes(spatial, padding, layout, ksize=ksize, strides=strides)
     if op is AvgPool and "explicit_paddings" in attributes:
         raise ValueError("An average pool takes only SAME or VALID padding.")
@@ -227,7 +279,7 @@ def _pool(
 def max_pool(
     input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any = None, name: Any = None
 ) -> Tensor:
-    """The largest element of each window of sequences or images."""
+    """The largest element of each window of sequences, images or volumes."""
     return _pool(MaxPool, None, input, ksize, strides, padding, data_format, name)
 
 
@@ -248,7 +300,7 @@ def max_pool2d(
 def avg_pool(
     input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any = None, name: Any = None
 ) -> Tensor:
-    """The mean of each window of sequences or images."""
+    """The mean of each window of sequences, images or volumes."""
     return _pool(AvgPool, None, input, ksize, strides, padding, data_format, name)
 
 
@@ -264,3 +316,35 @@ def avg_pool2d(
 ) -> Tensor:
     """The mean of each window of images."""
     return _pool(AvgPool, 2, input, ksize, strides, padding, data_format, name)
+
+
+def pool(
+    input: Any,
+    window_shape: Any,
+    pooling_type: str,
+    strides: Any = None,
+    padding: Any = "VALID",
+    data_format: Any = None,
+    dilations: Any = None,
+    name: Any = None,
+) -> Tensor:
+    """The "MAX" or the "AVG" of each window, whose elements may be `dilations` apart."""
+    if pooling_type not in ("MAX", "AVG"):
+        raise ValueError(f"`pooling_type` must be MAX or AVG, not {pooling_type!r}.")
+    input, spatial = convert_to_tensor(input), _spatial_rank(len(window_shape) + 2, None)
+    input.shape.assert_has_rank(spatial + 2)
+    is_first = (data_format or "").startswith("NC")
+    steps = volumes.spatial_numbers(strides, "strides", spatial, is_first)
+    gaps = volumes.spatial_numbers(dilations, "dilations", spatial, is_first)
+    if any(map(operator.gt, steps, window_shape)):
+        raise ValueError(f"The strides {steps} cannot exceed the window {window_shape}.")
+    if max(gaps) == 1:
+        op = MaxPool if pooling_type == "MAX" else AvgPool
+        return _pool(op, spatial, input, window_shape, steps, padding, data_format, name)
+    if padding != "VALID" or max(steps) > 1:
+        raise ValueError("A pool with dilations needs VALID padding and strides of 1.")
+    combine = reductions.reduce_max if pooling_type == "MAX" else reductions.reduce_mean
+    for axis, (size, gap) in enumerate(zip(window_shape, gaps, strict=True), 1 + is_first):
+        cuts = [slice(tap * gap, (tap + 1 - size) * gap or None) for tap in range(size)]
+        input = combine(arrays.stack([input[(*[slice(None)] * axis, cut)] for cut in cuts]), 0)
+    return arrays.identity(input, name)

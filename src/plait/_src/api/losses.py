@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
-from plait._src.api import arrays, creation
-from plait._src.api.math import cast
+from plait._src.api import arrays, creation, debugging
+from plait._src.api.math import cast, divide_no_nan
+from plait._src.api.reductions import reduce_sum
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops import losses
@@ -13,10 +15,13 @@ from plait._src.ops.activations import Softplus
 from plait._src.ops.arithmetic import AddV2
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.reductions import Prod
-from plait._src.ops.transcendental import Exp, Log1p
+from plait._src.ops.transcendental import Exp, Log, Log1p
 
 __all__ = [
+    "compute_average_loss",
     "l2_loss",
+    "log_poisson_loss",
+    "scale_regularization_loss",
     "sigmoid_cross_entropy_with_logits",
     "softmax_cross_entropy_with_logits",
     "sparse_softmax_cross_entropy_with_logits",
@@ -122,3 +127,47 @@ def weighted_cross_entropy_with_logits(
     labels, logits = _matching(labels, logits)
     weight = 1 + (convert_to_tensor(pos_weight, dtype_hint=logits.dtype) - 1) * labels
     return AddV2((1 - labels) * logits, weight * Softplus(-logits), name=name or "logistic_loss")
+
+
+def log_poisson_loss(
+    targets: Any, log_input: Any, compute_full_loss: bool = False, name: str | None = None
+) -> Tensor:
+    """-log of the chance of counts `targets` at rates exp(log_input), less log(targets!).
+
+    The full loss adds Stirling's approximation of that term.
+    """
+    targets, log_input = _matching(targets, log_input)
+    loss = Exp(log_input) - log_input * targets
+    if not compute_full_loss:
+        return arrays.identity(loss, name)
+    stirling = targets * Log(targets) - targets + 0.5 * Log(2 * math.pi * targets)
+    return AddV2(loss, SelectV2((targets >= 0) & (targets <= 1), 0, stirling), name=name)
+
+
+def compute_average_loss(
+    per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None
+) -> Tensor:
+    """The weighted sum of the losses over the size of the batch, or 0 for an empty one."""
+    losses = convert_to_tensor(per_example_loss)
+    if sample_weight is not None:
+        weights = cast(sample_weight, losses.dtype)
+        # Weights may have one axis of size 1 more than the losses, or one less.
+        if weights.ndim and losses.ndim is not None:
+            if weights.ndim == losses.ndim + 1:
+                weights = arrays.squeeze(weights, [-1])
+            elif weights.ndim == losses.ndim - 1:
+                weights = arrays.expand_dims(weights, -1)
+        losses *= weights
+    size = arrays.shape(losses)[0] if global_batch_size is None else global_batch_size
+    size = convert_to_tensor(size)
+    size.shape.assert_has_rank(0)
+    if not size.dtype.is_integer:
+        raise TypeError(f"`global_batch_size` must be an integer, not a {size.dtype.name}.")
+    if global_batch_size is not None:
+        debugging.assert_non_negative(size, message="`global_batch_size` cannot be negative.")
+    return divide_no_nan(reduce_sum(losses), cast(size, losses.dtype))
+
+
+def scale_regularization_loss(regularization_loss: Any) -> Tensor:
+    """The sum of the losses over the number of replicas, which is 1."""
+    return reduce_sum(regularization_loss)

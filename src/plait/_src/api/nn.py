@@ -9,10 +9,11 @@ from typing import Any
 
 from plait._src.api import arrays, creation, indexing, random
 from plait._src.api.clipping import clip_by_norm
-from plait._src.api.math import cast
-from plait._src.api.reductions import reduce_mean
-from plait._src.core import dtypes
+from plait._src.api.math import add_n, cast, divide_no_nan
+from plait._src.api.reductions import reduce_mean, reduce_sum
+from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.graph import executing_eagerly
 from plait._src.core.tensor import Tensor
 from plait._src.ops import activations
 from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
@@ -32,8 +33,10 @@ __all__ = [
     "embedding_lookup",
     "gelu",
     "leaky_relu",
+    "local_response_normalization",
     "log_softmax",
     "moments",
+    "normalize_moments",
     "relu",
     "relu6",
     "selu",
@@ -42,8 +45,16 @@ __all__ = [
     "softplus",
     "softsign",
     "swish",
+    "weighted_moments",
     "zero_fraction",
 ]
+
+
+def _refusal(message: str) -> Exception:
+    """The error of an op that refuses its arguments: when it runs, or when it is built."""
+    if executing_eagerly():
+        return errors.InvalidArgumentError(None, None, message)
+    return ValueError(message)
 
 
 def relu(features: Any, name: str | None = None) -> Tensor:
@@ -169,6 +180,56 @@ def moments(
     mean = reduce_mean(x, axes, keepdims=True)
     variance = reduce_mean(SquaredDifference(x, arrays.stop_gradient(mean)), axes, keepdims)
     return mean if keepdims else reduce_mean(mean, axes), variance
+
+
+def weighted_moments(
+    x: Any, axes: Any, frequency_weights: Any, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """`moments`, with each element counted by its weight. With no weight, both are 0."""
+    x = convert_to_tensor(x)
+    if x.dtype is dtypes.float16:
+        mean, variance = weighted_moments(
+            cast(x, dtypes.float32), axes, frequency_weights, keepdims
+        )
+        return cast(mean, x.dtype), cast(variance, x.dtype)
+    weights = cast(frequency_weights, x.dtype) + creation.zeros_like(x)
+
+    def average(values: Tensor, keepdims: bool) -> Tensor:
+        total = reduce_sum(weights * values, axes, keepdims)
+        return divide_no_nan(total, reduce_sum(weights, axes, keepdims))
+
+    mean = average(x, True)
+    variance = average(SquaredDifference(x, mean), keepdims)
+    return mean if keepdims else reduce_sum(mean, axes), variance
+
+
+def normalize_moments(
+    counts: Any, mean_ss: Any, variance_ss: Any, shift: Any, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance, from the sums of x - shift and of its square."""
+    share = 1 / convert_to_tensor(counts)
+    mean = share * mean_ss
+    return mean if shift is None else mean + shift, share * variance_ss - mean * mean
+
+
+def local_response_normalization(
+    input: Any,
+    depth_radius: int = 5,
+    bias: float = 1,
+    alpha: float = 1,
+    beta: float = 0.5,
+    name: str | None = None,
+) -> Tensor:
+    """Images over (bias + alpha * the sum of the squares of nearby channels) ** beta."""
+    x = convert_to_tensor(input)
+    if x.ndim not in (None, 4):
+        raise _refusal(f"The input must have rank 4, but its shape is {x.shape}.")
+    if depth_radius < 0:
+        raise _refusal(f"`depth_radius` cannot be negative, but it is {depth_radius}.")
+    squares = arrays.pad(x * x, [[0, 0]] * 3 + [[depth_radius] * 2])
+    reach = 2 * depth_radius
+    nearby = add_n([squares[..., start : start - reach or None] for start in range(reach + 1)])
+    return Mul(x, (bias + alpha * nearby) ** -beta, name=name or "LRN")
 
 
 def batch_normalization(

@@ -14,6 +14,11 @@ _OUTPUTS = {
     "BroadcastArgs": "r0",
     "BroadcastGradientArgs": "r0 r1",
     "Cross": "product",
+    "ComputeAccidentalHits": "indices ids weights",
+    **dict.fromkeys(
+        ("LogUniformCandidateSampler", "UniformCandidateSampler"),
+        "sampled_candidates true_expected_count sampled_expected_count",
+    ),
     "DynamicStitch": "merged",
     "LogMatrixDeterminant": "sign log_abs_determinant",
     "Lu": "lu p",
@@ -46,6 +51,17 @@ _OUTPUTS = {
     **dict.fromkeys(("EmptyTensorList", "TensorListReserve"), "handle"),
     **dict.fromkeys(("IsVariableInitialized", "VarIsInitializedOp"), "is_initialized"),
     **dict.fromkeys(("ResizeBilinear", "ResizeNearestNeighbor"), "resized_images"),
+    **dict.fromkeys(("ResizeArea", "ResizeBicubic", "ScaleAndTranslate"), "resized_images"),
+    **dict.fromkeys(("DecodeBmp", "DecodeGif", "DecodeImage", "DecodeJpeg", "DecodePng"), "image"),
+    **dict.fromkeys(("EncodeJpeg", "EncodeJpegVariableQuality", "EncodePng"), "contents"),
+    "CombinedNonMaxSuppression": "nmsed_boxes nmsed_scores nmsed_classes valid_detections",
+    "CropAndResize": "crops",
+    "ExtractImagePatches": "patches",
+    "NonMaxSuppressionV3": "selected_indices",
+    "NonMaxSuppressionV5": "selected_indices selected_scores valid_outputs",
+    "ReadFile": "contents",
+    "SampleDistortedBoundingBoxV2": "begin size bboxes",
+    "StatelessSampleDistortedBoundingBox": "begin size bboxes",
     **dict.fromkeys(("Variable", "VariableV2"), "ref"),
 }
 _NORMALIZED = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"
@@ -57,6 +73,7 @@ _INPUTS = {
 }
 
 _DEFAULT_TYPES = {
+    "T_threshold": dtypes.float32,
     "Tcomplex": dtypes.complex64,
     "Treal": dtypes.float32,
     **dict.fromkeys(("Tblock_shape", "Tcrops"), dtypes.int32),
@@ -65,6 +82,10 @@ _DEFAULT_TYPES = {
     **dict.fromkeys(("TI", "Tindex", "Tlabels", "Tlen", "Tseed"), dtypes.int64),
 }
 _DEFAULT_T = {
+    "EncodePng": dtypes.uint8,
+    **dict.fromkeys(("AdjustContrastv2", "AdjustHue", "AdjustSaturation"), dtypes.float32),
+    **dict.fromkeys(("HSVToRGB", "RGBToHSV"), dtypes.float32),
+    **dict.fromkeys(("NonMaxSuppressionV3", "NonMaxSuppressionV5"), dtypes.float32),
     "Where": dtypes.bool,
     **dict.fromkeys(("ComplexAbs", "Conj"), dtypes.complex64),
     **dict.fromkeys(("Angle", "Imag", "Real"), dtypes.complex64),

@@ -4,6 +4,10 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.training.coordinator import Coordinator as Coordinator
+    from plait._src.api.training.moving_averages import (
+        ExponentialMovingAverage as ExponentialMovingAverage,
+    )
     from plait._src.api.v1.decays import (
         exponential_decay as exponential_decay,
     )

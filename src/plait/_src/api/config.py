@@ -1,0 +1,182 @@
+"""`tf.config`, for a machine with one CPU. Logical devices are labels for it."""
+
+from __future__ import annotations
+
+import dataclasses
+import types
+from typing import Any, NamedTuple
+
+from plait._src.api.device_specs import DeviceSpec
+from plait._src.core.graph import executing_eagerly
+
+
+class PhysicalDevice(NamedTuple):
+    """A piece of hardware."""
+
+    name: str
+    device_type: str
+
+
+class LogicalDevice(NamedTuple):
+    """A device that ops can be labelled with."""
+
+    name: str
+    device_type: str
+
+
+class LogicalDeviceConfiguration(NamedTuple):
+    """One of the logical devices that a physical one is divided into."""
+
+    memory_limit: int | None = None
+    experimental_priority: int | None = None
+    experimental_device_ordinal: int | None = None
+
+
+_CPU = PhysicalDevice("/physical_device:CPU:0", "CPU")
+
+
+@dataclasses.dataclass
+class _Settings:
+    is_visible: bool = True
+    parts: list[LogicalDeviceConfiguration] | None = None
+    soft_placement: bool = True
+    intra_op_threads: int = 0
+    inter_op_threads: int = 0
+    tensor_float_32: bool = True
+    jit: str = ""
+    optimizer_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+
+_settings = _Settings()
+
+
+def _require_cpu(device: Any) -> None:
+    if device != _CPU:
+        raise ValueError(f"{device!r} is not one of the physical devices.")
+
+
+def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The CPU, unless another type is asked for."""
+    return [_CPU] if device_type in (None, "CPU") else []
+
+
+def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
+    """The CPU, or the parts that it was divided into, unless another type is asked for."""
+    count = len(_settings.parts or [None]) * len(list_physical_devices(device_type))
+    return [LogicalDevice(f"/device:CPU:{index}", "CPU") for index in range(count)]
+
+
+def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The physical devices that have not been hidden."""
+    return list_physical_devices(device_type) if _settings.is_visible else []
+
+
+def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
+    """Hide the devices of `device_type` that are not among `devices`. Ops still run on the CPU."""
+    devices = devices if isinstance(devices, list) else [devices]
+    for device in devices:
+        _require_cpu(device)
+        if device_type not in (None, "CPU"):
+            raise ValueError(f"{device!r} is not a device of type {device_type}.")
+    if device_type in (None, "CPU"):
+        _settings.is_visible = bool(devices)
+
+
+def get_logical_device_configuration(device: PhysicalDevice) -> Any:
+    """The parts that `device` was divided into, or `None`."""
+    _require_cpu(device)
+    return _settings.parts
+
+
+def set_logical_device_configuration(device: PhysicalDevice, logical_devices: Any) -> None:
+    """Divide the CPU into logical devices."""
+    _require_cpu(device)
+    if any(option is not None for part in logical_devices for option in part):
+        raise ValueError("A logical CPU takes no memory limit, priority or ordinal.")
+    _settings.parts = list(logical_devices)
+
+
+def get_memory_growth(device: PhysicalDevice) -> None:
+    """`None`: only a GPU has this setting."""
+    _require_cpu(device)
+
+
+def set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
+    """An error for the CPU, as in TensorFlow: only a GPU has this setting."""
+    _require_cpu(device)
+    raise ValueError("Memory growth can be set only on a GPU.")
+
+
+def get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+    """What is known of `device`, which for the CPU is nothing."""
+    _require_cpu(device)
+    return {}
+
+
+def get_soft_device_placement() -> bool:
+    """What `set_soft_device_placement` set."""
+    return _settings.soft_placement
+
+
+def set_soft_device_placement(enabled: bool) -> None:
+    """Note the choice. Ops labelled with a missing device run on the CPU either way."""
+    _settings.soft_placement = enabled
+
+
+def get_intra_op_parallelism_threads() -> int:
+    """The number of threads that was asked for within an op, or 0."""
+    return _settings.intra_op_threads
+
+
+def set_intra_op_parallelism_threads(num_threads: int) -> None:
+    """Note the choice. It is `PLAIT_THREADS` that sizes the pool of threads."""
+    _settings.intra_op_threads = num_threads
+
+
+def get_inter_op_parallelism_threads() -> int:
+    """The number of ops that may run at once, or 0."""
+    return _settings.inter_op_threads
+
+
+def set_inter_op_parallelism_threads(num_threads: int) -> None:
+    """Note the limit, which is always met: a graph runs one op at a time."""
+    _settings.inter_op_threads = num_threads
+
+
+def tensor_float_32_execution_enabled() -> bool:
+    """Whether a GPU would be allowed to multiply at lower precision."""
+    return _settings.tensor_float_32
+
+
+def enable_tensor_float_32_execution(enabled: bool) -> None:
+    """Note the choice, which concerns only GPUs."""
+    _settings.tensor_float_32 = enabled
+
+
+def get_jit() -> str:
+    """What `set_jit` set: "autoclustering", or nothing."""
+    return _settings.jit
+
+
+def set_jit(enabled: bool | str) -> None:
+    """Note the choice. Graphs are compiled either way."""
+    _settings.jit = "autoclustering" if enabled in (True, "autoclustering") else ""
+
+
+def get_experimental_options() -> dict[str, Any]:
+    """What `set_experimental_options` set."""
+    return dict(_settings.optimizer_options)
+
+
+def set_experimental_options(options: dict[str, Any]) -> None:
+    """Note options for TensorFlow's graph optimizer, which change no result."""
+    if options.get("auto_mixed_precision_onednn_bfloat16") or options.get(
+        "auto_mixed_precision_mkl"
+    ):
+        raise NotImplementedError("Automatic mixed precision is not supported.")
+    _settings.optimizer_options.update(options)
+
+
+def context() -> Any:
+    """What libraries ask of TensorFlow's private eager context: the mode, and the device."""
+    return types.SimpleNamespace(executing_eagerly=executing_eagerly, device_spec=DeviceSpec())

@@ -1,0 +1,252 @@
+"""`tf.distribute` with one replica, where a value is its own sum and variables are ordinary."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import enum
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from plait._src.api import arrays, reductions
+from plait._src.api.device_specs import DeviceSpec
+from plait._src.frontend import nest, scopes
+from plait._src.frontend.autograph import convert
+
+
+class ReduceOp(enum.Enum):
+    """How the values of the replicas are combined."""
+
+    SUM = "SUM"
+    MEAN = "MEAN"
+
+
+def _reduce_op(value: Any) -> ReduceOp:
+    return ReduceOp(value.upper() if isinstance(value, str) else value)
+
+
+@dataclasses.dataclass(frozen=True)
+class InputContext:
+    """Which of the input pipelines a function is asked to build."""
+
+    num_input_pipelines: int = 1
+    input_pipeline_id: int = 0
+    num_replicas_in_sync: int = 1
+
+    def get_per_replica_batch_size(self, global_batch_size: int) -> int:
+        """One replica's share of a batch."""
+        share, rest = divmod(global_batch_size, self.num_replicas_in_sync)
+        if rest:
+            raise ValueError(f"The replicas cannot share a batch of {global_batch_size} evenly.")
+        return share
+
+
+@dataclasses.dataclass(frozen=True)
+class ValueContext:
+    """Which replica a function is asked to make a value for."""
+
+    replica_id_in_sync_group: int = 0
+    num_replicas_in_sync: int = 1
+
+
+class _Mode(threading.local):
+    strategy: Strategy | None = None
+    is_across = False
+
+
+_mode = _Mode()
+
+
+@contextlib.contextmanager
+def _entered(strategy: Strategy, is_across: bool) -> Iterator[Strategy]:
+    before = _mode.strategy, _mode.is_across
+    if has_strategy() and strategy is not _mode.strategy:
+        raise RuntimeError("The scopes of two strategies cannot be mixed.")
+    _mode.strategy, _mode.is_across = strategy, is_across
+    try:
+        yield strategy
+    finally:
+        _mode.strategy, _mode.is_across = before
+
+
+class ReplicaContext:
+    """What a function that `Strategy.run` calls knows of its place."""
+
+    num_replicas_in_sync = 1
+
+    def __init__(self, strategy: Strategy, replica_id_in_sync_group: int = 0) -> None:
+        self.strategy, self._replica_id = strategy, replica_id_in_sync_group
+
+    @property
+    def replica_id_in_sync_group(self) -> Any:
+        return arrays.identity(self._replica_id)
+
+    def all_reduce(self, reduce_op: Any, value: Any, options: Any = None) -> Any:
+        """The sum or the mean of `value` over the replicas."""
+        _reduce_op(reduce_op)
+        return nest.map_structure(arrays.identity, value, expand_composites=True)
+
+    def all_gather(self, value: Any, axis: int, options: Any = None) -> Any:
+        """The values of the replicas, joined along `axis`."""
+        return nest.map_structure(arrays.identity, value)
+
+    def merge_call(self, merge_fn: Callable[..., Any], args: Any = (), kwargs: Any = None) -> Any:
+        """Call `merge_fn(strategy, ...)` once for all the replicas."""
+        with _entered(self.strategy, is_across=True):
+            return merge_fn(self.strategy, *args, **(kwargs or {}))
+
+
+class StrategyExtended:
+    """What optimizers need of a strategy."""
+
+    def __init__(self, device: str) -> None:
+        self.worker_devices = self.parameter_devices = (device,)
+
+    def colocate_vars_with(self, colocate_with_variable: Any) -> Any:
+        """A scope for variables that belong on the same device, as all do."""
+        return contextlib.nullcontext()
+
+    def reduce_to(self, reduce_op: Any, value: Any, destinations: Any, options: Any = None) -> Any:
+        """The sum or the mean of `value` over the replicas."""
+        _reduce_op(reduce_op)
+        return value
+
+    def batch_reduce_to(
+        self, reduce_op: Any, value_destination_pairs: Any, options: Any = None
+    ) -> Any:
+        """`reduce_to` for each pair."""
+        return [self.reduce_to(reduce_op, *pair) for pair in value_destination_pairs]
+
+    def update(
+        self,
+        var: Any,
+        fn: Callable[..., Any],
+        args: Any = (),
+        kwargs: Any = None,
+        group: bool = True,
+    ) -> Any:
+        """Call `fn(var, ...)`. Unless `group`, each result comes in a tuple of one."""
+        result = fn(var, *args, **(kwargs or {}))
+        return result if group else nest.map_structure(lambda part: (part,), result)
+
+
+class Strategy:
+    """The base of the ways to spread work over devices."""
+
+    num_replicas_in_sync = 1
+    cluster_resolver = None
+
+    def __init__(self, extended: StrategyExtended) -> None:
+        self.extended = extended
+
+    def scope(self) -> contextlib.AbstractContextManager[Any]:
+        """Make this the current strategy."""
+        is_replica = _mode.strategy is self and not _mode.is_across
+        return _entered(self, is_across=self is not _DEFAULT and not is_replica)
+
+    def run(
+        self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None
+    ) -> Any:
+        """Call `fn` as the replica."""
+        if not isinstance(args, (list, tuple)):
+            raise ValueError(f"`args` must be a list or a tuple, not a {type(args).__name__}.")
+        with _entered(self, is_across=False):
+            return (convert(fn) if scopes.inside_function() else fn)(*args, **(kwargs or {}))
+
+    def reduce(self, reduce_op: Any, value: Any, axis: Any) -> Any:
+        """The sum or the mean of `value` over the replicas, and along `axis` if there is one."""
+        is_sum = _reduce_op(reduce_op) is ReduceOp.SUM
+        if axis is None:
+            return value
+        return (reductions.reduce_sum if is_sum else reductions.reduce_mean)(value, axis)
+
+    def gather(self, value: Any, axis: int) -> Any:
+        """The values of the replicas, joined along `axis`."""
+        return value
+
+    def experimental_local_results(self, value: Any) -> tuple[Any]:
+        """The value of each replica."""
+        return (value,)
+
+    def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> Any:
+        """The replica's share of `dataset`, which is all of it."""
+        return dataset
+
+    def distribute_datasets_from_function(self, dataset_fn: Any, options: Any = None) -> Any:
+        """The dataset that `dataset_fn` makes for an `InputContext`."""
+        return dataset_fn(InputContext())
+
+    def experimental_distribute_values_from_function(self, value_fn: Any) -> Any:
+        """The value that `value_fn` makes for a `ValueContext`."""
+        return value_fn(ValueContext())
+
+
+def _on(device: Any) -> StrategyExtended:
+    local = DeviceSpec("localhost", 0, 0, "CPU", 0)
+    name = getattr(device, "name", device)
+    return StrategyExtended(local.make_merged_spec(DeviceSpec.from_string(name)).to_string())
+
+
+class OneDeviceStrategy(Strategy):
+    """One replica, on `device`."""
+
+    def __init__(self, device: Any) -> None:
+        super().__init__(_on(device))
+
+
+class MirroredStrategy(Strategy):
+    """A replica on each of `devices`, of which there may be only one."""
+
+    def __init__(self, devices: Any = None, cross_device_ops: Any = None) -> None:
+        if devices and len(devices) > 1:
+            raise NotImplementedError("A strategy with several replicas is not supported.")
+        super().__init__(_on(devices[0] if devices else ""))
+
+
+class _Unsupported(Strategy):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise NotImplementedError(f"{type(self).__name__} is not supported: there is one CPU.")
+
+
+class TPUStrategy(_Unsupported):
+    """Not supported. It serves as a base and in `isinstance`."""
+
+
+class MultiWorkerMirroredStrategy(_Unsupported):
+    """Not supported. It serves as a base and in `isinstance`."""
+
+
+class ParameterServerStrategy(_Unsupported):
+    """Not supported. It serves as a base and in `isinstance`."""
+
+
+class CentralStorageStrategy(_Unsupported):
+    """Not supported. It serves as a base and in `isinstance`."""
+
+
+class DistributedValues:
+    """The base of values that differ between replicas. With one replica there are none."""
+
+
+_DEFAULT = Strategy(_on(""))
+
+
+def get_strategy() -> Strategy:
+    """The strategy whose scope this is, or the default one."""
+    return _mode.strategy or _DEFAULT
+
+
+def has_strategy() -> bool:
+    """Whether this is the scope of a strategy other than the default one."""
+    return get_strategy() is not _DEFAULT
+
+
+def in_cross_replica_context() -> bool:
+    """Whether this is in a strategy's scope, but not in a function that its `run` calls."""
+    return _mode.is_across
+
+
+def get_replica_context() -> ReplicaContext | None:
+    """The replica's context, or `None` where code stands for all the replicas."""
+    return None if _mode.is_across else ReplicaContext(get_strategy())

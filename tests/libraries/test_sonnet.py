@@ -1,0 +1,22 @@
+import importlib.util
+
+import pytest
+
+from tests.commands import ROOT, output_of
+
+CHECK = """
+import tensorflow as tf
+from tests.api.recorded_programs import compare
+from tests.libraries import sonnet_programs
+
+for name in sonnet_programs.PROGRAMS:
+    for traced in (False, True):
+        compare(tf, sonnet_programs, name, traced)
+    print(name)
+"""
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("sonnet"), reason="dm-sonnet is not installed")
+def test_sonnet_models_train_to_tensorflows_losses():
+    printed = output_of("python", "-c", CHECK, cwd=ROOT)
+    assert printed.split() == ["perceptron", "convolutional", "recurrent"]
