@@ -58,6 +58,8 @@ PROGRAMS = {
     "warmup": scheduled("CosineDecay", 0.1, 8, warmup_target=1.0, warmup_steps=4),
     "restarts": scheduled("CosineDecayRestarts", 0.5, 4, m_mul=0.5, alpha=0.1),
     "even_restarts": scheduled("CosineDecayRestarts", 0.5, 4, t_mul=1.0),
+}
+INITIALIZERS = {
     **{
         kind: initialized(kind, seed=7)
         for kind in (
@@ -73,3 +75,4 @@ PROGRAMS = {
     "constant": initialized("Constant", value=3),
     "identity": initialized("Identity", (2, 3), gain=2.0),
 }
+PROGRAMS.update(INITIALIZERS)

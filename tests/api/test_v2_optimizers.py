@@ -4,14 +4,26 @@ import numpy as np
 import pytest
 
 import plait as tf
+from plait._src.runtime.compiled_plan import CompiledPlan
+from plait._src.runtime.executable import Executable
 from tests.api import optimizer_programs
 from tests.api.recorded_programs import compare
 
 
 @pytest.mark.parametrize("traced", [False, True])
 @pytest.mark.parametrize("name", optimizer_programs.PROGRAMS)
-def test_results_are_tensorflows(name, traced):
+def test_results_are_tensorflows_and_steps_never_call_numpy(name, traced, monkeypatch):
+    made, make = [], Executable._make_plan
+
+    def noting(self, inputs):
+        made.append(make(self, inputs))
+        return made[-1]
+
+    monkeypatch.setattr(Executable, "_make_plan", noting)
     compare(tf, optimizer_programs, name, traced)
+    if traced and name not in optimizer_programs.INITIALIZERS:
+        plans = [plan for _, plan in made if isinstance(plan, CompiledPlan)]
+        assert plans and not [name for plan in plans for name in plan.callbacks]
 
 
 @pytest.mark.parametrize("wrap", [lambda step: step, tf.function])

@@ -49,7 +49,9 @@ class _Layout:
         return arrays.transpose(volumes, self.order)
 
     def leave(self, planes: Tensor, name: str | None) -> Tensor:
-        return arrays.transpose(planes, ["DNHWC".index(axis) for axis in self.letters], name=name)
+        return arrays.transpose(
+            planes, ["DNHWC".index(axis) for axis in self.letters], name=name or "transpose"
+        )
 
 
 def _sizes(x: Tensor) -> list[Any]:
@@ -81,6 +83,7 @@ class _Convolution:
         if not taps:
             raise ValueError(f"The filters need a known, positive depth, not {filters.shape}.")
         self.taps, span = range(taps), (taps - 1) * self.dilation + 1
+        self.margin: Any
         if layout.padding == "SAME":
             self.count = (depth + self.stride - 1) // self.stride
             self.margin = maximum((self.count - 1) * self.stride + span - depth, 0)
