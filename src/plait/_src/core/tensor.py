@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from plait._src.core.node import Node
 
 CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
+DLPACK_CPU = (1, 0)
+"""DLPack's type and number of the device."""
 
 
 class Tensor(Operators):
@@ -113,6 +116,14 @@ class Tensor(Operators):
     def device(self) -> str:
         return self._node.device if self._value is None else CPU
 
+    @property
+    def backing_device(self) -> str:
+        return self.device
+
+    def cpu(self) -> Tensor:
+        """This tensor, which is on the CPU as all are."""
+        return self
+
     def consumers(self) -> list[Node]:
         nodes = self._edge("consumers").graph.nodes
         return [node for node in nodes if any(tensor is self for tensor in node.inputs)]
@@ -166,6 +177,15 @@ class Tensor(Operators):
             raise ValueError("A tensor cannot become a writable array without a copy.")
         return np.array(self._value, dtype)
 
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        # Most readers ignore DLPack's read-only flag, so sharing would let them change a tensor.
+        if copy is False:
+            raise BufferError("A tensor cannot be exported without a copy.")
+        return self.__array__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CPU
+
     @entry_point
     def __len__(self) -> int:
         shape = shape_of(self)
@@ -189,6 +209,11 @@ class Tensor(Operators):
 
     def __deepcopy__(self, memo: Any) -> Tensor:
         return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._value is None or self._is_opaque():
+            raise TypeError(f"{self!r} cannot be pickled: only an array's values can.")
+        return pickled_as("restore_tensor"), (self._value, self.dtype.name)
 
     def __format__(self, specification: str) -> str:
         if self._value is None or self._is_opaque():
@@ -215,6 +240,11 @@ class Tensor(Operators):
         text = repr(self._value) if self._value.ndim else repr(self._value.item())
         text = "\n" + text if "\n" in text else text
         return f"<tf.Tensor: {description}, numpy={text}>"
+
+
+def pickled_as(name: str) -> Any:
+    """A function of `plait.pickling`. Pickles outlive the layout of this private package."""
+    return getattr(importlib.import_module("plait.pickling"), name)
 
 
 def is_eager(tensor: Tensor) -> bool:

@@ -14,6 +14,7 @@ from plait._src.autodiff.forms import (
 )
 from plait._src.autodiff.sweep import Step, backpropagate, steps_of
 from plait._src.control import conditional_gradients, loop_gradients  # noqa: F401  (registers them)
+from plait._src.control.jacobians import jacobians
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, from_array, literal
 from plait._src.core.graph import FunctionGraph, Graph
@@ -25,7 +26,7 @@ from plait._src.frontend.scopes import graph_of
 from plait._src.ops.creation import Fill
 from plait._src.ops.shaping import BroadcastTo, shape_vector
 
-__all__ = ["AggregationMethod", "UnconnectedGradients", "gradients"]
+__all__ = ["AggregationMethod", "UnconnectedGradients", "gradients", "hessians"]
 
 
 class UnconnectedGradients(enum.Enum):
@@ -137,3 +138,43 @@ def gradients(
                 seeds.append(seed_for(target, gradient))
         found = backpropagate(_steps_to(targets, graph), seeds, sources, stops)
         return presented(found, sources, unconnected_gradients)
+
+
+def _hessian(ys: Any, x: Any, graph: Graph) -> Tensor | None:
+    (gradient,) = gradients(ys, x)
+    if gradient is None:
+        raise ValueError(f"`ys` do not depend on {x!r}, so they have no Hessian for it.")
+    slope, sources = dense(gradient), [source_tensor(x)]
+    steps = _steps_to([slope], graph)
+
+    def sweep(seed: Tensor) -> list[Any]:
+        return presented(backpropagate(steps, [(slope, seed)], sources), sources, "zero")
+
+    return jacobians(slope, sources, sweep)[0]
+
+
+def hessians(
+    ys: Any,
+    xs: Any,
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+    name: str | None = "hessians",
+) -> list[Any]:
+    """The second derivatives of the sum of `ys` for each of `xs`, with its shape twice over."""
+    graph = graph_of(_listed(ys) + _listed(xs))
+    if graph is None:
+        raise RuntimeError("tf.hessians needs a graph. In eager code, use tf.GradientTape.")
+    with graph.as_default(), graph.name_scope(name or "hessians"):
+        return [_hessian(ys, x, graph) for x in _listed(xs)]
+
+
+def hessians_v1(
+    ys: Any,
+    xs: Any,
+    name: str | None = "hessians",
+    colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+) -> list[Any]:
+    """The second derivatives of the sum of `ys` for each of `xs`, with its shape twice over."""
+    return hessians(ys, xs, name=name)

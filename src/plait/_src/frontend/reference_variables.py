@@ -17,6 +17,7 @@ from plait._src.ops.variables import AssignAddVariableOp
 class RefVariable(Variable):
     """A variable whose tensor is a reference: each op that takes it sees the value of its time."""
 
+    _uses_creators = True
     _create = staticmethod(create_reference)
     _scatter_prefix = "Scatter"
 

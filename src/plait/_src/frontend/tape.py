@@ -6,13 +6,11 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from plait._src.autodiff.forms import carries_gradient, dense, value_behind
+from plait._src.autodiff.forms import carries_gradient
 from plait._src.autodiff.sweep import Step, backpropagate
-from plait._src.core import dtypes
+from plait._src.control.jacobians import batch_jacobian, jacobians
 from plait._src.core.context import state
-from plait._src.core.conversion import convert_to_tensor, from_array
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.node import Node, flatten
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
@@ -24,8 +22,6 @@ from plait._src.frontend.gradients import (
     seed_for,
     source_tensor,
 )
-from plait._src.ops.joining import ConcatV2, Pack
-from plait._src.ops.shaping import Reshape, shape_vector
 
 __all__ = ["GradientTape"]
 
@@ -181,26 +177,39 @@ class GradientTape:
         """The gradient of each element of `target`, with its shape followed by the source's."""
         target = convert_to_tensor(target)
         leaves = list(map(source_tensor, nest.flatten(sources)))
-        if not target.shape.num_elements():
-            raise NotImplementedError("A Jacobian needs a target of known, non-empty shape.")
-        shape = target.shape.as_list()
-        rows = []
         with self._consumed() as steps:
-            for position in np.ndindex(*shape):
-                seed = np.zeros(shape, dtypes.numpy_dtype(target.dtype))
-                seed[position] = 1
-                seeds = [(target, from_array(seed))]
-                rows.append(self._sweep(steps, seeds, leaves, unconnected_gradients))
-        columns = zip(leaves, zip(*rows, strict=True), strict=True)
-        return nest.fill(sources, (_stacked(parts, shape, source) for source, parts in columns))
+            found = jacobians(
+                target,
+                leaves,
+                lambda seed: self._sweep(steps, [(target, seed)], leaves, unconnected_gradients),
+            )
+        return nest.fill(sources, iter(found))
+
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Tensor:
+        """The Jacobian of each row of `target` for that row of `source`. Rows must not mix."""
+        target, leaf = convert_to_tensor(target), source_tensor(source)
+        shapes = target.shape, source.shape
+        if any(shape.rank is not None and shape.rank < 2 for shape in shapes) or (
+            not shapes[0][:1].is_compatible_with(shapes[1][:1])
+        ):
+            raise ValueError(
+                "The target and the source need equally many rows and a rank of 2 or more, "
+                f"but their shapes are {shapes[0]} and {shapes[1]}."
+            )
+        with self._consumed() as steps:
+            return batch_jacobian(
+                target,
+                leaf,
+                lambda seed: self._sweep(steps, [(target, seed)], [leaf], unconnected_gradients),
+            )
 
 
 def _target_tensor(value: Any) -> Tensor:
     return value.handle if is_variable(value) else convert_to_tensor(value)
-
-
-def _stacked(rows: Sequence[Any], shape: list[Any], source: Tensor) -> Tensor | None:
-    if rows[0] is None:
-        return None
-    sizes = ConcatV2([np.array(shape, np.int32), shape_vector(value_behind(source))], 0)
-    return Reshape(Pack([dense(row) for row in rows]), sizes)

@@ -16,11 +16,10 @@ from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, current_graph
-from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
 from plait._src.core.operators import Operators
-from plait._src.core.registry import OPS, Op
-from plait._src.core.tensor import Tensor
+from plait._src.core.registry import Op
+from plait._src.core.tensor import DLPACK_CPU, Tensor, pickled_as
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import lifting, scopes, tape
 from plait._src.frontend.variable_creation import (
@@ -29,6 +28,8 @@ from plait._src.frontend.variable_creation import (
     VariableSynchronization,
     create_handle,
 )
+from plait._src.frontend.variable_creators import DirectVariableType, VariableType
+from plait._src.frontend.variable_scatters import Scatters
 from plait._src.ops import variable_rows
 from plait._src.ops.plumbing import Identity, Placeholder
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
@@ -46,23 +47,14 @@ __all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
 _AT_ONCE = contextlib.nullcontext()
 
 
-def _scattering(kind: str, summary: str) -> Callable[..., Any]:
-    def scatter(
-        self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None
-    ) -> Any:
-        return self._scatter(kind, sparse_delta, name)
-
-    scatter.__name__, scatter.__doc__ = f"scatter_{kind.lower()}", summary
-    return scatter
-
-
-class Variable(Operators):
+class Variable(Operators, Scatters, metaclass=VariableType):
     """A value that persists and can be assigned. It converts to a tensor of its present value.
 
     Its declared `shape` may be open in part or in rank. It then takes any value that fits. A
     string in `shape` labels an open axis. `validate_shape=False` with no `shape` opens the rank.
     """
 
+    _uses_creators = True
     _cell: Any
     """Where the value is, if the variable was made in eager code."""
     _graphs_noted: weakref.WeakSet[Graph] | None = None
@@ -219,6 +211,10 @@ class Variable(Operators):
         value = self.__tf_tensor__()
         return value if value._value is not None else Identity(value)
 
+    def read_value_no_copy(self) -> Tensor:
+        """`read_value`, which never copies."""
+        return self.read_value()
+
     def _as_graph_element(self) -> Tensor:
         snapshot = self._storage.snapshot
         return self.__tf_tensor__() if snapshot is None else snapshot
@@ -314,24 +310,6 @@ class Variable(Operators):
                 self._handle, indices, dtype=self.dtype, name=name or "Gather"
             )
 
-    def _scatter(self, kind: str, sparse_delta: Any, name: str | None) -> Any:
-        if not isinstance(sparse_delta, IndexedSlices):
-            raise TypeError(f"`sparse_delta` must be a tf.IndexedSlices, not {sparse_delta!r}.")
-        rows = self._operand(sparse_delta.values)
-        with self._after_update():
-            update = OPS[self._scatter_prefix + kind](
-                self._handle, sparse_delta.indices, rows, name=name
-            )
-        return self._updated(update, read_value=True)
-
-    _scatter_prefix = "ResourceScatter"
-    scatter_update = _scattering("Update", "Replace some rows. Of repeats, the last stays.")
-    scatter_add = _scattering("Add", "Add to some rows.")
-    scatter_sub = _scattering("Sub", "Subtract from some rows.")
-    scatter_mul = _scattering("Mul", "Multiply some rows.")
-    scatter_min = _scattering("Min", "Lower some rows to the given values.")
-    scatter_max = _scattering("Max", "Raise some rows to the given values.")
-
     def __getitem__(self, key: Any) -> Tensor:
         """Part of the value. The result's `assign` changes that part of the variable."""
         part = seams.get_item(self.__tf_tensor__(), key)
@@ -383,6 +361,12 @@ class Variable(Operators):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return self.__tf_tensor__().__array__(dtype, copy)
 
+    def __dlpack__(self, **options: Any) -> Any:
+        return self.__tf_tensor__().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CPU
+
     def __bool__(self) -> bool:
         return bool(self.__tf_tensor__())
 
@@ -412,12 +396,14 @@ class Variable(Operators):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For `pickle` and `copy`, which make a new variable with the present value."""
-        options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype}
+        options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype.name}
         declared = self._storage.declared
-        options["shape"] = TensorShape(None) if declared is None else declared
+        options["shape"] = declared and [str(s) if isinstance(s, str) else s for s in declared]
         options.update(trainable=self.trainable, constraint=self.constraint)
-        options.update(synchronization=self.synchronization, aggregation=self.aggregation)
-        return _restore_variable, (np.asarray(self.numpy()), options)
+        options["synchronization"] = self.synchronization.value
+        options["aggregation"] = self.aggregation.value
+        dtype = dtypes.numpy_dtype(self.dtype)
+        return pickled_as("restore_variable"), (np.asarray(self.numpy(), dtype), options)
 
     def __repr__(self) -> str:
         text = f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}"
@@ -428,12 +414,7 @@ class Variable(Operators):
         return text + ", numpy=" + ("\n" if "\n" in value else "") + value + ">"
 
 
-def _restore_variable(value: Array, options: dict[str, Any]) -> Variable:
-    with scopes.entered_name_scope(None):
-        return Variable(value, **options)
-
-
-class _UpdatedVariable(Variable):
+class _UpdatedVariable(Variable, metaclass=DirectVariableType):
     """What an assignment returns: the same variable, to be used only after the assignment."""
 
     __slots__ = ("_parent", "_result", "_update")

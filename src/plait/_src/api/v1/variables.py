@@ -15,6 +15,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.frontend import lifting, scopes, variables
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.reference_variables import RefVariable
+from plait._src.frontend.variable_creators import VariableType
 from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
 from plait._src.ops.gathering import GatherV2, Where
 from plait._src.ops.joining import Pack
@@ -50,7 +51,7 @@ __all__ = [
 ]
 
 
-class _AnyVariable(type):
+class _AnyVariable(VariableType):
     def __instancecheck__(cls, instance: Any) -> bool:
         if cls is Variable:
             return isinstance(instance, variables.Variable)
