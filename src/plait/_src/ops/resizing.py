@@ -1,39 +1,73 @@
-"""Ops that resize a batch of images."""
+"""Ops that resize a batch of images. Each is linear, so its gradient op's gradient is itself."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 
-from plait._src.core.dtypes import REALS
+from plait._src.core import dtypes, errors
+from plait._src.core.dtypes import FLOATS, REALS
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import op
+from plait._src.core.registry import Op, op
 from plait._src.core.signature import Float32, Int32, T
-from plait._src.shapes.requirements import ShapeError, require_at_most, require_equal, require_rank
-from plait._src.shapes.sizes import Shape, symbol
+from plait._src.core.tensor import Tensor
+from plait._src.ops import resampling, shaping
+from plait._src.ops.casting import Cast
+from plait._src.ops.resampling import Taps, resample, spread
+from plait._src.shapes.requirements import (
+    ShapeError,
+    require_at_most,
+    require_equal,
+    require_pattern,
+    require_rank,
+)
+from plait._src.shapes.sizes import Shape, Size, symbol
 
-_HALF = np.float32(0.5)
+
+def two_sides(size: Fact, what: str) -> tuple[Size, ...]:
+    """Demand a positive height and width."""
+    (length,) = require_rank(size.shape, 1, what)
+    require_equal(length, 2, f"got {{}} numbers for {what}, and not {{}}")
+    return require_pixels((size.sizes() if length == 2 else None) or (symbol(), symbol()))
+
+
+def require_pixels(sides: Sequence[Size]) -> tuple[Size, ...]:
+    for side in sides:
+        require_at_most(1, side, "needs images at least {} high and wide, but a side is {}")
+    return tuple(sides)
 
 
 def resized_shape(
-    images: Fact, size: Fact, *, align_corners: bool, half_pixel_centers: bool
+    images: Fact, size: Fact, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Shape:
     if align_corners and half_pixel_centers:
         raise ShapeError("cannot have both `align_corners` and `half_pixel_centers`")
-    batch, rows, columns, channels = require_rank(images.shape, 4, "`images`")
-    (length,) = require_rank(size.shape, 1, "`size`")
-    require_equal(length, 2, "got {} numbers for `size`, and not {}")
-    height, width = (size.sizes() if length == 2 else None) or (symbol(), symbol())
-    for side in (rows, columns, height, width):
-        require_at_most(1, side, "needs images at least {} high and wide, but a side is {}")
-    return batch, height, width, channels
+    batch, *sides, channels = require_rank(images.shape, 4, "`images`")
+    require_pixels(sides)
+    return batch, *two_sides(size, "`size`"), channels
 
 
-def _places(before: int, after: int, align_corners: bool, half_pixel_centers: bool) -> Array:
-    """Where each new pixel lies among the old. TensorFlow's float32 decides the ties."""
-    inset = int(align_corners and after > 1)
-    scale = np.float32(before - inset) / np.float32(after - inset)
-    steps = np.arange(after, dtype=np.float32)
-    return (steps + _HALF if half_pixel_centers else steps) * scale
+def original_shape(grads: Fact, original_image: Fact, *_: Fact) -> Shape:
+    batch, *sides, channels = require_rank(grads.shape, 4, "`grads`")
+    shape = require_rank(original_image.shape, 4, "`original_image`")
+    require_pixels([*sides, *shape[1:3]])
+    require_equal(batch, shape[0], "got gradients of {} images, for {} images")
+    require_equal(channels, shape[3], "got gradients of {} channels, for {} channels")
+    return shape
+
+
+def sides_of(images: Tensor) -> Tensor:
+    return shaping.Shape(images)[1:3]
+
+
+def _taps(kind: Callable[..., Taps], shape: Sequence[int], size: Any, *flags: bool) -> list[Taps]:
+    return [kind(shape[axis + 1], int(size[axis]), *flags) for axis in (0, 1)]
+
+
+def _transposed(kind: Callable[..., Taps], grads: Array, shape: Any, *flags: bool) -> Array:
+    return spread(grads, shape, _taps(kind, shape, grads.shape[1:3], *flags))
 
 
 @op(T=REALS, shape=resized_shape)
@@ -41,18 +75,72 @@ def ResizeBilinear(
     images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Float32:
     """Each new pixel is a weighted mean of the four old ones around it."""
-    result = images.astype(np.float32, copy=False)
+    taps = _taps(resampling.linear, images.shape, size, align_corners, half_pixel_centers)
     for axis in (2, 1):
-        before = images.shape[axis]
-        places = _places(before, int(size[axis - 1]), align_corners, half_pixel_centers)
-        places = places - _HALF if half_pixel_centers else places
+        indices, weights = taps[axis - 1]
         low, high = (
-            result.take(bound(places).astype(np.int64), axis, mode="clip")
-            for bound in (np.floor, np.ceil)
+            images.take(index, axis, mode="clip").astype(np.float32, copy=False)
+            for index in indices.T
         )
-        weights = (places - np.floor(places)).reshape(-1, *[1] * (3 - axis))
-        result = low + (high - low) * weights
-    return result
+        images = low + (high - low) * weights[:, 1].reshape(-1, *[1] * (3 - axis))
+    return images
+
+
+@op(T=FLOATS, shape=original_shape)
+def ResizeBilinearGrad(
+    grads: Float32,
+    original_image: T,
+    *,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+) -> T:
+    """The transpose of `ResizeBilinear`."""
+    flags = align_corners, half_pixel_centers
+    result = _transposed(resampling.linear, grads, original_image.shape, *flags)
+    return result.astype(original_image.dtype, copy=False)
+
+
+@op(T=REALS, shape=resized_shape)
+def ResizeBicubic(
+    images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
+) -> Float32:
+    """Each new pixel lies on a cubic through the sixteen old ones around it."""
+    taps = _taps(resampling.cubic, images.shape, size, align_corners, half_pixel_centers)
+    return resample(images, taps)
+
+
+@op(T=FLOATS, shape=original_shape)
+def ResizeBicubicGrad(
+    grads: Float32,
+    original_image: T,
+    *,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+) -> T:
+    """The transpose of `ResizeBicubic`."""
+    flags = align_corners, half_pixel_centers
+    result = _transposed(resampling.cubic, grads, original_image.shape, *flags)
+    return result.astype(original_image.dtype, copy=False)
+
+
+def _pair(forward: Op, backward: Op) -> None:
+    @forward.gradient
+    def forward_gradient(
+        dy: Tensor, images: Tensor, size: Tensor, *, align_corners: bool, half_pixel_centers: bool
+    ) -> Tensor | None:
+        flags: Any = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
+        return backward(dy, images, **flags) if images.dtype.is_floating else None
+
+    @backward.gradient
+    def backward_gradient(
+        dy: Tensor, grads: Tensor, images: Tensor, *, align_corners: bool, half_pixel_centers: bool
+    ) -> Tensor:
+        flags: Any = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
+        return forward(dy, sides_of(grads), **flags)
+
+
+_pair(ResizeBilinear, ResizeBilinearGrad)
+_pair(ResizeBicubic, ResizeBicubicGrad)
 
 
 @op(T=REALS, shape=resized_shape)
@@ -60,8 +148,114 @@ def ResizeNearestNeighbor(
     images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> T:
     """Each new pixel is a copy of an old one."""
-    for axis in (1, 2):
-        places = _places(images.shape[axis], int(size[axis - 1]), align_corners, half_pixel_centers)
-        nearest = np.floor(places.astype(np.float64) + 0.5 if align_corners else places)
-        images = images.take(nearest.astype(np.int64), axis, mode="clip")
-    return images
+    rows, columns = _taps(resampling.nearest, images.shape, size, align_corners, half_pixel_centers)
+    images = images.take(rows.indices[:, 0], 1, mode="clip")
+    return images.take(columns.indices[:, 0], 2, mode="clip")
+
+
+@op(T=REALS, shape=resized_shape)
+def ResizeNearestNeighborGrad(
+    grads: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
+) -> T:
+    """The transpose of `ResizeNearestNeighbor`, for images that had this size."""
+    shape = (len(grads), *size.tolist(), grads.shape[3])
+    return _transposed(resampling.nearest, grads, shape, align_corners, half_pixel_centers)
+
+
+def _undone_by(other: Op) -> Callable[..., Tensor]:
+    def gradient(
+        dy: Tensor, images: Tensor, size: Tensor, *, align_corners: bool, half_pixel_centers: bool
+    ) -> Tensor:
+        flags: Any = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
+        return other(dy, sides_of(images), **flags)
+
+    return gradient
+
+
+ResizeNearestNeighbor.gradient(_undone_by(ResizeNearestNeighborGrad))
+ResizeNearestNeighborGrad.gradient(_undone_by(ResizeNearestNeighbor))
+
+
+@op(T=REALS, shape=resized_shape)
+def ResizeArea(images: T, size: Int32, *, align_corners: bool = False) -> Float32:
+    """Each new pixel is the mean of the area that it covers. TensorFlow gives it no gradient."""
+    return resample(images, _taps(resampling.area, images.shape, size, align_corners, False))
+
+
+def _check_transform(scale: Fact, translation: Fact, kernel_type: str) -> None:
+    if kernel_type.lower() not in resampling.FILTERS:
+        raise ShapeError(f"has the kernels {', '.join(resampling.FILTERS)}, not {kernel_type!r}")
+    require_pattern(scale.shape, (2,), "`scale`")
+    require_pattern(translation.shape, (2,), "`translation`")
+
+
+def scaled_shape(images: Fact, size: Fact, *transform: Fact, kernel_type: str) -> Shape:
+    _check_transform(transform[0], transform[1], kernel_type)
+    return resized_shape(images, size)
+
+
+def unscaled_shape(grads: Fact, images: Fact, *transform: Fact, kernel_type: str) -> Shape:
+    _check_transform(transform[0], transform[1], kernel_type)
+    return original_shape(grads, images)
+
+
+def _filters(
+    shape: Sequence[int], size: Any, scale: Array, shift: Array, kind: str, antialias: bool
+) -> list[Taps]:
+    if not (scale > 0).all():
+        raise errors.invalid_argument(f"Scales must be positive, but they are {scale}.")
+    return [
+        resampling.filtered(shape[i + 1], int(size[i]), scale[i], shift[i], kind.lower(), antialias)
+        for i in (0, 1)
+    ]
+
+
+@op(T=REALS, shape=scaled_shape)
+def ScaleAndTranslate(
+    images: T,
+    size: Int32,
+    scale: Float32,
+    translation: Float32,
+    *,
+    kernel_type: str = "lanczos3",
+    antialias: bool = True,
+) -> Float32:
+    """Images stretched and then shifted, sampled through a filter."""
+    taps = _filters(images.shape, size, scale, translation, kernel_type, antialias)
+    return resample(images, taps)
+
+
+@op(T=frozenset({dtypes.float32}), shape=unscaled_shape)
+def ScaleAndTranslateGrad(
+    grads: T,
+    original_image: T,
+    scale: Float32,
+    translation: Float32,
+    *,
+    kernel_type: str = "lanczos3",
+    antialias: bool = True,
+) -> T:
+    """The transpose of `ScaleAndTranslate`."""
+    shape, size = original_image.shape, grads.shape[1:3]
+    return spread(grads, shape, _filters(shape, size, scale, translation, kernel_type, antialias))
+
+
+@ScaleAndTranslate.gradient
+def scale_and_translate_gradient(
+    dy: Tensor, images: Tensor, size: Tensor, *transform: Tensor, kernel_type: str, antialias: bool
+) -> Tensor | None:
+    if not images.dtype.is_floating:
+        return None
+    original = Cast(images, DstT=dtypes.float32)
+    dx = ScaleAndTranslateGrad(
+        dy, original, *transform, kernel_type=kernel_type, antialias=antialias
+    )
+    return Cast(dx, DstT=images.dtype)
+
+
+@ScaleAndTranslateGrad.gradient
+def scale_and_translate_grad_gradient(
+    dy: Tensor, grads: Tensor, images: Tensor, *transform: Tensor, kernel_type: str, antialias: bool
+) -> Tensor:
+    size = sides_of(grads)
+    return ScaleAndTranslate(dy, size, *transform, kernel_type=kernel_type, antialias=antialias)

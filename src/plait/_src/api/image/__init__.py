@@ -1,0 +1,1 @@
+"""`tf.image`, one file per job."""

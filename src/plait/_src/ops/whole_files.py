@@ -1,0 +1,68 @@
+"""Ops that read or write a whole local file."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import errors
+from plait._src.core.facts import Fact
+from plait._src.core.registry import op
+from plait._src.core.signature import String
+from plait._src.shapes.requirements import require_rank
+from plait._src.shapes.sizes import Shape
+
+_ERRORS: dict[type[OSError], type[errors.OpError]] = {
+    FileNotFoundError: errors.NotFoundError,
+    FileExistsError: errors.AlreadyExistsError,
+    PermissionError: errors.PermissionDeniedError,
+    IsADirectoryError: errors.FailedPreconditionError,
+    NotADirectoryError: errors.FailedPreconditionError,
+}
+
+
+def local_path(path: Any) -> str:
+    text = os.fsdecode(path)
+    if "://" in text:
+        raise errors.unimplemented(f"plait reads only local files, not {text}.")
+    return text
+
+
+@contextlib.contextmanager
+def translated_errors(path: Any) -> Iterator[None]:
+    """Raise TensorFlow's exceptions in place of the operating system's."""
+    try:
+        yield
+    except OSError as error:
+        kind = _ERRORS.get(type(error), errors.UnknownError)
+        message = f"{os.fsdecode(error.filename or path)}; {error.strerror or error}"
+        raise kind(None, None, message) from None
+
+
+def scalars(*inputs: Fact) -> Shape:
+    for operand, what in zip(inputs, ("`filename`", "`contents`"), strict=False):
+        require_rank(operand.shape, 0, what)
+    return ()
+
+
+@op(shape=scalars, stateful=True, differentiable=False)
+def ReadFile(filename: String) -> String:
+    """The bytes of a file, as they are when the op runs."""
+    path = local_path(filename.item())
+    with translated_errors(path), open(path, "rb") as file:
+        return np.array(file.read(), object)
+
+
+@op(shape=scalars, effectful=True, differentiable=False)
+def WriteFile(filename: String, contents: String) -> None:
+    """Replace a file's bytes, making its folders if need be."""
+    path = local_path(filename.item())
+    with translated_errors(path):
+        if not os.path.exists(folder := os.path.dirname(path) or "."):
+            os.makedirs(folder, exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(contents.item())
