@@ -16,7 +16,7 @@ each_kind = pytest.mark.parametrize("use_resource", [False, True])
 
 def test_a_name_only_labels_an_open_axis():
     a = tf.Variable(tf.zeros([2, 3]), shape=["words", 3])
-    b = copy.copy(a)
+    b = copy.deepcopy(a)
     assert a.shape.as_list() == b.shape.as_list() == [None, 3]
 
     @tf.function

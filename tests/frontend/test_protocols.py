@@ -56,6 +56,13 @@ def test_pickles_and_copies(make, value):
         assert bool(tf.reduce_all(clone == original))
 
 
+def test_only_a_deep_copy_is_a_new_variable():
+    variable = tf.Variable(1.0)
+    assert copy.copy(variable) is variable
+    copy.deepcopy(variable).assign(2.0)
+    assert float(variable) == 1
+
+
 def test_a_graph_tensor_cannot_be_pickled():
     with tf.Graph().as_default(), pytest.raises(TypeError, match="pickled"):
         pickle.dumps(tf.constant(1))

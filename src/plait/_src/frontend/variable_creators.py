@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from plait._src.core.tracebacks import entry_point
+
 __all__ = ["variable_creator_scope"]
 
 
@@ -36,6 +38,7 @@ def variable_creator_scope(variable_creator: Callable[..., Any]) -> Iterator[Non
 class VariableType(type):
     """Sends a call of a class that itself sets `_uses_creators` through the creators in force."""
 
+    @entry_point
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
         construct = super().__call__
         if not _creators.stack or "_uses_creators" not in vars(cls):

@@ -394,8 +394,12 @@ class Variable(Operators, Scatters, metaclass=VariableType):
             self._cell is None and not self.graph.building_function
         )
 
+    def __copy__(self) -> Variable:
+        """As in TensorFlow, only a deep copy is a new variable."""
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """For `pickle` and `copy`, which make a new variable with the present value."""
+        """For `pickle` and `deepcopy`, which make a new variable with the present value."""
         options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype.name}
         declared = self._storage.declared
         options["shape"] = declared and [str(s) if isinstance(s, str) else s for s in declared]
