@@ -74,6 +74,8 @@ def bincount(
         raise ValueError("`weights` and `binary_output` exclude each other.")
     if axis not in (None, 0, -1):
         raise ValueError(f"`axis` must be 0 or -1, not {axis}.")
+    if isinstance(minlength, int) and isinstance(maxlength, int) and minlength > maxlength:
+        raise ValueError(f"`minlength`, {minlength}, is more than `maxlength`, {maxlength}.")
     values = convert_to_tensor(arr, dtype_hint=dtypes.int32)
     if values.dtype.base_dtype not in dtypes.INDICES:
         values = cast_to(values, dtypes.int32)
@@ -154,11 +156,8 @@ def histogram_fixed_width_bins(
     """The bin of `histogram_fixed_width` that each value falls in. As in TensorFlow, int32."""
     values, nbins = convert_to_tensor(values), convert_to_tensor(nbins, dtypes.int32)
     ends = convert_to_tensor(value_range, dtype_hint=values.dtype)
-    checks = [
-        compare_with_zero(">", nbins, None, "`nbins` must be positive.", None, "has_bins"),
-        compare("<", ends[0], ends[1], None, "`value_range` must rise.", None, "rises"),
-    ]
-    with control_dependencies(checks):
+    check = compare_with_zero(">", nbins, None, "`nbins` must be positive.", None, "has_bins")
+    with control_dependencies([check]):
         shares = (values - ends[0]) / (ends[1] - ends[0])
         count = cast_to(nbins, shares.dtype)
         places = Minimum(Maximum(Floor(count * shares), 0), count - 1)

@@ -195,7 +195,7 @@ def betainc_shape(a: Fact, b: Fact, x: Fact) -> Shape:
 @op(T=_WIDE, shape=betainc_shape)
 def Betainc(a: T, b: T, x: T) -> T:
     """The incomplete beta function, divided by the complete one."""
-    return from_scipy("betainc", a, b, x)
+    return np.where(np.isinf(a) | np.isinf(b), np.nan, from_scipy("betainc", a, b, x))
 
 
 @Betainc.gradient

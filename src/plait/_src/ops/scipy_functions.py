@@ -58,7 +58,8 @@ def _bessel(order: str, slope: Callable[[Tensor, Tensor], Tensor]) -> Op:
     """Declare a Bessel function, whose derivative is `slope` of its input and its result."""
 
     def kernel(x: T) -> T:
-        return from_scipy(order, x)
+        # K and Y are real only above zero. TensorFlow carries their limit there on to the left.
+        return from_scipy(order, np.maximum(x, np.zeros_like(x)) if order[0] in "ky" else x)
 
     def gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
         return dy * slope(x, result)
