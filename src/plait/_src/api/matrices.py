@@ -20,7 +20,6 @@ from plait._src.ops.creation import OnesLike, Range
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.matrices import as_column, as_row, size_along
 from plait._src.ops.sequences import MatrixBandPart
-from plait._src.ops.transcendental import Log
 
 
 class Qr(NamedTuple):
@@ -141,9 +140,8 @@ def slogdet(input: Any, name: str | None = None) -> LogMatrixDeterminant:
 
 
 def logdet(matrix: Any, name: str | None = None) -> Tensor:
-    """The logarithm of the determinant of a positive definite matrix."""
-    roots = diag_part(cholesky(matrix))
-    return reduce_sum(2 * Log(cast_to(roots, roots.dtype.real_dtype)), -1, name=name or "logdet")
+    """The logarithm of the determinant's magnitude."""
+    return slogdet(matrix, name or "logdet").log_abs_determinant
 
 
 def expm(input: Any, name: str | None = None) -> Tensor:
