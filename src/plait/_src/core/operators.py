@@ -130,5 +130,11 @@ class Reference:
     def __hash__(self) -> int:
         return id(self._wrapped)
 
+    def __lt__(self, other: Reference) -> bool:
+        """An arbitrary order, so that `nest` can sort a dictionary's keys."""
+        if not isinstance(other, Reference):
+            return NotImplemented
+        return id(self._wrapped) < id(other._wrapped)
+
     def __repr__(self) -> str:
         return f"<Reference wrapping {self._wrapped!r}>"
