@@ -9,8 +9,8 @@ import shutil
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from plait._src.api.files import local_path, translated_errors
 from plait._src.core import errors
+from plait._src.ops.whole_files import local_path, translated_errors
 
 
 class FileStatistics(NamedTuple):

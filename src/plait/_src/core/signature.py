@@ -39,6 +39,7 @@ U: TypeAlias = Array
 Index: TypeAlias = Array
 
 Bool: TypeAlias = Array
+UInt8: TypeAlias = Array
 Int32: TypeAlias = Array
 Int64: TypeAlias = Array
 UInt64: TypeAlias = Array
@@ -53,7 +54,18 @@ DeclaredShape: TypeAlias = tuple[Any, ...] | None
 
 _FIXED = {
     name: dtypes.as_dtype(name.lower())
-    for name in ("Bool", "Int32", "Int64", "UInt64", "Float32", "Float64", "String", "Resource", "Variant")
+    for name in (
+        "Bool",
+        "UInt8",
+        "Int32",
+        "Int64",
+        "UInt64",
+        "Float32",
+        "Float64",
+        "String",
+        "Resource",
+        "Variant",
+    )
 }
 
 

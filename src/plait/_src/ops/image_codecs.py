@@ -12,8 +12,8 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import Op, op
-from plait._src.core.signature import Int32, String, T
+from plait._src.core.registry import op
+from plait._src.core.signature import Int32, String, T, UInt8
 from plait._src.ops import image_formats
 from plait._src.ops.resizing import require_pixels
 from plait._src.shapes.requirements import ShapeError, fresh_shape, require_at_most, require_rank
@@ -21,13 +21,6 @@ from plait._src.shapes.sizes import Shape, symbol
 
 _DEPTHS = frozenset({dtypes.uint8, dtypes.uint16})
 _DENSITY_UNITS = {"in": 1, "cm": 2}
-
-
-def _with_uint8(declared: Op) -> Op:
-    """Fix the type of the ports annotated `Array`, since no annotation stands for uint8."""
-    for ports in (declared.signature.inputs, declared.signature.outputs):
-        ports[:] = [port if port.fixed else port._replace(fixed=dtypes.uint8) for port in ports]
-    return declared
 
 
 def decoded_shape(contents: Fact, *, channels: int) -> Shape:
@@ -71,7 +64,6 @@ def _with_depth(
     return (pixels >> 8).astype(np.uint8) if dtype.size == 1 else pixels.astype(np.uint16) << 8
 
 
-@_with_uint8
 @op(shape=decoded_shape, differentiable=False)
 def DecodeJpeg(
     contents: String,
@@ -82,7 +74,7 @@ def DecodeJpeg(
     try_recover_truncated: bool = False,
     acceptable_fraction: float = 1.0,
     dct_method: str = "",
-) -> Array:
+) -> UInt8:
     """The pixels of a JPEG, `ratio` times smaller each way."""
     if ratio not in (1, 2, 4, 8):
         raise errors.invalid_argument(f"`ratio` must be 1, 2, 4 or 8, but it is {ratio}.")
@@ -107,18 +99,16 @@ def DecodePng(contents: String, *, channels: int = 0, dtype: DType = dtypes.uint
     return _with_depth(_still(contents, channels), contents, dtype)
 
 
-@_with_uint8
 @op(shape=decoded_shape, differentiable=False)
-def DecodeBmp(contents: String, *, channels: int = 0) -> Array:
+def DecodeBmp(contents: String, *, channels: int = 0) -> UInt8:
     """The pixels of a BMP."""
     if image_formats.format_of(contents.item()) != "Bmp":
         raise errors.invalid_argument("This is not a BMP file. Use decode_image.")
     return image_formats.decode(contents.item(), channels)
 
 
-@_with_uint8
 @op(shape=frames_shape, differentiable=False)
-def DecodeGif(contents: String) -> Array:
+def DecodeGif(contents: String) -> UInt8:
     """The frames of a GIF."""
     if image_formats.format_of(contents.item()) == "Gif":
         return image_formats.decode(contents.item(), 3, animated=True)
@@ -146,10 +136,9 @@ def jpeg_shape(image: Fact, *quality: Fact) -> Shape:
     return ()
 
 
-@_with_uint8
 @op(shape=jpeg_shape, differentiable=False)
 def EncodeJpeg(
-    image: Array,
+    image: UInt8,
     *,
     format: str = "",
     quality: int = 95,
@@ -180,9 +169,8 @@ def EncodeJpeg(
     return np.array(data, object)
 
 
-@_with_uint8
 @op(shape=jpeg_shape, differentiable=False)
-def EncodeJpegVariableQuality(images: Array, quality: Int32) -> String:
+def EncodeJpegVariableQuality(images: UInt8, quality: Int32) -> String:
     """`EncodeJpeg`, with the quality as an input."""
     return EncodeJpeg.kernel(images, quality=int(quality))
 
