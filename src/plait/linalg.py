@@ -6,6 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.clipping import global_norm as global_norm
     from plait._src.api.creation import eye as eye
+    from plait._src.api.diagonal_operators import (
+        LinearOperatorDiag as LinearOperatorDiag,
+        LinearOperatorIdentity as LinearOperatorIdentity,
+    )
     from plait._src.api.einsum import einsum as einsum
     from plait._src.api.linalg import (
         adjoint as adjoint,
@@ -18,9 +22,7 @@ if TYPE_CHECKING:
     )
     from plait._src.api.linear_operators import (
         LinearOperator as LinearOperator,
-        LinearOperatorDiag as LinearOperatorDiag,
         LinearOperatorFullMatrix as LinearOperatorFullMatrix,
-        LinearOperatorIdentity as LinearOperatorIdentity,
         LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
     )
     from plait._src.api.matrices import (

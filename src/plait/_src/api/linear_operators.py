@@ -12,27 +12,26 @@ from plait._src.api.fourier import refuse, with_rank
 from plait._src.api.reductions import reduce_max, reduce_min, reduce_prod, reduce_sum
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.tensor import Tensor, fact_of
+from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.module import Module
 from plait._src.frontend.variables import Variable
-from plait._src.ops.casting import cast_to, conjugate
+from plait._src.ops.casting import cast_to
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.matrices import as_column, size_along
 from plait._src.ops.rearranging import BroadcastArgs
 from plait._src.ops.sequences import MatrixBandPart
 from plait._src.ops.shaping import BroadcastTo, Shape, Size
-from plait._src.ops.transcendental import Log, Sqrt
-from plait._src.shapes.requirements import numbers_of
+from plait._src.ops.transcendental import Log
 
 
-def _kept(value: Any, least_rank: int) -> Any:
+def kept(value: Any, least_rank: int) -> Any:
     """A variable as it is, so that the operator follows its value, and else a tensor."""
     tensor = with_rank(value, least_rank)
     return value if isinstance(value, Variable) else tensor
 
 
-def _implied(hint: bool | None, what: str, reason: str) -> bool:
+def implied(hint: bool | None, what: str, reason: str) -> bool:
     if hint is False:
         raise refuse(f"{reason} is always {what}.")
     return True
@@ -61,9 +60,9 @@ class LinearOperator(Module):
     ) -> None:
         super().__init__(type(self).__name__)
         if is_positive_definite:
-            is_non_singular = _implied(is_non_singular, "regular", "A positive definite operator")
+            is_non_singular = implied(is_non_singular, "regular", "A positive definite operator")
         if is_non_singular or is_self_adjoint:
-            is_square = _implied(is_square, "square", "A non-singular or self-adjoint operator")
+            is_square = implied(is_square, "square", "A non-singular or self-adjoint operator")
         self._name = name or type(self).__name__
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
         self._hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
@@ -91,7 +90,8 @@ class LinearOperator(Module):
         return bool(rows == columns)
 
     def _dimension(self, axis: int) -> Any:
-        return (self.shape if self.shape.rank else TensorShape([None, None])).dims[axis]
+        shape: Any = self.shape if self.shape.rank else TensorShape([None, None])
+        return shape.dims[axis]
 
     def _shape(self) -> TensorShape:
         raise NotImplementedError("A LinearOperator must define _shape.")
@@ -257,7 +257,7 @@ class LinearOperator(Module):
         return debugging.assert_positive(values, message, name=name)
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+def given_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: x for name, x in arguments.items() if name not in ("self", "__class__")}
 
 
@@ -273,8 +273,8 @@ class LinearOperatorFullMatrix(LinearOperator):
         is_square: bool | None = None,
         name: str = "LinearOperatorFullMatrix",
     ) -> None:
-        parameters = _given(locals())
-        self._matrix = _kept(matrix, 2)
+        parameters = given_arguments(locals())
+        self._matrix = kept(matrix, 2)
         if self._matrix.dtype.base_dtype not in dtypes.INEXACT:
             raise TypeError(f"`matrix` must be floating or complex, not {self._matrix.dtype.name}.")
         hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
@@ -293,7 +293,7 @@ class LinearOperatorFullMatrix(LinearOperator):
         return linalg.matmul(self._matrix, x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
 
 
-class _Triangular(LinearOperator):
+class TriangularOperator(LinearOperator):
     """An operator whose determinant is the product of its diagonal."""
 
     def _determinant(self) -> Tensor:
@@ -310,7 +310,7 @@ class _Triangular(LinearOperator):
         return debugging.assert_positive(abs(self._diag_part()), message, name=name)
 
 
-class LinearOperatorLowerTriangular(_Triangular):
+class LinearOperatorLowerTriangular(TriangularOperator):
     """The lower triangles of square matrices. What is above them is ignored."""
 
     def __init__(
@@ -322,9 +322,9 @@ class LinearOperatorLowerTriangular(_Triangular):
         is_square: bool | None = None,
         name: str = "LinearOperatorLowerTriangular",
     ) -> None:
-        parameters = _given(locals())
-        self._tril = _kept(tril, 2)
-        is_square = _implied(is_square, "square", "A triangular operator")
+        parameters = given_arguments(locals())
+        self._tril = kept(tril, 2)
+        is_square = implied(is_square, "square", "A triangular operator")
         hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
         super().__init__(self._tril.dtype, None, *hints, name, parameters)
 
@@ -348,104 +348,3 @@ class LinearOperatorLowerTriangular(_Triangular):
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
         rhs = linalg.adjoint(rhs) if adjoint_arg else rhs
         return matrices.triangular_solve(self._tril, rhs, adjoint=adjoint)
-
-
-class _Diagonal(_Triangular):
-    """An operator that is all in `_diag_part`."""
-
-    def _shape_tensor(self) -> Tensor:
-        shape = Shape(self._diag_part())
-        return ConcatV2([shape, shape[-1:]], 0)
-
-    def _to_dense(self) -> Tensor:
-        return matrices.diag(self._diag_part())
-
-    def _factors(self, adjoint: bool) -> Tensor:
-        return as_column(conjugate(self._diag_part()) if adjoint else self._diag_part())
-
-    def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return (linalg.adjoint(x) if adjoint_arg else x) * self._factors(adjoint)
-
-    def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return (linalg.adjoint(rhs) if adjoint_arg else rhs) / self._factors(adjoint)
-
-    def _adjoint(self) -> LinearOperator:
-        return LinearOperatorDiag(conjugate(self._diag_part()), *self._hints)
-
-    def _inverse(self) -> LinearOperator:
-        return LinearOperatorDiag(1 / self._diag_part(), *self._hints)
-
-    def _cholesky(self) -> LinearOperator:
-        return LinearOperatorDiag(Sqrt(self._diag_part()), *self._hints)
-
-
-class LinearOperatorDiag(_Diagonal):
-    """Diagonal matrices."""
-
-    def __init__(
-        self,
-        diag: Any,
-        is_non_singular: bool | None = None,
-        is_self_adjoint: bool | None = None,
-        is_positive_definite: bool | None = None,
-        is_square: bool | None = None,
-        name: str = "LinearOperatorDiag",
-    ) -> None:
-        parameters = _given(locals())
-        self._diag = _kept(diag, 1)
-        if not self._diag.dtype.is_complex:
-            is_self_adjoint = _implied(is_self_adjoint, "self-adjoint", "A real diagonal operator")
-        is_square = _implied(is_square, "square", "A diagonal operator")
-        hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
-        super().__init__(self._diag.dtype, None, *hints, name, parameters)
-
-    diag = property(lambda self: self._diag)
-
-    def _shape(self) -> TensorShape:
-        return self._diag.shape.concatenate(self._diag.shape[-1:])
-
-    def _diag_part(self) -> Tensor:
-        return convert_to_tensor(self._diag)
-
-
-class LinearOperatorIdentity(_Diagonal):
-    """Identity matrices. Their sizes are always checked."""
-
-    def __init__(
-        self,
-        num_rows: Any,
-        batch_shape: Any = None,
-        dtype: Any = None,
-        is_non_singular: bool = True,
-        is_self_adjoint: bool = True,
-        is_positive_definite: bool = True,
-        is_square: bool = True,
-        assert_proper_shapes: bool = False,
-        name: str = "LinearOperatorIdentity",
-    ) -> None:
-        parameters = _given(locals())
-        hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
-        if not all(hints):
-            raise refuse("Every hint of an identity operator must be True.")
-        rows = convert_to_tensor(num_rows)
-        batch = convert_to_tensor([] if batch_shape is None else batch_shape, dtype_hint="int32")
-        if not (rows.dtype.is_integer and batch.dtype.is_integer):
-            raise TypeError("`num_rows` and `batch_shape` must be integers.")
-        if rows.ndim not in (None, 0) or batch.ndim not in (None, 1):
-            raise refuse("`num_rows` must be a scalar, and `batch_shape` a vector.")
-        super().__init__(dtype or dtypes.float32, None, *hints, name, parameters)
-        self._sizes = ConcatV2([cast_to(batch, dtypes.int32), [cast_to(rows, dtypes.int32)]], 0)
-        known = fact_of(self._sizes).sizes()
-        self._known = TensorShape(numbers_of(known and (*known, known[-1])))
-
-    def _shape(self) -> TensorShape:
-        return self._known
-
-    def _diag_part(self) -> Tensor:
-        return ones(self._sizes, self.dtype)
-
-    def _inverse(self) -> LinearOperator:
-        return self
-
-    def _cholesky(self) -> LinearOperator:
-        return self

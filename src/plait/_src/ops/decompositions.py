@@ -101,7 +101,7 @@ def svd_shapes(input: Fact, *, compute_uv: bool, full_matrices: bool) -> list[Sh
 @op(T=FACTORABLE, shape=svd_shapes)
 def Svd(input: T, *, compute_uv: bool = True, full_matrices: bool = False) -> tuple[T, T, T]:
     """Singular values, largest first, and the left and right vectors as columns."""
-    finite = np.isfinite(input).all((-2, -1))[..., None]
+    finite = np.expand_dims(np.isfinite(input).all((-2, -1)), -1)
     wide = np.where(finite[..., None], widened(input), 0)
     if compute_uv:
         u, s, flipped = np.linalg.svd(wide, full_matrices)

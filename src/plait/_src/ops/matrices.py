@@ -32,7 +32,7 @@ def square_shape(x: Fact) -> Shape:
     shape = matrices_shape(x)
     if shape is None:
         return None
-    side = require_equal(*shape[-2:], "needs square matrices, but they are {} by {}")
+    side = require_equal(shape[-2], shape[-1], "needs square matrices, but they are {} by {}")
     return (*shape[:-2], side, side)
 
 
