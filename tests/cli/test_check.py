@@ -325,3 +325,32 @@ def test_the_manuals_example(tmp_path):
     script, shown = re.search(r"```python\n(.*?)```.*?train.py\n(.*?)```", page, re.DOTALL).groups()
     (tmp_path / "train.py").write_text(script)
     assert plait("check", "train.py", cwd=tmp_path, env=FAST).stdout == shown
+
+
+def test_parity_finds_python_that_ran_once_and_leaves_the_state_alone(tmp_path):
+    source = """
+        total, log, scale = tf.Variable(0.0), [], 2.0
+        @tf.function
+        def sound(x):
+            total.assign_add(x)
+            return total + tf.random.normal([])
+        @tf.function
+        def logs(x):
+            log.append(1)
+            return x
+        @tf.function
+        def scales(x):
+            return x * scale
+        for _ in range(2):
+            sound(tf.constant(1.0))
+            logs(tf.constant(1.0))  # parity
+            scales(tf.constant(1.0))  # parity
+            scale += 1
+        assert float(total) == 2 and log == [1]
+        """
+    checked = Checked(tmp_path, source, "--parity")
+    assert checked.ending["reason"] == "finished"
+    assert [tuple(item["details"].values()) for item in checked.marked("parity")] == [
+        ("logs", "the Python value `len(log)`", "1", "2"),
+        ("scales", "result 0", "2.", "3."),
+    ]

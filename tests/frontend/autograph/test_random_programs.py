@@ -1,5 +1,6 @@
 """Seeded random programs give one answer as written, converted, and traced."""
 
+import argparse
 import importlib.util
 import os
 import random
@@ -14,8 +15,14 @@ PRELUDE = """\
 import types
 import plait as tf
 
+def clipped(x, limit):
+    if x > limit:
+        return limit
+    return x
+
 def program(a, b, rows):
     c = 1
+    items = [a]
     box, table = types.SimpleNamespace(value=0), {'key': a}
 """
 
@@ -32,6 +39,17 @@ class Writer:
         left, right = self.value(names, depth + 1), self.value(names, depth + 1)
         if pick < 0.55:
             return f"({left} if {self.condition(names, depth + 1)} else {right})"
+        if pick < 0.75 and self.random.random() < 0.5:
+            return self.random.choice(
+                [
+                    "len(items)",
+                    "items[-1]",
+                    f"items[({left}) % len(items)]",
+                    f"sum([x + 1 for x in items if x != {left}]) % 7",
+                    f"clipped({left}, {right})",
+                    f"(lambda x: x if x > 2 else {right})({left})",
+                ]
+            )
         if pick < 0.65:
             return f"{self.random.choice(['min', 'max'])}({left}, {right})"
         return f"({left} {self.random.choice('+-*')} {right}) % 7"
@@ -63,7 +81,11 @@ class Writer:
 
     def statement(self, names, depth, in_loop):
         pick = self.random.random()
-        if depth > 2 or pick < 0.4:
+        if pick < 0.15:
+            value = self.value(names)
+            forms = [f"items.append({value})", f"a, b = b, {value}", f"assert {value} >= 0"]
+            return self.random.choices(forms, [4, 1, 1])
+        if depth > 2 or pick < 0.45:
             target, value = self.random.choice([*NAMES, self.fresh()]), self.value(names)
             names.append(target)
             return [f"{target} = {value}"]
@@ -78,7 +100,9 @@ class Writer:
                 test = f"{name} < 3 and {self.condition(names)}"
                 lines = [f"{name} = 0", f"while {test}:", f"    {name} += 1"]
             else:
-                source = self.random.choice(["rows", "range(a % 3)", "range(2)", "(4, 1)"])
+                source = self.random.choice(
+                    ["rows", "range(a % 3)", "range(2)", "(4, 1)", "items[:2]"]
+                )
                 lines = [f"for {name} in {source}:"]
             lines += self.block([*names, name], depth + 1, True)
         if self.random.random() < 0.4:
@@ -87,7 +111,7 @@ class Writer:
 
     def program(self):
         lines = self.block(NAMES, 0, False) + self.block(NAMES, 0, False)
-        ending = "\n    return c + 7 * box.value + 49 * table['key'], a, b\n"
+        ending = "\n    return c + 7 * box.value + 49 * table['key'] + sum(items), a, b\n"
         return PRELUDE + "\n".join(lines) + ending
 
 
@@ -109,3 +133,10 @@ def test_program(seed, tmp_path):
         assert convert(module.program)(a, b, rows) == expected, text
         results = traced(tf.constant(a), tf.constant(b), tf.constant(rows, tf.int32))
         assert tuple(map(int, results)) == expected, text
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=200, help="how many programs to try")
+    os.environ["PLAIT_TEST_PROGRAMS"] = str(parser.parse_args().count)
+    raise SystemExit(pytest.main(["-q", __file__]))

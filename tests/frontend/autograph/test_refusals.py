@@ -19,21 +19,6 @@ def only_in_loop(n):
     return y
 
 
-def append_in_loop(n):
-    items = []
-    for i in tf.range(n):
-        items.append(i)  # here
-    return len(items)
-
-
-def append_through_alias(n):
-    items = []
-    if n > 0:
-        alias = items
-        alias.append(1)  # here
-    return len(items)
-
-
 def set_in_branch(n):
     seen = set()
     if n > 0:
@@ -72,7 +57,7 @@ def caught(n):
 
 
 def filtered(n):
-    return [x for x in (n, -n) if x > 0]  # here
+    return {x for x in (n, -n) if x > 0}  # here
 
 
 def bad_op_in_branch(n):
@@ -86,8 +71,6 @@ def bad_op_in_branch(n):
     [
         (one_branch, ValueError, "`y` .* Give it a value beforehand"),
         (only_in_loop, ValueError, "`y` .* Give it a value beforehand"),
-        (append_in_loop, ValueError, "`items` .* tf.TensorArray"),
-        (append_through_alias, ValueError, "tf.TensorArray"),
         (set_in_branch, ValueError, "`seen` .* Make both tensors"),
         (dtypes_differ, TypeError, "int32 .* float32 .* tf.cast"),
         (dtype_changes, TypeError, "`n` .* tf.cast"),

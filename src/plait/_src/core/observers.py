@@ -6,7 +6,7 @@ by wrappers that exist only while there is an observer, so no call of a graph pa
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
@@ -37,3 +37,9 @@ class Observer(Protocol):
 
 
 current: Observer | None = None
+
+comparing: Callable[[Any, Any, dict[str, Any], Callable[[], Any]], Any] | None = None
+"""With an observer, makes each call of a function from eager code, and returns its results.
+
+It gets the Python function, the arguments, and a callable that gives the results and the inputs.
+"""

@@ -23,6 +23,7 @@ from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tracebacks import hide_frames
 from plait._src.frontend import call_keys, function_gradients, nest, scopes, tape
+from plait._src.frontend.autograph import runs
 from plait._src.frontend.call_keys import Arguments, Key, TensorKey
 from plait._src.frontend.lifting import TracedGraph, enclosing_traces
 from plait._src.frontend.specs import TensorSpec
@@ -93,6 +94,7 @@ class Trace:
         is_flat = type(self.outputs) in (tuple, list) and len(self.outputs) == len(leaves)
         is_flat = is_flat and all(type(item) is Tensor for item in self.outputs)
         self._flat_kind = type(self.outputs) if is_flat else None
+        self._has_runs = runs.Run in map(type, nest.flatten(self.outputs))
         self._claimed = [index for index, x in enumerate(graph.parameters) if x.op.claimed_at]
         self._release_variables()
 
@@ -183,7 +185,8 @@ class Trace:
         leaves = list(tensors)
         for index in self._gaps:
             leaves.insert(index, None)
-        return nest.fill(self.outputs, iter(leaves), expand_composites=True)
+        packed = nest.fill(self.outputs, iter(leaves), expand_composites=True)
+        return runs.spread(packed) if self._has_runs else packed
 
 
 def _alive(references: Sequence[weakref.ref[Any]]) -> list[Any]:
@@ -220,7 +223,8 @@ def _run_python(
             for name, key, value in zip(call.names, keys, call.values, strict=True)
         ]
     )
-    return nest.map_structure(_as_result, function(*args, **kwargs), expand_composites=True)
+    results = runs.without_views(function(*args, **kwargs))
+    return nest.map_structure(_as_result, results, expand_composites=True)
 
 
 def _as_result(value: Any) -> Tensor | None:

@@ -155,6 +155,9 @@ class Function:
                     run = self._shortcuts.get(shortcut)
                     if run is not None and not state.tapes:
                         return run(arrays)
+            if observers.comparing is not None and current_graph() is None:
+                call = functools.partial(self._results_and_inputs, args, kwargs)
+                return observers.comparing(self.python_function, args, kwargs, call)
             concrete, arguments = self._find(args, kwargs, is_call=True)
             if shortcut is not None and concrete.is_settled and _is_plain(arguments, args):
                 if len(self._shortcuts) >= _MOST_SHORTCUTS:
@@ -164,6 +167,10 @@ class Function:
         except Exception as error:
             hide_frames(error)
             raise
+
+    def _results_and_inputs(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+        concrete, arguments = self._find(args, kwargs, is_call=True)
+        return concrete.call_flat(arguments.tensors), arguments.tensors + concrete.captured_inputs
 
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
         """A method. Each instance has traces of its own, which do not keep it alive."""
@@ -188,6 +195,12 @@ class Function:
     @property
     def __signature__(self) -> inspect.Signature:
         return self._signature.python
+
+    def _decorate(self, decorator: Callable[[Any], Any]) -> None:
+        """Wrap the Python function, as Sonnet does to a module's methods."""
+        if self._trace_count:
+            raise ValueError("A tf.function cannot be decorated after it has been traced.")
+        self._python_function = decorator(self._python_function)
 
     def experimental_get_tracing_count(self) -> int:
         return self._trace_count

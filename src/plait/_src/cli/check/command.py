@@ -31,7 +31,7 @@ def _positive(text: str) -> int:
 def _options(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="plait check",
-        usage="plait check [--v1] [--steps N] [--json] SCRIPT [ARG...]",
+        usage="plait check [--v1] [--steps N] [--parity] [--json] SCRIPT [ARG...]",
         description="List the TensorFlow names in a script that plait lacks. Then run it for a few "
         "steps, and report shape errors, lost sizes, what functions require of their inputs, "
         "doubtful broadcasts and retraces.",
@@ -42,6 +42,7 @@ def _options(arguments: list[str]) -> argparse.Namespace:
     add("--v1", action="store_true", help="give TensorFlow 1.15's top level and graph mode")
     stop = "stop once any one graph has run N times (default: 3)"
     add("--steps", type=_positive, default=3, metavar="N", help=stop)
+    add("--parity", action="store_true", help="also run each function eagerly, and compare")
     add("--json", action="store_true", help="print JSON, and the script's output on standard error")
     add("argv", nargs=argparse.REMAINDER, metavar="SCRIPT [ARG...]", help="the program to run")
     options = parser.parse_args(arguments)
@@ -109,6 +110,7 @@ def _run(script: Path, options: argparse.Namespace) -> tuple[list[Finding], dict
     with tempfile.TemporaryDirectory(prefix="plait-check-") as folder:
         report = Path(folder, "report.json")
         settings = {"report": str(report), "script": str(script), "steps": options.steps}
+        settings["parity"] = options.parity
         command = [sys.executable, "-m", "plait._src.cli.check.script", json.dumps(settings)]
         output = sys.stderr if options.json else None
         with subprocess.Popen([*command, *options.argv], stdout=output) as child:

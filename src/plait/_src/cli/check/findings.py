@@ -11,6 +11,7 @@ HEADINGS = {
     "missing-name": "TensorFlow names that plait lacks",
     "shape-error": "Shape errors",
     "script-error": "Other errors",
+    "parity": "Where traced and eager runs differ",
     "lost-shape": "Where ranks and sizes were lost",
     "requirement": "What functions and sessions require of their inputs",
     "broadcast": "Broadcasts that look accidental",

@@ -17,7 +17,9 @@ from plait._src.api import engine  # noqa: F401
 from plait._src.cli.check.budget import Budget, Stop
 from plait._src.cli.check.failures import exit_finding
 from plait._src.cli.check.findings import Finding, finding
+from plait._src.cli.check.parity import Parity
 from plait._src.cli.check.watcher import Watcher
+from plait._src.core import observers
 from plait._src.core.locations import user_location
 
 _GRACE_SECONDS = 5.0
@@ -31,9 +33,11 @@ _exit_at_once = os._exit
 class Run:
     """One run of a script. However it ends, the report is written, and only once."""
 
-    def __init__(self, report: str, script: str, steps: int) -> None:
+    def __init__(self, report: str, script: str, steps: int, parity: bool) -> None:
         self._report, self._script = Path(report), script
         self._watcher = Watcher(Budget(steps, self._on_stop))
+        self._parity = Parity()
+        observers.comparing = self._parity if parity else None
         self._process, self._stops, self._is_reported = os.getpid(), 0, False
         self._lock = threading.RLock()
 
@@ -109,7 +113,7 @@ class Run:
 
     def _findings(self) -> list[Finding]:
         """A fault in the analysis must not cost the user the errors that are known already."""
-        found: list[Finding] = []
+        found = list(self._parity.found.values())
         try:
             found.extend(self._watcher.findings())
         except Exception as error:

@@ -17,7 +17,7 @@ from plait._src.control.conditionals import make_if
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
-from plait._src.frontend.autograph import values
+from plait._src.frontend.autograph import runs, values
 from plait._src.frontend.autograph.jumps import NEVER, NEXT, Jump, make_jump
 from plait._src.frontend.autograph.places import Contents, Place, Scope, places_of
 from plait._src.frontend.autograph.sites import Exit
@@ -75,10 +75,17 @@ class _Merger:
         self.results: tuple[list[Tensor], list[Tensor]] = [], []
 
     def merge(self, first: Any, second: Any) -> Builder:
+        first, second = runs.plain(first), runs.plain(second)
         if first is second:
             return lambda _: first
         if first is UNUSED or second is UNUSED:
             return self._one_sided(int(first is UNUSED), second if first is UNUSED else first)
+        if runs.needs_run(first, second):
+            kind, sides = runs.kind_of(first + second), []
+            for graph, items in zip(self.graphs, (first, second), strict=True):
+                with inside(graph):
+                    sides.append(runs.folded(items, kind))
+            return _structure(first, [self.merge(*sides)])
         parts = values.parts_of(first)
         if parts is not None:
             others = values.matching_parts(first, len(parts), second)
@@ -96,6 +103,7 @@ class _Merger:
         return output
 
     def _one_sided(self, side: int, value: Any) -> Builder:
+        value = runs.plain(value)
         parts = values.parts_of(value)
         if parts is not None:
             count = len(self.results[0])
@@ -163,6 +171,8 @@ def _merge_place(merger: _Merger, place: Place, index: int, sides: Sequence[_Sid
     first, second = (side.values[index] for side in sides)
     if first is second:
         return lambda _: first
+    if not place.own and runs.needs_run(first, second):
+        raise Mismatch(first, second)
     if place.captured:
         with contextlib.suppress(Mismatch):
             return merger.merge(*[s.copies[index] if s.jump.ways else UNUSED for s in sides])

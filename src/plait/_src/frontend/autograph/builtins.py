@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,13 +14,16 @@ from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
-from plait._src.frontend.autograph.truths import asserting, scalar, truth
+from plait._src.frontend.autograph import runs
+from plait._src.frontend.autograph.grown_lists import GrownList
+from plait._src.frontend.autograph.truths import asserting, not_, scalar, truth
 from plait._src.frontend.autograph.values import as_tensor, is_traced
 from plait._src.ops.arithmetic import Maximum, Minimum
 from plait._src.ops.callbacks import PyFunc
+from plait._src.ops.comparison import Equal, NotEqual
 from plait._src.ops.creation import Range
-from plait._src.ops.logic import SelectV2
-from plait._src.ops.reductions import Max, Min
+from plait._src.ops.logic import LogicalOr, SelectV2
+from plait._src.ops.reductions import Any as AnyOf, Max, Min, Sum
 from plait._src.ops.shaping import Shape
 
 
@@ -33,6 +37,8 @@ def length(value: Any) -> int | Tensor:
 
 
 def _len(*args: Any) -> Any:
+    if len(args) == 1 and type(args[0]) is GrownList:
+        return runs.count(args[0])
     return length(args[0]) if len(args) == 1 and is_traced(args[0]) else len(*args)
 
 
@@ -90,11 +96,16 @@ def _extreme(original: Any, beats: Callable[[Any, Any], Any], reduction: Any) ->
     def extreme(*args: Any, **kwargs: Any) -> Any:
         if kwargs or not args or current_graph() is None:
             return original(*args, **kwargs)
+        if len(args) == 1 and type(args[0]) is GrownList:
+            args = (convert_to_tensor(args[0]),)
         if len(args) == 1 and is_traced(args[0]) and args[0].shape.rank == 1:
             message = f"{name}() was given an empty tensor"
             if not asserting(truth(length(args[0]) > 0), lambda: message):
                 raise ValueError(located(message, user_location()))
-            return reduction(args[0], 0)
+            # Python picks the first of equal items, which so has all the gradient.
+            row = convert_to_tensor(args[0])
+            count, found = length(row), LogicalOr(Equal(row, reduction(row, 0)), NotEqual(row, row))
+            return row[Min(SelectV2(found, Range(0, count, 1), count), 0)]
         items = list(args[0] if len(args) == 1 else args)
         if not any(map(is_traced, items)):
             return original(items)
@@ -110,6 +121,47 @@ def _extreme(original: Any, beats: Callable[[Any, Any], Any], reduction: Any) ->
         return best
 
     return extreme
+
+
+def _is_open(value: Any) -> bool:
+    """Whether this is a sequence whose length is known only when a graph runs."""
+    return type(value) is GrownList or (is_traced(value) and type(length(value)) is not int)
+
+
+def _sum(iterable: Any, /, start: Any = 0) -> Any:
+    if not _is_open(iterable):
+        return sum(iterable, start)
+    rows = convert_to_tensor(iterable)
+    return start + Sum(as_tensor(rows, dtypes.int32) if rows.dtype.is_bool else rows, 0)
+
+
+def _finds(wanted: bool, iterable: Any) -> bool | Tensor:
+    """Whether some item has this truth. Only an item that Python knows ends the search."""
+    if _is_open(iterable):
+        rows = convert_to_tensor(iterable)
+        if rows.ndim != 1:
+            message = "any() and all() need scalar items. Use tf.reduce_any or tf.reduce_all."
+            raise ValueError(located(message, user_location()))
+        truths = as_tensor(rows, dtypes.bool)
+        return AnyOf(truths if wanted else not_(truths), 0)
+    undecided = []
+    for item in iterable:
+        found = truth(item) if wanted else not_(truth(item))
+        if found is True:
+            return True
+        if found is not False:
+            undecided.append(found)
+    return functools.reduce(LogicalOr, undecided) if undecided else False
+
+
+def _next(*args: Any) -> Any:
+    if len(args) == 2 and hasattr(type(args[0]), "_next_or") and current_graph() is not None:
+        return args[0]._next_or(args[1])
+    return next(*args)
+
+
+def _list(*args: Any) -> Any:
+    return args[0].copy() if len(args) == 1 and type(args[0]) is GrownList else list(*args)
 
 
 def _print(*args: Any, **kwargs: Any) -> None:
@@ -139,5 +191,10 @@ STAND_INS: dict[int, Callable[..., Any]] = {
     id(range): _range,
     id(min): _extreme(min, operator.lt, Min),
     id(max): _extreme(max, operator.gt, Max),
+    id(sum): _sum,
+    id(any): functools.partial(_finds, True),
+    id(all): lambda iterable: not_(_finds(False, iterable)),
+    id(next): _next,
+    id(list): _list,
     id(print): _print,
 }

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from plait._src.core.errors import OperatorNotAllowedInGraphError
 from plait._src.core.locations import PACKAGE_FOLDER
 from plait._src.frontend.autograph.builtins import STAND_INS
+from plait._src.frontend.autograph.grown_lists import taking_grown_lists
 from plait._src.frontend.autograph.sites import Site
 from plait._src.frontend.autograph.source import compile_like, find_definition
 from plait._src.frontend.autograph.statements import FunctionRewriter
@@ -71,6 +72,8 @@ def _convert_function(function: FunctionType) -> Callable[..., Any]:
         weakref.finalize(code, _outcomes.pop, id(code), None)
     outcome = _outcomes[id(code)]
     if outcome is None:
+        if (taker := taking_grown_lists(function)) is not function:
+            return taker
         return _through_wrapper(function) if hasattr(function, "__wrapped__") else function
     if isinstance(outcome, str):
         return explaining(function, outcome)

@@ -13,6 +13,8 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.frontend.autograph.builtins import length
 from plait._src.frontend.autograph.conversion import convert
+from plait._src.frontend.autograph.grown_lists import GrownList, using
+from plait._src.frontend.autograph.runs import holds_run, plain
 from plait._src.frontend.autograph.truths import asserting, truth
 from plait._src.ops.arithmetic import Minimum
 from plait._src.ops.casting import Cast
@@ -34,6 +36,9 @@ def rows_of(value: Any) -> Rows | None:
     """The rows of a tensor, if a loop over it is to be staged."""
     if isinstance(value, Rows):
         return value
+    if holds_run(value):
+        run = GrownList(plain(value)).run()
+        return Rows(run.count(), run.read)
     if not is_tensor_like(value) or current_graph() is None:
         return None
     tensor = convert_to_tensor(value)
@@ -55,12 +60,27 @@ def rows_of(value: Any) -> Rows | None:
     return Rows(length(tensor), item)
 
 
+def is_stream(value: Any) -> bool:
+    """Whether this is a dataset or an iterator of one, and a loop over it is to be staged."""
+    return hasattr(type(value), "_as_dataset") and current_graph() is not None
+
+
+def stream_of(value: Any) -> tuple[Callable[[], Tensor], Callable[[], Any]] | None:
+    """For a dataset or its iterator: functions that ask for another element, and take it."""
+    if not is_stream(value):
+        return None
+    elements = iter(value)
+    return elements._has_next, elements.get_next
+
+
 def shorter(first: Any, second: Any) -> Any:
     both_known = type(first) is int and type(second) is int
     return min(first, second) if both_known else Minimum(first, second)
 
 
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    if is_stream(iterable):
+        return iterable._as_dataset().enumerate(start)
     rows = rows_of(iterable)
     if rows is None:
         return enumerate(iterable, start)
@@ -68,9 +88,12 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
 
 
 def _zip(*iterables: Any, strict: bool = False) -> Any:
+    if iterables and not strict and all(map(is_stream, iterables)):
+        datasets = tuple(iterable._as_dataset() for iterable in iterables)
+        return datasets[0].zip(datasets)
     found = [rows for rows in map(rows_of, iterables) if rows]
     if not found or len(found) < len(iterables):
-        return zip(*iterables, strict=strict)
+        return zip(*map(using, iterables), strict=strict)
     message = "zip() was given tensors of different lengths"
     for rows in found[1:] if strict else ():
         if not asserting(truth(rows.count == found[0].count), lambda: message):

@@ -14,13 +14,14 @@ from plait._src.core.conversion import is_tensor_like
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
-from plait._src.frontend.autograph import values
+from plait._src.frontend.autograph import runs, values
 from plait._src.frontend.autograph.branches import Block, resume, staging
 from plait._src.frontend.autograph.carrying import Leaf, Tree
-from plait._src.frontend.autograph.iteration import Rows, rows_of, shorter
+from plait._src.frontend.autograph.iteration import Rows, rows_of, shorter, stream_of
 from plait._src.frontend.autograph.jumps import NEXT, Jump, make_jump, redirected
 from plait._src.frontend.autograph.places import (
     Attribute,
+    Contents,
     Place,
     Scope,
     Stores,
@@ -68,6 +69,9 @@ class _StagedLoop:
         self.start = {place: place.get() for place in self.places}
         self.lenient = {place for place in places if place.captured}
         """Places that are carried for the sake of nested functions, if they can be."""
+        self.shared = {
+            id(p.container) for p in places if isinstance(p, Contents) and type(p.container) is list
+        }
         self.trees = {place: self._tree(place) for place in self.places}
         self.ways = entry.ways - NEXT.ways
         self.numbers_settled = False
@@ -76,8 +80,12 @@ class _StagedLoop:
 
     def _tree(self, place: Place) -> Tree:
         if place in self.lenient or place.live & self.entry.ways:
-            return Tree(self.start[place], place.likely_changes)
+            return Tree(self.start[place], place.likely_changes, shared=self.shared)
         return Tree(UNUSED, False)
+
+    def _prepare(self) -> None:
+        for tree in self.trees.values():
+            tree.prepare()
 
     def _leaves(self) -> list[Leaf]:
         return [leaf for tree in self.trees.values() for leaf in tree.carried()]
@@ -135,6 +143,8 @@ class _StagedLoop:
             raise _Widened
         for place in needed:
             try:
+                if not place.own and runs.needs_run(self.start[place], place.get()):
+                    raise Mismatch(self.start[place], place.get())
                 widened |= self.trees[place].match(place.get(), graph, self.numbers_settled)
             except Mismatch as mismatch:
                 needs_probe = mismatch.dtype_only and not self.numbers_settled
@@ -154,6 +164,7 @@ class _StagedLoop:
         Returns whether another attempt may fare better than the last.
         """
         progress, self.numbers_settled = not self.numbers_settled, True
+        self._prepare()
         leaves, scratch = self._leaves(), Body("probe")
         if not progress and not any(leaf.is_number for leaf in leaves):
             return False
@@ -176,6 +187,7 @@ class _StagedLoop:
         self.may_peel = may_peel
         with staging():
             while True:
+                self._prepare()
                 leaves = self._leaves()
                 try:
                     initial = [leaf.initial() for leaf in leaves]
@@ -287,6 +299,9 @@ def _stage_rows(
 def run_for(
     iterable: Any, body: Callable[[Any], Jump | None], scope: Scope, has_else: bool, limit: Limit
 ) -> Jump | None:
+    if stream := stream_of(iterable):
+        has_next, take = stream
+        return run_while(has_next, lambda: body(take()), scope, has_else, limit)
     rows = rows_of(iterable)
     if rows is not None:
         if limit and (most := limit()) is not None:

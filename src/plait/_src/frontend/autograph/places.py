@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from plait._src.core.conversion import is_tensor_like
+from plait._src.frontend.autograph.runs import plain
 from plait._src.frontend.autograph.sites import Exit, Mutation, Site
 from plait._src.frontend.autograph.values import UNDEFINED, holds_traced_tensor
 
@@ -30,6 +31,8 @@ class Place:
     """A loop carries its tensors and numbers without waiting to see them change."""
     captured = False
     """A nested function may read it, whichever way the statement is left."""
+    own = True
+    """It lasts no longer than the call, as far as can be told, so a list in it may grow."""
     line: int | None = None
 
     def __init__(self, text: str, value: Any = UNDEFINED, live: Iterable[Exit] = _EVERY_EXIT):
@@ -205,7 +208,7 @@ def places_of(scope: Scope) -> list[Place]:
 
     objects: dict[tuple[int, str | None], Place] = {}
     for mutation in site.mutations:
-        found = follow(mutation)
+        found = plain(follow(mutation))
         for item in _within(found, set()) if mutation.nested else [found]:
             key = id(item), mutation.attribute
             if key in objects or item is UNDEFINED:
@@ -223,4 +226,4 @@ def _within(value: Any, seen: set[int]) -> Iterator[Any]:
         yield value
         if isinstance(value, (list, tuple, dict, collections.deque)):
             for item in value.values() if isinstance(value, dict) else value:
-                yield from _within(item, seen)
+                yield from _within(plain(item), seen)

@@ -15,7 +15,9 @@ from plait._src.frontend.autograph.branches import (
     resume,
     select,
 )
+from plait._src.frontend.autograph.comprehensions import generator_of, list_of
 from plait._src.frontend.autograph.conversion import convert
+from plait._src.frontend.autograph.grown_lists import item_at, using
 from plait._src.frontend.autograph.iteration import iterator
 from plait._src.frontend.autograph.jumps import BREAK, CONTINUE, end_else, returning
 from plait._src.frontend.autograph.loops import run_for, run_while
@@ -33,7 +35,10 @@ __all__ = [
     "convert",
     "end_else",
     "enter_handler",
+    "generator_of",
+    "item_at",
     "iterator",
+    "list_of",
     "not_",
     "or_",
     "python_only",
@@ -47,6 +52,7 @@ __all__ = [
     "select",
     "storing",
     "truth",
+    "using",
 ]
 
 UNBOUND = NameError

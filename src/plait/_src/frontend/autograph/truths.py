@@ -12,6 +12,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.errors import OperatorNotAllowedInGraphError
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.autograph import runs
 from plait._src.frontend.autograph.values import is_traced
 from plait._src.frontend.control_flow import decided_by_shapes
 from plait._src.ops.comparison import NotEqual
@@ -21,7 +22,10 @@ from plait._src.ops.text import Assert
 
 _ADVICE = {
     "binding": "`:=` cannot depend on a traced tensor here. Write an `if` statement instead.",
-    "filter": "A traced tensor cannot filter a comprehension. Use tf.boolean_mask or tf.where.",
+    "filter": (
+        "A traced tensor can filter only a list comprehension with one `for`. "
+        "Write one, or use tf.boolean_mask or tf.where."
+    ),
 }
 
 
@@ -37,6 +41,8 @@ def scalar(value: Any, use: str, error: type[Exception]) -> Tensor:
 
 def truth(value: Any) -> bool | Tensor:
     """`bool(value)`, as a scalar if the value is traced."""
+    if runs.holds_run(value):
+        return len(runs.plain(value)) > 1 or runs.count(value) > 0
     if not is_traced(value):
         return bool(value)
     tensor = scalar(value, "has no single truth. Use tf.reduce_any or tf.reduce_all.", ValueError)
@@ -55,7 +61,7 @@ def not_(test: bool | Tensor) -> bool | Tensor:
 
 
 def python_only(value: Any, reason: str) -> Any:
-    if is_traced(value):
+    if is_traced(value) or runs.holds_run(value):
         raise OperatorNotAllowedInGraphError(located(_ADVICE[reason], user_location()))
     return value
 

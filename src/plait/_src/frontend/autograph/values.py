@@ -44,25 +44,30 @@ class Mismatch(Exception):
     def __init__(self, first: Any, second: Any, dtype_only: bool = False) -> None:
         self.first, self.second, self.dtype_only = first, second, dtype_only
 
-    def explained(self, subject: str, times: tuple[str, str], line: int | None) -> Exception:
+    def wording(self, subject: str, times: tuple[str, str]) -> str:
         first, second = self.first, self.second
         if self.dtype_only:
             advice = "Give both the same dtype, with tf.cast."
         elif first is UNDEFINED or second is UNDEFINED:
             advice = "Give it a value beforehand."
         elif isinstance(first, (list, tuple)) and type(first) is type(second):
-            advice = "Keep its length fixed, or collect the items in a tf.TensorArray."
+            advice = "Keep its length fixed, or collect the items in a list made in the function."
         else:
             advice = "Make both tensors, or the same structure of tensors."
         message = f"{subject} is {describe(first)} {times[0]}, but {describe(second)} {times[1]}."
+        return f"{message} {advice}"
+
+    def explained(self, subject: str, times: tuple[str, str], line: int | None) -> Exception:
         location = user_location()
         if location and line:
             location = location._replace(line=line)
         kind = TypeError if self.dtype_only else ValueError
-        return kind(located(f"{message} {advice}", location))
+        return kind(located(self.wording(subject, times), location))
 
 
 def describe(value: Any) -> str:
+    if isinstance(value, list) and is_tensor_like(value):
+        return "a list"
     if is_tensor_like(value):
         return f"a tensor of {value.dtype.name}"
     if isinstance(value, (list, tuple)):
