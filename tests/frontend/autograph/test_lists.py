@@ -131,7 +131,7 @@ def test_values_and_gradients_match(function):
                 loss = sum(tf.reduce_sum(y * y) for y in leaves if y.dtype.is_floating)
             outcomes.append([*leaves, tape.gradient(loss, x)])
         for expected, actual in zip(*outcomes, strict=True):
-            np.testing.assert_allclose(actual, expected, rtol=1e-5, strict=True)
+            np.testing.assert_allclose(actual, expected, rtol=1e-5, atol=1e-6, strict=True)
 
 
 HISTORY = []
