@@ -192,3 +192,13 @@ def test_options_merge_along_a_pipeline():
         first.misspelled = True
     with pytest.raises(TypeError):
         first.deterministic = 1
+
+
+def test_next_with_a_default(mode):
+    step, iterator = mode(lambda iterator: next(iterator, -1)), iter(Dataset.range(2))
+    assert [int(step(iterator)) for _ in range(3)] == [0, 1, -1]
+
+
+def test_comprehension_over_a_dataset(mode):
+    doubled = mode(lambda dataset: tf.stack([2 * number for number in dataset]))
+    assert doubled(numbers(3)).numpy().tolist() == [0, 2, 4]
