@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         initializers as initializers,
         io as io,
         linalg as linalg,
+        lookup as lookup,
         math as math,
         nest as nest,
         nn as nn,
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
         raw_ops as raw_ops,
         shapes as shapes,
         signal as signal,
+        sparse as sparse,
         strings as strings,
         test as test,
         train as train,
@@ -293,6 +295,10 @@ if TYPE_CHECKING:
         name_scope as name_scope,
         no_op as no_op,
         tuple as tuple,
+    )
+    from plait._src.frontend.sparse_tensor import (
+        SparseTensor as SparseTensor,
+        SparseTensorSpec as SparseTensorSpec,
     )
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         read_file as read_file,
         write_file as write_file,
     )
+    from plait._src.api.parsing import decode_csv as decode_csv, decode_raw as decode_raw
     from plait.io import gfile as gfile
 
 export(globals())

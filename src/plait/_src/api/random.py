@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import operator
 from typing import Any
 
@@ -10,7 +11,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.graph import Graph, current_graph
 from plait._src.core.tensor import Tensor
-from plait._src.ops import random
+from plait._src.ops import keyed_random, random
 from plait._src.ops.arithmetic import AddV2
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.random import seed_pair, seeding
@@ -26,6 +27,14 @@ __all__ = [
 ]
 
 _DEFAULT_GLOBAL_SEED = 87654321
+
+
+class Algorithm(enum.Enum):
+    """The algorithms that TensorFlow names. plait has only Philox."""
+
+    PHILOX = keyed_random.PHILOX
+    THREEFRY = keyed_random.THREEFRY
+    AUTO_SELECT = keyed_random.AUTO_SELECT
 
 
 def set_seed(seed: int | None) -> None:
@@ -61,7 +70,7 @@ def seeds(op_seed: int | None) -> dict[str, Any]:
     return {"seed": seed, "seed2": seed2}
 
 
-def _shape(shape: Any) -> Tensor:
+def as_shape(shape: Any) -> Tensor:
     is_empty = isinstance(shape, (list, tuple)) and not shape
     return convert_to_tensor(shape, dtypes.int32 if is_empty else None)
 
@@ -70,7 +79,7 @@ def _is_number(value: Any, number: int) -> bool:
     return isinstance(value, (int, float)) and value == number
 
 
-def _placed(draws: Tensor, origin: Any, scale: Any, name: str) -> Tensor:
+def placed(draws: Tensor, origin: Any, scale: Any, name: str) -> Tensor:
     if not _is_number(scale, 1):
         draws = draws * convert_to_tensor(scale, draws.dtype)
     if _is_number(origin, 0):
@@ -78,15 +87,15 @@ def _placed(draws: Tensor, origin: Any, scale: Any, name: str) -> Tensor:
     return AddV2(draws, convert_to_tensor(origin, draws.dtype), name=name)
 
 
-def _between(draws: Tensor, minval: Any, maxval: Any, name: str) -> Tensor:
+def between(draws: Tensor, minval: Any, maxval: Any, name: str) -> Tensor:
     maxval = 1 if maxval is None else maxval
     if _is_number(minval, 0):
-        return _placed(draws, 0, maxval, name)
+        return placed(draws, 0, maxval, name)
     low, high = (convert_to_tensor(bound, draws.dtype) for bound in (minval, maxval))
-    return _placed(draws, low, high - low, name)
+    return placed(draws, low, high - low, name)
 
 
-def _float_type(dtype: Any) -> DType:
+def float_type(dtype: Any) -> DType:
     dtype = dtypes.as_dtype(dtype).base_dtype
     if not dtype.is_floating:
         raise TypeError(f"Normal numbers are floats, not {dtype.name}.")
@@ -114,9 +123,9 @@ def uniform(
     dtype, name = _uniform_type(dtype, maxval), name or "random_uniform"
     if dtype.is_integer:
         low, high = (convert_to_tensor(bound, dtype) for bound in (minval, maxval))
-        return random.RandomUniformInt(_shape(shape), low, high, name=name, **seeds(seed))
-    draws = random.RandomUniform(_shape(shape), dtype=dtype, **seeds(seed))
-    return _between(draws, minval, maxval, name)
+        return random.RandomUniformInt(as_shape(shape), low, high, name=name, **seeds(seed))
+    draws = random.RandomUniform(as_shape(shape), dtype=dtype, **seeds(seed))
+    return between(draws, minval, maxval, name)
 
 
 def normal(
@@ -128,8 +137,8 @@ def normal(
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed numbers."""
-    draws = random.RandomStandardNormal(_shape(shape), dtype=_float_type(dtype), **seeds(seed))
-    return _placed(draws, mean, stddev, name or "random_normal")
+    draws = random.RandomStandardNormal(as_shape(shape), dtype=float_type(dtype), **seeds(seed))
+    return placed(draws, mean, stddev, name or "random_normal")
 
 
 def truncated_normal(
@@ -141,13 +150,40 @@ def truncated_normal(
     name: str | None = None,
 ) -> Tensor:
     """Normally distributed numbers, none more than two deviations from the mean."""
-    draws = random.TruncatedNormal(_shape(shape), dtype=_float_type(dtype), **seeds(seed))
-    return _placed(draws, mean, stddev, name or "truncated_normal")
+    draws = random.TruncatedNormal(as_shape(shape), dtype=float_type(dtype), **seeds(seed))
+    return placed(draws, mean, stddev, name or "truncated_normal")
 
 
-def _require_philox(alg: Any) -> None:
-    if alg not in ("auto_select", "philox"):
-        raise NotImplementedError(f"The only random algorithm is Philox, not {alg!r}.")
+def require_philox(alg: Any) -> None:
+    if isinstance(alg, str):
+        names = {member.name.replace("_", ""): member for member in Algorithm}
+        alg = names.get(alg.strip().upper().replace("-", "").replace("_", ""), alg)
+    if Algorithm(int(alg) if isinstance(alg, Tensor) else alg) is Algorithm.THREEFRY:
+        raise NotImplementedError("The only random algorithm is Philox, not ThreeFry.")
+
+
+def key_of(seed: Any) -> tuple[Any, ...]:
+    """The inputs `key`, `counter` and `alg` that a pair of integers stands for."""
+    return *keyed_random.StatelessRandomGetKeyCounter(seed), keyed_random.PHILOX
+
+
+def keyed_integers(
+    shape: Tensor, key: tuple[Any, ...], minval: Any, maxval: Any, dtype: DType, name: str | None
+) -> Tensor:
+    """Integers in [minval, maxval), or of any value if both are `None`."""
+    if minval is None:
+        return keyed_random.StatelessRandomUniformFullIntV2(shape, *key, dtype=dtype, name=name)
+    bounds = (convert_to_tensor(bound, dtype) for bound in (minval, maxval))
+    return keyed_random.StatelessRandomUniformIntV2(shape, *key, *bounds, dtype=dtype, name=name)
+
+
+def keyed_uniform_type(dtype: Any, minval: Any, maxval: Any) -> DType:
+    dtype = dtypes.as_dtype(dtype).base_dtype
+    if dtype not in dtypes.FLOATS | keyed_random.FULL_INTEGERS:
+        raise ValueError(f"Uniform numbers are floats or wide integers, not {dtype.name}.")
+    if dtype.is_integer and (minval is None) != (maxval is None):
+        raise ValueError("Uniform integers need both `minval` and `maxval`, or None for both.")
+    return dtype
 
 
 def stateless_uniform(
@@ -159,12 +195,13 @@ def stateless_uniform(
     name: str | None = None,
     alg: Any = "auto_select",
 ) -> Tensor:
-    """`uniform` floats that depend only on `seed`, a pair of integers."""
-    _require_philox(alg)
-    if dtypes.as_dtype(dtype).is_integer:
-        raise NotImplementedError("stateless_uniform draws only floats.")
-    draws = random.StatelessRandomUniform(_shape(shape), seed, dtype=_uniform_type(dtype, maxval))
-    return _between(draws, minval, maxval, name or "stateless_random_uniform")
+    """`uniform` numbers that depend only on `seed`, a pair of integers."""
+    require_philox(alg)
+    dtype, name = keyed_uniform_type(dtype, minval, maxval), name or "stateless_random_uniform"
+    if dtype.is_integer:
+        return keyed_integers(as_shape(shape), key_of(seed), minval, maxval, dtype, name)
+    draws = random.StatelessRandomUniform(as_shape(shape), seed, dtype=dtype)
+    return between(draws, minval, maxval, name)
 
 
 def stateless_normal(
@@ -177,9 +214,9 @@ def stateless_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """`normal` numbers that depend only on `seed`, a pair of integers."""
-    _require_philox(alg)
-    draws = random.StatelessRandomNormal(_shape(shape), seed, dtype=_float_type(dtype))
-    return _placed(draws, mean, stddev, name or "stateless_random_normal")
+    require_philox(alg)
+    draws = random.StatelessRandomNormal(as_shape(shape), seed, dtype=float_type(dtype))
+    return placed(draws, mean, stddev, name or "stateless_random_normal")
 
 
 def stateless_truncated_normal(
@@ -192,6 +229,6 @@ def stateless_truncated_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """`truncated_normal` numbers that depend only on `seed`, a pair of integers."""
-    _require_philox(alg)
-    draws = random.StatelessTruncatedNormal(_shape(shape), seed, dtype=_float_type(dtype))
-    return _placed(draws, mean, stddev, name or "stateless_truncated_normal")
+    require_philox(alg)
+    draws = random.StatelessTruncatedNormal(as_shape(shape), seed, dtype=float_type(dtype))
+    return placed(draws, mean, stddev, name or "stateless_truncated_normal")

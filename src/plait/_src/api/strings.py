@@ -1,14 +1,17 @@
-"""Making string tensors."""
+"""Making string tensors, and taking them apart."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from plait._src.core.conversion import is_tensor_like
+from plait._src.api.arrays import rank
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
+from plait._src.ops import patterns, strings
+from plait._src.ops.creation import Range
+from plait._src.ops.parsing import StringToNumber
 from plait._src.ops.text import AsString, StringFormat, StringJoin
-
-__all__ = ["as_string", "format", "join"]
 
 
 def as_string(
@@ -40,3 +43,76 @@ def format(
     return StringFormat(
         inputs, template=template, placeholder=placeholder, summarize=summarize, name=name
     )
+
+
+def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """The number of bytes in each string, or of characters if `unit` is "UTF8_CHAR"."""
+    return strings.StringLength(input, unit=unit, name=name)
+
+
+def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """Each string in lower case: its ASCII letters, or all of them if `encoding` is "utf-8"."""
+    return strings.StringLower(input, encoding=encoding, name=name)
+
+
+def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
+    """Each string in upper case: its ASCII letters, or all of them if `encoding` is "utf-8"."""
+    return strings.StringUpper(input, encoding=encoding, name=name)
+
+
+def strip(input: Any, name: str | None = None) -> Tensor:
+    """Each string without the white space at its ends."""
+    return strings.StringStrip(input, name=name)
+
+
+def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """At most `len` units of each string, from `pos` on. A negative `pos` counts from the end."""
+    return strings.Substr(input, pos, len, unit=unit, name=name)
+
+
+def reduce_join(
+    inputs: Any,
+    axis: Any = None,
+    keepdims: bool = False,
+    separator: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """The strings joined along `axis`, or along all axes."""
+    inputs = convert_to_tensor(inputs, dtypes.string)
+    axis = Range(rank(inputs) - 1, -1, -1) if axis is None else axis
+    return strings.ReduceJoin(inputs, axis, keep_dims=keepdims, separator=separator, name=name)
+
+
+def regex_replace(
+    input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
+) -> Tensor:
+    """Each string with `rewrite` in place of every match of an RE2 pattern, or of the first."""
+    return patterns.RegexReplace(input, pattern, rewrite, replace_global=replace_global, name=name)
+
+
+def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tensor:
+    """Whether an RE2 pattern matches the whole of each string."""
+    return patterns.RegexFullMatch(input, pattern, name=name)
+
+
+def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Tensor:
+    """The number that each string spells."""
+    return StringToNumber(input, out_type=out_type, name=name)
+
+
+def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
+    """A number under `num_buckets` for each string, which is the same in every process."""
+    return strings.StringToHashBucketFast(input, num_buckets=num_buckets, name=name)
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
+    """The parts of one string, between each `sep` or else between runs of white space."""
+    input = convert_to_tensor(input, dtypes.string)
+    if input.ndim:
+        raise NotImplementedError(
+            "Splitting several strings gives a ragged tensor, which plait lacks. Split one at a "
+            "time, or get a SparseTensor from tf.compat.v1.strings.split."
+        )
+    # If the rank is unknown, anything but a scalar is refused when the graph runs.
+    sep = "" if sep is None else sep
+    return strings.StringSplitV2(input[None], sep, maxsplit=maxsplit, name=name)[1]

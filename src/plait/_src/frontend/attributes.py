@@ -52,6 +52,8 @@ _ASSUMED: dict[str, tuple[Any, ...]] = {
 
 # TensorFlow's name for the type of an input, where plait's op has another or none.
 _TYPE_NAMES = {
+    "DecodeCSV": {"record_defaults": "OUT_TYPE"},
+    "StatelessRandomUniformIntV2": {"minval": "dtype", "maxval": "dtype"},
     "AssignAddVariableOp": {"value": "dtype"},
     "AssignSubVariableOp": {"value": "dtype"},
     "AssignVariableOp": {"value": "dtype"},

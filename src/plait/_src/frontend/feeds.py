@@ -18,6 +18,7 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
+from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
 
 
 class IndexedSlicesValue(NamedTuple):
@@ -28,8 +29,11 @@ class IndexedSlicesValue(NamedTuple):
     dense_shape: Array | None = None
 
 
+_COMPOSITES = (IndexedSlices, SparseTensor)
+
+
 def is_plain_key(key: Any) -> bool:
-    return not (nest.is_nested(key) or isinstance(key, IndexedSlices))
+    return not (nest.is_nested(key) or isinstance(key, _COMPOSITES))
 
 
 def expand_feeds(feed_dict: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -108,15 +112,19 @@ class Feed:
 class Fetches:
     """The tensors and operations behind a flat list of fetches."""
 
-    __slots__ = ("counts", "outputs", "targets")
+    __slots__ = ("counts", "kinds", "outputs", "targets")
 
     def __init__(self, graph: Graph, leaves: Sequence[Any]) -> None:
         self.outputs: list[Tensor] = []
         self.targets: list[Node] = []
         self.counts: list[int] = []
-        """For each fetch, how many outputs it has: 0 for an operation, more for `IndexedSlices`."""
+        """For each fetch, how many outputs it has: 0 for an operation, more for a composite."""
+        self.kinds = [
+            SparseTensorValue if isinstance(leaf, SparseTensor) else IndexedSlicesValue
+            for leaf in leaves
+        ]
         for leaf in leaves:
-            parts = nest.children(leaf) if isinstance(leaf, IndexedSlices) else [leaf]
+            parts = nest.children(leaf) if isinstance(leaf, _COMPOSITES) else [leaf]
             elements = [_element(graph, part) for part in parts]
             is_target = isinstance(elements[0], Node)
             (self.targets if is_target else self.outputs).extend(elements)
@@ -126,12 +134,12 @@ class Fetches:
         """One result for each fetch, from the values of `outputs`."""
         results: list[Any] = []
         remaining = iter(arrays)
-        for count in self.counts:
+        for count, kind in zip(self.counts, self.kinds, strict=True):
             if count == 1:
                 value = next(remaining)
                 results.append(value if value.ndim else value[()])
             elif count:
-                results.append(IndexedSlicesValue(*itertools.islice(remaining, count)))
+                results.append(kind(*itertools.islice(remaining, count)))
             else:
                 results.append(None)
         return results

@@ -10,6 +10,20 @@ from plait._src.core.signature import Port
 # An op that is not here calls its output `y` if its inputs start with `x`, `z` if they also have
 # `y` second, and else `output`. `output_names` has the rules for families.
 _OUTPUTS = {
+    "HashTableV2": "table_handle",
+    "LookupTableExportV2": "keys values",
+    "LookupTableFindV2": "values",
+    "LookupTableSizeV2": "size",
+    "RngReadAndSkip": "value",
+    "SparseAdd": "sum_indices sum_values sum_shape",
+    "SparseAddGrad": "a_val_grad b_val_grad",
+    "SparseReduceSumSparse": "output_indices output_values output_shape",
+    "SparseReorder": "output_indices output_values",
+    "SparseReshape": "output_indices output_shape",
+    "SparseTensorDenseMatMul": "product",
+    "SparseToDense": "dense",
+    "StatelessRandomGetKeyCounter": "key counter",
+    **dict.fromkeys(("StringSplit", "StringSplitV2"), "indices values shape"),
     "AddN": "sum",
     "BroadcastArgs": "r0",
     "BroadcastGradientArgs": "r0 r1",

@@ -42,6 +42,9 @@ def philox(key: int, upper: int, start: int = 0) -> Stream:
             halves: Any = np.empty((2, 2, len(counters)), np.uint64)
             even, odd = halves
             even[0], odd[0], even[1], odd[1] = counters & _WORD, counters >> 32, third, fourth
+            if start % 2**64 >= 2**63:
+                wrapped = counters < np.uint64(start % 2**64)
+                even[1, wrapped], odd[1, wrapped] = _words(upper + 1)
             for round_key in keys:
                 products = (even * _MULTIPLIERS)[::-1]
                 even, odd = (products >> 32) ^ odd ^ round_key, products & _WORD
@@ -51,10 +54,14 @@ def philox(key: int, upper: int, start: int = 0) -> Stream:
     return stream
 
 
-def stateless_stream(first: int, second: int) -> Stream:
-    """Seeds are scrambled first, so that nearby ones give unrelated streams."""
+def scrambled(first: int, second: int) -> tuple[int, int]:
+    """A key and the upper half of a counter, such that nearby seeds give unrelated streams."""
     a, b, c, d = philox(0x02461E29_3EC8F720, second, first)(np.zeros(1, np.uint64))[0].tolist()
-    return philox(a | b << 32, c | d << 32)
+    return a | b << 32, c | d << 32
+
+
+def stateless_stream(first: int, second: int) -> Stream:
+    return philox(*scrambled(first, second))
 
 
 def _draw_words(stream: Stream, count: int) -> Array:
@@ -78,10 +85,23 @@ def uniform(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
     return _unit_interval(_draw_words(stream, count * _words_per_element(dtype)), dtype)
 
 
+def unsigned(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
+    """Unsigned integers as wide as `dtype`."""
+    words = _draw_words(stream, count * _words_per_element(dtype))
+    return words[1::2].astype(np.uint64) << 32 | words[0::2] if dtype.itemsize == 8 else words
+
+
+def permutation(stream: Stream, count: int) -> list[int]:
+    """A Fisher-Yates shuffle of `range(count)`, which takes `count - 1` words."""
+    order = list(range(count))
+    steps = _draw_words(stream, count - 1) % np.arange(count, 1, -1)
+    for place, step in enumerate(steps.tolist()):
+        order[place], order[place + step] = order[place + step], order[place]
+    return order
+
+
 def uniform_integers(stream: Stream, count: int, low: Array, high: Array) -> Array:
-    words = _draw_words(stream, count * _words_per_element(low.dtype))
-    if low.itemsize == 8:
-        words = words[1::2].astype(np.uint64) << 32 | words[0::2]
+    words = unsigned(stream, count, low.dtype)
     return (words % (int(high) - int(low))).astype(low.dtype) + low
 
 

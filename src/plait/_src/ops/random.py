@@ -51,7 +51,14 @@ class Seeding:
             self._eager_states: dict[Any, dict[str, Any]] = {}
             self.generation += 1
 
-    def stream(self, kind: Any, seeds: tuple[int, int], state: Any, count: int) -> philox.Stream:
+    def stream(
+        self,
+        kind: Any,
+        seeds: tuple[int, int],
+        state: Any,
+        count: int,
+        blocks_each: int = philox.BLOCKS_PER_ELEMENT,
+    ) -> philox.Stream:
         """The bits for a draw of `count` elements."""
         with self.lock:
             if seeds == (0, 0):
@@ -64,9 +71,7 @@ class Seeding:
                 state = self._eager_states.setdefault((kind, seeds), {})
             # As in TensorFlow, `set_seed` restarts the ops that have seeds of their own too.
             start = state["start"] if state.get("generation") == self.generation else 0
-            state.update(
-                generation=self.generation, start=start + count * philox.BLOCKS_PER_ELEMENT
-            )
+            state.update(generation=self.generation, start=start + count * blocks_each)
             return philox.philox(*seeds, start)
 
 

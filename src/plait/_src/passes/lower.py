@@ -194,7 +194,9 @@ class _Lowering(Nesting):
         if op.name in _CLAIMS:
             attributes = {**attributes, "shape": without_names(attributes["shape"])}
         if "state" in attributes:
-            attributes = {**attributes, "state": self.request.resources.setdefault(node, {})}
+            name = attributes.get("shared_name")
+            owner = (op.name, attributes.get("container"), name) if name else node
+            attributes = {**attributes, "state": self.request.resources.setdefault(owner, {})}
         graph = self.graph
         arguments = map_arguments(
             lambda x: graph.capture(self.value(environment, x)), node.arguments

@@ -126,6 +126,7 @@ if TYPE_CHECKING:
         space_to_batch_nd as space_to_batch_nd,
     )
     from plait._src.api.linalg import matrix_transpose as matrix_transpose, tensordot as tensordot
+    from plait._src.api.lookup import tables_initializer as tables_initializer
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,
@@ -239,6 +240,14 @@ if TYPE_CHECKING:
         assert_same_float_dtype as assert_same_float_dtype,
         is_numeric_tensor as is_numeric_tensor,
     )
+    from plait._src.api.sparse import (
+        reorder as sparse_reorder,
+        reshape as sparse_reshape,
+        retain as sparse_retain,
+        sparse_dense_matmul as sparse_tensor_dense_matmul,
+        to_dense as sparse_tensor_to_dense,
+        transpose as sparse_transpose,
+    )
     from plait._src.api.special import (
         betainc as betainc,
         digamma as digamma,
@@ -249,7 +258,12 @@ if TYPE_CHECKING:
         polygamma as polygamma,
         zeta as zeta,
     )
-    from plait._src.api.strings import as_string as as_string
+    from plait._src.api.strings import (
+        as_string as as_string,
+        regex_replace as regex_replace,
+        strip as string_strip,
+        to_hash_bucket_fast as string_to_hash_bucket_fast,
+    )
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,
@@ -389,6 +403,20 @@ if TYPE_CHECKING:
         set_random_seed as set_random_seed,
         truncated_normal as truncated_normal,
     )
+    from plait._src.api.v1.sparse import (
+        sparse_add as sparse_add,
+        sparse_placeholder as sparse_placeholder,
+        sparse_reduce_sum as sparse_reduce_sum,
+        sparse_to_dense as sparse_to_dense,
+    )
+    from plait._src.api.v1.strings import (
+        decode_csv as decode_csv,
+        decode_raw as decode_raw,
+        reduce_join as reduce_join,
+        string_split as string_split,
+        string_to_number as string_to_number,
+        substr as substr,
+    )
     from plait._src.api.v1.variable_scopes import (
         AUTO_REUSE as AUTO_REUSE,
         VariableScope as VariableScope,
@@ -512,6 +540,11 @@ if TYPE_CHECKING:
         Session as Session,
         get_default_session as get_default_session,
     )
+    from plait._src.frontend.sparse_tensor import (
+        SparseTensor as SparseTensor,
+        SparseTensorSpec as SparseTensorSpec,
+        SparseTensorValue as SparseTensorValue,
+    )
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape
     from plait._src.frontend.tensor_array import TensorArray as TensorArray
@@ -535,10 +568,12 @@ if TYPE_CHECKING:
         layers as layers,
         linalg as linalg,
         logging as logging,
+        lookup as lookup,
         math as math,
         nn as nn,
         random as random,
         signal as signal,
+        sparse as sparse,
         spectral as spectral,
         strings as strings,
         test as test,

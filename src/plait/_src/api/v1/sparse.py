@@ -1,0 +1,69 @@
+"""Version 1's sparse placeholders, and its spellings of the sparse functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.api import sparse
+from plait._src.api.v1.graphs import placeholder, placeholder_with_default
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.tensor import Tensor
+from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend.sparse_tensor import SparseTensor
+from plait._src.ops.sparse import SparseToDense
+
+
+def either(new: Any, old: Any, names: str) -> Any:
+    if new is not None and old is not None:
+        raise ValueError(f"Give only one of {names}.")
+    return old if new is None else new
+
+
+def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
+    """A sparse tensor that must be fed, with a `SparseTensorValue` or three arrays."""
+    names = [name and f"{name}/{part}" for part in ("indices", "values", "shape")]
+    if is_tensor_like(shape):
+        known, sizes = TensorShape(None), convert_to_tensor(shape, dtypes.int64)
+    else:
+        known = TensorShape(None if shape is None else [None if n == -1 else n for n in shape])
+        if known.is_fully_defined():
+            default = convert_to_tensor(known.as_list(), dtypes.int64)
+            sizes = placeholder_with_default(default, [known.rank], names[2])
+        else:
+            sizes = placeholder(dtypes.int64, [known.rank], names[2])
+    indices = placeholder(dtypes.int64, [None, known.rank], names[0])
+    result = SparseTensor(indices, placeholder(dtype, [None], names[1]), sizes)
+    result.set_shape(known)
+    return result
+
+
+def sparse_to_dense(
+    sparse_indices: Any,
+    output_shape: Any,
+    sparse_values: Any,
+    default_value: Any = 0,
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """A tensor of `default_value`, except for `sparse_values` at `sparse_indices`."""
+    inputs = sparse_indices, output_shape, sparse_values, default_value
+    return SparseToDense(*inputs, validate_indices=validate_indices, name=name)
+
+
+def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
+    """`sparse.add`, which also takes the older name `thresh`."""
+    threshold = either(threshold, thresh, "`threshold` and `thresh`")
+    return sparse.add(a, b, 0 if threshold is None else threshold)
+
+
+def sparse_reduce_sum(
+    sp_input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    reduction_axes: Any = None,
+    keep_dims: bool | None = None,
+) -> Tensor:
+    """The dense sums along `axis`, or along all axes."""
+    axis = either(axis, reduction_axes, "`axis` and `reduction_axes`")
+    return sparse.reduce_sum(sp_input, axis, either(keepdims, keep_dims, "the two `keepdims`"))

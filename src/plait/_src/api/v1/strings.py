@@ -1,0 +1,114 @@
+"""Version 1's spellings of the string functions, whose splits are sparse tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from plait._src.api import parsing, strings
+from plait._src.api.v1.sparse import either
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.tensor import Tensor
+from plait._src.frontend.sparse_tensor import SparseTensor
+from plait._src.ops.strings import StringSplit, StringSplitV2
+
+
+def _require_sparse_result(result_type: str) -> None:
+    if result_type == "RaggedTensor":
+        raise NotImplementedError("plait has no ragged tensors. Ask for a SparseTensor.")
+    if result_type != "SparseTensor":
+        raise ValueError(f"`result_type` is 'SparseTensor' or 'RaggedTensor', not {result_type!r}.")
+
+
+def string_split(
+    source: Any,
+    sep: Any = None,
+    skip_empty: bool = True,
+    delimiter: Any = None,
+    result_type: str = "SparseTensor",
+    name: str | None = None,
+) -> SparseTensor:
+    """A row of tokens for each string, split at any byte of `sep`, by default a space."""
+    _require_sparse_result(result_type)
+    sep = either(sep, delimiter, "`sep` and `delimiter`")
+    sep = " " if sep is None else sep
+    return SparseTensor(*StringSplit(source, sep, skip_empty=skip_empty, name=name))
+
+
+def split(
+    input: Any = None,
+    sep: Any = None,
+    maxsplit: int = -1,
+    result_type: str = "SparseTensor",
+    source: Any = None,
+    name: str | None = None,
+) -> SparseTensor:
+    """A row of tokens for each string, split at `sep` or else at runs of white space."""
+    _require_sparse_result(result_type)
+    input = convert_to_tensor(either(input, source, "`input` and `source`"), dtypes.string)
+    input, sep = input[None] if input.ndim == 0 else input, "" if sep is None else sep
+    return SparseTensor(*StringSplitV2(input, sep, maxsplit=maxsplit, name=name))
+
+
+def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    """The number of bytes in each string, or of characters if `unit` is "UTF8_CHAR"."""
+    return strings.length(input, unit, name)
+
+
+def substr(input: Any, pos: Any, len: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    """At most `len` units of each string, from `pos` on."""
+    return strings.substr(input, pos, len, unit, name)
+
+
+def reduce_join(
+    inputs: Any,
+    axis: Any = None,
+    keep_dims: bool | None = None,
+    separator: str = "",
+    name: str | None = None,
+    reduction_indices: Any = None,
+    keepdims: bool | None = None,
+) -> Tensor:
+    """The strings joined along `axis`, or along all axes."""
+    axis = either(axis, reduction_indices, "`axis` and `reduction_indices`")
+    keepdims = either(keepdims, keep_dims, "the two `keepdims`")
+    return strings.reduce_join(inputs, axis, bool(keepdims), separator, name)
+
+
+def string_to_number(
+    string_tensor: Any = None,
+    out_type: Any = dtypes.float32,
+    name: str | None = None,
+    input: Any = None,
+) -> Tensor:
+    """The number that each string spells."""
+    input = either(input, string_tensor, "`input` and `string_tensor`")
+    return strings.to_number(input, out_type, name)
+
+
+def decode_raw(
+    input_bytes: Any = None,
+    out_type: Any = None,
+    little_endian: bool = True,
+    name: str | None = None,
+    bytes: Any = None,
+) -> Tensor:
+    """The bytes of each string as a row of numbers."""
+    if out_type is None:
+        raise ValueError("decode_raw needs an `out_type`.")
+    input_bytes = either(input_bytes, bytes, "`input_bytes` and `bytes`")
+    return parsing.decode_raw(input_bytes, out_type, little_endian, name=name)
+
+
+def decode_csv(
+    records: Any,
+    record_defaults: Any,
+    field_delim: str = ",",
+    use_quote_delim: bool = True,
+    name: str | None = None,
+    na_value: str = "",
+    select_cols: Any = None,
+) -> list[Tensor]:
+    """A tensor for each column of CSV records, with the dtype of the column's default."""
+    options = field_delim, use_quote_delim, na_value, select_cols, name
+    return parsing.decode_csv(records, record_defaults, *options)

@@ -1,0 +1,213 @@
+"""Hash tables that are filled once, from tensors or from a text file."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from plait._src.core import dtypes, errors
+from plait._src.core.dtypes import ANY, DType
+from plait._src.core.facts import Array, Fact, Held, dtype_of_array
+from plait._src.core.registry import op
+from plait._src.core.signature import Int64, Resource, String
+from plait._src.ops.parsing import parse
+from plait._src.ops.rules import scalar
+from plait._src.ops.summaries import to_bytes
+from plait._src.shapes.requirements import require_pattern, require_rank
+from plait._src.shapes.sizes import Shape, symbol
+
+Tin: TypeAlias = Array
+Tout: TypeAlias = Array
+Tkey: TypeAlias = Array
+Tval: TypeAlias = Array
+
+WHOLE_LINE, LINE_NUMBER = -2, -1
+
+_filling = threading.Lock()
+
+
+class Table(Held):
+    """Entries that never change once they are there."""
+
+    __slots__ = ("entries", "key_dtype", "value_dtype")
+    tensor_dtype = dtypes.resource
+
+    def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
+        self.key_dtype, self.value_dtype = key_dtype, value_dtype
+        self.entries: dict[Any, Any] | None = None
+
+    def require_types(self, keys: DType, values: DType) -> None:
+        if (keys, values) != (self.key_dtype, self.value_dtype):
+            raise errors.invalid_argument(
+                f"The table maps {self.key_dtype.name} to {self.value_dtype.name}, "
+                f"not {keys.name} to {values.name}."
+            )
+
+    def read(self) -> dict[Any, Any]:
+        if self.entries is None:
+            message = "The table is not initialized. Run tables_initializer() first."
+            raise errors.FailedPreconditionError(None, None, message)
+        return self.entries
+
+    def fill(self, keys: list[Any], values: list[Any]) -> None:
+        """Filling it again with the same entries does nothing."""
+        entries: dict[Any, Any] = {}
+        for key, value in zip(keys, values, strict=True):
+            if key in entries and entries[key] != value:
+                message = f"The key {key!r} has two values, {entries[key]!r} and {value!r}."
+                raise errors.FailedPreconditionError(None, None, message)
+            entries[key] = value
+        with _filling:
+            if self.entries is not None and repr(self.entries) != repr(entries):
+                message = "The table is initialized already, with other entries."
+                raise errors.FailedPreconditionError(None, None, message)
+            self.entries = entries
+
+
+def _table(handle: Array) -> Table:
+    if not isinstance(table := handle.item(), Table):
+        raise errors.invalid_argument("The handle is not that of a table.")
+    return table
+
+
+@op(shape=scalar, stateful=True, differentiable=False)
+def HashTableV2(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    state: Any = None,
+) -> Resource:
+    """A new table. In a session's graph, the session's table for this node or this name."""
+    table = Table(key_dtype, value_dtype)
+    table = table if state is None else state.setdefault("table", table)
+    table.require_types(key_dtype, value_dtype)
+    return table.boxed()
+
+
+def entries_shape(table_handle: Fact, keys: Fact, values: Fact) -> None:
+    require_pattern(values.shape, keys.shape, "the values, like the keys,")
+
+
+def _fill(table_handle: Array, keys: Array, values: Array) -> None:
+    table = _table(table_handle)
+    table.require_types(dtype_of_array(keys), dtype_of_array(values))
+    table.fill(keys.ravel().tolist(), values.ravel().tolist())
+
+
+@op(Tin=ANY, Tout=ANY, shape=entries_shape, effectful=True, differentiable=False)
+def LookupTableImportV2(table_handle: Resource, keys: Tin, values: Tout) -> None:
+    """Fill the table."""
+    _fill(table_handle, keys, values)
+
+
+@op(Tkey=ANY, Tval=ANY, shape=entries_shape, effectful=True, differentiable=False)
+def InitializeTableV2(table_handle: Resource, keys: Tkey, values: Tval) -> None:
+    """Fill the table."""
+    _fill(table_handle, keys, values)
+
+
+def _lines(path: bytes) -> list[bytes]:
+    try:
+        with open(path, "rb") as file:
+            # TensorFlow drops every carriage return, wherever it is.
+            lines = file.read().replace(b"\r", b"").split(b"\n")
+    except OSError as error:
+        kinds: dict[type, type[errors.OpError]] = {
+            FileNotFoundError: errors.NotFoundError,
+            PermissionError: errors.PermissionDeniedError,
+        }
+        kind = kinds.get(type(error), errors.FailedPreconditionError)
+        raise kind(None, None, f"Cannot read {path!r}: {error.strerror}.") from None
+    return lines if lines[-1] else lines[:-1]
+
+
+def _column(lines: list[bytes], index: int, dtype: DType, delimiter: bytes, offset: int) -> Any:
+    if index == LINE_NUMBER:
+        if dtype is not dtypes.int64:
+            raise errors.invalid_argument(f"Line numbers are int64, not {dtype.name}.")
+        return list(range(offset, offset + len(lines)))
+    values = []
+    for number, line in enumerate(lines):
+        fields = line.split(delimiter)
+        if index >= len(fields):
+            raise errors.invalid_argument(f"Line {number}, {line!r}, has no column {index}.")
+        value = parse(line if index == WHOLE_LINE else fields[index], dtype)
+        values.append(value + offset if dtype is dtypes.int32 else value)
+    return values
+
+
+def filename_shape(table_handle: Fact, filename: Fact) -> None:
+    require_rank(filename.shape, 0, "the file's name")
+
+
+@op(shape=filename_shape, effectful=True, differentiable=False)
+def InitializeTableFromTextFileV2(
+    table_handle: Resource,
+    filename: String,
+    *,
+    key_index: int,
+    value_index: int,
+    vocab_size: int = -1,
+    delimiter: str = "\t",
+    offset: int = 0,
+) -> None:
+    """Fill the table with an entry for each line. An index is a column, or -2 or -1."""
+    table, mark = _table(table_handle), to_bytes(delimiter)
+    if len(mark) != 1 or min(key_index, value_index) < WHOLE_LINE or not filename.item():
+        raise errors.invalid_argument("A file needs a name, columns, and a one-byte delimiter.")
+    if table.entries is not None:
+        return
+    lines = _lines(filename.item())
+    if len(lines) < vocab_size:
+        raise errors.invalid_argument(f"The file has {len(lines)} lines, not {vocab_size}.")
+    lines = lines if vocab_size < 0 else lines[:vocab_size]
+    if not lines:
+        raise errors.OutOfRangeError(None, None, f"The file {filename.item()!r} is empty.")
+    if b"" in lines:
+        raise errors.invalid_argument(f"Line {lines.index(b'')} of {filename.item()!r} is empty.")
+    table.fill(
+        _column(lines, key_index, table.key_dtype, mark, offset),
+        _column(lines, value_index, table.value_dtype, mark, offset),
+    )
+
+
+def found_shape(table_handle: Fact, keys: Fact, default_value: Fact) -> Shape:
+    require_rank(default_value.shape, 0, "the default value")
+    return keys.shape
+
+
+@op(Tin=ANY, Tout=ANY, shape=found_shape, stateful=True, differentiable=False)
+def LookupTableFindV2(table_handle: Resource, keys: Tin, default_value: Tout) -> Tout:
+    """The value of each key, or `default_value` if the table lacks it."""
+    table, default = _table(table_handle), default_value.item()
+    table.require_types(dtype_of_array(keys), dtype_of_array(default_value))
+    find = table.read().get
+    values = [find(key, default) for key in keys.ravel().tolist()]
+    return np.array(values, default_value.dtype).reshape(keys.shape)
+
+
+@op(shape=scalar, stateful=True, differentiable=False)
+def LookupTableSizeV2(table_handle: Resource) -> Int64:
+    """The number of entries."""
+    return np.array(len(_table(table_handle).entries or ()), np.int64)
+
+
+def exported_facts(table_handle: Fact, *, Tkeys: DType, Tvalues: DType) -> list[Fact]:
+    count = symbol()
+    return [Fact(Tkeys, (count,)), Fact(Tvalues, (count,))]
+
+
+@op(shape=exported_facts, stateful=True, differentiable=False)
+def LookupTableExportV2(
+    table_handle: Resource, *, Tkeys: DType, Tvalues: DType
+) -> tuple[Array, Array]:
+    """All the keys, and their values."""
+    table = _table(table_handle)
+    table.require_types(Tkeys, Tvalues)
+    keys, values = list(table.read()), list(table.read().values())
+    return np.array(keys, dtypes.numpy_dtype(Tkeys)), np.array(values, dtypes.numpy_dtype(Tvalues))

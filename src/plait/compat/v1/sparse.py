@@ -1,0 +1,24 @@
+"""Version 1's `tf.sparse`: sparse tensors."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.sparse import (
+        from_dense as from_dense,
+        reorder as reorder,
+        reshape as reshape,
+        retain as retain,
+        sparse_dense_matmul as matmul,
+        sparse_dense_matmul as sparse_dense_matmul,
+        to_dense as to_dense,
+        transpose as transpose,
+    )
+    from plait._src.api.v1.sparse import (
+        sparse_add as add,
+        sparse_placeholder as placeholder,
+        sparse_reduce_sum as reduce_sum,
+    )
+    from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor
+
+export(globals())

@@ -1,0 +1,20 @@
+"""`tf.sparse`: sparse tensors."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.sparse import (
+        add as add,
+        from_dense as from_dense,
+        reduce_sum as reduce_sum,
+        reorder as reorder,
+        reshape as reshape,
+        retain as retain,
+        sparse_dense_matmul as sparse_dense_matmul,
+        to_dense as to_dense,
+        transpose as transpose,
+    )
+    from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor
+
+export(globals())
