@@ -175,4 +175,8 @@ def StringSplit(
 @op(shape=tokens_shapes, differentiable=False)
 def StringSplitV2(input: String, sep: String, *, maxsplit: int = -1) -> tuple[Int64, String, Int64]:
     """A sparse matrix of the parts between each `sep`, or else between runs of white space."""
-    return _as_sparse([text.split(sep.item() or None, maxsplit or -1) for text in input])
+    rows = [text.split(sep.item() or None, maxsplit or -1) for text in input]
+    if not sep.item() and maxsplit > 0:
+        # Unlike Python, TensorFlow keeps what follows the last split even if it is empty.
+        rows = [[*row, b""] if len(row) == maxsplit else row for row in rows]
+    return _as_sparse(rows)
