@@ -37,11 +37,15 @@ class Algorithm(enum.Enum):
     AUTO_SELECT = keyed_random.AUTO_SELECT
 
 
+def _whole(seed: Any) -> int:
+    return int(seed) if isinstance(seed, float) and seed.is_integer() else operator.index(seed)
+
+
 def set_seed(seed: int | None) -> None:
     """Make later draws repeatable: those of the graph being built, or else of eager code."""
     graph = current_graph()
     if graph is None:
-        seeding.reset(None if seed is None else operator.index(seed))
+        seeding.reset(None if seed is None else _whole(seed))
     else:
         graph.seed = seed
 
@@ -66,7 +70,7 @@ def seeds(op_seed: int | None) -> dict[str, Any]:
     if global_seed is None and (graph is None or graph.building_function):
         global_seed = seeding.seed
     global_seed = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
-    seed, seed2 = seed_pair(operator.index(global_seed), operator.index(op_seed))
+    seed, seed2 = seed_pair(_whole(global_seed), _whole(op_seed))
     return {"seed": seed, "seed2": seed2}
 
 

@@ -97,7 +97,7 @@ def sparse_dense_matmul(
     """The dense product of two matrices, one of which is sparse."""
     if _is_sparse(b) and not _is_sparse(sp_a):
         product = sparse_dense_matmul(b, sp_a, not adjoint_b, not adjoint_a)
-        return arrays.transpose(product, conjugate=True, name=name)
+        return arrays.transpose(product, conjugate=True, name=name or "transpose")
     product = sparse.SparseTensorDenseMatMul(
         *_parts(sp_a), b, adjoint_a=adjoint_a, adjoint_b=adjoint_b, name=name
     )
