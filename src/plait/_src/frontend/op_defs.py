@@ -108,8 +108,11 @@ def _add_output(definition: Any, op: Op, port: Port, name: str) -> None:
         variable = definition.input_arg[0].type_attr
     if port.fixed:
         argument.type = port.fixed.as_datatype_enum
+    elif variable is None and f"T{name}" in op.signature.attributes:
+        argument.type_attr = f"T{name}"
     elif variable is None:
-        argument.type_list_attr = definition.input_arg[0].type_list_attr
+        lists = (item.type_list_attr for item in definition.input_arg)
+        argument.type_list_attr = next(filter(None, lists), "")
     elif _attribute(definition, variable, "type").type == "list(type)":
         argument.type_list_attr = variable
     else:
