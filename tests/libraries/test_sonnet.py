@@ -13,6 +13,18 @@ for name in sonnet_programs.PROGRAMS:
     for traced in (False, True):
         compare(tf, sonnet_programs, name, traced)
     print(name)
+
+import sonnet
+
+
+class Traced(sonnet.Linear):
+    @tf.function
+    def __call__(self, x):
+        return super().__call__(x)
+
+
+module = Traced(2, w_init=sonnet.initializers.Ones())
+assert module(tf.ones([1, 3])).numpy().tolist() == [[3, 3]] and module.w.name == "traced/w:0"
 """
 
 

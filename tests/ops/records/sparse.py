@@ -39,10 +39,10 @@ RECORDS = [
             Sample(INDICES, [1, 2, 3, 4], SHAPE, OTHERS, [-1, 1, 5], SHAPE, 2),
         ],
         bad=[Sample(*A, OTHERS, floats(3), SHAPE + 1, 0.0)],
-        gradient=False,
+        gradient=["a_values", "b_values"],
         data_dependent=True,
     ),
-    Record("SparseAddGrad", [Sample(floats(3), INDICES, OTHERS, OTHERS)], gradient=False),
+    Record("SparseAddGrad", [Sample(floats(3), INDICES, OTHERS, OTHERS)]),
     Record("SparseTensorDenseAdd", [Sample(*A, floats(3, 5))], [Sample(*A, floats(3, 4))]),
     Record(
         "SparseReduceSum",

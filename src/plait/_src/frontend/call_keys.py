@@ -90,7 +90,7 @@ class Arguments:
             parts = tuple(map(self.describe, nest.children(value)))
             # A dataset shares its traces with its spec, and with datasets of other classes.
             layout = type(static) if _is_spec(static) else nest.layout(value)
-            return Nested((layout, static), parts)
+            return Nested((layout, static), parts)  # type: ignore[arg-type]
         return Fixed(kind, self._stand_in(value))
 
     def _identify(self, value: Any) -> int:

@@ -259,6 +259,18 @@ def SparseAddGrad(
     return gradients[of_a], gradients[of_b]
 
 
+@SparseAddGrad.gradient
+def addends_gradient(dy: list[Tensor | None], _: Tensor, *indices: Tensor) -> Tensor:
+    # Looking the sum's entries up in an addend undoes looking the addend's up in the sum.
+    *addends, of_sum = indices
+    parts = [
+        SparseAddGrad(given, of_sum, of_sum, own)[0]
+        for given, own in zip(dy, addends, strict=True)
+        if given is not None
+    ]
+    return parts[0] if len(parts) == 1 else parts[0] + parts[1]
+
+
 def dense_sum_shape(a_indices: Fact, a_values: Fact, a_shape: Fact, b: Fact) -> Shape:
     _require_sparse(a_indices, a_values, a_shape)
     return require_pattern(b.shape, a_shape.as_shape(), "the dense addend")
