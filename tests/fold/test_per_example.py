@@ -62,7 +62,7 @@ def test_sparse_labels_are_per_example(v1_mode):
 
 def test_dropout_by_a_placeholder_of_unknown_rank_is_row_wise(v1_mode):
     keep = tf.placeholder(tf.float32)
-    cell = trace_cell("", lambda x: tf.nn.dropout(x[0], keep), [Kind("float32", (2,))], True)
+    cell = trace_cell(lambda x: tf.nn.dropout(x[0], keep), [Kind("float32", (2,))], True)
     cell.graph.finish([cell.returned])
     assert is_row_wise(cell.graph)
 

@@ -124,7 +124,7 @@ MIXING = {
 
 
 def traced(function, per_example=True):
-    graph, returned = trace_cell("cell", lambda xs: function(*xs), KINDS, per_example)
+    graph, returned = trace_cell(lambda xs: function(*xs), KINDS, per_example)
     with inside(graph):
         graph.finish([returned])
     return graph

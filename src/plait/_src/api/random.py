@@ -14,7 +14,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops import keyed_random, random
 from plait._src.ops.arithmetic import AddV2
 from plait._src.ops.plumbing import Identity
-from plait._src.ops.random import seed_pair, seeding
+from plait._src.ops.random import DEFAULT_GLOBAL_SEED, seed_pair, seeding
 
 __all__ = [
     "normal",
@@ -25,8 +25,6 @@ __all__ = [
     "truncated_normal",
     "uniform",
 ]
-
-_DEFAULT_GLOBAL_SEED = 87654321
 
 
 class Algorithm(enum.Enum):
@@ -69,7 +67,7 @@ def seeds(op_seed: int | None) -> dict[str, Any]:
         op_seed = _place_in(graph)
     if global_seed is None and (graph is None or graph.building_function):
         global_seed = seeding.seed
-    global_seed = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
+    global_seed = DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
     seed, seed2 = seed_pair(_whole(global_seed), _whole(op_seed))
     return {"seed": seed, "seed2": seed2}
 

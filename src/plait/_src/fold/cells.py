@@ -21,7 +21,7 @@ class Cell(NamedTuple):
 
 
 def trace_cell(
-    label: str, function: Callable[[list[Tensor]], Any], inputs: Sequence[Kind], per_example: bool
+    function: Callable[[list[Tensor]], Any], inputs: Sequence[Kind], per_example: bool
 ) -> Cell:
     body = CellBody("cell")
     # Shapes that cannot work are a fault of the model, whichever examples come.

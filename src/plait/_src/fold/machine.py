@@ -100,7 +100,7 @@ def _cell(
     kinds: Sequence[Kind], operation: Operation, implementation: Implementation, per_example: bool
 ) -> FunctionGraph:
     label, inputs = implementation.label, [kinds[kind] for kind in operation.inputs]
-    body, returned = trace_cell(label, implementation.function, inputs, per_example)
+    body, returned = trace_cell(implementation.function, inputs, per_example)
     if len(returned) != len(operation.outputs):
         raise ValueError(f"{label} gave {len(returned)} tensors, not {len(operation.outputs)}.")
     results = []

@@ -31,6 +31,10 @@ Tout: TypeAlias = Array
 _LARGEST_SEED = 2**31 - 1
 
 
+DEFAULT_GLOBAL_SEED = 87654321
+"""What TensorFlow pairs with an op's seed when there is no global one."""
+
+
 def seed_pair(global_seed: int, op_seed: int) -> tuple[int, int]:
     """The attributes `seed` and `seed2`, which are never both 0: that means "no seed"."""
     pair = global_seed % _LARGEST_SEED, op_seed % _LARGEST_SEED

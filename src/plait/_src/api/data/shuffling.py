@@ -14,9 +14,8 @@ from plait._src.core.errors import OpError
 from plait._src.core.facts import Array
 from plait._src.ops import philox
 from plait._src.ops.datasets import UNKNOWN, Element, Items, Source
-from plait._src.ops.random import seed_pair, seeding
+from plait._src.ops.random import DEFAULT_GLOBAL_SEED, seed_pair, seeding
 
-_DEFAULT_GLOBAL_SEED = 87654321
 _BLOCKS_AT_ONCE = 256
 
 
@@ -28,7 +27,7 @@ def _words(stream: philox.Stream) -> Iterator[int]:
 def _seeded_stream(graph_seed: int | None, seed: int | None) -> philox.Stream:
     global_seed = seeding.seed if graph_seed is None else graph_seed
     if seed is not None or graph_seed is not None:
-        global_seed = _DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
+        global_seed = DEFAULT_GLOBAL_SEED if global_seed is None else global_seed
         return philox.philox(*seed_pair(global_seed, seed or 0))
     if global_seed is not None:
         return seeding.stream(None, (0, 0), None, 0)

@@ -173,9 +173,7 @@ class Function(Step):
     def _trace(self) -> None:
         """Finds the output type, once the input type is known."""
         kinds = [Kind(each.dtype, each.shape) for each in self.input_type.terminal_types()]
-        self.set_output_type(
-            self._type_of(trace_cell(repr(self), self._call, kinds, True).returned)
-        )
+        self.set_output_type(self._type_of(trace_cell(self._call, kinds, True).returned))
         self._needs_trace = False
 
     def _type_of(self, returned: Any) -> ResultType:
