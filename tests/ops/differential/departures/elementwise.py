@@ -1,0 +1,3 @@
+"""Departures of the elementwise ops."""
+
+DEPARTURES = []

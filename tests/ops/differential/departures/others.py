@@ -1,0 +1,3 @@
+"""Departures of the others ops."""
+
+DEPARTURES = []
