@@ -5,10 +5,6 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.distribute import (
-        CentralStorageStrategy as CentralStorageStrategy,
-        MultiWorkerMirroredStrategy as MultiWorkerMirroredStrategy,
-        ParameterServerStrategy as ParameterServerStrategy,
-        TPUStrategy as TPUStrategy,
         ValueContext as ValueContext,
     )
 

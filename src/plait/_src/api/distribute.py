@@ -204,27 +204,6 @@ class MirroredStrategy(Strategy):
         super().__init__(_on(devices[0] if devices else ""))
 
 
-class _Unsupported(Strategy):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        raise NotImplementedError(f"{type(self).__name__} is not supported: there is one CPU.")
-
-
-class TPUStrategy(_Unsupported):
-    """Not supported. It serves as a base and in `isinstance`."""
-
-
-class MultiWorkerMirroredStrategy(_Unsupported):
-    """Not supported. It serves as a base and in `isinstance`."""
-
-
-class ParameterServerStrategy(_Unsupported):
-    """Not supported. It serves as a base and in `isinstance`."""
-
-
-class CentralStorageStrategy(_Unsupported):
-    """Not supported. It serves as a base and in `isinstance`."""
-
-
 class DistributedValues:
     """The base of values that differ between replicas. With one replica there are none."""
 

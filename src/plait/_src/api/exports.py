@@ -12,6 +12,7 @@ import sys
 
 _VERSION_1 = "plait.compat.v1"
 _TRACEBACKS = "plait._src.core.tracebacks"
+_UNSUPPORTED = "plait._src.api.unsupported"
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
 
 
@@ -25,6 +26,8 @@ def export(namespace: dict[str, object]) -> None:
         if name == "__all__":
             return sorted(name for name in sources if not name.startswith("_"))
         if name not in sources:
+            if (stand_in := stand_in_for(module_name, name)) is not None:
+                return stand_in
             try:
                 raise AttributeError(explain_missing(module_name, name))
             except AttributeError as error:
@@ -43,6 +46,26 @@ def export(namespace: dict[str, object]) -> None:
         return sorted({*sources_of(module_name), *(n for n in namespace if n.startswith("__"))})
 
     namespace.update(__getattr__=get, __dir__=names)
+
+
+def stand_in_for(module_name: str, name: str) -> object:
+    """What the table of unsupported features has for a name, or `None`."""
+    if name.startswith("_") and name != "__path__":
+        return None
+    unsupported = importlib.import_module(_UNSUPPORTED)
+    if name == "__path__":
+        # Python imports a module's children only if it has a path.
+        return [] if unsupported.has_modules(module_name) else None
+    return unsupported.find(module_name, name)
+
+
+class _UnsupportedModules:
+    """The last finder, which is asked only for modules that have no file."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if not is_public_module(name):
+            return None
+        return importlib.import_module(_UNSUPPORTED).find_spec(name)
 
 
 def sources_of(module_name: str) -> dict[str, tuple[str, str | None]]:
@@ -100,3 +123,6 @@ def explain_missing(module_name: str, name: str) -> str:
             f"or write tf.compat.v1{place}.{name}."
         )
     return f"{message}. This is plait: if TensorFlow has that name, plait does not have it yet."
+
+
+sys.meta_path.append(_UnsupportedModules())  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from plait._src.api import engine  # noqa: F401
+from plait._src.api.exports import stand_in_for
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.registry import OPS, Op
@@ -38,6 +39,8 @@ def op_names() -> list[str]:
 @functools.cache
 def raw_op(name: str) -> Callable[..., Any]:
     op = OPS.get(name)
+    if op is None and (stand_in := stand_in_for("plait.raw_ops", name)):
+        return stand_in  # type: ignore[return-value]
     if op is None or op.internal:
         raise AttributeError(f"plait has no op {name!r}.")
     declared = [*(port.name for port in op.signature.inputs), *op.signature.attributes]
