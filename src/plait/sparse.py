@@ -6,11 +6,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.sparse import (
         add as add,
+        fill_empty_rows as fill_empty_rows,
         from_dense as from_dense,
         reduce_sum as reduce_sum,
         reorder as reorder,
         reshape as reshape,
         retain as retain,
+        segment_mean as segment_mean,
+        segment_sqrt_n as segment_sqrt_n,
+        segment_sum as segment_sum,
         sparse_dense_matmul as sparse_dense_matmul,
         to_dense as to_dense,
         transpose as transpose,

@@ -8,6 +8,7 @@ INDICES, SHAPE = np.int64([[0, 1], [0, 3], [2, 0], [2, 3]]), np.int64([3, 5])
 OTHERS = np.int64([[0, 3], [1, 1], [2, 3]])
 A = INDICES, floats(4), SHAPE
 EMPTY = INDICES[:0], floats(0), SHAPE
+ROWS, IDS = [3, 0, 3, 1], [0, 0, 0, 2]
 
 RECORDS = [
     Record(
@@ -51,4 +52,33 @@ RECORDS = [
         constants=["input_shape", "reduction_axes"],
     ),
     Record("SparseReduceSumSparse", [Sample(*A, 0)], gradient=False, data_dependent=True),
+    Record(
+        "SparseSegmentSum",
+        [Sample(floats(5, 2), ROWS, IDS), Sample(floats(3), np.int32([]), np.int64([]))],
+        bad=[
+            Sample(floats(3), ROWS, IDS),
+            Sample(floats(5), ROWS, ROWS),
+            Sample(floats(5), [0], IDS),
+        ],
+        constants=["segment_ids"],
+    ),
+    *[
+        Record(f"SparseSegment{kind}", [Sample(floats(5, 2), ROWS, IDS)], data_dependent=True)
+        for kind in ("Mean", "SqrtN")
+    ],
+    *[
+        Record(
+            f"SparseSegment{kind}WithNumSegments",
+            [Sample(floats(5, 2), ROWS, IDS, 4)],
+            bad=[Sample(floats(5, 2), ROWS, IDS, 2)],
+            constants=["num_segments"],
+        )
+        for kind in ("Sum", "Mean", "SqrtN")
+    ],
+    Record(
+        "SparseFillEmptyRows",
+        [Sample(INDICES[[2, 1, 3, 0]], floats(4), SHAPE + 1, 0.5)],
+        bad=[Sample(INDICES, floats(4), SHAPE - 1, 0.5)],
+        data_dependent=True,
+    ),
 ]

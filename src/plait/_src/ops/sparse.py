@@ -32,7 +32,7 @@ from plait._src.shapes.sizes import Shape, Size, symbol
 Treal: TypeAlias = Array
 
 
-def _require_sparse(indices: Fact, values: Fact, shape: Fact) -> tuple[Size, Size]:
+def require_sparse(indices: Fact, values: Fact, shape: Fact) -> tuple[Size, Size]:
     """The number of entries, and the rank."""
     count, rank = require_rank(indices.shape, 2, "the indices")
     require_pattern(values.shape, (count,), "the values")
@@ -98,7 +98,7 @@ def sparse_to_dense_gradient(
 
 
 def reordered_shapes(indices: Fact, values: Fact, shape: Fact) -> list[Shape]:
-    count, rank = _require_sparse(indices, values, shape)
+    count, rank = require_sparse(indices, values, shape)
     return [(count, rank), (count,)]
 
 
@@ -151,7 +151,7 @@ def SparseReshape(
 def product_shape(
     a_indices: Fact, a_values: Fact, a_shape: Fact, b: Fact, *, adjoint_a: bool, adjoint_b: bool
 ) -> Shape:
-    _require_sparse(a_indices, a_values, a_shape)
+    require_sparse(a_indices, a_values, a_shape)
     require_pattern(a_shape.shape, (2,), "the dense shape of a matrix")
     rows, inner = (a_shape.as_shape() or fresh_shape(2))[:: -1 if adjoint_a else 1]
     depth, columns = require_rank(b.shape, 2, "`b`")[:: -1 if adjoint_b else 1]
@@ -210,8 +210,8 @@ def _merged(indices: Array, values: Array) -> tuple[Array, Array]:
 
 
 def sum_shapes(*inputs: Fact) -> list[Any]:
-    (_, rank), count = _require_sparse(*inputs[:3]), symbol()
-    _require_sparse(*inputs[3:6])
+    (_, rank), count = require_sparse(*inputs[:3]), symbol()
+    require_sparse(*inputs[3:6])
     require_rank(inputs[6].shape, 0, "the threshold")
     return [(count, rank), (count,), inputs[2]]
 
@@ -272,7 +272,7 @@ def addends_gradient(dy: list[Tensor | None], _: Tensor, *indices: Tensor) -> Te
 
 
 def dense_sum_shape(a_indices: Fact, a_values: Fact, a_shape: Fact, b: Fact) -> Shape:
-    _require_sparse(a_indices, a_values, a_shape)
+    require_sparse(a_indices, a_values, a_shape)
     return require_pattern(b.shape, a_shape.as_shape(), "the dense addend")
 
 
@@ -297,7 +297,7 @@ def _is_reduced(axes: Any, rank: int) -> Array:
 def reduced_shape(
     indices: Fact, values: Fact, shape: Fact, axes: Fact, *, keep_dims: bool
 ) -> Shape:
-    _require_sparse(indices, values, shape)
+    require_sparse(indices, values, shape)
     sizes, numbers = shape.as_shape(), axes.integers()
     if sizes is None or numbers is None:
         return None

@@ -5,6 +5,7 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.sparse import (
+        fill_empty_rows as fill_empty_rows,
         from_dense as from_dense,
         reorder as reorder,
         reshape as reshape,
