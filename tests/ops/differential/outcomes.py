@@ -23,7 +23,12 @@ class Raised(tuple):
 def outcome(tf, case, mode, with_gradients=False):
     """A list of arrays, with `None` for a missing gradient, or else `Raised`."""
     try:
-        return [None if x is None else np.asarray(x) for x in _run(tf, case, mode, with_gradients)]
+        results = _run(tf, case, mode, with_gradients)
+        # TensorFlow's `__array__` fails on a bfloat16 scalar.
+        return [
+            None if x is None else np.asarray(x.numpy() if x.dtype == tf.bfloat16 else x)
+            for x in results
+        ]
     except Exception as error:
         return Raised([*(kind.__name__ for kind in type(error).__mro__), str(error)[:300]])
 
