@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.matrices import (sqrtm as matrix_square_root)
     from plait import (
         autodiff as autodiff,
         autograph as autograph,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
         strings as strings,
         test as test,
         train as train,
+        types as types,
         version as version,
     )
     from plait._src.api.arrays import (
@@ -259,6 +261,11 @@ if TYPE_CHECKING:
     from plait._src.core.tensor import Tensor as Tensor
     from plait._src.core.tensor_shape import TensorShape as TensorShape
     from plait._src.frontend.cases import case as case, switch_case as switch_case
+    from plait._src.frontend.composite_specs import (
+        IndexedSlicesSpec as IndexedSlicesSpec,
+        TensorArraySpec as TensorArraySpec,
+        type_spec_from_value as type_spec_from_value,
+    )
     from plait._src.frontend.control_flow import cond as cond, while_loop as while_loop
     from plait._src.frontend.custom_gradients import (
         custom_gradient as custom_gradient,
@@ -303,6 +310,7 @@ if TYPE_CHECKING:
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape
     from plait._src.frontend.tensor_array import TensorArray as TensorArray
+    from plait._src.frontend.trace_types import TypeSpec as TypeSpec
     from plait._src.frontend.variable_creators import (
         variable_creator_scope as variable_creator_scope,
     )

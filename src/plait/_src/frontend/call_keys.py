@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import types
 import weakref
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,7 +21,9 @@ from plait._src.core.signature import DeclaredShape
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
+from plait._src.frontend.composite_specs import type_spec_from_value
 from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.trace_types import TraceType, TypeSpec
 from plait._src.frontend.variables import Variable
 from plait._src.shapes.requirements import instantiate, numbers_of
 from plait._src.shapes.sizes import symbol
@@ -82,16 +84,23 @@ class Arguments:
         if isinstance(value, (Tensor, np.ndarray, np.generic, Variable)):
             self.tensors.append(convert_to_tensor(value))
             return _tensor_key(self.tensors[-1])
-        if kind is TensorSpec:
+        if isinstance(value, TensorSpec):
             self.tensors.append(value)
-            return TensorKey(value.dtype, value._declared)
+            return TensorKey(value.dtype, value._declared, getattr(value, "content", None))
+        if hasattr(kind, "__tf_tracing_type__"):
+            return Fixed(TraceType, _own_type(value))
         if nest.is_nested(value) or nest.is_composite(value):
-            static = value._static_parts() if hasattr(kind, "_static_parts") else None
+            static = self._static_parts(value)
             parts = tuple(map(self.describe, nest.children(value)))
             # A dataset shares its traces with its spec, and with datasets of other classes.
             layout = type(static) if _is_spec(static) else nest.layout(value)
             return Nested((layout, static), parts)  # type: ignore[arg-type]
         return Fixed(kind, self._stand_in(value))
+
+    def _static_parts(self, value: Any) -> Hashable:
+        if nest.flattens_itself(value):
+            return self.describe(value.__tf_flatten__()[0])
+        return value._static_parts() if hasattr(type(value), "_static_parts") else None
 
     def _identify(self, value: Any) -> int:
         self.objects.append(value)
@@ -125,10 +134,12 @@ class Arguments:
             static = key.layout[1]  # type: ignore[index]
             if _is_spec(static) and not static.is_compatible_with(value):
                 raise TypeError(f"The argument `{name}` must fit {static}, but it is {value!r}.")
+            if nest.flattens_itself(value) and self._static_parts(value) != static:
+                raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
             labels = nest.layout(value)[1] if isinstance(value, Mapping) else range(len(parts))
             for part_key, part, label in zip(key.parts, parts, labels, strict=True):
                 self.conform(part_key, part, f"{name}[{label!r}]")
-        elif self.describe(value) != key:
+        elif generalized(key, self.describe(value)) != key:
             raise TypeError(f"The argument `{name}` is {value!r}, not what it was when traced.")
 
     def _check_names(self, key: TensorKey, value: Any, argument: str) -> None:
@@ -145,7 +156,36 @@ class Arguments:
 
 
 def _is_spec(static: Any) -> bool:
-    return hasattr(static, "element_spec")
+    return isinstance(static, TypeSpec)
+
+
+def _own_type(value: Any) -> Any:
+    trace_type = value.__tf_tracing_type__(None)
+    if not isinstance(trace_type, TraceType):
+        raise TypeError(f"__tf_tracing_type__ must return a TraceType, not {trace_type!r}.")
+    if trace_type.to_tensors(value):
+        raise NotImplementedError(
+            "plait supports no TraceType that holds tensors. Give the class the methods "
+            "__tf_flatten__ and __tf_unflatten__ instead."
+        )
+    return trace_type
+
+
+def _is_own_type(key: Key) -> bool:
+    return type(key) is Fixed and key.kind is TraceType
+
+
+def leaves(key: Key) -> Iterator[Key]:
+    if type(key) is Nested:
+        for part in key.parts:
+            yield from leaves(part)
+    else:
+        yield key
+
+
+def has_own_types(key: Key) -> bool:
+    """Whether some argument has a `TraceType`, which may cover others."""
+    return any(map(_is_own_type, leaves(key)))
 
 
 def _has_keys_of(key: Nested, value: Any) -> bool:
@@ -186,7 +226,7 @@ def substitute(key: Key, value: Any, for_tensor: Callable[[TensorKey, Any], Any]
     if type(key) is TensorKey:
         return for_tensor(key, value)
     if type(key) is not Nested:
-        return value
+        return key[1].placeholder_value(None) if _is_own_type(key) else value  # type: ignore[union-attr]
     before = nest.children(value)
     after = [substitute(*pair, for_tensor) for pair in zip(key.parts, before, strict=True)]
     is_builtin = type(value) in (list, dict)
@@ -195,15 +235,26 @@ def substitute(key: Key, value: Any, for_tensor: Callable[[TensorKey, Any], Any]
     return nest.with_children(value, after)
 
 
-def outline(key: Key, value: Any, name: str) -> Any:
-    """`value` with specs for its tensors. It keeps alive no object that `key` names by `id`."""
+def outline(key: Key, value: Any, name: str | None) -> Any:
+    """`value` with specs for its tensors. It keeps alive no object that `key` names by `id`.
+
+    A spec without a name of its own is called by its path from `name`, if that is given.
+    """
     if type(key) is TensorKey:
         return key.spec((value.name if isinstance(value, TensorSpec) else None) or name)
     if type(key) is Nested:
-        pairs = zip(key.parts, nest.children(value), strict=True)
-        parts = [outline(*pair, name) for pair in pairs]
-        is_plain = type(value) in (list, tuple, dict) or hasattr(value, "_fields")
-        return nest.with_children(value, parts) if is_plain else parts
+        if nest.is_composite(value):
+            return value if isinstance(value, TypeSpec) else type_spec_from_value(value)
+        paths = [name and f"{name}_{label}" for label in nest.labels(value)]
+        parts = list(map(outline, key.parts, nest.children(value), paths))
+        try:
+            return nest.with_children(value, parts)
+        except (TypeError, ValueError):
+            return parts  # Its class takes no specs.
+    if isinstance(value, Variable):
+        return type_spec_from_value(value)
+    if _is_own_type(key):
+        return key[1]
     try:
         return value if key[1] is value else weakref.proxy(value)
     except TypeError:
@@ -226,4 +277,11 @@ def generalized(left: Key, right: Key) -> Key | None:
             return None
         parts = tuple(map(generalized, left.parts, right.parts))
         return None if None in parts else Nested(left.layout, parts)
+    if left != right and _is_own_type(left) and _is_own_type(right):
+        ours: Any = left[1]
+        theirs: Any = right[1]
+        common = (
+            ours if theirs.is_subtype_of(ours) else ours.most_specific_common_supertype([theirs])
+        )
+        return None if common is None else Fixed(TraceType, common)
     return left if left == right else None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import gc
-import inspect
 import re
 import weakref
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from typing import Any
 
 from plait._src.control.replay import replay_with_effects
 from plait._src.core import context, errors
-from plait._src.core.conflicts import SIDES, broken_claim
+from plait._src.core.conflicts import broken_claim
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array, fact_of_array
@@ -21,54 +20,17 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.naming import claimed_shape
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.tensor_shape import TensorShape
 from plait._src.core.tracebacks import hide_frames
 from plait._src.frontend import call_keys, function_gradients, nest, scopes, tape
 from plait._src.frontend.autograph import runs
-from plait._src.frontend.call_keys import Arguments, Key, TensorKey
+from plait._src.frontend.binding import Call, Signature, bind_flat, bind_structured, binding_error
+from plait._src.frontend.call_keys import Key, TensorKey
+from plait._src.frontend.function_types import FunctionType, function_type
 from plait._src.frontend.lifting import TracedGraph, enclosing_traces
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.plumbing import Identity
 from plait._src.runtime.executable import Executable
-
-
-class Call:
-    """The arguments of a call, by position where they can be, and with their defaults."""
-
-    __slots__ = ("names", "positional", "values")
-
-    def __init__(self, signature: Signature, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
-        if not kwargs and len(args) == signature.plain_count:
-            self.names, self.values = signature.positional_names, list(args)
-            self.positional = len(args)
-            return
-        bound = signature.python.bind(*args, **kwargs)
-        bound.apply_defaults()
-        args, kwargs = bound.args, bound.kwargs
-        self.positional = len(args)
-        named = signature.positional_names
-        extra = [f"args_{index}" for index in range(len(args) - len(named))]
-        self.names = (*named, *extra, *sorted(kwargs))
-        self.values = [*args, *(kwargs[name] for name in sorted(kwargs))]
-
-    def split(self, values: Sequence[Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Values for these arguments, as positional and keyword arguments."""
-        count = self.positional
-        return tuple(values[:count]), dict(zip(self.names[count:], values[count:], strict=True))
-
-
-class Signature:
-    """A Python signature, without the parameters that a method's binding fills."""
-
-    def __init__(self, function: Callable[..., Any], bound: int) -> None:
-        anything = inspect.signature(lambda *args, **kwargs: None)
-        try:
-            self.python = inspect.signature(functools.partial(function, *[None] * bound))
-        except ValueError:
-            self.python = anything
-        parameters = self.python.parameters.values()
-        self.positional_names = tuple(p.name for p in parameters if p.kind < p.VAR_POSITIONAL)
-        is_plain = len(self.positional_names) == len(parameters)
-        self.plain_count = len(parameters) if is_plain else None
 
 
 class Trace:
@@ -87,6 +49,7 @@ class Trace:
         graph.size_names = {}
         with context.changed(graph=graph, tapes=(), origin=None):
             self.outputs = _run_python(graph, function, call, keys, tensors)
+        graph.structured_outputs = self.outputs
         leaves = nest.flatten(self.outputs, expand_composites=True)
         graph.finish([leaf for leaf in leaves if leaf is not None])
         self.dtypes = [result.dtype for result in graph.results]
@@ -223,8 +186,28 @@ def _run_python(
             for name, key, value in zip(call.names, keys, call.values, strict=True)
         ]
     )
+    given_values = [*args, *kwargs.values()]
+    before = list(map(_contents, given_values))
     results = runs.without_views(function(*args, **kwargs))
+    for name, value, contents in zip(call.names, given_values, before, strict=True):
+        if list(map(id, _contents(value))) != list(map(id, contents)):
+            message = (
+                f"{graph.name} changes its argument `{name}`, which the caller of a tf.function "
+                "would not see. Change a copy, and return that."
+            )
+            raise ValueError(located(message, user_location()))
     return nest.map_structure(_as_result, results, expand_composites=True)
+
+
+def _contents(value: Any) -> list[Any]:
+    """`value`, and all that the plain lists, tuples and dictionaries in it hold."""
+    found = [value]
+    for item in found:
+        if type(item) is dict:
+            found += [*item, *item.values()]
+        elif type(item) in (list, tuple):
+            found += item
+    return found
 
 
 def _as_result(value: Any) -> Tensor | None:
@@ -252,7 +235,12 @@ class ConcreteFunction:
         keys: tuple[Key, ...],
         tensors: Sequence[Any],
     ) -> None:
-        self.name, self._signature, self._names, self._keys = name, signature, call.names, keys
+        self.name, self._signature = name, signature
+        self._keys = dict(zip(call.names, keys, strict=True))
+        self._outlines = {
+            name: call_keys.outline(key, value, None)
+            for name, key, value in zip(call.names, keys, call.values, strict=True)
+        }
         self.structured_input_signature = call.split(
             list(map(call_keys.outline, keys, call.values, call.names))
         )
@@ -264,6 +252,7 @@ class ConcreteFunction:
             self.trace = Trace(name, function, call, keys, tensors, repeated=True)
             self._creating = first if first.deferred else None
             self.trace_count = 2
+        self.trace.graph.structured_input_signature = self.structured_input_signature
 
     @property
     def graph(self) -> FunctionGraph:
@@ -287,7 +276,9 @@ class ConcreteFunction:
 
     @property
     def output_shapes(self) -> Any:
-        return nest.map_structure(lambda x: getattr(x, "shape", None), self.trace.outputs)
+        return nest.map_structure(
+            lambda x: getattr(x, "shape", TensorShape(None)), self.trace.outputs
+        )
 
     @property
     def output_dtypes(self) -> Any:
@@ -328,28 +319,37 @@ class ConcreteFunction:
             raise
 
     def _bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Tensor]:
-        arguments = Arguments()
         try:
-            call = Call(self._signature, args, kwargs)
-            if call.names != self._names:
-                raise TypeError(f"It was traced for the arguments {', '.join(self._names)}.")
-            for name, key, value in zip(call.names, self._keys, call.values, strict=True):
-                arguments.conform(key, value, name)
-            refuse_specs(arguments)
+            try:
+                return bind_structured(self._signature, self._keys, args, kwargs)
+            except TypeError:
+                names = [parameter.op.name for parameter in self.graph.parameters]
+                tensors = bind_flat(names, self._keys, args, kwargs)
+                if tensors is None:
+                    raise
+                return tensors
         except TypeError as error:
             raise binding_error(self.name, error) from None
-        return arguments.tensors
+
+    @property
+    def function_type(self) -> FunctionType:
+        """The types of the arguments, the results and the captured tensors."""
+        python, count = self._signature.python, len(self.structured_input_signature[0])
+        outputs = self.structured_outputs
+        return function_type(python, self._outlines, count, outputs, self.captured_inputs)
+
+    def pretty_printed_signature(self, verbose: bool = True) -> str:
+        """`function_type` as text: a table, or one line."""
+        return repr(self.function_type) if verbose else str(self.function_type)
+
+    def add_to_graph(self, g: Graph | None = None, overwrite: bool = False) -> None:
+        """Nothing: a call brings the function's nodes into its graph by itself."""
+
+    def add_gradient_functions_to_graph(self, g: Graph | None = None) -> None:
+        """Nothing: gradients are built from the nodes of a call."""
+
+    def __str__(self) -> str:
+        return f"ConcreteFunction {self.function_type!r}"
 
     def __repr__(self) -> str:
-        return f"<ConcreteFunction {self.name}({', '.join(self._names)})>"
-
-
-def refuse_specs(arguments: Arguments) -> None:
-    if TensorSpec in map(type, arguments.tensors):
-        raise TypeError("A TensorSpec has no value. Pass it to get_concrete_function instead.")
-
-
-def binding_error(name: str, error: TypeError) -> TypeError:
-    conflict, found, sides = str(error).partition(SIDES)
-    message = located(f"Binding inputs to tf.function {name} failed. {conflict}", user_location())
-    return type(error)(f"{message}\n{sides}" if found else message)
+        return f"<ConcreteFunction {self.function_type} at 0x{id(self):X}>"

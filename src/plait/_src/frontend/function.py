@@ -16,14 +16,9 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
 from plait._src.core.tracebacks import entry_point, hide_frames
 from plait._src.frontend import autograph as autograph_package, call_keys, nest, scopes
+from plait._src.frontend.binding import Call, Signature, binding_error, refuse_specs
 from plait._src.frontend.call_keys import Arguments, Key, Nested
-from plait._src.frontend.concrete_function import (
-    Call,
-    ConcreteFunction,
-    Signature,
-    binding_error,
-    refuse_specs,
-)
+from plait._src.frontend.concrete_function import ConcreteFunction
 from plait._src.frontend.specs import TensorSpec
 
 __all__ = ["function"]
@@ -59,7 +54,8 @@ class _Traces:
     def add(self, key: Nested, concrete: ConcreteFunction, objects: Sequence[Any]) -> None:
         """Keep a trace for as long as all the objects that its key names by `id` live."""
         self.by_key[key] = concrete
-        if not all(tensor.shape.is_fully_defined() for tensor in concrete.graph.parameters):
+        is_closed = all(tensor.shape.is_fully_defined() for tensor in concrete.graph.parameters)
+        if not is_closed or call_keys.has_own_types(key):
             self.open[key] = None
         owner = weakref.ref(self)
 
@@ -202,8 +198,19 @@ class Function:
             raise ValueError("A tf.function cannot be decorated after it has been traced.")
         self._python_function = decorator(self._python_function)
 
+    @property
+    def name(self) -> str:
+        return self._name
+
     def experimental_get_tracing_count(self) -> int:
+        """How many times the Python function has been traced."""
         return self._trace_count
+
+    def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
+        """The signature of each trace so far."""
+        traces = list(self._traces().by_key.values())
+        joint = "\n\n" if verbose else "\n"
+        return joint.join(concrete.pretty_printed_signature(verbose) for concrete in traces)
 
     @entry_point
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
@@ -282,6 +289,13 @@ class Function:
         options = self.input_signature, self._autograph, self._reduce_retracing
         return Function, (self._python_function, *options)
 
+    def __eq__(self, other: object) -> bool:
+        """Each look-up of a method makes a new object, around the same attributes."""
+        return isinstance(other, Function) and vars(other) is vars(self)
+
+    def __hash__(self) -> int:
+        return id(vars(self))
+
     def __repr__(self) -> str:
         return f"<tf.function {self._name}>"
 
@@ -323,6 +337,10 @@ def function(
     def decorate(python_function: Callable[..., Any]) -> Function:
         if not callable(python_function):
             raise TypeError(f"tf.function needs a callable, not {python_function!r}.")
+        if input_signature is not None:
+            signature = Signature(python_function, 0)
+            if not signature.rest_name and len(input_signature) > len(signature.positional_names):
+                raise TypeError("input_signature has more items than the function has arguments.")
         return Function(python_function, input_signature, autograph, relaxes)
 
     return decorate if func is None else decorate(func)

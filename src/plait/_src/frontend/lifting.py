@@ -32,6 +32,8 @@ class TracedGraph(FunctionGraph):
         self.deferred: list[Any] = []
         """New variables that have no value until this graph runs."""
         self.local_variables: list[Any] = []
+        self.structured_input_signature: Any = None
+        self.structured_outputs: Any = None
 
 
 def enclosing_bodies() -> Iterator[FunctionGraph]:

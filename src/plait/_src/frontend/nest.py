@@ -29,7 +29,13 @@ def is_nested(seq: Any) -> bool:
         return True
     if kind in _LEAVES or isinstance(seq, (str, bytes, bytearray)):
         return False
-    return isinstance(seq, (Sequence, Mapping, MappingView)) or hasattr(kind, "__attrs_attrs__")
+    is_record = hasattr(kind, "__attrs_attrs__") or flattens_itself(seq)
+    return is_record or isinstance(seq, (Sequence, Mapping, MappingView))
+
+
+def flattens_itself(value: Any) -> bool:
+    """Whether `__tf_flatten__` gives its metadata and parts, and `__tf_unflatten__` takes them."""
+    return hasattr(type(value), "__tf_flatten__") and hasattr(type(value), "__tf_unflatten__")
 
 
 def is_composite(value: Any) -> bool:
@@ -64,7 +70,16 @@ def children(node: Any) -> Sequence[Any]:
         return list(node._components())
     if hasattr(type(node), "__attrs_attrs__"):
         return [getattr(node, field.name) for field in type(node).__attrs_attrs__]
-    return list(node)
+    return list(node.__tf_flatten__()[1] if flattens_itself(node) else node)
+
+
+def labels(node: Any) -> Sequence[Any]:
+    """The key, field or index of each of `children(node)`."""
+    if isinstance(node, Mapping):
+        return _sorted_keys(node)
+    if hasattr(type(node), "__attrs_attrs__"):
+        return [field.name for field in type(node).__attrs_attrs__]
+    return node._fields if _is_named_tuple(node) else range(len(children(node)))
 
 
 def with_children(node: Any, parts: list[Any]) -> Any:
@@ -82,6 +97,8 @@ def with_children(node: Any, parts: list[Any]) -> Any:
         return node._rebuilt(parts)
     if _is_named_tuple(node) or kind is IndexedSlices or hasattr(kind, "__attrs_attrs__"):
         return kind(*parts)
+    if flattens_itself(node) and not isinstance(node, (list, tuple)):
+        return kind.__tf_unflatten__(node.__tf_flatten__()[0], tuple(parts))
     return kind(parts)
 
 

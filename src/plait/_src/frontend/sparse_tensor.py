@@ -13,6 +13,7 @@ from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.lifting import TracedGraph
 from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.trace_types import TypeSpec
 from plait._src.ops.scattering import GatherNd
 from plait._src.ops.shaping import Shape
 from plait._src.shapes.requirements import numbers_of
@@ -90,6 +91,10 @@ class SparseTensor:
         result._declared = self._declared
         return result
 
+    def consumers(self) -> list[Any]:
+        """The ops that read any of the three tensors."""
+        return list(dict.fromkeys(op for part in self._components() for op in part.consumers()))
+
     def eval(self, feed_dict: Any = None, session: Any = None) -> SparseTensorValue:
         """The value, from a run of `session` or of the default session."""
         return seams.run_in_session(self, feed_dict, session)
@@ -111,6 +116,10 @@ class SparseTensor:
 
     def __truediv__(self, dense: Any) -> SparseTensor:
         return self.with_values(self._values / self._spread(dense))
+
+    @property
+    def _type_spec(self) -> SparseTensorSpec:
+        return SparseTensorSpec(self.shape, self.dtype)
 
     def _components(self) -> list[Tensor]:
         return [self._indices, self._values, self._dense_shape]
@@ -138,7 +147,7 @@ def _assembled(components: Sequence[Any], shape: TensorShape) -> SparseTensor:
     return result
 
 
-class SparseTensorSpec:
+class SparseTensorSpec(TypeSpec):
     """Describes the sparse tensors of one dtype that fit a shape."""
 
     def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
@@ -160,6 +169,23 @@ class SparseTensorSpec:
             and self.shape.is_compatible_with(spec_or_value.shape)
         )
 
+    def _covering(self, other: SparseTensorSpec) -> SparseTensorSpec | None:
+        shape = self.shape.most_specific_compatible_shape(other.shape)
+        return SparseTensorSpec(shape, self.dtype) if self.dtype is other.dtype else None
+
+    def is_subtype_of(self, other: Any) -> bool:
+        return isinstance(other, SparseTensorSpec) and self._dense().is_subtype_of(other._dense())
+
+    def most_specific_compatible_type(self, other: Any) -> SparseTensorSpec:
+        """The tightest spec that covers both."""
+        if not isinstance(other, SparseTensorSpec):
+            raise ValueError(f"No spec covers both {self} and {other}.")
+        both = self._dense().most_specific_compatible_type(other._dense())
+        return SparseTensorSpec(both.shape, both.dtype)
+
+    def _dense(self) -> TensorSpec:
+        return TensorSpec(self.shape, self.dtype)
+
     def _components(self) -> list[TensorSpec]:
         return [
             TensorSpec([None, self.shape.rank], dtypes.int64),
@@ -171,7 +197,9 @@ class SparseTensorSpec:
         return self.shape._sizes
 
     def _rebuilt(self, components: Sequence[Any]) -> SparseTensor:
-        return _assembled(components, self.shape)
+        result = SparseTensor(*components)
+        result.set_shape(self.shape)
+        return result
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, SparseTensorSpec) and repr(self) == repr(other)

@@ -10,6 +10,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.locations import Location, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_declared
+from plait._src.frontend.trace_types import TypeSpec
 from plait._src.shapes.requirements import numbers_of
 
 __all__ = ["TensorSpec"]
@@ -21,10 +22,12 @@ class _Declared(tuple[Any, ...]):
     location: Location | None = None
 
 
-class TensorSpec:
+class TensorSpec(TypeSpec):
     """Describes the tensors of one dtype that fit a shape. A string in it names an open size."""
 
     __slots__ = ("_declared", "_dtype", "_location", "_name", "_shape")
+
+    value_type = Tensor
 
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self._declared, self._location = as_declared(shape), user_location()
@@ -58,10 +61,6 @@ class TensorSpec:
     def name(self) -> str | None:
         return self._name
 
-    @property
-    def value_type(self) -> type[Tensor]:
-        return Tensor
-
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         other = spec_or_tensor
         return (
@@ -78,9 +77,9 @@ class TensorSpec:
             and other.name in (None, self._name)
         )
 
-    def most_specific_compatible_type(self, other: TensorSpec) -> TensorSpec:
-        if not isinstance(other, TensorSpec) or other.dtype is not self._dtype:
-            raise ValueError(f"No type covers both {self!r} and {other!r}.")
+    def _covering(self, other: TensorSpec) -> TensorSpec | None:
+        if other.dtype is not self._dtype:
+            return None
         shape = self._shape.most_specific_compatible_shape(other.shape)
         return TensorSpec(shape, self._dtype, self._name if self._name == other.name else None)
 

@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.matrices import (sqrtm as matrix_square_root)
     from plait import (
         autograph as autograph,
         compat as compat,
@@ -505,6 +506,11 @@ if TYPE_CHECKING:
         resource_variables_enabled as resource_variables_enabled,
     )
     from plait._src.frontend.cases import case as case, switch_case as switch_case
+    from plait._src.frontend.composite_specs import (
+        IndexedSlicesSpec as IndexedSlicesSpec,
+        TensorArraySpec as TensorArraySpec,
+        type_spec_from_value as type_spec_from_value,
+    )
     from plait._src.frontend.custom_gradients import (
         custom_gradient as custom_gradient,
         grad_pass_through as grad_pass_through,
@@ -548,6 +554,7 @@ if TYPE_CHECKING:
     from plait._src.frontend.specs import TensorSpec as TensorSpec
     from plait._src.frontend.tape import GradientTape as GradientTape
     from plait._src.frontend.tensor_array import TensorArray as TensorArray
+    from plait._src.frontend.trace_types import TypeSpec as TypeSpec
     from plait._src.frontend.variable_creators import (
         variable_creator_scope as variable_creator_scope,
     )

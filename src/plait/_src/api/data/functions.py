@@ -26,8 +26,8 @@ class ElementFunction:
             raise TypeError(f"A dataset's transformation needs a function, not {function!r}.")
         converted = autograph.convert(function)
 
-        def dataset_function(*tensors: Tensor) -> list[Tensor]:
-            element = structure.assembled(spec, tensors)
+        def dataset_function(*args: Tensor) -> list[Tensor]:
+            element = structure.assembled(spec, args)
             result = converted(*element) if type(element) is tuple else converted(element)
             try:
                 result = structure.normalized(tuple(result) if type(result) is list else result)

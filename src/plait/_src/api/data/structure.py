@@ -1,6 +1,7 @@
 """The structure of a dataset's elements, and the specs that describe it.
 
-An element nests tuples and dictionaries of tensors, datasets and `None`s. A list is a tensor.
+An element nests tuples and dictionaries of tensors, sparse tensors, datasets and `None`s. A list is
+a tensor.
 """
 
 from __future__ import annotations
@@ -13,11 +14,15 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
+from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorSpec, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.trace_types import TypeSpec
 from plait._src.ops.datasets import QueryDataset
 
+SHAPED = TensorSpec, SparseTensorSpec
 
-class NoneTensorSpec:
+
+class NoneTensorSpec(TypeSpec):
     """Describes a `None` in an element."""
 
     def _components(self) -> list[Any]:
@@ -39,13 +44,17 @@ class NoneTensorSpec:
         return "NoneTensorSpec()"
 
 
-class HandleSpec:
+class HandleSpec(TypeSpec):
     """Describes the datasets, iterators or optionals whose elements fit `element_spec`."""
 
     value_type: Any
 
     def __init__(self, element_spec: Any) -> None:
         self.element_spec = element_spec
+
+    @classmethod
+    def from_value(cls, value: Any) -> Any:
+        return cls(value.element_spec)
 
     def _components(self) -> list[TensorSpec]:
         return [TensorSpec((), dtypes.variant)]
@@ -77,10 +86,6 @@ class DatasetSpec(HandleSpec):
         if TensorShape(dataset_shape).rank != 0:
             raise NotImplementedError("plait has no batches of datasets.")
         super().__init__(element_spec)
-
-    @staticmethod
-    def from_value(value: Any) -> DatasetSpec:
-        return DatasetSpec(value.element_spec)
 
     def __repr__(self) -> str:
         return f"DatasetSpec({self.element_spec!r}, TensorShape([]))"
@@ -144,6 +149,8 @@ def leaves_like(structure: Any, value: Any) -> list[Any]:
 
 def normalized(value: Any) -> Any:
     """`value` as an element: with tensors for its numbers, arrays, lists and variables."""
+    if isinstance(value, (SparseTensor, SparseTensorValue)):
+        return SparseTensor.from_value(value)
     if is_structure(value):
         return nest.with_children(value, [normalized(part) for part in nest.children(value)])
     if value is None or isinstance(value, Handle):
@@ -157,6 +164,8 @@ def spec_of(element: Any) -> Any:
     def describe(leaf: Any) -> Any:
         if leaf is None:
             return NoneTensorSpec()
+        if isinstance(leaf, SparseTensor):
+            return SparseTensorSpec.from_value(leaf)
         return leaf._type_spec if isinstance(leaf, Handle) else TensorSpec(leaf.shape, leaf.dtype)
 
     return nest.map_structure(describe, element)
@@ -165,6 +174,11 @@ def spec_of(element: Any) -> Any:
 def components(structure: Any) -> list[Any]:
     """The tensors of an element, or the `TensorSpec`s of its spec."""
     return [x for x in nest.flatten(structure, expand_composites=True) if x is not None]
+
+
+def widths(spec: Any) -> list[int]:
+    """How many arrays of an element each leaf of `spec` takes: one, or three if it is sparse."""
+    return [width for leaf in nest.flatten(spec) if (width := len(components(leaf)))]
 
 
 def assembled(spec: Any, tensors: Iterable[Any]) -> Any:
@@ -177,7 +191,7 @@ def reshaped(spec: Any, change: Callable[[TensorShape], Any]) -> Any:
     def apply(leaf: Any) -> Any:
         if isinstance(leaf, HandleSpec):
             raise NotImplementedError("plait has no batches of datasets. Use flat_map.")
-        return TensorSpec(change(leaf.shape), leaf.dtype) if type(leaf) is TensorSpec else leaf
+        return type(leaf)(change(leaf.shape), leaf.dtype) if type(leaf) in SHAPED else leaf
 
     return nest.map_structure(apply, spec)
 
@@ -201,7 +215,7 @@ def covering(first: Any, second: Any, subject: str) -> Any:
             raise TypeError
         if isinstance(left, HandleSpec):
             return type(left)(covering(left.element_spec, right.element_spec, subject))
-        return left.most_specific_compatible_type(right) if type(left) is TensorSpec else left
+        return left.most_specific_compatible_type(right) if type(left) in SHAPED else left
 
     try:
         return nest.map_structure(cover, first, second)
