@@ -99,6 +99,12 @@ def _serve():
 
     # An awkward size must end this process, and not the machine.
     resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    # A child answers, so that a case which crashes TensorFlow does not cost another import.
+    while child := os.fork():
+        if not os.waitpid(child, 0)[1]:
+            return
+        pickle.dump({}, replies)
+        replies.flush()
     while sys.stdin.buffer.peek(1):
         case = types.SimpleNamespace(**pickle.load(sys.stdin.buffer))
         signal.alarm(20)
