@@ -4,7 +4,6 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plait._src.api.matrices import (sqrtm as matrix_square_root)
     from plait import (
         autodiff as autodiff,
         autograph as autograph,
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
         types as types,
         version as version,
     )
+    from plait._src.api.alignments import edit_distance as edit_distance
     from plait._src.api.arrays import (
         broadcast_dynamic_shape as broadcast_dynamic_shape,
         broadcast_static_shape as broadcast_static_shape,
@@ -69,7 +69,9 @@ if TYPE_CHECKING:
         clip_by_norm as clip_by_norm,
         clip_by_value as clip_by_value,
     )
+    from plait._src.api.clock import timestamp as timestamp
     from plait._src.api.complex_parts import complex as complex
+    from plait._src.api.convolution_parts import conv as conv
     from plait._src.api.counting import (
         histogram_fixed_width as histogram_fixed_width,
         histogram_fixed_width_bins as histogram_fixed_width_bins,
@@ -104,7 +106,6 @@ if TYPE_CHECKING:
         assert_less as assert_less,
         assert_rank as assert_rank,
     )
-    from plait._src.api.device_specs import DeviceSpec as DeviceSpec
     from plait._src.api.einsum import einsum as einsum
     from plait._src.api.indexing import (
         boolean_mask as boolean_mask,
@@ -170,6 +171,7 @@ if TYPE_CHECKING:
     from plait._src.api.matrices import (
         eig as eig,
         eigvals as eigvals,
+        sqrtm as matrix_square_root,
     )
     from plait._src.api.ordering import (
         argsort as argsort,
@@ -196,6 +198,7 @@ if TYPE_CHECKING:
         reduce_prod as reduce_prod,
         reduce_sum as reduce_sum,
     )
+    from plait._src.api.statistics import approx_top_k as approx_top_k
     from plait._src.api.strings import as_string as as_string
     from plait._src.api.transcendental import (
         acos as acos,
@@ -225,7 +228,9 @@ if TYPE_CHECKING:
         zeros_initializer as zeros_initializer,
     )
     from plait._src.api.version import VERSION as __version__
+    from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
     from plait._src.cli.aliasing import install as install
+    from plait._src.core.device_specs import DeviceSpec as DeviceSpec
     from plait._src.core.dtypes import (
         DType as DType,
         as_dtype as as_dtype,

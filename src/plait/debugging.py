@@ -4,6 +4,10 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.config import (
+        get_log_device_placement as get_log_device_placement,
+        set_log_device_placement as set_log_device_placement,
+    )
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_all_finite as assert_all_finite,
@@ -31,6 +35,10 @@ if TYPE_CHECKING:
         assert_same_float_dtype as assert_same_float_dtype,
         assert_shapes as assert_shapes,
         is_numeric_tensor as is_numeric_tensor,
+    )
+    from plait._src.core.numerics import (
+        disable_check_numerics as disable_check_numerics,
+        enable_check_numerics as enable_check_numerics,
     )
     from plait._src.core.tracebacks import (
         disable_traceback_filtering as disable_traceback_filtering,

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from plait._src.api.complex_parts import complex as complex
     from plait._src.api.math import cast as cast, saturate_cast as saturate_cast
     from plait._src.core.dtypes import (
+        QUANTIZED_DTYPES as QUANTIZED_DTYPES,
         DType as DType,
         as_dtype as as_dtype,
         bfloat16 as bfloat16,

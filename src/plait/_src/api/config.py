@@ -6,7 +6,7 @@ import dataclasses
 import types
 from typing import Any, NamedTuple
 
-from plait._src.api.device_specs import DeviceSpec
+from plait._src.core.device_specs import DeviceSpec
 from plait._src.core.graph import executing_eagerly
 
 
@@ -40,6 +40,7 @@ class _Settings:
     is_visible: bool = True
     parts: list[LogicalDeviceConfiguration] | None = None
     soft_placement: bool = True
+    log_placement: bool = False
     intra_op_threads: int = 0
     inter_op_threads: int = 0
     tensor_float_32: bool = True
@@ -121,6 +122,16 @@ def get_soft_device_placement() -> bool:
 def set_soft_device_placement(enabled: bool) -> None:
     """Note the choice. Ops labelled with a missing device run on the CPU either way."""
     _settings.soft_placement = enabled
+
+
+def get_log_device_placement() -> bool:
+    """What `set_log_device_placement` set."""
+    return _settings.log_placement
+
+
+def set_log_device_placement(enabled: bool) -> None:
+    """Note the choice. Nothing is logged, as every op runs on the CPU."""
+    _settings.log_placement = enabled
 
 
 def get_intra_op_parallelism_threads() -> int:

@@ -7,10 +7,10 @@ import dataclasses
 import enum
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from plait._src.api import arrays, reductions
-from plait._src.api.device_specs import DeviceSpec
+from plait._src.api import arrays, math, reductions
+from plait._src.core.device_specs import DeviceSpec
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.autograph import convert
 
@@ -50,8 +50,59 @@ class ValueContext:
     num_replicas_in_sync: int = 1
 
 
+class InputReplicationMode(enum.Enum):
+    """For whom an input function is called."""
+
+    PER_WORKER = "PER_WORKER"
+    PER_REPLICA = "PER_REPLICA"
+
+
+class InputOptions(NamedTuple):
+    """How inputs reach their devices, which changes nothing with one CPU."""
+
+    experimental_fetch_to_device: bool | None = True
+    experimental_replication_mode: InputReplicationMode = InputReplicationMode.PER_WORKER
+    experimental_place_dataset_on_device: bool = False
+    experimental_per_replica_buffer_size: int = 1
+
+
+class RunOptions(NamedTuple):
+    """Options of `Strategy.run` that concern only TPUs."""
+
+    experimental_enable_dynamic_batch_size: bool = True
+    experimental_bucketizing_dynamic_shape: bool = False
+    experimental_xla_options: Any = None
+
+
+class CrossDeviceOps:
+    """A way to combine the replicas' values. With one replica, a strategy never needs it."""
+
+
+@dataclasses.dataclass
+class ReductionToOneDevice(CrossDeviceOps):
+    """The choice to combine values on one device."""
+
+    reduce_to_device: Any = None
+    accumulation_fn: Any = None
+
+
+@dataclasses.dataclass
+class NcclAllReduce(CrossDeviceOps):
+    """The choice to combine values with NCCL."""
+
+    num_packs: int = 1
+
+
+@dataclasses.dataclass
+class HierarchicalCopyAllReduce(CrossDeviceOps):
+    """The choice to combine values along a hierarchy of devices."""
+
+    num_packs: int = 1
+
+
 class _Mode(threading.local):
     strategy: Strategy | None = None
+    lasting: Strategy | None = None
     is_across = False
 
 
@@ -75,7 +126,7 @@ class ReplicaContext:
 
     num_replicas_in_sync = 1
 
-    def __init__(self, strategy: Strategy, replica_id_in_sync_group: int = 0) -> None:
+    def __init__(self, strategy: Strategy, replica_id_in_sync_group: int) -> None:
         self.strategy, self._replica_id = strategy, replica_id_in_sync_group
 
     @property
@@ -100,8 +151,14 @@ class ReplicaContext:
 class StrategyExtended:
     """What optimizers need of a strategy."""
 
+    experimental_require_static_shapes = False
+
     def __init__(self, device: str) -> None:
         self.worker_devices = self.parameter_devices = (device,)
+
+    def value_container(self, value: Any) -> Any:
+        """The value over all replicas that `value` is part of, which is itself."""
+        return value
 
     def colocate_vars_with(self, colocate_with_variable: Any) -> Any:
         """A scope for variables that belong on the same device, as all do."""
@@ -159,7 +216,15 @@ class Strategy:
         is_sum = _reduce_op(reduce_op) is ReduceOp.SUM
         if axis is None:
             return value
-        return (reductions.reduce_sum if is_sum else reductions.reduce_mean)(value, axis)
+
+        def reduce_one(part: Any) -> Any:
+            total = reductions.reduce_sum(part, axis)
+            if is_sum:
+                return total
+            # A true division, so the mean of integers is a float.
+            return total / math.cast(arrays.shape(part)[axis], total.dtype)
+
+        return nest.map_structure(reduce_one, value)
 
     def gather(self, value: Any, axis: int) -> Any:
         """The values of the replicas, joined along `axis`."""
@@ -216,6 +281,14 @@ def get_strategy() -> Strategy:
     return _mode.strategy or _DEFAULT
 
 
+def experimental_set_strategy(strategy: Strategy | None) -> None:
+    """Enter the scope of `strategy` until this is called again, in place of a `with` block."""
+    if has_strategy() and _mode.strategy is not _mode.lasting:
+        raise RuntimeError("A strategy cannot be set inside the scope of one.")
+    _mode.strategy = _mode.lasting = strategy
+    _mode.is_across = has_strategy()
+
+
 def has_strategy() -> bool:
     """Whether this is the scope of a strategy other than the default one."""
     return get_strategy() is not _DEFAULT
@@ -228,4 +301,4 @@ def in_cross_replica_context() -> bool:
 
 def get_replica_context() -> ReplicaContext | None:
     """The replica's context, or `None` where code stands for all the replicas."""
-    return None if _mode.is_across else ReplicaContext(get_strategy())
+    return None if _mode.is_across else ReplicaContext(get_strategy(), 0)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plait._src.core import context, dtypes, errors, observers, seams
+from plait._src.core import context, dtypes, errors, numerics, observers, seams, switches
 from plait._src.core.conflicts import describe_conflict, describe_failure
 from plait._src.core.context import state
 from plait._src.core.conversion import (
@@ -51,6 +51,8 @@ def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: st
         else:
             node = record(graph, op, captured, attributes, name)
             outputs = list(node.outputs)
+    if switches.check_numerics:
+        numerics.check_outputs(op, outputs, graph)
     for tape in state.tapes:
         tape.record(op, arguments, attributes, outputs)
     if op.signature.has_one_output:

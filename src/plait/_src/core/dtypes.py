@@ -82,6 +82,11 @@ class DType:
     def max(self) -> Any:
         return self._limits().max
 
+    @property
+    def limits(self) -> tuple[Any, Any]:
+        """The darkest and the brightest value of an image of this type."""
+        return 0, (1 if self.is_floating or self.is_bool else self.max)
+
     def _limits(self) -> Any:
         if self._base is bfloat16:
             import ml_dtypes
@@ -94,6 +99,12 @@ class DType:
     def is_compatible_with(self, other: Any) -> builtins.bool:
         other = as_dtype(other)
         return self is other or self is other._base
+
+    def is_subtype_of(self, other: Any) -> builtins.bool:
+        return self == other
+
+    def most_specific_common_supertype(self, types: Any) -> DType | None:
+        return self if all(self == other for other in types) else None
 
     def __eq__(self, other: object) -> builtins.bool:
         if type(other) is DType:
@@ -193,3 +204,6 @@ def as_dtype(type_value: Any) -> DType:
         if found.name in _by_key:
             return _by_key[found.name]
     raise TypeError(f"{type_value!r} is not a TensorFlow dtype.")
+
+
+QUANTIZED_DTYPES = frozenset(dtype for dtype in _by_key.values() if dtype.is_quantized)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from plait._src.core import context, seams, switches
 from plait._src.core.context import state
+from plait._src.core.device_specs import DeviceSpec, label_with_device
 from plait._src.core.facts import Fact, with_symbolic_values
 from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
@@ -27,7 +28,7 @@ _INNER_NAME = re.compile(r"[A-Za-z0-9_.\\/>-]*")
 
 class _Scopes(threading.local):
     name = ""
-    device = ""
+    devices: tuple[Any, ...] = ()
     controls: tuple[Node, ...] = ()
 
 
@@ -89,8 +90,8 @@ class Graph:
         scopes = self.scopes
         if scopes.controls:
             node.control_inputs = list(scopes.controls)
-        if scopes.device:
-            node.device = scopes.device
+        if scopes.devices:
+            label_with_device(node, scopes.devices)
         return node
 
     def add_constant(self, fact: Fact, name: str | None = None) -> Tensor:
@@ -185,8 +186,10 @@ class Graph:
 
     def device(self, device_name_or_function: Any) -> contextlib.AbstractContextManager[None]:
         """Label new nodes with a device. Every node runs on the CPU whatever its label."""
-        name = device_name_or_function
-        return self._scoped("device", name if isinstance(name, str) else "")
+        choice = device_name_or_function
+        if isinstance(choice, str):
+            choice = DeviceSpec.from_string(choice)
+        return self._scoped("devices", () if choice is None else (choice, *self.scopes.devices))
 
     def control_dependencies(
         self, control_inputs: Iterable[Any] | None

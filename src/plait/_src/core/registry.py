@@ -161,7 +161,7 @@ class Op:
                         output = None
                 except Exception:
                     output = None  # The long path handles strings, and words errors.
-                if output is not None:
+                if output is not None and not switches.check_numerics:
                     for tape in state.tapes:
                         tape.record(self, inputs, attributes, [output])
                     return output

@@ -11,3 +11,6 @@ tensor_equality = True
 
 resource_variables = True
 """Whether version 1's variables are handles, or `VariableV2` references."""
+
+check_numerics = False
+"""Whether each op's results must be finite. This one is the same in both versions."""

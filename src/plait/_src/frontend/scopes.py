@@ -11,6 +11,7 @@ from typing import Any
 
 from plait._src.core import context
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.device_specs import DeviceSpec
 from plait._src.core.graph import (
     FunctionGraph,
     Graph,
@@ -151,7 +152,14 @@ def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContex
 def device(device_name: Any) -> AbstractContextManager[None]:
     """Label the ops inside with a device. They run on the CPU whatever their label."""
     graph = current_graph()
-    return contextlib.nullcontext() if graph is None else graph.device(device_name)
+    device_name = getattr(device_name, "name", device_name)  # It may be a `LogicalDevice`.
+    if graph is not None:
+        return graph.device(device_name)
+    if callable(device_name):
+        raise RuntimeError("A function can choose devices only in a graph.")
+    if isinstance(device_name, str):
+        DeviceSpec.from_string(device_name)
+    return contextlib.nullcontext()
 
 
 def no_op(name: str | None = None) -> Node | None:

@@ -4,7 +4,6 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plait._src.api.matrices import (sqrtm as matrix_square_root)
     from plait import (
         autograph as autograph,
         compat as compat,
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
         shapes as shapes,
         version as version,
     )
+    from plait._src.api.alignments import edit_distance as edit_distance
     from plait._src.api.arrays import (
         broadcast_dynamic_shape as broadcast_dynamic_shape,
         broadcast_static_shape as broadcast_static_shape,
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         clip_by_value as clip_by_value,
         global_norm as global_norm,
     )
+    from plait._src.api.clock import timestamp as timestamp
     from plait._src.api.complex_parts import (
         angle as angle,
         complex as complex,
@@ -81,7 +82,6 @@ if TYPE_CHECKING:
         assert_type as assert_type,
         check_numerics as check_numerics,
     )
-    from plait._src.api.device_specs import DeviceSpec as DeviceSpec
     from plait._src.api.einsum import einsum as einsum
     from plait._src.api.fourier import (
         fft as fft,
@@ -186,6 +186,7 @@ if TYPE_CHECKING:
         qr as qr,
         set_diag as matrix_set_diag,
         solve as matrix_solve,
+        sqrtm as matrix_square_root,
         svd as svd,
         tensor_diag as diag,
         tensor_diag_part as diag_part,
@@ -454,6 +455,8 @@ if TYPE_CHECKING:
         variables_initializer as variables_initializer,
     )
     from plait._src.api.version import VERSION as VERSION, VERSION as __version__
+    from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
+    from plait._src.core.device_specs import DeviceSpec as DeviceSpec
     from plait._src.core.dtypes import (
         DType as DType,
         as_dtype as as_dtype,

@@ -4,6 +4,10 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.config import (
+        get_log_device_placement as get_log_device_placement,
+        set_log_device_placement as set_log_device_placement,
+    )
     from plait._src.api.counting import (
         is_non_decreasing as is_non_decreasing,
         is_strictly_increasing as is_strictly_increasing,
@@ -38,6 +42,10 @@ if TYPE_CHECKING:
         assert_rank as assert_rank,
         assert_rank_at_least as assert_rank_at_least,
         assert_scalar as assert_scalar,
+    )
+    from plait._src.core.numerics import (
+        disable_check_numerics as disable_check_numerics,
+        enable_check_numerics as enable_check_numerics,
     )
     from plait._src.core.tracebacks import (
         disable_traceback_filtering as disable_traceback_filtering,

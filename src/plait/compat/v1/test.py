@@ -11,6 +11,9 @@ if TYPE_CHECKING:
         get_temp_dir as get_temp_dir,
         gpu_device_name as gpu_device_name,
         is_built_with_cuda as is_built_with_cuda,
+        is_built_with_gpu_support as is_built_with_gpu_support,
+        is_built_with_rocm as is_built_with_rocm,
+        is_built_with_xla as is_built_with_xla,
         is_gpu_available as is_gpu_available,
         main as main,
     )

@@ -20,9 +20,11 @@ import numpy as np
 
 from plait._src.api.random import set_seed
 from plait._src.api.testing.array_assertions import ArrayAssertions
+from plait._src.api.testing.temporary import TemporaryFile, TemporaryFolder
 from plait._src.api.v1.flags import FLAGS
 from plait._src.core import errors
 from plait._src.core.context import state
+from plait._src.core.device_specs import DeviceSpec
 from plait._src.core.graph import Graph, executing_eagerly, reset_default_graph
 from plait._src.frontend.session import Session
 
@@ -52,6 +54,21 @@ def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any =
 
 def is_built_with_cuda() -> bool:
     """Never: plait runs on the CPU."""
+    return False
+
+
+def is_built_with_gpu_support() -> bool:
+    """Never: plait runs on the CPU."""
+    return False
+
+
+def is_built_with_rocm() -> bool:
+    """Never: plait runs on the CPU."""
+    return False
+
+
+def is_built_with_xla() -> bool:
+    """Never: plait has a compiler of its own."""
     return False
 
 
@@ -123,6 +140,34 @@ class TestCase(ArrayAssertions):
             self._own_temp_dir = tempfile.mkdtemp(dir=get_temp_dir())
         return self._own_temp_dir
 
+    def create_tempdir(self, name: str | None = None, cleanup: Any = None) -> TemporaryFolder:
+        """An empty folder within this test's own. It lasts until the process ends."""
+        folder = TemporaryFolder(self.get_temp_dir())
+        if name:
+            shutil.rmtree(os.path.join(folder, name), ignore_errors=True)
+        return folder.mkdir(name)
+
+    def create_tempfile(
+        self,
+        file_path: str | None = None,
+        content: str | bytes | None = None,
+        mode: str = "w",
+        encoding: str = "utf8",
+        errors: str = "strict",
+        cleanup: Any = None,
+    ) -> TemporaryFile:
+        """A file within this test's folder. It lasts until the process ends."""
+        folder = TemporaryFolder(self.get_temp_dir())
+        return folder.create_file(file_path, content, mode, encoding, errors)
+
+    def assertDeviceEqual(self, device1: Any, device2: Any, msg: Any = None) -> None:
+        """Fail unless two names or specs mean the same device."""
+        first, second = (
+            (DeviceSpec.from_string(x) if isinstance(x, str) else x or DeviceSpec()).to_string()
+            for x in (device1, device2)
+        )
+        self.assertEqual(first, second, msg)
+
     def enter_context(self, manager: AbstractContextManager[Any]) -> Any:
         """Enter `manager` until the test ends."""
         stack = contextlib.ExitStack()
@@ -138,7 +183,7 @@ class TestCase(ArrayAssertions):
         self,
         graph: Graph | None = None,
         config: Any = None,
-        use_gpu: bool = False,
+        use_gpu: bool = True,
         force_gpu: bool = False,
     ) -> Iterator[Any]:
         """A new session, which is the default inside the block and is closed after it."""
@@ -154,7 +199,7 @@ class TestCase(ArrayAssertions):
         self,
         graph: Graph | None = None,
         config: Any = None,
-        use_gpu: bool = False,
+        use_gpu: bool = True,
         force_gpu: bool = False,
     ) -> Iterator[Any]:
         """This test's one lasting session, as the default. Every call must ask for the same."""
@@ -172,7 +217,7 @@ class TestCase(ArrayAssertions):
         self,
         graph: Graph | None = None,
         config: Any = None,
-        use_gpu: bool = False,
+        use_gpu: bool = True,
         force_gpu: bool = False,
     ) -> AbstractContextManager[Any]:
         """`session` for a given graph, and otherwise `cached_session`."""

@@ -13,7 +13,7 @@ from plait._src.core.facts import Array
 from plait._src.frontend.gradients import gradients
 
 
-def _as_reals(array: Any) -> Array:
+def as_reals(array: Any) -> Array:
     """A flat view, in which a complex number is two real ones."""
     flat = np.asarray(array).reshape(-1)
     return flat.view(flat.real.dtype)
@@ -33,7 +33,7 @@ def _jacobians(
     if list(point.shape) != list(x_shape):
         raise ValueError(f"`x_init_value` has the shape {point.shape}, not {x_shape}.")
     direction = np.zeros(tuple(y_shape), y.dtype.as_numpy_dtype)
-    inputs, outputs = _as_reals(point), _as_reals(direction)
+    inputs, outputs = as_reals(point), as_reals(direction)
     symbolic, numeric = np.zeros((2, inputs.size, outputs.size), inputs.dtype)
     feeds = {**feeds, x: point}
 
@@ -44,14 +44,14 @@ def _jacobians(
         dense = None if gradient is None else convert_to_tensor(gradient)
     for column in range(outputs.size if dense is not None else 0):
         outputs[column] = 1
-        symbolic[:, column] = _as_reals(dense.eval({**feeds, upstream: direction}))  # type: ignore[union-attr]
+        symbolic[:, column] = as_reals(dense.eval({**feeds, upstream: direction}))  # type: ignore[union-attr]
         outputs[column] = 0
 
     for row, middle in enumerate(inputs.copy()):
         inputs[row] = middle + delta
-        above = _as_reals(y.eval(feeds))
+        above = as_reals(y.eval(feeds))
         inputs[row] = middle - delta
-        below = _as_reals(y.eval(feeds))
+        below = as_reals(y.eval(feeds))
         inputs[row] = middle
         numeric[row] = (above - below) / (2 * delta)
     return symbolic, numeric

@@ -76,3 +76,13 @@ class DeviceSpec:
 
     def __hash__(self) -> int:
         return hash(self.to_string())
+
+
+def label_with_device(node: Any, scopes: tuple[Any, ...]) -> None:
+    """Apply device scopes, innermost first. A name fills in what is open; a function decides."""
+    for scope in scopes:
+        if isinstance(scope, DeviceSpec):
+            chosen = scope.make_merged_spec(DeviceSpec.from_string(node.device))
+        else:
+            chosen = scope(node)
+        node.device = chosen.to_string() if isinstance(chosen, DeviceSpec) else chosen or ""
