@@ -21,7 +21,7 @@ def slope(op, **attributes):
     samples = [
         Sample(floats(3, 7), floats(3, 7, low=-1, high=8), **attributes),
         Sample(floats(0, 2), floats(0, 2), **attributes),
-        Sample([1.0, 2.0], [0.0, 6.0], **attributes).but(gradient=False),
+        Sample([1.0, 2.0, np.inf], [0.0, 6.0, -0.5], **attributes).but(gradient=False),
     ]
     # TensorFlow's kernels refuse these too, but some only after reading out of bounds.
     return Record(op, samples, bad=[Sample(floats(3), floats(1), **attributes).raises(REFUSED)])

@@ -18,7 +18,12 @@ def function(op, low=-2.0, high=2.0, **settings):
 
 
 def backward(op):
-    samples = [Sample(positive(2, 3), floats(2, 3)), Sample(floats(0), floats(0))]
+    samples = [
+        Sample(positive(2, 3), floats(2, 3)),
+        Sample(floats(0), floats(0)),
+        Sample(EDGES[:4], np.zeros(4, np.float32)).but(gradient=False),
+        Sample(np.complex64([1 + 2j]), np.complex64([0.5 - 1j])),
+    ]
     return Record(op, samples, bad=[Sample(floats(2), floats(3))])
 
 

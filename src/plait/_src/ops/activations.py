@@ -73,13 +73,13 @@ def expand_relu(features: Tensor) -> Tensor:
 
 @op(T=REALS, shape=same_shapes)
 def ReluGrad(gradients: T, features: T) -> T:
-    """`gradients` where `features` is positive, and 0 elsewhere."""
-    return np.where(features > 0, gradients, gradients.dtype.type(0))
+    """`gradients`, times 0 where `features` is not positive: an infinity there becomes NaN."""
+    return gradients * (features > 0)
 
 
 @ReluGrad.expansion
 def expand_relu_grad(gradients: Tensor, features: Tensor) -> Tensor:
-    return select_like(gradients, features > 0, 0)
+    return select_like(gradients, features > 0, gradients * 0)
 
 
 @op(T=REALS, shape=like_input, self_checking=True)
@@ -101,13 +101,13 @@ def expand_relu6(features: Tensor) -> Tensor:
 
 @op(T=REALS, shape=same_shapes)
 def Relu6Grad(gradients: T, features: T) -> T:
-    """`gradients` where `features` is strictly between 0 and 6, and 0 elsewhere."""
-    return np.where((features > 0) & (features < 6), gradients, gradients.dtype.type(0))
+    """`gradients`, times 0 unless `features` is strictly between 0 and 6."""
+    return gradients * ((features > 0) & (features < 6))
 
 
 @Relu6Grad.expansion
 def expand_relu6_grad(gradients: Tensor, features: Tensor) -> Tensor:
-    return select_like(gradients, LogicalAnd(features > 0, features < 6), 0)
+    return select_like(gradients, LogicalAnd(features > 0, features < 6), gradients * 0)
 
 
 _piecewise_linear(ReluGrad)
@@ -170,7 +170,7 @@ def expand_elu(features: Tensor) -> Tensor:
 @op(T=FLOATS, shape=same_shapes)
 def EluGrad(gradients: T, outputs: T) -> T:
     """`gradients`, times the slope of `Elu` where it gave `outputs`."""
-    return typed_like(np.where(outputs < 0, (outputs + 1) * gradients, gradients), gradients)
+    return typed_like((np.minimum(outputs, 0) + 1) * gradients, gradients)
 
 
 @EluGrad.gradient
@@ -204,7 +204,7 @@ def expand_selu(features: Tensor) -> Tensor:
 def SeluGrad(gradients: T, outputs: T) -> T:
     """`gradients`, times the slope of `Selu` where it gave `outputs`."""
     y = widened(outputs)
-    return typed_like(gradients * np.where(y < 0, y + SELU_FLOOR, SELU_SCALE), gradients)
+    return typed_like(gradients * np.where(y >= 0, SELU_SCALE, y + SELU_FLOOR), gradients)
 
 
 @SeluGrad.gradient
@@ -215,7 +215,7 @@ def selu_grad_gradient(dy: Tensor, gradients: Tensor, outputs: Tensor) -> Any:
 @SeluGrad.expansion
 def expand_selu_grad(gradients: Tensor, outputs: Tensor) -> Tensor:
     y = regroup(outputs, sizes_of(gradients))
-    return gradients * SelectV2(y < 0, y + SELU_FLOOR, SELU_SCALE)
+    return gradients * SelectV2(y >= 0, SELU_SCALE, y + SELU_FLOOR)
 
 
 @op(T=FLOATS, shape=like_input, self_checking=True)

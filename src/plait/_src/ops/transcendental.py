@@ -119,18 +119,17 @@ def paired_shape(y: Fact, dy: Fact) -> Shape:
     return require_pattern(dy.shape, y.shape, "`dy`, like `y`,")
 
 
-def _paired(y: Array, dy: Array) -> Array:
-    """The conjugate of `y`, once it is seen to have the shape of `dy`."""
+def _require_paired(y: Array, dy: Array) -> None:
     if y.shape != dy.shape:
         raise ValueError("the shapes differ")
-    return y.conj() if y.dtype.kind == "c" else y
 
 
 def _aligned(y: Tensor, dy: Tensor, result: Any) -> tuple[Tensor, Tensor]:
-    return conjugate(regroup(y, result.shape)), regroup(dy, result.shape)
+    return regroup(y, result.shape), regroup(dy, result.shape)
 
 
 # Each takes the output `y` of a function and the gradient `dy` of that, and gives its input's.
+# As in TensorFlow, those of the roots conjugate `y` themselves, and the others do not.
 backward = functools.partial(op, T=INEXACT, shape=paired_shape, self_checking=True)
 
 
@@ -147,9 +146,10 @@ def sqrt_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
 
 @backward()
 def SqrtGrad(y: T, dy: T) -> T:
-    """dy / 2y."""
-    y = _paired(y, dy)
-    return dy / (y + y)
+    """dy / 2y, but 0 where `dy` is 0, so that a root that is masked out gives no NaN."""
+    _require_paired(y, dy)
+    y = y.conj() if y.dtype.kind == "c" else y
+    return np.where(dy == 0, dy, dy / (y + y))
 
 
 @SqrtGrad.gradient
@@ -161,7 +161,7 @@ def sqrt_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor, *, result: Tensor) 
 @SqrtGrad.expansion
 def expand_sqrt_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
     y, dy = _aligned(y, dy, result)
-    return dy / (y + y)
+    return SelectV2(Equal(dy, 0), dy, dy / conjugate(y + y))
 
 
 @unary(T=INEXACT)
@@ -182,9 +182,10 @@ def expand_rsqrt(x: Tensor) -> Tensor:
 
 @backward()
 def RsqrtGrad(y: T, dy: T) -> T:
-    """-dy * y**3 / 2."""
-    y = _paired(y, dy)
-    return dy * y * (y * y) / -2
+    """-dy * y**3 / 2, but 0 where `dy` is 0."""
+    _require_paired(y, dy)
+    y = y.conj() if y.dtype.kind == "c" else y
+    return np.where(dy == 0, dy, dy * y * (y * y) / -2)
 
 
 @RsqrtGrad.gradient
@@ -195,7 +196,8 @@ def rsqrt_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
 @RsqrtGrad.expansion
 def expand_rsqrt_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
     y, dy = _aligned(y, dy, result)
-    return dy * y * (y * y) * -0.5
+    y = conjugate(y)
+    return SelectV2(Equal(dy, 0), dy, dy * y * (y * y) * -0.5)
 
 
 @unary(T=INEXACT)
@@ -206,19 +208,19 @@ def Tanh(x: T) -> T:
 
 @Tanh.gradient
 def tanh_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
-    return TanhGrad(result, dy)
+    return TanhGrad(conjugate(result), dy)
 
 
 @backward()
 def TanhGrad(y: T, dy: T) -> T:
     """dy * (1 - y * y)."""
-    y = _paired(y, dy)
+    _require_paired(y, dy)
     return dy * (1 - y * y)
 
 
 @TanhGrad.gradient
 def tanh_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
-    return conjugate(outer * y) * dy * -2, TanhGrad(conjugate(y), outer)
+    return outer * conjugate(y * dy) * -2, TanhGrad(conjugate(y), outer)
 
 
 @TanhGrad.expansion
@@ -235,7 +237,7 @@ def Sigmoid(x: T) -> T:
 
 @Sigmoid.gradient
 def sigmoid_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
-    return SigmoidGrad(result, dy)
+    return SigmoidGrad(conjugate(result), dy)
 
 
 @Sigmoid.expansion
@@ -246,13 +248,14 @@ def expand_sigmoid(x: Tensor) -> Tensor:
 @backward()
 def SigmoidGrad(y: T, dy: T) -> T:
     """dy * y * (1 - y)."""
-    y = _paired(y, dy)
+    _require_paired(y, dy)
     return dy * y * (1 - y)
 
 
 @SigmoidGrad.gradient
 def sigmoid_grad_gradient(outer: Tensor, y: Tensor, dy: Tensor) -> Pair:
-    return conjugate(outer * (1 - y * 2)) * dy, SigmoidGrad(conjugate(y), outer)
+    y, scaled = conjugate(y), outer * conjugate(dy)
+    return scaled - scaled * y * 2, SigmoidGrad(y, outer)
 
 
 @SigmoidGrad.expansion
