@@ -20,6 +20,7 @@ from plait._src.ops.shaping import Reshape
 from plait._src.shapes.requirements import (
     ShapeError,
     require_at_most,
+    require_equal,
     require_rank,
     require_size,
 )
@@ -41,9 +42,25 @@ def zeros_array(shape: Any, dtype: np.dtype[Any]) -> Array:
     return np.full(shape, b"", object) if dtype.kind == "O" else np.zeros(shape, dtype)
 
 
+def _require_single(operand: Fact, what: str) -> None:
+    """Demand a scalar or a vector of one, which TensorFlow's oldest ops take for a scalar."""
+    if operand.shape is not None and len(operand.shape) == 1:
+        require_equal(
+            operand.shape[0], 1, f"needs {what} to be one number, but it has {{}}, not {{}}"
+        )
+    else:
+        require_rank(operand.shape, 0, what)
+
+
+def _single(array: Array) -> Array:
+    if array.ndim > 1:
+        raise ValueError("an operand is not a scalar")
+    return array.reshape(())
+
+
 def fill_shape(dims: Fact, value: Fact) -> Shape:
     require_flat(dims, "`dims`")
-    require_rank(value.shape, 0, "`value`")
+    _require_single(value, "`value`")
     return dims.as_shape()
 
 
@@ -51,7 +68,7 @@ def fill_shape(dims: Fact, value: Fact) -> Shape:
 def Fill(dims: index_type, value: T) -> T:
     """A tensor of shape `dims` in which every element is the scalar `value`."""
     if value.ndim:
-        raise ValueError("the value is not a scalar")
+        value = _single(value)
     result = np.empty(dims.tolist(), value.dtype)
     result[...] = value
     return result
@@ -59,14 +76,14 @@ def Fill(dims: index_type, value: T) -> T:
 
 @Fill.gradient
 def fill_gradient(dy: Tensor, dims: Tensor, value: Tensor) -> tuple[None, Tensor]:
-    return None, OPS["Sum"](Reshape(dy, [-1]), 0)
+    return None, OPS["Sum"](Reshape(dy, [-1]), 0, keep_dims=value.ndim == 1)
 
 
 @Fill.expansion
 def expand_fill(dims: Tensor, value: Tensor, *, result: Fact) -> Any:
     if result.shape is None or fact_of(dims).value is None:
         return NotImplemented
-    return stretch(value, result.shape)
+    return stretch(regroup(value, ()), result.shape)
 
 
 def zeros_like_fact(x: Fact) -> Fact:
@@ -128,12 +145,12 @@ def _range_length(start: Fact, limit: Fact, delta: Fact) -> Size | None:
     values: list[Any] = [start.value, limit.value, delta.constant]
     if any(value is None for value in values):
         return None
-    return _count_steps(*(v.item() if start.dtype.is_integer else v[()] for v in values))
+    return _count_steps(*(v.item() if start.dtype.is_integer else v.flat[0] for v in values))
 
 
 def range_shape(start: Fact, limit: Fact, delta: Fact) -> Shape:
     for what, operand in (("`start`", start), ("`limit`", limit), ("`delta`", delta)):
-        require_rank(operand.shape, 0, what)
+        _require_single(operand, what)
     length = _range_length(start, limit, delta)
     return (symbol() if length is None else length,)
 
@@ -142,7 +159,7 @@ def range_shape(start: Fact, limit: Fact, delta: Fact) -> Shape:
 def Range(start: Tidx, limit: Tidx, delta: Tidx) -> Tidx:
     """`start`, `start + delta` and so on, stopping short of `limit`."""
     if start.ndim or limit.ndim or delta.ndim:
-        raise ValueError("a bound is not a scalar")
+        start, limit, delta = map(_single, (start, limit, delta))
     if start.dtype.kind in "iu":
         count: Any = _count_steps(start.item(), limit.item(), delta.item())
     else:
@@ -165,8 +182,8 @@ def expand_range(start: Tensor, limit: Tensor, delta: Tensor) -> Any:
     if steps.dtype is not start.dtype:
         steps = OPS["Cast"](steps, DstT=start.dtype)
     if fact_of(delta).sizes() != (1,):
-        steps *= delta
-    return steps if fact_of(start).sizes() == (0,) else start + steps
+        steps *= regroup(delta, ())
+    return steps if fact_of(start).sizes() == (0,) else regroup(start, ()) + steps
 
 
 def one_hot_shape(indices: Fact, depth: Fact, on: Fact, off: Fact, *, axis: int) -> Shape:
