@@ -189,3 +189,14 @@ def test_gradients_of_reductions_compile_when_sizes_are_open(monkeypatch):
     (plan,) = executable.plans
     assert plan.compiled
     assert not plan.callbacks
+
+
+def test_saturate_cast_holds_each_part_of_a_complex_number():
+    wide, largest = tf.constant([1e300 - 2j], tf.complex128), np.finfo(np.float32).max
+    assert_close(tf.saturate_cast(wide, tf.complex64), np.complex64([largest - 2j]))
+    assert_close(tf.saturate_cast(wide, tf.uint8), np.uint8([255]))
+    assert_close(tf.saturate_cast([3], tf.complex64), np.complex64([3]))
+
+
+def test_scalar_mul_takes_the_type_of_an_array():
+    assert_close(tf.scalar_mul(2, np.array([0.25, 2])), np.array([0.5, 4]))

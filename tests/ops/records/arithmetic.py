@@ -53,7 +53,7 @@ RECORDS = [
     binary("Minimum", EDGE_PAIRS, Sample(np.uint8([1, 200]), np.uint8(100))),
     unary("Neg", Sample(LIMITS)),
     unary("Abs", Sample(LIMITS)),
-    unary("Sign", Sample(LIMITS)),
+    unary("Sign", Sample(LIMITS), Sample(np.complex64([3 - 4j, 0])).but(gradient=False)),
     unary("Square", Sample(LIMITS)),
     unary("Reciprocal", bad=[Sample(["a"])]),
     unary("Floor", Sample(HALVES), bad=[Sample([1])]),
@@ -78,6 +78,9 @@ RECORDS = [
             Sample(floats(7), floats(7, high=0), positive(7)),
             Sample(EDGES, 3.0, 2.0),
             Sample(integers(0), 1, 2),
+            Sample(np.complex64([3 - 4j]), np.complex64(0), np.complex64(1 + 1j)).but(
+                gradient=False
+            ),
         ],
         bad=[Sample(floats(2, 3), floats(3), floats(3))],
     ),

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.ops import arithmetic, comparison, division, logic
 from plait._src.ops.casting import Cast, Conj, cast_to
+from plait._src.ops.complex_parts import from_parts, imaginary_part, real_part
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.readings import tighten_cast
 
@@ -287,7 +288,7 @@ def accumulate_n(
 
 def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
     """scalar * x. `IndexedSlices` stay sparse."""
-    scalar = convert_to_tensor(scalar, x.dtype if is_tensor_like(x) else None)
+    scalar = convert_to_tensor(scalar, getattr(x, "dtype", None))
     if scalar.ndim != 0:
         message = f"scalar_mul needs a scalar, but its shape is {scalar.shape}."
         raise ValueError(located(message, user_location()))
@@ -326,7 +327,11 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:
     """`cast`, but what does not fit becomes the nearest value that does."""
     value, dtype = convert_to_tensor(value), dtypes.as_dtype(dtype).base_dtype
-    source = value.dtype.base_dtype
+    if dtype.is_complex:
+        real = saturate_cast(real_part(value), dtype.real_dtype)
+        imaginary = saturate_cast(imaginary_part(value), dtype.real_dtype)
+        return from_parts(real, imaginary, name=name or "saturate_cast")
+    value, source = real_part(value), value.dtype.base_dtype.real_dtype
     low, high = (_nearest_inside(limit, source) for limit in (dtype.min, dtype.max))
     held = arithmetic.Maximum(arithmetic.Minimum(value, high), low)
     return Identity(cast_to(held, dtype), name=name or "saturate_cast")

@@ -8,12 +8,12 @@ from plait._src.core import dtypes, seams, switches
 from plait._src.core.tracebacks import entry_point, hide_frames
 
 
-def _binary(op_name: str, node_name: str, on_integers: str | None = None) -> tuple[Any, Any]:
+def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tuple[Any, Any]:
     """An operator and its reflection. Programs fetch their nodes by TensorFlow's `node_name`."""
 
     # Operators hide plait's frames themselves: unlike an entry point, a `try` costs nothing.
     def forward(self: Any, other: Any) -> Any:
-        name = on_integers if on_integers and self.dtype.is_integer else op_name
+        name = on_booleans if on_booleans and self.dtype._kind == "b" else op_name
         try:
             return seams.apply_named(name)(self, other, name=node_name)
         except Exception as error:
@@ -21,7 +21,7 @@ def _binary(op_name: str, node_name: str, on_integers: str | None = None) -> tup
             raise
 
     def reflected(self: Any, other: Any) -> Any:
-        name = on_integers if on_integers and self.dtype.is_integer else op_name
+        name = on_booleans if on_booleans and self.dtype._kind == "b" else op_name
         try:
             return seams.apply_named(name)(other, self, name=node_name)
         except Exception as error:
@@ -43,13 +43,13 @@ class Operators:
 
     __add__, __radd__ = _binary("AddV2", "add")
     __sub__, __rsub__ = _binary("Sub", "sub")
-    __mul__, __rmul__ = _binary("Mul", "mul")
+    __mul__, __rmul__ = _binary("Mul", "mul", "LogicalAnd")
     __floordiv__, __rfloordiv__ = _binary("FloorDiv", "floordiv")
     __mod__, __rmod__ = _binary("FloorMod", "mod")
     __pow__, __rpow__ = _binary("Pow", "pow")
-    __and__, __rand__ = _binary("LogicalAnd", "and", "BitwiseAnd")
-    __or__, __ror__ = _binary("LogicalOr", "or", "BitwiseOr")
-    __xor__, __rxor__ = _binary("NotEqual", "xor", "BitwiseXor")
+    __and__, __rand__ = _binary("BitwiseAnd", "and", "LogicalAnd")
+    __or__, __ror__ = _binary("BitwiseOr", "or", "LogicalOr")
+    __xor__, __rxor__ = _binary("BitwiseXor", "xor", "NotEqual")
     __lt__, __gt__ = _binary("Less", "Less")[0], _binary("Greater", "Greater")[0]
     __le__, __ge__ = (
         _binary("LessEqual", "LessEqual")[0],
@@ -79,6 +79,24 @@ class Operators:
     @entry_point
     def __abs__(self) -> Any:
         return seams.absolute(self)
+
+    @entry_point
+    def __divmod__(self, other: Any) -> Any:
+        return self.__floordiv__(other), self.__mod__(other)
+
+    @entry_point
+    def __rdivmod__(self, other: Any) -> Any:
+        return self.__rfloordiv__(other), self.__rmod__(other)
+
+    @entry_point
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """Halves go to even, as in Python. The result is a tensor of the same dtype."""
+        nearest = seams.apply_named("Round")
+        if not ndigits or (ndigits > 0 and self.dtype.is_integer):
+            return nearest(self)
+        if self.dtype.is_integer:
+            raise TypeError("round() of integers to tens needs a float tensor. Use tf.cast.")
+        return nearest(self.__mul__(10.0**ndigits)) / 10.0**ndigits
 
     @entry_point
     def __invert__(self) -> Any:

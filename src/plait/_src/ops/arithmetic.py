@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from plait._src.core import dtypes, errors, seams
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import contains_tensor, convert_to_tensor, is_tensor_like
 from plait._src.core.dtypes import COMPLEX, FLOATS, INEXACT, NUMBERS, REALS, SIGNED_INTEGERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.locations import located, user_location
@@ -183,10 +183,12 @@ def inexact_operands(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     """Two tensors of one type. Integers become floats that are wide enough for most of them."""
     x = convert_to_tensor(x, y.dtype if is_tensor_like(y) and not is_tensor_like(x) else None)
     dtype = x.dtype.base_dtype
-    y = convert_to_tensor(y, dtype_hint=dtype)
+    y = convert_to_tensor(y, None if contains_tensor(y) else dtype, dtype)
     if y.dtype.base_dtype is not dtype:
         message = f"The operands must have one type, not {dtype.name} and {y.dtype.name}."
         raise TypeError(located(message + " Use tf.cast.", user_location()))
+    if dtype not in NUMBERS:
+        raise TypeError(located(f"A {dtype.name} tensor cannot be divided.", user_location()))
     if not dtype.is_integer:
         return x, y
     wide = dtypes.float32 if dtype.size <= 2 else dtypes.float64
@@ -231,7 +233,10 @@ def FloorMod(x: T, y: T) -> T:
     """The remainder of x / y, with the sign of y."""
     if x.dtype.kind in "iu":
         refuse_zero_divisor(x, y)
-    return np.remainder(x, y)
+        return np.remainder(x, y)
+    # A remainder of zero keeps the sign of x, which `np.remainder` would change.
+    rest = np.fmod(x, y)
+    return np.where((rest != 0) & ((rest < 0) != (y < 0)), rest + y, rest)
 
 
 @FloorMod.gradient
@@ -290,9 +295,14 @@ def clip_shape(t: Fact, clip_value_min: Fact, clip_value_max: Fact) -> Shape:
     return t.shape
 
 
-@op(T=REALS, shape=clip_shape)
+@op(T=NUMBERS, shape=clip_shape)
 def ClipByValue(t: T, clip_value_min: T, clip_value_max: T) -> T:
     """`t`, held between two limits. If they cross, the lower one wins."""
+    if t.dtype.kind == "c":
+        held, operands = np.empty_like(t), (t, clip_value_min, clip_value_max)
+        held.real = ClipByValue.kernel(*(x.real for x in operands))
+        held.imag = ClipByValue.kernel(*(x.imag for x in operands))
+        return held
     return np.maximum(np.minimum(t, clip_value_max), clip_value_min)
 
 
@@ -309,8 +319,8 @@ def clip_by_value_gradient(
 
 
 @ClipByValue.expansion
-def expand_clip_by_value(t: Tensor, low: Tensor, high: Tensor) -> Tensor:
-    return Maximum(Minimum(t, high), low)
+def expand_clip_by_value(t: Tensor, low: Tensor, high: Tensor) -> Any:
+    return NotImplemented if t.dtype.is_complex else Maximum(Minimum(t, high), low)
 
 
 @unary(T=FLOATS | SIGNED_INTEGERS)
@@ -350,9 +360,11 @@ def absolute(x: Any, name: str | None = None) -> Tensor:
     return Abs(x, name=name)
 
 
-@unary(T=FLOATS | SIGNED_INTEGERS)
+@unary(T=SIGNED)
 def Sign(x: T) -> T:
-    """-1, 0 or 1; NaN for NaN."""
+    """-1, 0 or 1; NaN for NaN. A complex number is divided by its magnitude."""
+    if x.dtype.kind == "c":
+        return np.where(x == 0, x, x / np.absolute(x))
     return np.sign(x)
 
 
@@ -363,7 +375,9 @@ def sign_gradient(dy: Tensor, x: Tensor) -> Tensor:
 
 
 @Sign.expansion
-def expand_sign(x: Tensor) -> Tensor:
+def expand_sign(x: Tensor) -> Any:
+    if x.dtype.is_complex:
+        return NotImplemented
     return SelectV2(Greater(x, 0), 1, SelectV2(Less(x, 0), -1, Abs(x)))
 
 

@@ -48,12 +48,20 @@ def expand_truncate_div(x: Tensor, y: Tensor) -> Tensor:
     return FloorDiv(x, y) + cast_to(rounded_down, x.dtype)
 
 
-@binary(T=REALS, differentiable=False)
+@binary(T=REALS)
 def TruncateMod(x: T, y: T) -> T:
     """The remainder of x / y, with the sign of x."""
     if x.dtype.kind in "iu":
         refuse_zero_divisor(x, y)
     return np.fmod(x, y)
+
+
+@TruncateMod.gradient
+def truncate_mod_gradient(dy: Tensor, x: Tensor, y: Tensor, *, needed: Needed) -> Pair:
+    return (
+        unbroadcast(dy, x, y) if needed[0] else None,
+        unbroadcast(-dy * TruncateDiv(x, y), y, x) if needed[1] else None,
+    )
 
 
 @TruncateMod.expansion

@@ -10,16 +10,24 @@ from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.division import Reciprocal, TruncateMod, reciprocal_gradient
+from plait._src.ops.division import (
+    Reciprocal,
+    TruncateMod,
+    reciprocal_gradient,
+    truncate_mod_gradient,
+)
 from plait._src.ops.elementwise import binary, unary
 from plait._src.ops.joining import ConcatV2, concat_gradient, concat_shape
 from plait._src.shapes.sizes import Shape
 
 
-@binary(T=dtypes.INDICES | (REALS & INEXACT), differentiable=False)
+@binary(T=dtypes.INDICES | (REALS & INEXACT))
 def Mod(x: T, y: T) -> T:
     """`TruncateMod`."""
     return TruncateMod.kernel(x, y)
+
+
+Mod.gradient(truncate_mod_gradient)
 
 
 @Mod.expansion
