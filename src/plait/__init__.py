@@ -272,9 +272,11 @@ if TYPE_CHECKING:
         type_spec_from_value as type_spec_from_value,
     )
     from plait._src.frontend.control_flow import cond as cond, while_loop as while_loop
+    from plait._src.frontend.critical_sections import CriticalSection as CriticalSection
     from plait._src.frontend.custom_gradients import (
         custom_gradient as custom_gradient,
         grad_pass_through as grad_pass_through,
+        no_gradient as no_gradient,
         recompute_grad as recompute_grad,
     )
     from plait._src.frontend.function import function as function

@@ -22,6 +22,13 @@ if TYPE_CHECKING:
         rfft2d as rfft2d,
         rfft3d as rfft3d,
     )
+    from plait._src.api.fourier_axes import (
+        fftnd as fftnd,
+        ifftnd as ifftnd,
+        irfftnd as irfftnd,
+        rfftnd as rfftnd,
+    )
+    from plait._src.api.lapped import inverse_mdct as inverse_mdct, mdct as mdct
     from plait._src.api.signal import (
         frame as frame,
         hamming_window as hamming_window,

@@ -94,6 +94,7 @@ if TYPE_CHECKING:
         reduce_sum as reduce_sum,
         reduce_variance as reduce_variance,
     )
+    from plait._src.api.sampling import sobol_sample as sobol_sample
     from plait._src.api.segments import (
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,
@@ -117,6 +118,7 @@ if TYPE_CHECKING:
         polygamma as polygamma,
         zeta as zeta,
     )
+    from plait._src.api.statistics import approx_max_k as approx_max_k, approx_min_k as approx_min_k
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,

@@ -19,7 +19,7 @@ from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.scopes import init_scope
 from plait._src.frontend.variables import Variable
-from plait._src.ops import keyed_random
+from plait._src.ops import distributions, keyed_random
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.keyed_random import PHILOX
 
@@ -30,9 +30,13 @@ def _as_words(numbers: Any) -> Array:
     return np.array([operator.index(x) % 2**64 for x in numbers], np.uint64).astype(np.int64)
 
 
-def create_rng_state(seed: Any, alg: Any) -> Array:
+def create_rng_state(seed: Any, alg: Any) -> Tensor:
     """The state that an integer, or a vector of them, stands for."""
     random.require_philox(alg)
+    return convert_to_tensor(_seed_words(seed))
+
+
+def _seed_words(seed: Any) -> Array:
     if isinstance(seed, int):
         return _as_words(seed >> 64 * place for place in range(_STATE_SIZE))
     if np.ndim(seed) != 1:
@@ -69,7 +73,7 @@ class Generator:
     def from_seed(cls, seed: Any, alg: Any = None) -> Generator:
         """A generator whose draws depend only on `seed`."""
         alg = PHILOX if alg is None else alg
-        return cls(state=create_rng_state(seed, alg), alg=alg)
+        return cls(state=_seed_words(seed), alg=alg)
 
     @classmethod
     def from_non_deterministic_state(cls, alg: Any = None) -> Generator:
@@ -165,6 +169,20 @@ class Generator:
         if not dtypes.as_dtype(dtype).is_integer:
             raise TypeError(f"uniform_full_int draws integers, not {dtype!r}.")
         return self.uniform(shape, None, None, dtype, name)
+
+    def binomial(
+        self,
+        shape: Any,
+        counts: Any,
+        probs: Any,
+        dtype: Any = dtypes.int32,
+        name: str | None = None,
+    ) -> Tensor:
+        """How many of `counts` trials succeed. `shape` ends with that of the parameters."""
+        handle, shape = self._state_var.handle, random.as_shape(shape)
+        return distributions.StatefulRandomBinomial(
+            handle, PHILOX, shape, counts, probs, dtype=dtype, name=name
+        )
 
     def make_seeds(self, count: Any = 1) -> Tensor:
         """Seeds for the stateless functions, one in each of `count` columns."""

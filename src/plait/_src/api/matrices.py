@@ -12,7 +12,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
-from plait._src.ops import decompositions, diagonals, solving
+from plait._src.ops import decompositions, diagonals, matrix_functions, solving
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import cast_to
 from plait._src.ops.comparison import Equal, Greater
@@ -147,6 +147,16 @@ def logdet(matrix: Any, name: str | None = None) -> Tensor:
 def expm(input: Any, name: str | None = None) -> Tensor:
     """The matrix exponential."""
     return solving.MatrixExponential(input, name=name)
+
+
+def sqrtm(input: Any, name: str | None = None) -> Tensor:
+    """The principal square root, or NaN for a real matrix that has no real one."""
+    return matrix_functions.MatrixSquareRoot(input, name=name)
+
+
+def logm(input: Any, name: str | None = None) -> Tensor:
+    """The principal logarithm of a complex matrix."""
+    return matrix_functions.MatrixLogarithm(input, name=name)
 
 
 def cross(a: Any, b: Any, name: str | None = None) -> Tensor:

@@ -176,7 +176,7 @@ def keyed_integers(
     if minval is None:
         return keyed_random.StatelessRandomUniformFullIntV2(shape, *key, dtype=dtype, name=name)
     bounds = (convert_to_tensor(bound, dtype) for bound in (minval, maxval))
-    return keyed_random.StatelessRandomUniformIntV2(shape, *key, *bounds, dtype=dtype, name=name)
+    return keyed_random.StatelessRandomUniformIntV2(shape, *key, *bounds, name=name)
 
 
 def keyed_uniform_type(dtype: Any, minval: Any, maxval: Any) -> DType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from plait._src.api.arrays import stack
@@ -10,11 +11,13 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.tensor import Tensor
-from plait._src.ops import sampling
+from plait._src.ops import distributions, sampling, spreading
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.creation import ZerosLike
+from plait._src.ops.joining import ConcatV2
 from plait._src.ops.keyed_random import StatelessShuffle
 
+_FIRST_KEY_WORD = 498247692
 _SMALLEST_NORMAL = {dtypes.float16: 2.0**-14, dtypes.float64: 2.0**-1022}
 
 
@@ -24,11 +27,11 @@ def shuffle(value: Any, seed: int | None = None, name: str | None = None) -> Ten
 
 
 def stateless_shuffle(
-    tensor: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
+    value: Any, seed: Any, alg: Any = "auto_select", name: str | None = None
 ) -> Tensor:
     """A `shuffle` that depends only on `seed`, a pair of integers."""
     require_philox(alg)
-    return StatelessShuffle(tensor, *key_of(seed), name=name)
+    return StatelessShuffle(value, *key_of(seed), name=name)
 
 
 def _class_type(dtype: Any) -> DType:
@@ -78,9 +81,79 @@ def gamma(
     name: str | None = None,
 ) -> Tensor:
     """`shape` draws from each gamma distribution, of concentration `alpha` and rate `beta`."""
+    draw = functools.partial(sampling.RandomGamma, as_shape(shape), **seeds(seed))
+    return _scaled_gamma(draw, alpha, beta, dtype, name)
+
+
+def _scaled_gamma(draw: Any, alpha: Any, beta: Any, dtype: Any, name: str | None) -> Tensor:
     alpha, beta = (convert_to_tensor(x, dtype) for x in (alpha, 1 if beta is None else beta))
-    draws = sampling.RandomGamma(as_shape(shape), alpha + ZerosLike(beta), **seeds(seed))
+    draws = draw(alpha + ZerosLike(beta))
     return Maximum(_SMALLEST_NORMAL.get(alpha.dtype, 2.0**-126), draws / beta, name=name)
+
+
+def stateless_gamma(
+    shape: Any,
+    seed: Any,
+    alpha: Any,
+    beta: Any = None,
+    dtype: Any = dtypes.float32,
+    name: str | None = None,
+) -> Tensor:
+    """`gamma` draws that depend only on `seed`. Here `shape` ends with that of the parameters."""
+    draw = functools.partial(distributions.StatelessRandomGammaV3, as_shape(shape), *key_of(seed))
+    return _scaled_gamma(draw, alpha, beta, dtype, name)
+
+
+def stateless_poisson(
+    shape: Any, seed: Any, lam: Any, dtype: Any = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """`poisson` draws that depend only on `seed`. Here `shape` ends with that of `lam`."""
+    return distributions.StatelessRandomPoisson(as_shape(shape), seed, lam, dtype=dtype, name=name)
+
+
+def stateless_binomial(
+    shape: Any,
+    seed: Any,
+    counts: Any,
+    probs: Any,
+    output_dtype: Any = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """How many of `counts` trials succeed. `shape` ends with that of the parameters."""
+    probs = convert_to_tensor(probs, dtype_hint=dtypes.float32)
+    counts = convert_to_tensor(counts, dtype_hint=probs.dtype)
+    return distributions.StatelessRandomBinomial(
+        as_shape(shape), seed, counts, probs, dtype=output_dtype, name=name
+    )
+
+
+def stateless_parameterized_truncated_normal(
+    shape: Any,
+    seed: Any,
+    means: Any = 0.0,
+    stddevs: Any = 1.0,
+    minvals: Any = -2.0,
+    maxvals: Any = 2.0,
+    name: str | None = None,
+) -> Tensor:
+    """Normal draws between bounds. `shape` ends with that of the parameters."""
+    return distributions.StatelessParameterizedTruncatedNormal(
+        as_shape(shape), seed, means, stddevs, minvals, maxvals, name=name
+    )
+
+
+def index_shuffle(index: Any, seed: Any, max_index: Any) -> Tensor:
+    """Where `index` goes in a permutation of [0, max_index] that depends only on `seed`."""
+    seed = convert_to_tensor(seed)
+    words = ConcatV2([ZerosLike(seed[..., :1]) + _FIRST_KEY_WORD, seed], -1)
+    return spreading.RandomIndexShuffle(index, words, max_index)
+
+
+def sobol_sample(
+    dim: Any, num_results: Any, skip: Any = 0, dtype: Any = dtypes.float32, name: str | None = None
+) -> Tensor:
+    """Points of Sobol's sequence, which fills the unit cube of `dim` axes evenly."""
+    return spreading.SobolSample(dim, num_results, skip, dtype=dtype, name=name)
 
 
 def poisson(

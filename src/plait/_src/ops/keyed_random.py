@@ -31,14 +31,14 @@ def _require_philox(alg: Array) -> None:
         raise errors.invalid_argument(f"No random algorithm has the number {alg}.")
 
 
-def _stream(key: Array, counter: Array, alg: Array) -> philox.Stream:
+def keyed_stream(key: Array, counter: Array, alg: Array) -> philox.Stream:
     _require_philox(alg)
     if len(counter) < 2:
         raise errors.invalid_argument(f"Philox needs a counter of 2 elements, not {len(counter)}.")
     return philox.philox(key.item(), int(counter[1]), int(counter[0]))
 
 
-def _require_key(key: Fact, counter: Fact, alg: Fact) -> None:
+def require_key(key: Fact, counter: Fact, alg: Fact) -> None:
     require_pattern(key.shape, (1,), "the key")
     require_rank(counter.shape, 1, "the counter")
     require_rank(alg.shape, 0, "`alg`")
@@ -57,7 +57,7 @@ def StatelessRandomGetKeyCounter(seed: Tseed) -> tuple[UInt64, UInt64]:
 
 
 def floats_shape(shape: Fact, key: Fact, counter: Fact, alg: Fact, *, dtype: DType) -> Shape:
-    _require_key(key, counter, alg)
+    require_key(key, counter, alg)
     return drawn_shape(shape, dtype=dtype)
 
 
@@ -71,7 +71,7 @@ def StatelessRandomUniformV2(
     shape: Tshape, key: UInt64, counter: UInt64, alg: Int32, *, dtype: DType = dtypes.float32
 ) -> Array:
     """Floats in [0, 1)."""
-    return _draw(philox.uniform, shape, _stream(key, counter, alg), dtype)
+    return _draw(philox.uniform, shape, keyed_stream(key, counter, alg), dtype)
 
 
 @op(shape=floats_shape, **_DRAWS)
@@ -79,7 +79,7 @@ def StatelessRandomNormalV2(
     shape: Tshape, key: UInt64, counter: UInt64, alg: Int32, *, dtype: DType = dtypes.float32
 ) -> Array:
     """Normally distributed floats, with mean 0 and deviation 1."""
-    return _draw(philox.normal, shape, _stream(key, counter, alg), dtype)
+    return _draw(philox.normal, shape, keyed_stream(key, counter, alg), dtype)
 
 
 @op(shape=floats_shape, **_DRAWS)
@@ -87,13 +87,13 @@ def StatelessTruncatedNormalV2(
     shape: Tshape, key: UInt64, counter: UInt64, alg: Int32, *, dtype: DType = dtypes.float32
 ) -> Array:
     """Normally distributed floats in (-2, 2)."""
-    return _draw(philox.truncated_normal, shape, _stream(key, counter, alg), dtype)
+    return _draw(philox.truncated_normal, shape, keyed_stream(key, counter, alg), dtype)
 
 
 def full_shape(shape: Fact, key: Fact, counter: Fact, alg: Fact, *, dtype: DType) -> Shape:
     if dtype not in FULL_INTEGERS:
         raise ShapeError(f"draws integers of 32 or 64 bits, not {dtype.name}")
-    _require_key(key, counter, alg)
+    require_key(key, counter, alg)
     require_rank(shape.shape, 1, "the shape")
     return shape.as_shape()
 
@@ -103,31 +103,22 @@ def StatelessRandomUniformFullIntV2(
     shape: Tshape, key: UInt64, counter: UInt64, alg: Int32, *, dtype: DType = dtypes.uint64
 ) -> Array:
     """Integers from the whole range of `dtype`."""
-    return _draw(philox.unsigned, shape, _stream(key, counter, alg), dtype)
+    return _draw(philox.unsigned, shape, keyed_stream(key, counter, alg), dtype)
 
 
 def bounded_shape(
-    shape: Fact, key: Fact, counter: Fact, alg: Fact, minval: Fact, maxval: Fact, *, dtype: DType
+    shape: Fact, key: Fact, counter: Fact, alg: Fact, minval: Fact, maxval: Fact
 ) -> Shape:
-    if dtype not in FULL_INTEGERS or {minval.dtype, maxval.dtype} != {dtype}:
-        raise TypeError("The bounds of random integers must have their dtype, of 32 or 64 bits.")
-    _require_key(key, counter, alg)
+    require_key(key, counter, alg)
     return integers_shape(shape, minval, maxval)
 
 
-@op(shape=bounded_shape, **_DRAWS)
+@op(T=FULL_INTEGERS, Tshape=INDICES, shape=bounded_shape, differentiable=False)
 def StatelessRandomUniformIntV2(
-    shape: Tshape,
-    key: UInt64,
-    counter: UInt64,
-    alg: Int32,
-    minval: Array,
-    maxval: Array,
-    *,
-    dtype: DType,
-) -> Array:
+    shape: Tshape, key: UInt64, counter: UInt64, alg: Int32, minval: T, maxval: T
+) -> T:
     """Integers in [minval, maxval)."""
-    count, stream = math.prod(shape.tolist()), _stream(key, counter, alg)
+    count, stream = math.prod(shape.tolist()), keyed_stream(key, counter, alg)
     if not count:
         return np.empty(shape.tolist(), minval.dtype)
     if minval >= maxval:
@@ -136,14 +127,14 @@ def StatelessRandomUniformIntV2(
 
 
 def shuffled_shape(value: Fact, key: Fact, counter: Fact, alg: Fact) -> Shape:
-    _require_key(key, counter, alg)
+    require_key(key, counter, alg)
     return value.shape
 
 
 @op(T=ANY, shape=shuffled_shape)
 def StatelessShuffle(value: T, key: UInt64, counter: UInt64, alg: Int32) -> T:
     """The rows of `value` in a random order."""
-    stream = _stream(key, counter, alg)
+    stream = keyed_stream(key, counter, alg)
     return value if value.size <= 1 else value[philox.permutation(stream, len(value))]
 
 
@@ -153,9 +144,7 @@ def state_shape(resource: Fact, alg: Fact, delta: Fact) -> Shape:
     return (3,)
 
 
-@op(shape=state_shape, effectful=True, differentiable=False)
-def RngReadAndSkip(resource: Resource, alg: Int32, delta: UInt64) -> Int64:
-    """A variable's counter and key, before the counter moves past `delta` elements."""
+def read_and_skip(resource: Array, alg: Array, delta: int) -> Array:
     _require_philox(alg)
     cell = resource.item()
     with cell.lock:
@@ -164,7 +153,13 @@ def RngReadAndSkip(resource: Resource, alg: Int32, delta: UInt64) -> Int64:
             raise errors.invalid_argument("The state of Philox is a vector of three int64s.")
         after = before.astype(np.uint64)
         low, high = after[:2].tolist()
-        counter = (high << 64 | low) + int(delta) * philox.BLOCKS_PER_ELEMENT % 2**64
+        counter = (high << 64 | low) + delta * philox.BLOCKS_PER_ELEMENT % 2**64
         after[0], after[1] = counter % 2**64, (counter >> 64) % 2**64
         cell.assign(after.astype(np.int64))
     return before[:3]
+
+
+@op(shape=state_shape, effectful=True, differentiable=False)
+def RngReadAndSkip(resource: Resource, alg: Int32, delta: UInt64) -> Int64:
+    """A variable's counter and key, before the counter moves past `delta` elements."""
+    return read_and_skip(resource, alg, int(delta))

@@ -13,9 +13,14 @@ from plait._src.core.dtypes import ANY, FLOATS, INDICES, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T, Tseed
+from plait._src.core.tensor import Tensor
 from plait._src.ops import philox
+from plait._src.ops.broadcasts import unbroadcast
+from plait._src.ops.elementwise import binary
+from plait._src.ops.gamma import IgammaGradA
 from plait._src.ops.random import seeding
 from plait._src.ops.rules import like_input
+from plait._src.ops.scipy_functions import from_scipy
 from plait._src.shapes.requirements import require_pattern, require_rank, require_size
 from plait._src.shapes.sizes import Shape, symbol
 
@@ -24,7 +29,7 @@ S: TypeAlias = Array
 
 _DOUBLE = np.dtype(np.float64)
 _SMALL_RATE = 10
-_log_gamma = np.vectorize(math.lgamma, otypes=[float])
+log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 @op(T=ANY, shape=like_input, stateful=True)
@@ -92,7 +97,7 @@ def StatelessMultinomial(
     return _classes(stream, logits, int(num_samples), output_dtype)
 
 
-class _Supply:
+class Supply:
     """Numbers for rejection sampling: each output uses up its own blocks, last number first."""
 
     def __init__(
@@ -113,11 +118,11 @@ class _Supply:
         return self._numbers[outputs, self._left[outputs]]
 
 
-def _gamma(stream: philox.Stream, alpha: Array) -> Array:
+def gamma_draws(stream: philox.Stream, alpha: Array) -> Array:
     """Marsaglia and Tsang's method (2000)."""
     blocks = np.arange(len(alpha)) * philox.BLOCKS_PER_ELEMENT
-    uniforms = _Supply(philox.uniform, stream, blocks, _DOUBLE)
-    normals = _Supply(philox.normal, stream, blocks, _DOUBLE)
+    uniforms = Supply(philox.uniform, stream, blocks, _DOUBLE)
+    normals = Supply(philox.normal, stream, blocks, _DOUBLE)
     result = np.full(len(alpha), np.nan)
     exponential = np.flatnonzero(alpha == 1)
     result[exponential] = -np.log(1 - uniforms.take(exponential))
@@ -135,10 +140,10 @@ def _gamma(stream: philox.Stream, alpha: Array) -> Array:
     return result
 
 
-def _poisson(stream: philox.Stream, rates: Array) -> Array:
+def poisson_draws(stream: philox.Stream, rates: Array) -> Array:
     """Knuth's products for small rates, and Hormann's transformed rejection (1993) for the rest."""
     blocks = np.arange(len(rates)) * philox.BLOCKS_PER_ELEMENT
-    uniforms = _Supply(philox.uniform, stream, blocks, rates.dtype)
+    uniforms = Supply(philox.uniform, stream, blocks, _DOUBLE)
     result, products = np.where(np.isfinite(rates), 0, rates), np.ones_like(rates)
     pending = np.flatnonzero(rates < _SMALL_RATE)
     while len(pending):
@@ -154,7 +159,7 @@ def _poisson(stream: philox.Stream, rates: Array) -> Array:
         is_sure = (margin >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2))
         is_possible = (k >= 0) & ((margin >= 0.013) | (v <= margin))
         bound = np.log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / margin**2 + b))
-        density = k * np.log(rate) - rate - _log_gamma(np.abs(k) + 1).astype(rate.dtype)
+        density = k * np.log(rate) - rate - log_gamma(np.abs(k) + 1)
         accepted = is_sure | (is_possible & (bound <= density))
         result[pending[accepted]], pending = k[accepted], pending[~accepted]
     return result
@@ -171,15 +176,35 @@ def _sample(
 ) -> Array:
     count = math.prod(shape.tolist())
     stream = seeding.stream((law, parameters.dtype), seeds, state, count * parameters.size)
-    samples = law(stream, parameters.ravel().repeat(count)).reshape(parameters.size, count)
+    repeated = parameters.astype(np.float64).ravel().repeat(count)
+    samples = law(stream, repeated).reshape(parameters.size, count)
     return samples.T.reshape((*shape.tolist(), *parameters.shape))
 
 
-@op(S=INDICES, T=FLOATS, shape=samples_shape, stateful=True)
+@op(S=INDICES, T=FLOATS - {dtypes.bfloat16}, shape=samples_shape, stateful=True)
 def RandomGamma(shape: S, alpha: T, *, seed: int = 0, seed2: int = 0, state: Any = None) -> T:
     """`shape` draws from the gamma distribution of each `alpha`."""
-    samples = _sample(_gamma, shape, alpha.astype(np.float64), (seed, seed2), state)
+    samples = _sample(gamma_draws, shape, alpha, (seed, seed2), state)
     return samples.astype(alpha.dtype, "C")
+
+
+@binary(T=FLOATS)
+def RandomGammaGrad(alpha: T, sample: T) -> T:
+    """How a gamma draw moves with `alpha` if it keeps its quantile."""
+    a, x = alpha.astype(np.float64), sample.astype(np.float64)
+    density = np.exp((a - 1) * np.log(x) - x - from_scipy("gammaln", a))
+    return np.where(x == 0, 0, -IgammaGradA.kernel(a, x) / density).astype(alpha.dtype)
+
+
+def alpha_gradient(dy: Tensor, alpha: Tensor, sample: Tensor) -> Tensor:
+    return unbroadcast(dy * RandomGammaGrad(alpha, sample), alpha)
+
+
+@RandomGamma.gradient
+def gamma_gradient(
+    dy: Tensor, shape: Tensor, alpha: Tensor, *, result: Tensor
+) -> tuple[None, Tensor]:
+    return None, alpha_gradient(dy, alpha, result)
 
 
 @op(
@@ -200,7 +225,5 @@ def RandomPoissonV2(
     state: Any = None,
 ) -> Array:
     """`shape` draws from the Poisson distribution of each `rate`."""
-    is_single = rate.dtype.kind != "i" and rate.itemsize <= 4
-    rates = rate.astype(np.float32 if is_single else np.float64)
-    samples = _sample(_poisson, shape, rates, (seed, seed2), state)
+    samples = _sample(poisson_draws, shape, rate, (seed, seed2), state)
     return samples.astype(dtypes.numpy_dtype(dtype), "C")

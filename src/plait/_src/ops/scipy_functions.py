@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Callable
+from types import ModuleType
 
 import numpy as np
 
@@ -21,14 +22,18 @@ from plait._src.ops.logic import SelectV2
 from plait._src.ops.transcendental import Exp
 
 
-def from_scipy(name: str, *operands: Array) -> Array:
-    """A function of `scipy.special`, computed in float64 and given in the operands' type."""
+def scipy_module(module: str, name: str) -> ModuleType:
+    """The part of SciPy that the function `name` needs."""
     try:
-        special = importlib.import_module("scipy.special")
+        return importlib.import_module(f"scipy.{module}")
     except ImportError:
         advice = "Install it with `pip install 'plait[special]'`."
         raise errors.unimplemented(f"The function {name} needs SciPy. {advice}") from None
-    result = getattr(special, name)(*(x.astype(np.float64) for x in operands))
+
+
+def from_scipy(name: str, *operands: Array) -> Array:
+    """A function of `scipy.special`, computed in float64 and given in the operands' type."""
+    result = getattr(scipy_module("special", name), name)(*(x.astype(np.float64) for x in operands))
     return np.asarray(result).astype(operands[0].dtype)
 
 

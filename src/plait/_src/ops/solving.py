@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import dtypes
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import op
+from plait._src.core.registry import Op, op
 from plait._src.core.signature import Float64, T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.arithmetic import Needed, Pair
@@ -31,11 +31,11 @@ from plait._src.ops.matrices import (
     times_adjoint,
     widened,
 )
-from plait._src.ops.operands import agreed_shape, agreed_sizes
+from plait._src.ops.operands import agreed_shape, agreed_sizes, require_triples, triples_shape
 from plait._src.ops.reductions import Sum
 from plait._src.ops.sequences import MatrixBandPart
 from plait._src.ops.transcendental import Sqrt
-from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_equal, require_rank
+from plait._src.shapes.requirements import broadcast_shapes, require_equal, require_rank
 from plait._src.shapes.sizes import Shape
 
 _BLOCK = 64
@@ -184,7 +184,9 @@ def MatrixSolveLs(matrix: T, rhs: T, l2_regularizer: Float64, *, fast: bool = Tr
     rows, columns = a.shape[-2:]
     if not fast:
         cutoff = min(rows, columns) * float(np.finfo(matrix.dtype).eps)
-        return (np.linalg.pinv(a, cutoff) @ b).astype(rhs.dtype)
+        finite = np.isfinite(a).all((-2, -1), keepdims=True)
+        solution = np.linalg.pinv(np.where(finite, a, 0), cutoff) @ b
+        return np.where(finite, solution, np.nan).astype(rhs.dtype)
     flipped, is_tall = a.mT.conj(), rows >= columns
     gram = flipped @ a if is_tall else a @ flipped
     factor = _cholesky(gram + l2_regularizer * np.eye(min(rows, columns)))
@@ -267,6 +269,7 @@ def log_determinant_shapes(input: Fact) -> list[Shape]:
 def LogMatrixDeterminant(input: T) -> tuple[T, T]:
     """The sign of each determinant, and the logarithm of its magnitude."""
     sign, logarithm = np.linalg.slogdet(widened(input))
+    sign = np.where(np.isnan(logarithm), np.nan, sign)
     return sign.astype(input.dtype), logarithm.astype(input.dtype)
 
 
@@ -297,26 +300,28 @@ def MatrixExponential(input: T) -> T:
     return np.where(finite, result, np.nan).astype(input.dtype)
 
 
-@MatrixExponential.gradient
-def exponential_gradient(dy: Tensor, input: Tensor) -> Tensor:
-    # The derivative at A along E is the upper right block of exp([[A, E], [0, A]]).
+def matrix_function_gradient(function: Op, dy: Tensor, input: Tensor) -> Tensor:
+    # The derivative at A along E is the upper right block of f([[A, E], [0, A]]).
     a, side = adjoint_of(input), size_along(input, -1)
     blocks = ConcatV2([ConcatV2([a, dy], -1), ConcatV2([ZerosLike(a), a], -1)], -2)
-    return MatrixExponential(blocks)[..., :side, side:]
+    return function(blocks)[..., :side, side:]
+
+
+@MatrixExponential.gradient
+def exponential_gradient(dy: Tensor, input: Tensor) -> Tensor:
+    return matrix_function_gradient(MatrixExponential, dy, input)
 
 
 def cross_shape(a: Fact, b: Fact) -> Shape:
-    shape = agreed_shape([a.shape, b.shape], "`a` and `b`")
-    if shape is None:
-        return None
-    if not shape:
-        raise ShapeError("needs vectors, but got scalars")
-    return (*shape[:-1], require_equal(shape[-1], 3, "got vectors of length {}, not {}"))
+    return triples_shape(agreed_shape([a.shape, b.shape], "`a` and `b`"))
 
 
-@op(T=dtypes.REALS, shape=cross_shape)
+@op(T=dtypes.REALS, shape=cross_shape, self_checking=True)
 def Cross(a: T, b: T) -> T:
     """The cross products of vectors along the last axis."""
+    if a.shape != b.shape:
+        raise ValueError(f"needs `a` and `b` to have one shape, not {a.shape} and {b.shape}")
+    require_triples(a)
     following, preceding = [1, 2, 0], [2, 0, 1]
     return a[..., following] * b[..., preceding] - a[..., preceding] * b[..., following]
 

@@ -199,6 +199,14 @@ if TYPE_CHECKING:
         sort as sort,
         unique as unique,
     )
+    from plait._src.api.parsing import (
+        decode_base64 as decode_base64,
+        decode_compressed as decode_compressed,
+        encode_base64 as encode_base64,
+        matching_files as matching_files,
+        parse_tensor as parse_tensor,
+        serialize_tensor as serialize_tensor,
+    )
     from plait._src.api.partitions import (
         dynamic_partition as dynamic_partition,
         dynamic_stitch as dynamic_stitch,
@@ -407,7 +415,9 @@ if TYPE_CHECKING:
     )
     from plait._src.api.v1.sparse import (
         sparse_add as sparse_add,
+        sparse_concat as sparse_concat,
         sparse_placeholder as sparse_placeholder,
+        sparse_reduce_max as sparse_reduce_max,
         sparse_reduce_sum as sparse_reduce_sum,
         sparse_to_dense as sparse_to_dense,
     )
@@ -514,9 +524,11 @@ if TYPE_CHECKING:
         TensorArraySpec as TensorArraySpec,
         type_spec_from_value as type_spec_from_value,
     )
+    from plait._src.frontend.critical_sections import CriticalSection as CriticalSection
     from plait._src.frontend.custom_gradients import (
         custom_gradient as custom_gradient,
         grad_pass_through as grad_pass_through,
+        no_gradient as no_gradient,
         recompute_grad as recompute_grad,
     )
     from plait._src.frontend.function import function as function

@@ -78,6 +78,7 @@ if TYPE_CHECKING:
         reduce_std as reduce_std,
         reduce_variance as reduce_variance,
     )
+    from plait._src.api.sampling import sobol_sample as sobol_sample
     from plait._src.api.segments import (
         invert_permutation as invert_permutation,
         unsorted_segment_sum as unsorted_segment_sum,

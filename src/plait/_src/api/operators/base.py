@@ -1,44 +1,46 @@
-"""Matrices as objects, which use their structure to multiply and solve."""
+"""`LinearOperator`, and the operators that its methods give."""
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
 from plait._src.api import debugging, linalg, matrices
 from plait._src.api.creation import ones
 from plait._src.api.fourier import refuse, with_rank
-from plait._src.api.reductions import reduce_max, reduce_min, reduce_prod, reduce_sum
+from plait._src.api.operators.parts import (
+    Hints,
+    batched,
+    broadcast_batches,
+    given_arguments,
+    implied,
+    kept,
+    oriented,
+    sliced,
+)
+from plait._src.api.reductions import (
+    reduce_max,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+)
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.module import Module
-from plait._src.frontend.variables import Variable
-from plait._src.ops.casting import cast_to
+from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.matrices import as_column, size_along
 from plait._src.ops.rearranging import BroadcastArgs
 from plait._src.ops.sequences import MatrixBandPart
-from plait._src.ops.shaping import BroadcastTo, Shape, Size
+from plait._src.ops.shaping import Shape, Size
 from plait._src.ops.transcendental import Log
-
-
-def kept(value: Any, least_rank: int) -> Any:
-    """A variable as it is, so that the operator follows its value, and else a tensor."""
-    tensor = with_rank(value, least_rank)
-    return value if isinstance(value, Variable) else tensor
-
-
-def implied(hint: bool | None, what: str, reason: str) -> bool:
-    if hint is False:
-        raise refuse(f"{reason} is always {what}.")
-    return True
-
-
-def _with_batch(x: Tensor, batch: Tensor) -> Tensor:
-    return BroadcastTo(x, BroadcastArgs(Shape(x), ConcatV2([batch, [1, 1]], 0)))
 
 
 class LinearOperator(Module):
@@ -46,6 +48,9 @@ class LinearOperator(Module):
 
     The `is_*` hints are promises, which nothing checks.
     """
+
+    _core_ranks: ClassVar[dict[str, int]] = {}
+    """For each argument that has a batch, how many axes follow it. Operators have -1."""
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class LinearOperator(Module):
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).base_dtype
         self._hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
         self._parameters = dict(parameters or {})
+        self._graph_parents = list(graph_parents or ())
 
     dtype = property(lambda self: self._dtype)
     parameters = property(lambda self: dict(self._parameters))
@@ -78,6 +84,8 @@ class LinearOperator(Module):
     tensor_rank = property(lambda self: self.shape.rank)
     range_dimension = property(lambda self: self._dimension(-2))
     domain_dimension = property(lambda self: self._dimension(-1))
+    graph_parents = property(lambda self: self._graph_parents)
+    hints = property(lambda self: (*self._hints[:3], self.is_square))
     H = property(lambda self: self.adjoint())
 
     @property
@@ -107,10 +115,10 @@ class LinearOperator(Module):
         return self.matmul(matrices.diag(ones(ConcatV2([shape[:-2], shape[-1:]], 0), self.dtype)))
 
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        rhs, dense = linalg.adjoint(rhs) if adjoint_arg else rhs, self.to_dense()
+        rhs, dense = oriented(rhs, adjoint_arg), self.to_dense()
         if self.is_self_adjoint and self.is_positive_definite:
             return matrices.cholesky_solve(matrices.cholesky(dense), rhs)
-        left, right = _with_batch(dense, Shape(rhs)[:-2]), _with_batch(rhs, Shape(dense)[:-2])
+        left, right = batched(dense, Shape(rhs)[:-2]), batched(rhs, Shape(dense)[:-2])
         return matrices.solve(left, right, adjoint)
 
     def _diag_part(self) -> Tensor:
@@ -122,12 +130,41 @@ class LinearOperator(Module):
     def _log_abs_determinant(self) -> Tensor:
         return matrices.slogdet(self.to_dense())[1]
 
+    def _trace(self) -> Tensor:
+        return reduce_sum(self.diag_part(), -1)
+
+    def _matvec(self, x: Tensor, adjoint: bool = False) -> Tensor:
+        return self.matmul(as_column(x), adjoint)[..., 0]
+
+    def _solvevec(self, rhs: Tensor, adjoint: bool = False) -> Tensor:
+        return self.solve(as_column(rhs), adjoint)[..., 0]
+
+    def _product(self, right: LinearOperator) -> LinearOperator:
+        return right._after(self)
+
+    def _after(self, left: LinearOperator) -> LinearOperator:
+        return LinearOperatorComposition([left, self])
+
+    def _sliced(self, batch: Tensor, index: tuple[Any, ...]) -> LinearOperator:
+        if not self._core_ranks:
+            raise NotImplementedError(f"A {type(self).__name__} cannot be sliced.")
+        given = self.parameters
+        for name, rank in self._core_ranks.items():
+            if given[name] is not None:
+                given[name] = sliced(getattr(self, name), rank, batch, index)
+        return type(self)(**given)
+
+    def __getitem__(self, slices: Any) -> LinearOperator:
+        return self._sliced(
+            self.batch_shape_tensor(), slices if isinstance(slices, tuple) else (slices,)
+        )
+
     def _require_square(self, what: str) -> None:
         if self.is_square is False:
             raise NotImplementedError(f"An operator that is not square has no {what}.")
 
     def _operand(self, value: Any, is_range: bool, adjoint_arg: bool) -> Tensor:
-        x = convert_to_tensor(value.to_dense() if isinstance(value, LinearOperator) else value)
+        x = convert_to_tensor(value)
         if x.dtype.base_dtype is not self.dtype:
             raise TypeError(f"The operator is {self.dtype.name}, but its operand {x.dtype.name}.")
         wanted = (self.range_dimension if is_range else self.domain_dimension).value
@@ -135,6 +172,12 @@ class LinearOperator(Module):
         if isinstance(found, int) and wanted not in (None, found):
             raise refuse(f"An operator of shape {self.shape} does not fit the shape {x.shape}.")
         return x
+
+    def _factor(self, other: LinearOperator, adjoint: bool) -> LinearOperator:
+        right = other.adjoint() if adjoint else other
+        if not self.domain_dimension.is_compatible_with(right.range_dimension):
+            raise refuse(f"Operators of shapes {self.shape} and {right.shape} have no product.")
+        return right
 
     def shape_tensor(self, name: str = "shape_tensor") -> Tensor:
         if self.shape.is_fully_defined():
@@ -161,16 +204,18 @@ class LinearOperator(Module):
         self, x: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "matmul"
     ) -> Any:
         """The product with matrices, or with an operator, which gives an operator."""
+        if isinstance(x, LinearOperator):
+            left = self.adjoint() if adjoint else self
+            return left._product(left._factor(x, adjoint_arg))
         operand = self._operand(x, adjoint, adjoint_arg)
-        result = self._matmul(operand, adjoint=adjoint, adjoint_arg=adjoint_arg)
-        return LinearOperatorFullMatrix(result) if isinstance(x, LinearOperator) else result
+        return self._matmul(operand, adjoint=adjoint, adjoint_arg=adjoint_arg)
 
     def __matmul__(self, other: Any) -> Any:
         return self.matmul(other)
 
     def matvec(self, x: Any, adjoint: bool = False, name: str = "matvec") -> Tensor:
         """The product with vectors."""
-        return self.matmul(as_column(x), adjoint)[..., 0]
+        return self._matvec(convert_to_tensor(x), adjoint=adjoint)
 
     def solve(
         self, rhs: Any, adjoint: bool = False, adjoint_arg: bool = False, name: str = "solve"
@@ -179,13 +224,14 @@ class LinearOperator(Module):
         self._require_square("exact solution")
         if self.is_non_singular is False:
             raise NotImplementedError("A singular operator has no exact solution.")
+        if isinstance(rhs, LinearOperator):
+            return (self.adjoint() if adjoint else self).inverse().matmul(rhs, False, adjoint_arg)
         operand = self._operand(rhs, not adjoint, adjoint_arg)
-        result = self._solve(operand, adjoint=adjoint, adjoint_arg=adjoint_arg)
-        return LinearOperatorFullMatrix(result) if isinstance(rhs, LinearOperator) else result
+        return self._solve(operand, adjoint=adjoint, adjoint_arg=adjoint_arg)
 
     def solvevec(self, rhs: Any, adjoint: bool = False, name: str = "solve") -> Tensor:
         """The x for which `self.matvec(x)` is `rhs`."""
-        return self.solve(as_column(rhs), adjoint)[..., 0]
+        return self._solvevec(convert_to_tensor(rhs), adjoint=adjoint)
 
     def determinant(self, name: str = "det") -> Tensor:
         self._require_square("determinant")
@@ -199,7 +245,7 @@ class LinearOperator(Module):
         return self._diag_part()
 
     def trace(self, name: str = "trace") -> Tensor:
-        return reduce_sum(self.diag_part(), -1)
+        return self._trace()
 
     def add_to_tensor(self, x: Any, name: str = "add_to_tensor") -> Tensor:
         return self.to_dense() + x
@@ -222,7 +268,7 @@ class LinearOperator(Module):
         return self if self.is_self_adjoint else self._adjoint()
 
     def _adjoint(self) -> LinearOperator:
-        return LinearOperatorFullMatrix(linalg.adjoint(self.to_dense()), *self._hints)
+        return LinearOperatorAdjoint(self)
 
     def inverse(self, name: str = "inverse") -> LinearOperator:
         if self.is_square is False or self.is_non_singular is False:
@@ -230,7 +276,7 @@ class LinearOperator(Module):
         return self._inverse()
 
     def _inverse(self) -> LinearOperator:
-        return LinearOperatorFullMatrix(matrices.inv(self.to_dense()), *self._hints)
+        return LinearOperatorInversion(self)
 
     def cholesky(self, name: str = "cholesky") -> LinearOperator:
         """The lower factor of an operator that is marked self-adjoint and positive definite."""
@@ -257,40 +303,198 @@ class LinearOperator(Module):
         return debugging.assert_positive(values, message, name=name)
 
 
-def given_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: x for name, x in arguments.items() if name not in ("self", "__class__")}
+class Derived(LinearOperator):
+    """An operator made from another, whose hints it shares."""
 
-
-class LinearOperatorFullMatrix(LinearOperator):
-    """An operator that holds its matrices whole."""
+    _core_ranks: ClassVar[dict[str, int]] = {"operator": -1}
+    _suffix = ""
 
     def __init__(
         self,
-        matrix: Any,
+        operator: Any,
         is_non_singular: bool | None = None,
         is_self_adjoint: bool | None = None,
         is_positive_definite: bool | None = None,
         is_square: bool | None = None,
-        name: str = "LinearOperatorFullMatrix",
+        name: str | None = None,
     ) -> None:
         parameters = given_arguments(locals())
-        self._matrix = kept(matrix, 2)
-        if self._matrix.dtype.base_dtype not in dtypes.INEXACT:
-            raise TypeError(f"`matrix` must be floating or complex, not {self._matrix.dtype.name}.")
-        hints = is_non_singular, is_self_adjoint, is_positive_definite, is_square
-        super().__init__(self._matrix.dtype, None, *hints, name, parameters)
+        pairs = list(
+            zip(
+                (is_non_singular, is_self_adjoint, is_positive_definite, is_square),
+                operator.hints,
+                strict=True,
+            )
+        )
+        if any({given, known} == {True, False} for given, known in pairs):
+            raise refuse("A hint contradicts the one that `operator` has.")
+        a, b, c, d = (known if given is None else given for given, known in pairs)
+        self._operator = operator
+        name = name or operator.name + self._suffix
+        super().__init__(operator.dtype, None, a, b, c, d, name, parameters)
+
+    operator = property(lambda self: self._operator)
 
     def _shape(self) -> TensorShape:
-        return self._matrix.shape
+        shape = self._operator.shape
+        return shape[:-2].concatenate([shape[-1], shape[-2]])
 
     def _shape_tensor(self) -> Tensor:
-        return Shape(self._matrix)
+        shape = self._operator.shape_tensor()
+        return ConcatV2([shape[:-2], shape[:-3:-1]], 0)
 
-    def _to_dense(self) -> Tensor:
-        return convert_to_tensor(self._matrix)
+
+class LinearOperatorAdjoint(Derived):
+    """The conjugate of another operator's transpose."""
+
+    _suffix = "_adjoint"
 
     def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        return linalg.matmul(self._matrix, x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
+        return self._operator.matmul(x, not adjoint, adjoint_arg)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        return self._operator.solve(rhs, not adjoint, adjoint_arg)
+
+    def _to_dense(self) -> Tensor:
+        return linalg.adjoint(self._operator.to_dense())
+
+    def _determinant(self) -> Tensor:
+        return conjugate(self._operator.determinant())
+
+    def _log_abs_determinant(self) -> Tensor:
+        return self._operator.log_abs_determinant()
+
+    def _adjoint(self) -> LinearOperator:
+        return self._operator
+
+
+class LinearOperatorInversion(Derived):
+    """The inverse of another operator, which multiplies by solving."""
+
+    _suffix = "_inv"
+
+    def __init__(
+        self,
+        operator: Any,
+        is_non_singular: bool | None = None,
+        is_self_adjoint: bool | None = None,
+        is_positive_definite: bool | None = None,
+        is_square: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            operator, is_non_singular, is_self_adjoint, is_positive_definite, is_square, name
+        )
+        if self.is_square is False or self.is_non_singular is False:
+            raise refuse("An operator that is singular or not square has no inverse.")
+
+    def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        return self._operator.solve(x, adjoint, adjoint_arg)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        return self._operator.matmul(rhs, adjoint, adjoint_arg)
+
+    def _determinant(self) -> Tensor:
+        return 1 / self._operator.determinant()
+
+    def _log_abs_determinant(self) -> Tensor:
+        return -self._operator.log_abs_determinant()
+
+    def _inverse(self) -> LinearOperator:
+        return self._operator
+
+
+class Combination(LinearOperator):
+    """An operator made from several, whose batches broadcast."""
+
+    _core_ranks: ClassVar[dict[str, int]] = {"operators": -1}
+
+    def _combine(
+        self, members: Sequence[Any], given: Hints, known: Hints, name: str, parameters: Any
+    ) -> None:
+        if not members:
+            raise refuse("This needs at least one operator.")
+        if len({each.dtype for each in members}) > 1:
+            raise TypeError(f"The operators' dtypes differ: {[x.dtype.name for x in members]}.")
+        if any(fact and hint is False for hint, fact in zip(given, known, strict=True)):
+            raise refuse("A hint contradicts those of the operators.")
+        a, b, c, d = (fact or hint for hint, fact in zip(given, known, strict=True))
+        self._members = list(members)
+        super().__init__(members[0].dtype, None, a, b, c, d, name, parameters)
+
+    def _sides(self, sides: list[Any]) -> list[Any]:
+        """The numbers of rows and of columns, from those of each member."""
+        raise NotImplementedError
+
+    def _shape(self) -> TensorShape:
+        sides = self._sides([(x.range_dimension, x.domain_dimension) for x in self._members])
+        return broadcast_batches([x.batch_shape for x in self._members]).concatenate(sides)
+
+    def _shape_tensor(self) -> Tensor:
+        shapes = [each.shape_tensor() for each in self._members]
+        batch = functools.reduce(BroadcastArgs, [shape[:-2] for shape in shapes])
+        return ConcatV2([batch, self._sides([(shape[-2], shape[-1]) for shape in shapes])], 0)
+
+
+class LinearOperatorComposition(Combination):
+    """The product of operators, which applies the last one first."""
+
+    def __init__(
+        self,
+        operators: Any,
+        is_non_singular: bool | None = None,
+        is_self_adjoint: bool | None = None,
+        is_positive_definite: bool | None = None,
+        is_square: bool | None = None,
+        name: str | None = None,
+    ) -> None:
+        parameters, operators = given_arguments(locals()), list(operators)
+        regular = all(each.is_non_singular for each in operators)
+        mirrored = zip(operators, operators[::-1], strict=True)
+        is_gram = len(operators) % 2 == 0 and all(a.H is b or b.H is a for a, b in mirrored)
+        known = regular, is_gram, is_gram and regular, all(each.is_square for each in operators)
+        name = name or "_o_".join(each.name for each in operators)
+        self._combine(
+            operators,
+            (is_non_singular, is_self_adjoint, is_positive_definite, is_square),
+            known,
+            name,
+            parameters,
+        )
+        for left, right in itertools.pairwise(operators):
+            left._factor(right, False)
+
+    operators = property(lambda self: self._members)
+
+    def _sides(self, sides: list[Any]) -> list[Any]:
+        return [sides[0][0], sides[-1][1]]
+
+    def _matmul(self, x: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        x = oriented(x, adjoint_arg)
+        for each in self._members if adjoint else self._members[::-1]:
+            x = each.matmul(x, adjoint)
+        return x
+
+    def _has_square_factors(self) -> bool:
+        return all(each.is_square is not False for each in self._members)
+
+    def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
+        if not self._has_square_factors():
+            return super()._solve(rhs, adjoint, adjoint_arg)
+        rhs = oriented(rhs, adjoint_arg)
+        for each in self._members[::-1] if adjoint else self._members:
+            rhs = each.solve(rhs, adjoint)
+        return rhs
+
+    def _determinant(self) -> Any:
+        if not self._has_square_factors():
+            return super()._determinant()
+        return math.prod(each.determinant() for each in self._members)
+
+    def _log_abs_determinant(self) -> Any:
+        if not self._has_square_factors():
+            return super()._log_abs_determinant()
+        return sum(each.log_abs_determinant() for each in self._members)
 
 
 class TriangularOperator(LinearOperator):
@@ -312,6 +516,8 @@ class TriangularOperator(LinearOperator):
 
 class LinearOperatorLowerTriangular(TriangularOperator):
     """The lower triangles of square matrices. What is above them is ignored."""
+
+    _core_ranks: ClassVar[dict[str, int]] = {"tril": 2}
 
     def __init__(
         self,
@@ -346,5 +552,5 @@ class LinearOperatorLowerTriangular(TriangularOperator):
         return linalg.matmul(self._to_dense(), x, adjoint_a=adjoint, adjoint_b=adjoint_arg)
 
     def _solve(self, rhs: Tensor, adjoint: bool = False, adjoint_arg: bool = False) -> Tensor:
-        rhs = linalg.adjoint(rhs) if adjoint_arg else rhs
+        rhs = oriented(rhs, adjoint_arg)
         return matrices.triangular_solve(self._tril, rhs, adjoint=adjoint)

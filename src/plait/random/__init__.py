@@ -4,6 +4,13 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.candidates import (
+        all_candidate_sampler as all_candidate_sampler,
+        fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+        learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+        uniform_candidate_sampler as uniform_candidate_sampler,
+    )
     from plait._src.api.generators import (
         Generator as Generator,
         create_rng_state as create_rng_state,
@@ -20,10 +27,6 @@ if TYPE_CHECKING:
         truncated_normal as truncated_normal,
         uniform as uniform,
     )
-    from plait._src.api.sampled_losses import (
-        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
-        uniform_candidate_sampler as uniform_candidate_sampler,
-    )
     from plait._src.api.sampling import (
         categorical as categorical,
         fold_in as fold_in,
@@ -31,7 +34,12 @@ if TYPE_CHECKING:
         poisson as poisson,
         shuffle as shuffle,
         split as split,
+        stateless_binomial as stateless_binomial,
         stateless_categorical as stateless_categorical,
+        stateless_gamma as stateless_gamma,
+        stateless_parameterized_truncated_normal as stateless_parameterized_truncated_normal,
+        stateless_poisson as stateless_poisson,
     )
+    from plait.random import experimental as experimental
 
 export(globals())

@@ -1,0 +1,1 @@
+"""Matrices as objects, which use their structure to multiply and solve."""
