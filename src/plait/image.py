@@ -24,20 +24,28 @@ if TYPE_CHECKING:
     )
     from plait._src.api.image.boxes import (
         combined_non_max_suppression as combined_non_max_suppression,
+        draw_bounding_boxes as draw_bounding_boxes,
+        extract_glimpse as extract_glimpse,
         non_max_suppression as non_max_suppression,
+        non_max_suppression_overlaps as non_max_suppression_overlaps,
+        non_max_suppression_padded as non_max_suppression_padded,
         non_max_suppression_with_scores as non_max_suppression_with_scores,
         sample_distorted_bounding_box as sample_distorted_bounding_box,
         stateless_sample_distorted_bounding_box as stateless_sample_distorted_bounding_box,
     )
     from plait._src.api.image.codecs import (
         adjust_jpeg_quality as adjust_jpeg_quality,
+        decode_and_crop_jpeg as decode_and_crop_jpeg,
         decode_bmp as decode_bmp,
         decode_gif as decode_gif,
         decode_image as decode_image,
         decode_jpeg as decode_jpeg,
         decode_png as decode_png,
+        decode_webp as decode_webp,
         encode_jpeg as encode_jpeg,
         encode_png as encode_png,
+        extract_jpeg_shape as extract_jpeg_shape,
+        is_jpeg as is_jpeg,
     )
     from plait._src.api.image.colors import (
         adjust_brightness as adjust_brightness,

@@ -4,6 +4,19 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.alignments import (
+        collapse_repeated as collapse_repeated,
+        ctc_beam_search_decoder as ctc_beam_search_decoder,
+        ctc_greedy_decoder as ctc_greedy_decoder,
+        ctc_loss as ctc_loss,
+        ctc_unique_labels as ctc_unique_labels,
+    )
+    from plait._src.api.candidates import (
+        all_candidate_sampler as all_candidate_sampler,
+        compute_accidental_hits as compute_accidental_hits,
+        fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+        learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+    )
     from plait._src.api.convolution import (
         atrous_conv2d as atrous_conv2d,
         atrous_conv2d_transpose as atrous_conv2d_transpose,
@@ -22,6 +35,11 @@ if TYPE_CHECKING:
         max_pool2d as max_pool2d,
         pool as pool,
         separable_conv2d as separable_conv2d,
+    )
+    from plait._src.api.convolution_parts import (
+        depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
+        depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
+        with_space_to_batch as with_space_to_batch,
     )
     from plait._src.api.counting import in_top_k as in_top_k
     from plait._src.api.layouts import space_to_batch as space_to_batch
@@ -65,13 +83,30 @@ if TYPE_CHECKING:
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,
     )
+    from plait._src.api.pools import (
+        dilation2d as dilation2d,
+        erosion2d as erosion2d,
+        fractional_avg_pool as fractional_avg_pool,
+        fractional_max_pool as fractional_max_pool,
+        max_pool_with_argmax as max_pool_with_argmax,
+    )
     from plait._src.api.reductions import (
         l2_normalize as l2_normalize,
     )
     from plait._src.api.sampled_losses import (
-        compute_accidental_hits as compute_accidental_hits,
         nce_loss as nce_loss,
         sampled_softmax_loss as sampled_softmax_loss,
+    )
+    from plait._src.api.sparse_embeddings import (
+        embedding_lookup_sparse as embedding_lookup_sparse,
+        safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
+    )
+    from plait._src.api.statistics import (
+        approx_max_k as approx_max_k,
+        approx_min_k as approx_min_k,
+        batch_norm_with_global_normalization as batch_norm_with_global_normalization,
+        isotonic_regression as isotonic_regression,
+        sufficient_statistics as sufficient_statistics,
     )
     from plait._src.api.transcendental import (
         sigmoid as sigmoid,

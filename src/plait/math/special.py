@@ -17,6 +17,11 @@ if TYPE_CHECKING:
         bessel_k1e as bessel_k1e,
         bessel_y0 as bessel_y0,
         bessel_y1 as bessel_y1,
+        dawsn as dawsn,
+        expint as expint,
+        fresnel_cos as fresnel_cos,
+        fresnel_sin as fresnel_sin,
+        spence as spence,
     )
 
 export(globals())

@@ -33,3 +33,20 @@ RECORDS = [
         data_dependent=True,
     ),
 ]
+
+
+def by_counts(unique, range_max=11, **attributes):
+    sample = draw(TRUE, unique, range_max)
+    sample.attributes.update(unigrams=[3.0, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5], **attributes)
+    return sample
+
+
+RECORDS += [
+    Record("LearnedUnigramCandidateSampler", [draw(TRUE, True), draw(TRUE, False, 16)]),
+    Record(
+        "FixedUnigramCandidateSampler",
+        [by_counts(True), by_counts(False, 13, distortion=0.75, num_reserved_ids=2)],
+        bad=[by_counts(False, 12)],
+    ),
+    Record("AllCandidateSampler", [Sample(TRUE, num_true=2, num_sampled=11, unique=True)]),
+]

@@ -267,7 +267,8 @@ def _pool(
     input = convert_to_tensor(input)
     spatial = spatial or _spatial_rank(input.ndim, layout)
     if spatial == 3:
-        return volumes.pool_volumes(op, input, ksize, strides, padding, layout, name)
+        in_depth = volumes.max_pool3d if op is MaxPool else volumes.avg_pool3d
+        return in_depth(input, ksize, strides, padding, layout, name)
     attributes = window_attributes(spatial, padding, layout, ksize=ksize, strides=strides)
     if op is AvgPool and "explicit_paddings" in attributes:
         raise ValueError("An average pool takes only SAME or VALID padding.")

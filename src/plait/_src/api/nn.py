@@ -9,7 +9,7 @@ from typing import Any
 
 from plait._src.api import arrays, creation, indexing, random
 from plait._src.api.clipping import clip_by_norm
-from plait._src.api.math import add_n, cast, divide_no_nan
+from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_mean, reduce_sum
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -19,6 +19,7 @@ from plait._src.ops import activations
 from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
 from plait._src.ops.biases import BiasAdd
 from plait._src.ops.comparison import Equal
+from plait._src.ops.local_response import LRN
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.losses import LogSoftmax, Softmax
 from plait._src.ops.special import Erfc
@@ -50,7 +51,7 @@ __all__ = [
 ]
 
 
-def _refusal(message: str) -> Exception:
+def refusal(message: str) -> Exception:
     """The error of an op that refuses its arguments: when it runs, or when it is built."""
     if executing_eagerly():
         return errors.InvalidArgumentError(None, None, message)
@@ -123,7 +124,7 @@ def silu(features: Any, beta: Any = 1.0) -> Tensor:
 swish = silu
 
 
-def _last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
+def last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
     """`x`, with `axis` and the last axis exchanged."""
     if x.ndim is not None and isinstance(axis, numbers.Integral):
         if not -x.ndim <= int(axis) < x.ndim:
@@ -142,7 +143,7 @@ def _along(op: Callable[..., Tensor], logits: Any, axis: Any, name: str | None) 
     if axis is None or (type(axis) is int and axis == -1):
         return op(logits, name=name)
     logits = convert_to_tensor(logits)
-    result = _last_axis_swapped(op(_last_axis_swapped(logits, axis)), axis)
+    result = last_axis_swapped(op(last_axis_swapped(logits, axis)), axis)
     result.set_shape(logits.shape)
     return arrays.identity(result, name) if name else result
 
@@ -221,15 +222,7 @@ def local_response_normalization(
     name: str | None = None,
 ) -> Tensor:
     """Images over (bias + alpha * the sum of the squares of nearby channels) ** beta."""
-    x = convert_to_tensor(input)
-    if x.ndim not in (None, 4):
-        raise _refusal(f"The input must have rank 4, but its shape is {x.shape}.")
-    if depth_radius < 0:
-        raise _refusal(f"`depth_radius` cannot be negative, but it is {depth_radius}.")
-    squares = arrays.pad(x * x, [[0, 0]] * 3 + [[depth_radius] * 2])
-    reach = 2 * depth_radius
-    nearby = add_n([squares[..., start : start - reach or None] for start in range(reach + 1)])
-    return Mul(x, (bias + alpha * nearby) ** -beta, name=name or "LRN")
+    return LRN(input, depth_radius=depth_radius, bias=bias, alpha=alpha, beta=beta, name=name)
 
 
 def batch_normalization(

@@ -1,10 +1,11 @@
-"""Losses over many classes that look at only a few, and the samplers that choose those."""
+"""Losses over many classes that look at only a few."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api import arrays, creation, indexing, losses, nn, random
+from plait._src.api import arrays, creation, indexing, losses, nn
+from plait._src.api.candidates import compute_accidental_hits, log_uniform_candidate_sampler
 from plait._src.api.linalg import matmul
 from plait._src.api.math import cast
 from plait._src.api.reductions import reduce_sum
@@ -12,62 +13,6 @@ from plait._src.api.transcendental import log
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.ops import candidates
-
-
-def uniform_candidate_sampler(
-    true_classes: Any,
-    num_true: int,
-    num_sampled: int,
-    unique: bool,
-    range_max: int,
-    seed: int | None = None,
-    name: str | None = None,
-) -> Any:
-    """Classes below `range_max`, and the expected counts of the true and of the drawn classes."""
-    return candidates.UniformCandidateSampler(
-        true_classes,
-        num_true=num_true,
-        num_sampled=num_sampled,
-        unique=unique,
-        range_max=range_max,
-        name=name,
-        **random.seeds(seed),
-    )
-
-
-def log_uniform_candidate_sampler(
-    true_classes: Any,
-    num_true: int,
-    num_sampled: int,
-    unique: bool,
-    range_max: int,
-    seed: int | None = None,
-    name: str | None = None,
-) -> Any:
-    """`uniform_candidate_sampler` for classes that are numbered from the most frequent down."""
-    return candidates.LogUniformCandidateSampler(
-        true_classes,
-        num_true=num_true,
-        num_sampled=num_sampled,
-        unique=unique,
-        range_max=range_max,
-        name=name,
-        **random.seeds(seed),
-    )
-
-
-def compute_accidental_hits(
-    true_classes: Any,
-    sampled_candidates: Any,
-    num_true: int,
-    seed: int | None = None,
-    name: str | None = None,
-) -> Any:
-    """The rows and the places in the draw where a true class was drawn, and logits to add there."""
-    return candidates.ComputeAccidentalHits(
-        true_classes, sampled_candidates, num_true=num_true, name=name
-    )
 
 
 def _logits_and_labels(

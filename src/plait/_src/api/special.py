@@ -10,7 +10,7 @@ from plait._src.api.debugging import named
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
-from plait._src.ops import gamma, scipy_functions
+from plait._src.ops import gamma, integrals, scipy_functions
 from plait._src.ops.arithmetic import Mul, Sub
 from plait._src.ops.bit_patterns import NextAfter
 from plait._src.ops.reductions import Sum
@@ -104,3 +104,28 @@ bessel_k0e = _bessel(scipy_functions.BesselK0e, "bessel_k0(x) * exp(x), without 
 bessel_k1e = _bessel(scipy_functions.BesselK1e, "bessel_k1(x) * exp(x), without underflow.")
 bessel_y0 = _bessel(scipy_functions.BesselY0, "The Bessel function Y of order 0.")
 bessel_y1 = _bessel(scipy_functions.BesselY1, "The Bessel function Y of order 1.")
+
+
+def dawsn(x: Any, name: str | None = None) -> Tensor:
+    """Dawson's integral: exp(-x ** 2) times the integral of exp(t ** 2) from 0 to x."""
+    return integrals.Dawsn(x, name=name)
+
+
+def expint(x: Any, name: str | None = None) -> Tensor:
+    """The integral of exp(t) / t up to x, which must not be negative."""
+    return integrals.Expint(x, name=name)
+
+
+def fresnel_cos(x: Any, name: str | None = None) -> Tensor:
+    """The integral of cos(pi * t ** 2 / 2) from 0 to x."""
+    return integrals.FresnelCos(x, name=name)
+
+
+def fresnel_sin(x: Any, name: str | None = None) -> Tensor:
+    """The integral of sin(pi * t ** 2 / 2) from 0 to x."""
+    return integrals.FresnelSin(x, name=name)
+
+
+def spence(x: Any, name: str | None = None) -> Tensor:
+    """The integral of log(t) / (1 - t) from 1 to x."""
+    return integrals.Spence(x, name=name)

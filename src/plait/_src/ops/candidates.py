@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, Int32, Int64
 from plait._src.ops.random import seeding
+from plait._src.ops.whole_files import ReadFile
 from plait._src.shapes.requirements import ShapeError, require_equal, require_rank
 from plait._src.shapes.sizes import Shape, Size, symbol
 
@@ -143,3 +146,125 @@ def ComputeAccidentalHits(
     (hits,) = np.nonzero(places >= 0)
     lowest = np.full(len(hits), np.finfo(np.float32).min, np.float32)
     return (hits // num_true).astype(np.int32), places[hits], lowest
+
+
+def every_class_shapes(true_classes: Fact, *, num_true: int, num_sampled: int) -> list[Shape]:
+    sizes = {"num_true": num_true, "num_sampled": num_sampled, "range_max": num_sampled}
+    return sampled_shapes(true_classes, unique=False, **sizes)
+
+
+@op(**{**_SAMPLER, "shape": every_class_shapes})
+def AllCandidateSampler(
+    true_classes: Int64,
+    *,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    seed: int = 0,
+    seed2: int = 0,
+) -> tuple[Int64, Float32, Float32]:
+    """Every class below `num_sampled`, once."""
+    return _sample(
+        itertools.count(),
+        lambda k: np.full(k.shape, 1 / num_sampled),
+        true_classes,
+        num_sampled,
+        False,
+        num_sampled,
+    )
+
+
+def _alias_table(weights: Array) -> tuple[Array, list[int]]:
+    """Walker's: the chance that each class keeps a draw, and the class that gets it otherwise."""
+    shares = (weights.astype(np.float64) * len(weights) / weights.sum(dtype=np.float64)).tolist()
+    aliases = list(range(len(shares)))
+    low, high = [k for k in aliases if shares[k] < 1], [k for k in aliases if shares[k] >= 1]
+    while low and high:
+        poor, rich = low.pop(), high.pop()
+        aliases[poor] = rich
+        shares[rich] -= 1 - shares[poor]
+        (low if shares[rich] < 1 else high).append(rich)
+    return np.array(shares, np.float32), aliases
+
+
+@functools.lru_cache(4)
+def _unigram_table(
+    file: str, unigrams: Sequence[float], distortion: float, reserved: int, shards: int, shard: int
+) -> tuple[Array, Array, list[int]]:
+    """The chance of each class of this shard, and their alias table."""
+    if bool(file) == bool(unigrams) or not 0 <= shard < shards:
+        raise ValueError("needs either `vocab_file` or `unigrams`, and `shard` below `num_shards`")
+    if file:
+        lines = ReadFile.kernel(np.array(os.fsencode(file), object)).item().splitlines()
+        unigrams = [float(line.rpartition(b",")[2]) for line in lines if line]
+    weights = np.array(unigrams, np.float32) ** np.float32(distortion)
+    blanks = np.zeros(len(range(shard, reserved, shards)), np.float32)
+    own = np.append(blanks, weights[(shard - len(blanks)) % shards :: shards])
+    return own / weights.sum(), *_alias_table(own)
+
+
+@op(**_SAMPLER)
+def FixedUnigramCandidateSampler(
+    true_classes: Int64,
+    *,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    vocab_file: str = "",
+    distortion: float = 1.0,
+    num_reserved_ids: int = 0,
+    num_shards: int = 1,
+    shard: int = 0,
+    unigrams: Sequence[float] = (),
+    seed: int = 0,
+    seed2: int = 0,
+    state: Any = None,
+) -> tuple[Int64, Float32, Float32]:
+    """`UniformCandidateSampler`, with chances in proportion to given counts ** `distortion`."""
+    table = vocab_file, unigrams, distortion, num_reserved_ids, num_shards, shard
+    chances, shares, aliases = _unigram_table(*table)
+    if len(chances) != range_max:
+        raise ValueError(f"has counts for {len(chances)} classes, but `range_max` is {range_max}")
+    if np.count_nonzero(chances > 0) < (num_sampled if unique else 1):
+        raise ValueError(f"has too few classes with a chance to draw {num_sampled}")
+    pairs = _word_pairs(
+        ("fixed", num_sampled, unique, range_max), (seed, seed2), state, num_sampled
+    )
+    slots = ((first % 2**23 / 2**23, second % range_max) for first, second in pairs)
+    draws = (slot if fraction < shares[slot] else aliases[slot] for fraction, slot in slots)
+    return _sample(draws, chances.__getitem__, true_classes, num_sampled, unique, range_max)
+
+
+@functools.lru_cache(64)
+def _eager_memory(*_: Any) -> dict[str, Any]:
+    """Eager calls with the same attributes share what they learn, until the next `set_seed`."""
+    return {}
+
+
+@op(**_SAMPLER)
+def LearnedUnigramCandidateSampler(
+    true_classes: Int64,
+    *,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    seed: int = 0,
+    seed2: int = 0,
+    state: Any = None,
+) -> tuple[Int64, Float32, Float32]:
+    """`UniformCandidateSampler`, with chances that follow the true classes of earlier calls."""
+    kind = "learned", num_true, num_sampled, unique, range_max
+    memory = _eager_memory(kind, seed, seed2, seeding.generation) if state is None else state
+    counts = memory.setdefault("counts", np.ones(range_max, np.int64))
+    bounds = counts.cumsum()
+    total = int(bounds[-1])
+    words = itertools.chain.from_iterable(_word_pairs(kind, (seed, seed2), state, num_sampled))
+    even = (word % total for word in words if word >= 2**32 % total)
+    draws = (int(bounds.searchsorted(number, "right")) for number in even)
+    drawn = _sample(
+        draws, lambda k: counts[k] / total, true_classes, num_sampled, unique, range_max
+    )
+    np.add.at(counts, true_classes, 1)
+    return drawn

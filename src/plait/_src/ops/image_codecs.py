@@ -16,7 +16,13 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Int32, String, T, UInt8
 from plait._src.ops import image_formats
 from plait._src.ops.resizing import require_pixels
-from plait._src.shapes.requirements import ShapeError, fresh_shape, require_at_most, require_rank
+from plait._src.shapes.requirements import (
+    ShapeError,
+    fresh_shape,
+    require_at_most,
+    require_pattern,
+    require_rank,
+)
 from plait._src.shapes.sizes import Shape, symbol
 
 _DEPTHS = frozenset({dtypes.uint8, dtypes.uint16})
@@ -45,7 +51,7 @@ def _still(contents: Array, channels: int, **jpeg_options: Any) -> Array:
         raise errors.invalid_argument("This is a BMP file. Use decode_bmp or decode_image.")
     pixels = image_formats.decode(contents.item(), channels, animated=True, **jpeg_options)
     if pixels.ndim == 4 and len(pixels) != 1:
-        raise errors.invalid_argument("This GIF is animated. Use decode_gif or decode_image.")
+        raise errors.invalid_argument("This image is animated. Use decode_image.")
     return pixels.reshape(pixels.shape[-3:])
 
 
@@ -192,3 +198,63 @@ def EncodePng(image: T, *, compression: int = -1) -> String:
     for index in np.ndindex(files.shape):
         files[index] = image_formats.encode_png(image[index], compression)
     return files
+
+
+def webp_shape(contents: Fact, *, channels: int) -> Shape:
+    return symbol(), *(decoded_shape(contents, channels=channels) or ())
+
+
+@op(shape=webp_shape, dtype="dtype", differentiable=False)
+def DecodeWebP(contents: String, *, channels: int = 0, dtype: DType = dtypes.uint8) -> Array:
+    """The frames of a WebP."""
+    pixels = image_formats.decode(contents.item(), channels, animated=True)
+    pixels = pixels.reshape(-1, *pixels.shape[-3:])
+    return _with_depth(pixels, contents, dtype, frozenset({dtypes.uint8}))
+
+
+def header_shape(contents: Fact) -> Shape:
+    require_rank(contents.shape, 0, "`contents`")
+    return (3,)
+
+
+@op(shape=header_shape, dtype="output_type", differentiable=False)
+def ExtractJpegShape(contents: String, *, output_type: DType = dtypes.int32) -> Array:
+    """The height, width and channels of a JPEG, from its header alone."""
+    return np.array(image_formats.jpeg_shape(contents.item()), output_type.as_numpy_dtype)
+
+
+def cropped_shape(contents: Fact, crop_window: Fact, *, channels: int) -> Shape:
+    require_pattern(crop_window.shape, (4,), "`crop_window`")
+    shape, window = decoded_shape(contents, channels=channels), crop_window.integers()
+    return (*window[2:], channels or symbol()) if window and min(window) >= 0 else shape
+
+
+@op(shape=cropped_shape, differentiable=False)
+def DecodeAndCropJpeg(
+    contents: String,
+    crop_window: Int32,
+    *,
+    channels: int = 0,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1.0,
+    dct_method: str = "",
+) -> UInt8:
+    """The part [top, left, height, width] of what `DecodeJpeg` gives."""
+    if image_formats.format_of(contents.item()) != "Jpeg":
+        raise errors.invalid_argument("Only a JPEG can be cropped as it is decoded.")
+    pixels = DecodeJpeg.kernel(
+        contents,
+        channels=channels,
+        ratio=ratio,
+        fancy_upscaling=fancy_upscaling,
+        try_recover_truncated=try_recover_truncated,
+        acceptable_fraction=acceptable_fraction,
+        dct_method=dct_method,
+    )
+    top, left, height, width = crop_window.tolist()
+    crop = pixels[top : top + height, left : left + width]
+    if min(top, left) < 0 or crop.shape[:2] != (height, width) or not crop.size:
+        raise errors.invalid_argument(f"The window {crop_window} is not within {pixels.shape}.")
+    return crop

@@ -1,4 +1,4 @@
-"""Images as JPEG, PNG, GIF and BMP files. Pillow does the decoding, and is loaded on first use."""
+"""Images as JPEG, PNG, GIF, BMP and WebP files. Pillow decodes them, and loads on first use."""
 
 from __future__ import annotations
 
@@ -32,10 +32,14 @@ def pillow(module: str) -> Any:
 
 
 def format_of(data: bytes) -> str:
+    if data[:4] + data[8:12] == b"RIFFWEBP":
+        return "WebP"
     for name, magic in _MAGIC.items():
         if data.startswith(magic):
             return name
-    raise errors.invalid_argument(f"The {len(data)} bytes are not a JPEG, PNG, GIF or BMP file.")
+    raise errors.invalid_argument(
+        f"The {len(data)} bytes are not a JPEG, PNG, GIF, BMP or WebP file."
+    )
 
 
 def _require_modest(image: Any, values_per_pixel: int) -> None:
@@ -48,23 +52,23 @@ def _open(data: bytes) -> Any:
     kind = format_of(data)
     image = getattr(pillow(f"{kind}ImagePlugin"), f"{kind}ImageFile")(io.BytesIO(data))
     _require_modest(image, len(image.getbands()))
-    # A GIF's frames may be smaller than its canvas.
-    if kind != "Gif" and image.width * image.height > len(data) * _MOST_PIXELS_PER_BYTE:
+    # An animation's frames may be smaller than its canvas.
+    is_dense = kind not in ("Gif", "WebP")
+    if is_dense and image.width * image.height > len(data) * _MOST_PIXELS_PER_BYTE:
         raise ValueError(f"{len(data)} bytes cannot hold {image.width} by {image.height} pixels")
     return image
 
 
 def decode(data: bytes, channels: int, animated: bool = False, **jpeg_options: Any) -> Array:
-    """Pixels of uint8, or of uint16 for a PNG of that depth. A GIF gives a batch of frames."""
+    """Pixels of uint8, or of uint16 for a PNG of that depth. An animated format gives frames."""
     kind = format_of(data)
-    if (
-        channels
-        not in {"Jpeg": (0, 1, 3), "Png": (0, 1, 3, 4), "Gif": (0, 3), "Bmp": (0, 3, 4)}[kind]
-    ):
+    if channels not in {"Jpeg": (0, 1, 3), "Png": (0, 1, 3, 4), "Gif": (0, 3)}.get(kind, (0, 3, 4)):
         raise errors.invalid_argument(f"A {kind.upper()} cannot give {channels} channels.")
     try:
         if kind == "Jpeg":
             return _decode_jpeg(data, channels, **jpeg_options)
+        if kind == "WebP":
+            return _decode_webp(data, channels, animated)
         if kind == "Gif":
             return _decode_gif(data, animated)
         return _decode_png(data, channels) if kind == "Png" else _decode_bmp(data, channels)
@@ -87,6 +91,30 @@ def _decode_jpeg(data: bytes, channels: int, ratio: int = 1, fancy_upscaling: bo
         raise errors.unimplemented(f"An image under {ratio} pixels a side cannot shrink so far.")
     image.decoderconfig = ratio, int(not fancy_upscaling)
     return _pixels(image, mode)
+
+
+def jpeg_shape(data: bytes) -> tuple[int, int, int]:
+    """The height, width and channels that a JPEG's header states."""
+    plugin = pillow("JpegImagePlugin")
+    try:
+        image = plugin.JpegImageFile(io.BytesIO(data))
+    except Exception as error:  # Pillow has no one class for a damaged file.
+        raise errors.invalid_argument(f"Cannot read the JPEG: {error}") from None
+    return image.height, image.width, len(image.getbands())
+
+
+def _decode_webp(data: bytes, channels: int, animated: bool) -> Array:
+    image = _open(data)
+    mode = "RGBA" if image.n_frames > 1 or image.mode == "RGBA" else "RGB"
+    if channels not in (0, len(mode)):
+        raise ValueError(f"it has {len(mode)} channels, not {channels}")
+    count = image.n_frames if animated else 1
+    _require_modest(image, len(mode) * count)
+    frames = []
+    for index in range(count):
+        image.seek(index)
+        frames.append(_pixels(image, mode))
+    return np.stack(frames)
 
 
 def _decode_gif(data: bytes, animated: bool) -> Array:

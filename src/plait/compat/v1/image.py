@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from plait._src.api.image.boxes import (
         combined_non_max_suppression as combined_non_max_suppression,
         non_max_suppression as non_max_suppression,
+        non_max_suppression_overlaps as non_max_suppression_overlaps,
         non_max_suppression_with_scores as non_max_suppression_with_scores,
     )
     from plait._src.api.image.codecs import (
         adjust_jpeg_quality as adjust_jpeg_quality,
+        decode_and_crop_jpeg as decode_and_crop_jpeg,
         decode_bmp as decode_bmp,
         decode_gif as decode_gif,
         decode_image as decode_image,
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
         decode_png as decode_png,
         encode_jpeg as encode_jpeg,
         encode_png as encode_png,
+        extract_jpeg_shape as extract_jpeg_shape,
+        is_jpeg as is_jpeg,
     )
     from plait._src.api.image.colors import (
         adjust_brightness as adjust_brightness,

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plait._src.api import random
+from plait._src.api.math import cast
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.ops import random_crops, suppression
+from plait._src.ops import random_crops, regions, suppression
 
 
 class CombinedNonMaxSuppression(NamedTuple):
@@ -128,3 +131,69 @@ def stateless_sample_distorted_bounding_box(
         name=name,
     )
     return SampleDistortedBoundingBox(*outputs)
+
+
+def non_max_suppression_overlaps(
+    overlaps: Any,
+    scores: Any,
+    max_output_size: Any,
+    overlap_threshold: Any = 0.5,
+    score_threshold: Any = -math.inf,
+    name: str | None = None,
+) -> Tensor:
+    """`non_max_suppression`, given a matrix of how much each pair of boxes overlaps."""
+    inputs = overlaps, scores, max_output_size, overlap_threshold, score_threshold
+    return regions.NonMaxSuppressionWithOverlaps(*map(_narrowed, inputs), name=name)
+
+
+def non_max_suppression_padded(
+    boxes: Any,
+    scores: Any,
+    max_output_size: Any,
+    iou_threshold: Any = 0.5,
+    score_threshold: Any = -math.inf,
+    pad_to_max_output_size: bool = False,
+    name: str | None = None,
+    sorted_input: bool = False,
+    canonicalized_coordinates: bool = False,
+    tile_size: int = 512,
+) -> tuple[Tensor, Tensor]:
+    """The indices of the best boxes, and their number. With padding, for any batch of images."""
+    boxes = convert_to_tensor(boxes)
+    if not pad_to_max_output_size and (boxes.ndim or 2) > 2:
+        raise ValueError("A batch of images needs `pad_to_max_output_size`.")
+    given = boxes, scores, iou_threshold, score_threshold
+    boxes, scores, *thresholds = (cast(x, dtypes.float32) for x in given)
+    indices, count = regions.PaddedNonMaxSuppression(
+        boxes, scores, max_output_size, *thresholds, is_sorted=sorted_input, name=name
+    )
+    return indices if pad_to_max_output_size else indices[:count], count
+
+
+def draw_bounding_boxes(images: Any, boxes: Any, colors: Any, name: str | None = None) -> Tensor:
+    """The images with an outline for each box, whose corners are fractions of the sides."""
+    colors = np.zeros((0, 4)) if colors is None else colors
+    boxes, colors = (convert_to_tensor(x, dtypes.float32) for x in (boxes, colors))
+    return regions.DrawBoundingBoxesV2(_narrowed(images), boxes, colors, name=name)
+
+
+def extract_glimpse(
+    input: Any,
+    size: Any,
+    offsets: Any,
+    centered: bool = True,
+    normalized: bool = True,
+    noise: str = "uniform",
+    name: str | None = None,
+) -> Tensor:
+    """A window of each image, with "uniform", "gaussian" or "zero" noise beyond the edges."""
+    return regions.ExtractGlimpseV2(
+        _narrowed(input),
+        size,
+        _narrowed(offsets),
+        centered=centered,
+        normalized=normalized,
+        uniform_noise=False,
+        noise=noise,
+        name=name,
+    )

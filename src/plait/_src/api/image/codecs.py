@@ -9,6 +9,8 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops import image_codecs, whole_files
+from plait._src.ops.comparison import Equal
+from plait._src.ops.strings import Substr
 
 
 def read_file(filename: Any, name: str | None = None) -> Tensor:
@@ -44,6 +46,50 @@ def decode_jpeg(
     )
 
 
+def decode_and_crop_jpeg(
+    contents: Any,
+    crop_window: Any,
+    channels: int = 0,
+    ratio: int = 1,
+    fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False,
+    acceptable_fraction: float = 1,
+    dct_method: str = "",
+    name: str | None = None,
+) -> Tensor:
+    """The part [top, left, height, width] of a JPEG's pixels."""
+    return image_codecs.DecodeAndCropJpeg(
+        contents,
+        crop_window,
+        channels=channels,
+        ratio=ratio,
+        fancy_upscaling=fancy_upscaling,
+        try_recover_truncated=try_recover_truncated,
+        acceptable_fraction=acceptable_fraction,
+        dct_method=dct_method,
+        name=name,
+    )
+
+
+def extract_jpeg_shape(
+    contents: Any, output_type: Any = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """The height, width and channels of a JPEG, without decoding it."""
+    return image_codecs.ExtractJpegShape(contents, output_type=output_type, name=name)
+
+
+def is_jpeg(contents: Any, name: str | None = None) -> Tensor:
+    """Whether each string starts as a JPEG file does."""
+    return Equal(Substr(contents, 0, 3), b"\xff\xd8\xff", name=name)
+
+
+def decode_webp(
+    contents: Any, channels: int = 0, dtype: Any = dtypes.uint8, name: str | None = None
+) -> Tensor:
+    """A WebP's pixels, as uint8[frames, height, width, 3 or 4]."""
+    return image_codecs.DecodeWebP(contents, channels=channels, dtype=dtype, name=name)
+
+
 def decode_png(
     contents: Any, channels: int = 0, dtype: Any = dtypes.uint8, name: str | None = None
 ) -> Tensor:
@@ -68,7 +114,7 @@ def decode_image(
     name: str | None = None,
     expand_animations: bool = True,
 ) -> Tensor:
-    """The pixels of a JPEG, PNG, BMP or GIF. With `expand_animations`, a GIF has a frame axis."""
+    """The pixels of a JPEG, PNG, BMP, GIF or WebP. The last two may have a frame axis."""
     dtype = dtypes.as_dtype(dtype)
     direct = dtype if dtype in (dtypes.uint8, dtypes.float32) else dtypes.uint16
     pixels = image_codecs.DecodeImage(

@@ -4,6 +4,19 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.alignments import (
+        collapse_repeated as collapse_repeated,
+        ctc_greedy_decoder as ctc_greedy_decoder,
+        ctc_unique_labels as ctc_unique_labels,
+    )
+    from plait._src.api.candidates import (
+        all_candidate_sampler as all_candidate_sampler,
+        compute_accidental_hits as compute_accidental_hits,
+        fixed_unigram_candidate_sampler as fixed_unigram_candidate_sampler,
+        learned_unigram_candidate_sampler as learned_unigram_candidate_sampler,
+        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
+        uniform_candidate_sampler as uniform_candidate_sampler,
+    )
     from plait._src.api.convolution import (
         atrous_conv2d as atrous_conv2d,
         atrous_conv2d_transpose as atrous_conv2d_transpose,
@@ -12,6 +25,11 @@ if TYPE_CHECKING:
         conv_transpose as conv_transpose,
         max_pool1d as max_pool1d,
         max_pool2d as max_pool2d,
+    )
+    from plait._src.api.convolution_parts import (
+        depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
+        depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
+        with_space_to_batch as with_space_to_batch,
     )
     from plait._src.api.losses import (
         compute_average_loss as compute_average_loss,
@@ -38,11 +56,6 @@ if TYPE_CHECKING:
     )
     from plait._src.api.ordering import top_k as top_k
     from plait._src.api.reductions import l2_normalize as l2_normalize
-    from plait._src.api.sampled_losses import (
-        compute_accidental_hits as compute_accidental_hits,
-        log_uniform_candidate_sampler as log_uniform_candidate_sampler,
-        uniform_candidate_sampler as uniform_candidate_sampler,
-    )
     from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
     from plait._src.api.v1.counting import in_top_k as in_top_k, space_to_batch as space_to_batch
     from plait._src.api.v1.nn import (
