@@ -36,6 +36,25 @@ def recurrent(tf, snt):
     return Net(), snt.optimizers.RMSProp(0.02), (12, 5, 4)
 
 
+def unrolled(tf, snt):
+    """The same function as `recurrent`, whose results it must give.
+
+    TensorFlow's own results are no guide: it differentiates BlockLSTMV2 with two gates swapped.
+    """
+
+    class Net(snt.Module):
+        def __init__(self):
+            super().__init__()
+            self.core, self.head = snt.UnrolledLSTM(6), snt.Linear(3)
+
+        def __call__(self, sequences):
+            start = self.core.initial_state(sequences.shape[0])
+            outputs, _ = self.core(tf.transpose(sequences, [1, 0, 2]), start)
+            return self.head(outputs[-1])
+
+    return Net(), *recurrent(tf, snt)[1:]
+
+
 def training(build):
     def program(tf, wrap):
         import sonnet

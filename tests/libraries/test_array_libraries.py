@@ -10,4 +10,4 @@ from tests.commands import output_of
 def test_library_gives_what_it_gives_on_numpy(program):
     result = json.loads(output_of("python", Path(__file__).with_name(program)))
     assert result["faults"] == {}
-    assert result["runs"] > 50
+    assert result["runs"] > 50 and result["functions"] > 10

@@ -14,6 +14,10 @@ for name in sonnet_programs.PROGRAMS:
         compare(tf, sonnet_programs, name, traced)
     print(name)
 
+sonnet_programs.PROGRAMS["recurrent"] = sonnet_programs.training(sonnet_programs.unrolled)
+for traced in (False, True):
+    compare(tf, sonnet_programs, "recurrent", traced)
+
 import sonnet
 
 

@@ -1,12 +1,11 @@
 """Every function of EagerPy, on tensors and on NumPy's arrays."""
 
-import inspect
 import operator
 
 import eagerpy as ep
 import numpy as np
 import tensorflow as tf
-from comparing import numbers, report
+from comparing import functions_of, numbers, report
 
 X, Y, LABELS = numbers(3, 4), numbers(4, 3).T, np.int64([2, 0, 3])
 
@@ -93,14 +92,30 @@ CASES = {
     "indexing by tensors": lambda x, y, i: [x.T[i], x[x > y], x[range(2)]],
     "iterating": lambda x, y, i: [*x, len(x), x.ndim, *x.shape],
     "casting": lambda x, y, i: [i.float32(), x.float64(), i.bool(), x.astype(i.dtype)],
+    "wrapping": lambda x, y, i: [
+        ep.astensor_(x.raw)[1](-x),
+        ep.astensors_(x.raw, y.raw)[1](x - y),
+        ep.istensor(x),
+        ep.utils.get_dummy("numpy" if isinstance(x, ep.NumPyTensor) else "tensorflow").ndim,
+    ],
+    "operators": lambda x, y, i: [abs(-x), x @ y.T, x.norms.l2()],
     "value_and_grad": with_gradient(ep.value_and_grad),
     "value_and_grad_fn": with_gradient(lambda f, x: ep.value_and_grad_fn(x, f)(x)),
     "value_aux_and_grad": with_gradient(
         lambda f, x: ep.value_aux_and_grad(lambda x: (f(x), x), x)[::2]
     ),
 }
+# These ask for a size in Python, and fail on TensorFlow too if it is open.
+NEEDING_SIZES = [
+    "ones zeros full full_like",
+    "onehot_like",
+    "index_update",
+    "indexing",
+    "iterating",
+]
 READING = {
-    "reading": lambda x, y, i: [x.numpy(), x.sum().item(), bool(x[0, 0] > 0), f"{i[0]}" == "2"]
+    "repr": lambda x, y, i: "Tensor(" in repr(x),
+    "reading": lambda x, y, i: [x.numpy(), x.sum().item(), bool(x[0, 0] > 0), f"{i[0]}" == "2"],
 }
 
 
@@ -115,11 +130,15 @@ def on_raw(case):
     return function
 
 
-functions = {name for name, f in vars(ep.framework).items() if inspect.isfunction(f)}
-untried = functions - {"cast", "overload"} - set(" ".join(CASES).split())
-assert not untried, untried
+def modes_of(name):
+    return ("eager", "traced") if name in NEEDING_SIZES else ("eager", "traced", "open")
+
+
 report(
-    (name, on_raw(case), [X, Y, LABELS], modes)
-    for cases, modes in ((CASES, ("eager", "traced")), (READING, ("eager",)))
-    for name, case in cases.items()
+    [
+        *((name, on_raw(case), [X, Y, LABELS], modes_of(name)) for name, case in CASES.items()),
+        *((name, on_raw(case), [X, Y, LABELS], ["eager"]) for name, case in READING.items()),
+    ],
+    functions_of(ep, ep.norms, ep.utils, ep.TensorFlowTensor),
+    reading=["numpy", "item", "__bool__", "__format__", "__repr__"],
 )

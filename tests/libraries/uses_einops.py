@@ -3,7 +3,7 @@
 import einops
 import numpy as np
 import opt_einsum
-from comparing import numbers, report
+from comparing import functions_of, numbers, report
 
 X, A, B, C = numbers(2, 4, 6), numbers(2, 3), numbers(3, 4), numbers(4, 5)
 ALL, EAGER = ("eager", "traced", "open"), ("eager",)
@@ -27,6 +27,11 @@ def through_backend(a, b, c):
     return plain(A, B, C, backend=backend), fixed(A, backend=backend)
 
 
+def by_symbols(a, b):
+    i, j, k = map(opt_einsum.get_symbol, (0, 60, 200))
+    return opt_einsum.contract(f"{i}{j},{j}{k}->{k}{i}", a, b)
+
+
 def rearranging(pattern, **sizes):
     return pattern, lambda x: einops.rearrange(x, pattern, **sizes), [X], ALL
 
@@ -40,7 +45,7 @@ def reducing(kind, x):
 
 
 def contracting(formula, *arrays, **options):
-    # opt_einsum plans by the sizes, so it needs them.
+    # opt_einsum plans by the sizes, so it needs them, on TensorFlow too.
     return formula, lambda *x: opt_einsum.contract(formula, *x, **options), arrays, ALL[:2]
 
 
@@ -54,7 +59,7 @@ report(
         *(reducing(kind, X > 0.2) for kind in ("any", "all")),
         ("list", lambda x: einops.rearrange([x, -x], "n a b c -> a (n b) c"), [X], ALL),
         ("einsum", lambda a, b: einops.einsum(a, b, "row k, k col -> col row"), [A, B], ALL),
-        # `unpack` takes `int` of a comparison of sizes, so it needs them.
+        # `unpack` takes `int` of a comparison of sizes, so it needs them, on TensorFlow too.
         ("pack", repack, [X, A], ALL[:2]),
         ("parse_shape", lambda x: einops.parse_shape(x, "a _ c"), [X], ALL),
         ("asnumpy", einops.asnumpy, [X], EAGER),
@@ -67,11 +72,19 @@ report(
         ("path", lambda a, b: opt_einsum.contract_path("ab,bc", a, b)[0], [A, B], ALL[:2]),
         (
             "expression",
-            opt_einsum.contract_expression("ab,bc", (2, 3), (3, 4)).__call__,
+            lambda a, b: opt_einsum.contract_expression("ab,bc", a.shape, b.shape)(a, b),
             [A, B],
-            EAGER,
+            ALL[:2],
         ),
         ("shared", shared, [A, B, C], ALL[:2]),
         ("backend", through_backend, [A, B, C], EAGER),
-    ]
+        ("symbols", by_symbols, [A, B], ALL[:2]),
+        *(
+            contracting("ab,bc,cd->da", A, B, C, optimize=optimizer())
+            for optimizer in (opt_einsum.RandomGreedy, opt_einsum.DynamicProgramming)
+        ),
+        contracting("ab,bc,cd->ad", A, B, C, optimize="branch-all"),
+    ],
+    functions_of(einops, opt_einsum),
+    reading=["asnumpy"],
 )

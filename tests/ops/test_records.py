@@ -312,6 +312,8 @@ def lacks_gradient(node):
     return (
         node.definition.differentiable
         and node.definition.gradient_rule is None
+        # These refuse a second gradient, as in TensorFlow.
+        and node.type not in ("BlockLSTMGrad", "BlockLSTMGradV2")
         and any(tensor.dtype.is_floating for tensor in node.inputs)
         and any(tensor.dtype.is_floating for tensor in node.outputs)
     )

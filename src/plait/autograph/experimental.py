@@ -1,5 +1,5 @@
 """Ways to steer the conversion of Python control flow."""
 
-from plait._src.frontend.autograph.api import do_not_convert, set_loop_options
+from plait._src.frontend.autograph.api import Feature, do_not_convert, set_loop_options
 
-__all__ = ["do_not_convert", "set_loop_options"]
+__all__ = ["Feature", "do_not_convert", "set_loop_options"]

@@ -1,4 +1,4 @@
-"""Seeded random programs give one answer as written, converted, and traced."""
+"""Seeded random programs give one answer as written, converted, on eager tensors and traced."""
 
 import argparse
 import importlib.util
@@ -20,7 +20,37 @@ def clipped(x, limit):
         return limit
     return x
 
-def program(a, b, rows):
+def ordered(x, y=3, *, flip=False):
+    if (x > y) != flip:
+        return y, x
+    return x, y
+
+def checked(x):
+    if x == 6:
+        raise KeyError("planted")
+    return x
+
+class Meter:
+    def __init__(self):
+        self.count, self.level = tf.Variable(0), tf.Variable(0.0)
+
+    def add(self, x):
+        if x % 2:
+            self.count.assign((self.count * 3 + x) % 1009)
+        return x
+
+    def __call__(self, x):
+        while x > 2:
+            x -= 2
+        return self.add(x)
+
+    @staticmethod
+    def parity(x):
+        return 1 if x % 2 else 0
+
+meter = Meter()
+
+def program(a, b, rows, real):
     c = 1
     items = [a]
     box, table = types.SimpleNamespace(value=0), {'key': a}
@@ -37,7 +67,27 @@ class Writer:
         if depth > 1 or pick < 0.4:
             return self.random.choice([*names, str(self.random.randint(0, 4))])
         left, right = self.value(names, depth + 1), self.value(names, depth + 1)
-        if pick < 0.55:
+        if pick < 0.5:
+            return self.random.choice(
+                [
+                    f"meter.add({left})",
+                    f"meter({left})",
+                    f"Meter.parity({left})",
+                    "meter.count % 7",
+                    f"checked({left})",
+                    f"ordered({left}, y={right})[1]",
+                    f"ordered(*[{left}], **dict(flip=True))[0]",
+                    f"abs({left} - {right})",
+                    f"int({self.real(names, depth + 1)})",
+                    f"divmod({left}, 3)[{self.random.randint(0, 1)}]",
+                    f"max([{left}, {right}, 2])",
+                    f"sum(map(clipped, ({left}, 5), (3, {right}))) % 7",
+                    f"int({self.random.choice(['any', 'all'])}([{left} > 2, {right} < 4]))",
+                    f"({left} {self.random.choice(['and', 'or'])} {right})",
+                    "len(rows)",
+                ]
+            )
+        if pick < 0.58:
             return f"({left} if {self.condition(names, depth + 1)} else {right})"
         if pick < 0.75 and self.random.random() < 0.5:
             return self.random.choice(
@@ -54,8 +104,24 @@ class Writer:
             return f"{self.random.choice(['min', 'max'])}({left}, {right})"
         return f"({left} {self.random.choice('+-*')} {right}) % 7"
 
+    def real(self, names, depth=0):
+        """A multiple of a quarter below 7, so that float32 and Python agree exactly."""
+        whole = f"float({self.value(names, depth + 1)})"
+        return self.random.choice(
+            [
+                "real",
+                "meter.level + 0.0",
+                f"(real + {whole} / 4) % 7",
+                f"abs(real - {whole})",
+                f"min(real, {whole})",
+                f"(real if real > {whole} else 1.5)",
+            ]
+        )
+
     def condition(self, names, depth=0):
         pick = self.random.random()
+        if pick < 0.1:
+            return f"{self.real(names, depth + 1)} < {self.random.randint(1, 9) / 2}"
         left, right = self.value(names, depth + 1), self.value(names, depth + 1)
         if depth > 1 or pick < 0.55:
             return f"{left} {self.random.choice(['<', '>=', '==', '!='])} {right}"
@@ -76,15 +142,34 @@ class Writer:
             lines += self.statement(names, depth, in_loop)
         if depth and self.random.random() < 0.3:
             jumps = ["break", "continue"] if in_loop else []
-            lines.append(self.random.choice([*jumps, f"return {self.value(names)}, a, b"]))
+            jumps += [f"return {self.value(names)}, a, b, real"] * 2
+            lines.append(self.random.choice([*jumps, "raise ValueError('planted')"]))
         return ["    " + line for line in lines]
+
+    def simple_statement(self, names):
+        value, name = self.value(names), self.fresh()
+        forms = [
+            *[[f"items.append({value})"]] * 4,
+            [f"a, b = b, {value}"],
+            [f"a, *_, (b, c) = {value}, 0, 1, ordered(a, c)"],
+            [f"assert {value} != 5, 'planted'"],
+            [f"real = {self.real(names)}"],
+            [f"meter.level.assign({self.real(names)})"],
+            [f"meter.count.assign_add({value})"],
+            [
+                f"def {name}(x):",
+                f"    if x > {value}:",
+                "        return x - 1",
+                "    return meter(x)",
+                f"c = {name}(b)",
+            ],
+        ]
+        return self.random.choice(forms)
 
     def statement(self, names, depth, in_loop):
         pick = self.random.random()
-        if pick < 0.15:
-            value = self.value(names)
-            forms = [f"items.append({value})", f"a, b = b, {value}", f"assert {value} >= 0"]
-            return self.random.choices(forms, [4, 1, 1])
+        if pick < 0.25:
+            return self.simple_statement(names)
         if depth > 2 or pick < 0.45:
             target, value = self.random.choice([*NAMES, self.fresh()]), self.value(names)
             names.append(target)
@@ -103,7 +188,14 @@ class Writer:
                 source = self.random.choice(
                     ["rows", "range(a % 3)", "range(2)", "(4, 1)", "items[:2]"]
                 )
-                lines = [f"for {name} in {source}:"]
+                header = self.random.choice(
+                    [
+                        *[f"{name} in {source}"] * 3,
+                        f"_, {name} in enumerate({source})",
+                        f"{name}, _ in zip({source}, rows)",
+                    ]
+                )
+                lines = [f"for {header}:"]
             lines += self.block([*names, name], depth + 1, True)
         if self.random.random() < 0.4:
             lines += ["else:", *self.block(names, depth + 1, in_loop)]
@@ -111,8 +203,27 @@ class Writer:
 
     def program(self):
         lines = self.block(NAMES, 0, False) + self.block(NAMES, 0, False)
-        ending = "\n    return c + 7 * box.value + 49 * table['key'] + sum(items), a, b\n"
+        ending = "\n    return c + 7 * box.value + 49 * table['key'] + sum(items), a, b, real\n"
         return PRELUDE + "\n".join(lines) + ending
+
+
+FAILURES = (AssertionError, KeyError, ValueError)
+
+
+def is_planted(error):
+    return "planted" in str(error).split("generated.py")[0]
+
+
+def outcome(function, arguments, meter, failures):
+    """The results, or `None` after a failure, and what the run left in the variables."""
+    meter.count.assign(0), meter.level.assign(0.0)
+    try:
+        results = tuple(map(float, function(*arguments)))
+    except failures as error:
+        if not is_planted(error):
+            raise
+        results = None
+    return results, int(meter.count), float(meter.level)
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PLAIT_TEST_PROGRAMS", 25))))
@@ -124,15 +235,28 @@ def test_program(seed, tmp_path):
     specification.loader.exec_module(module)
     scalar = tf.TensorSpec([], tf.int32)
     vector = tf.TensorSpec([None if seed % 2 else 2], tf.int32)
-    traced = tf.function(module.program, input_signature=[scalar, scalar, vector])
+    program, meter = module.program, module.meter
+    try:
+        traced = tf.function(program).get_concrete_function(
+            scalar, scalar, vector, tf.TensorSpec([])
+        )
+    except FAILURES as error:
+        if not is_planted(error):
+            raise
+        traced = None  # A failure that no tensor decides, so every run must meet one.
     numbers = random.Random(seed)
     for _ in range(6):
-        a, b = numbers.randint(0, 6), numbers.randint(0, 6)
+        a, b, real = numbers.randint(0, 6), numbers.randint(0, 6), numbers.randint(0, 24) / 4
         rows = [numbers.randint(0, 6) for _ in range(numbers.randint(0, 3) if seed % 2 else 2)]
-        expected = module.program(a, b, rows)
-        assert convert(module.program)(a, b, rows) == expected, text
-        results = traced(tf.constant(a), tf.constant(b), tf.constant(rows, tf.int32))
-        assert tuple(map(int, results)) == expected, text
+        plain = a, b, rows, real
+        tensors = tf.constant(a), tf.constant(b), tf.constant(rows, tf.int32), tf.constant(real)
+        expected = outcome(program, plain, meter, FAILURES)
+        assert outcome(convert(program), plain, meter, FAILURES) == expected, text
+        assert outcome(program, tensors, meter, FAILURES) == expected, text
+        if traced is None:
+            assert expected[0] is None, text
+        else:
+            assert outcome(traced, tensors, meter, tf.errors.InvalidArgumentError) == expected, text
 
 
 if __name__ == "__main__":

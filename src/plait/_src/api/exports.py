@@ -13,6 +13,8 @@ import sys
 _VERSION_1 = "plait.compat.v1"
 _TRACEBACKS = "plait._src.core.tracebacks"
 _UNSUPPORTED = "plait._src.api.unsupported"
+watchers: list = []  # type: ignore[type-arg]
+"""Functions that see each value when it is first served."""
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
 
 
@@ -37,6 +39,8 @@ def export(namespace: dict[str, object]) -> None:
         value = _load(*sources[name])
         if callable(value) and not sources[name][0].startswith("plait._src.cli"):
             value = importlib.import_module(_TRACEBACKS).published(value, module_name, name)
+        for watcher in watchers:
+            watcher(value)
         # The version strings change when `plait.install` chooses a version.
         if not isinstance(value, str):
             namespace[name] = value

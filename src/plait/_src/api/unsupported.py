@@ -111,7 +111,7 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.tpu": _TPU,
     },
     "GPU ops": {
-        "raw_ops": "CudnnRNN CudnnRNNV2 CudnnRNNV3 NcclAllReduce NcclBroadcast NcclReduce",
+        "raw_ops": "CudnnRNNV2 CudnnRNNV3 NcclAllReduce NcclBroadcast NcclReduce",
         "v1.contrib.cudnn_rnn": "CudnnCompatibleGRUCell CudnnCompatibleLSTMCell CudnnGRU CudnnLSTM",
         "v1.contrib.nccl": "all_sum broadcast",
     },

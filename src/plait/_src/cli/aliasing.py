@@ -19,6 +19,16 @@ _STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "star
 
 # Libraries recognise these classes by their module's name.
 _RECOGNISED = {"Tensor": "python.framework.ops", "Variable": "python.ops.variables"}
+_RECOGNISED_DATA = {"Dataset": "dataset_ops", "Iterator": "iterator_ops"}
+
+
+def _recognise_data(value: object) -> None:
+    """Rename the classes of `tf.data` once it is used: most programs never load it."""
+    if str(getattr(value, "__module__", "")).startswith("plait._src.api.data."):
+        exports.watchers[:] = [x for x in exports.watchers if x is not _recognise_data]
+        for name, place in _RECOGNISED_DATA.items():
+            module = importlib.import_module(f"tensorflow.python.data.ops.{place}")
+            getattr(module, name).__module__ = f"tensorflow.python.data.ops.{place}"
 
 
 class _Aliases:
@@ -67,6 +77,8 @@ class _Aliases:
         if module.__name__ == "tensorflow":
             for name, place in _RECOGNISED.items():
                 getattr(sys.modules["plait"], name).__module__ = f"tensorflow.{place}"
+            exports.watchers.append(_recognise_data)
+            _recognise_data(vars(sys.modules.get("plait.data", sys)).get("Dataset"))
 
 
 _aliases = _Aliases()

@@ -34,6 +34,11 @@ class OpError(Exception):
         if error_code is not None:
             self.error_code = error_code
 
+    @property
+    def experimental_payloads(self) -> dict[Any, Any]:
+        """Further data about the error, which no op of plait's attaches."""
+        return {}
+
     def __str__(self) -> str:
         return self.message
 

@@ -43,6 +43,9 @@ class IndexedSlices(Operators):
     def device(self) -> str:
         return self.values.device
 
+    def consumers(self) -> list[Any]:
+        return self.values.consumers()
+
     def _compares_by_identity(self) -> bool:
         return True
 
@@ -55,7 +58,7 @@ class IndexedSlices(Operators):
         add_up = seams.apply_named("UnsortedSegmentSum")
         return add_up(self.values, self.indices, self.dense_shape[0], name=name)
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return (
             f"IndexedSlices(indices={self.indices}, values={self.values}, "
             f"dense_shape={self.dense_shape})"

@@ -177,6 +177,16 @@ class Tensor(Operators):
             raise ValueError("A tensor cannot become a writable array without a copy.")
         return np.array(self._value, dtype)
 
+    def __buffer__(self, flags: int) -> memoryview:
+        """What `memoryview` asks for, from Python 3.12 on. NumPy falls back on `__array__`."""
+        if (
+            self._value is None
+            or self._value.dtype.kind not in "biufc"
+            or self.dtype.name == "bfloat16"
+        ):
+            raise BufferError("Only an eager tensor of NumPy's own numbers has a buffer.")
+        return self.__array__().data
+
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         # Most readers ignore DLPack's read-only flag, so sharing would let them change a tensor.
         if copy is False:

@@ -168,6 +168,15 @@ class TensorShape:
             return TensorShape(None)
         return TensorShape([a if a == b else None for a, b in zip(left, right, strict=True)])
 
+    def most_specific_common_supertype(self, others: Any) -> TensorShape | None:
+        """The tightest shape that covers this one and `others`, if those are all shapes."""
+        result = self
+        for other in others:
+            if not isinstance(other, TensorShape):
+                return None
+            result = result.most_specific_compatible_shape(other)
+        return result
+
     def concatenate(self, other: Any) -> TensorShape:
         left, right = self._sizes, TensorShape(other)._sizes
         return TensorShape(None if left is None or right is None else left + right)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gc
 import re
@@ -125,6 +126,18 @@ class Trace:
         return self._packed(list(map(Tensor, results, self.dtypes)))
 
     def call(self, tensors: list[Tensor]) -> Any:
+        locks = self.graph.locks
+        if not locks:
+            return self._call(tensors)
+        for graph in enclosing_traces():
+            graph.locks |= locks
+        with contextlib.ExitStack() as held:
+            # One order for all, so that no two calls wait for each other.
+            for lock in sorted(locks, key=id):
+                held.enter_context(lock)
+            return self._call(tensors)
+
+    def _call(self, tensors: list[Tensor]) -> Any:
         graph = scopes.graph_of(tensors)
         if graph is None and not state.tapes:
             return self.run([tensor._concrete("passed to a function") for tensor in tensors])
@@ -296,6 +309,11 @@ class ConcreteFunction:
     def is_settled(self) -> bool:
         """Whether every call from now on runs `trace`."""
         return self._creating is None
+
+    @property
+    def allows_shortcut(self) -> bool:
+        """Whether an eager call need do nothing but `trace.run`."""
+        return self.is_settled and not self.trace.graph.locks
 
     def call_flat(self, tensors: list[Tensor]) -> Any:
         creating = self._creating

@@ -20,6 +20,7 @@ from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import FunctionGraph, bodies_of, current_graph
 from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import autograph, lifting, nest
 from plait._src.frontend.gradients import is_variable, source_tensor
@@ -48,6 +49,17 @@ class _VariableWatcher(GradientTape):
 
     def record(self, *_: Any) -> None:  # type: ignore[override]
         pass
+
+
+def no_gradient(op_type: str) -> None:
+    """Declare that an op which has no gradient stops gradients, rather than being an error."""
+    if not isinstance(op_type, str):
+        raise TypeError(f"`op_type` must be a string, not {op_type!r}.")
+    op = OPS.get(op_type)
+    if op is not None:
+        if op.gradient_rule is not None or not op.differentiable:
+            raise KeyError(f"The gradient of {op_type} is registered already.")
+        op.differentiable = False
 
 
 def _staged(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -36,6 +36,7 @@ def run_functions_eagerly(run_eagerly: bool) -> None:
 
 
 def functions_run_eagerly() -> bool:
+    """What `run_functions_eagerly` set."""
     return _run_eagerly
 
 
@@ -99,7 +100,7 @@ class _ObservedFunction(ConcreteFunction):
     """A trace that tells the observer of each run."""
 
     @property
-    def is_settled(self) -> bool:
+    def allows_shortcut(self) -> bool:
         return False  # A shortcut would run it unseen.
 
     def call_flat(self, tensors: list[Tensor]) -> Any:
@@ -155,7 +156,7 @@ class Function:
                 call = functools.partial(self._results_and_inputs, args, kwargs)
                 return observers.comparing(self.python_function, args, kwargs, call)
             concrete, arguments = self._find(args, kwargs, is_call=True)
-            if shortcut is not None and concrete.is_settled and _is_plain(arguments, args):
+            if shortcut is not None and concrete.allows_shortcut and _is_plain(arguments, args):
                 if len(self._shortcuts) >= _MOST_SHORTCUTS:
                     self._shortcuts.clear()
                 self._shortcuts[shortcut] = concrete.trace.run

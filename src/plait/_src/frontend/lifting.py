@@ -32,6 +32,8 @@ class TracedGraph(FunctionGraph):
         self.deferred: list[Any] = []
         """New variables that have no value until this graph runs."""
         self.local_variables: list[Any] = []
+        self.locks: set[Any] = set()
+        """Those of the critical sections that it enters."""
         self.structured_input_signature: Any = None
         self.structured_outputs: Any = None
 

@@ -33,7 +33,10 @@ from plait._src.ops.lists import (
     TensorListStack,
 )
 from plait._src.ops.plumbing import Identity
+from plait._src.ops.reductions import All, Sum
+from plait._src.ops.scans import Cumsum
 from plait._src.ops.shaping import Reshape, Shape
+from plait._src.ops.text import Assert
 
 __all__ = ["TensorArray"]
 
@@ -280,6 +283,26 @@ class TensorArray:
             )
         shape = self._shape_with(value.shape[1:], value)
         return self._filled(Shape(value)[0], lambda i: (indices[i], value[i]), shape)
+
+    def split(self, value: Any, lengths: Any, name: str | None = None) -> TensorArray:
+        """The array whose elements are runs of the rows of `value`, with these lengths."""
+        value, lengths = self._converted(value), _int32(lengths)
+        lengths.shape.assert_has_rank(1)
+        count = Shape(lengths)[0]
+        fits = All(lengths >= 0, 0) & (Sum(lengths, 0) == Shape(value)[0])
+        fits &= (count == self.size()) | self._dynamic_size
+        message = "The lengths must add up to the rows of `value`, and be one for each element."
+        if self._is_eager() and not fits:
+            raise ValueError(located(message, user_location()))
+        Assert(fits, [message, lengths])
+        ends = Cumsum(lengths, 0)
+        uneven = self._rebuilt([self._flow])
+        uneven._infer_shape = False
+        shape = self._element_shape
+        filled = uneven._filled(count, lambda i: (i, value[ends[i] - lengths[i] : ends[i]]), shape)
+        result = self._changed(filled.flow, shape)
+        result._infer_shape = False
+        return result
 
     def concat(self, name: str | None = None) -> Tensor:
         """The elements joined along their first axis, in which alone they may differ."""

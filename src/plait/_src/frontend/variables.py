@@ -31,6 +31,7 @@ from plait._src.frontend.variable_creation import (
 from plait._src.frontend.variable_creators import DirectVariableType, VariableType
 from plait._src.frontend.variable_scatters import Scatters
 from plait._src.ops import variable_rows
+from plait._src.ops.callbacks import PyFunc
 from plait._src.ops.plumbing import Identity, Placeholder
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
@@ -279,6 +280,20 @@ class Variable(Operators, Scatters, metaclass=VariableType):
     ) -> Any:
         """Subtract `delta`, which has the shape of the present value."""
         return self._updated(self._combine(AssignSubVariableOp, delta, name), read_value)
+
+    def count_up_to(self, limit: int) -> Tensor:
+        """Add one to an integer scalar, and give its old value. At `limit`, raise instead."""
+        if self.dtype.base_dtype not in dtypes.INDICES or self.shape.rank:
+            raise ValueError(f"count_up_to needs an int32 or int64 scalar, not {self!r}.")
+
+        def below_limit(count: Array) -> Array:
+            if count >= limit:
+                raise errors.OutOfRangeError(None, None, f"Reached the limit of {limit}.")
+            return count
+
+        (before,) = PyFunc([self.read_value()], token=below_limit, Tout=[self.dtype.base_dtype])
+        before.set_shape(())
+        return self.assign(before + 1) - 1
 
     def _combine(self, op: Op, delta: Any, name: str | None) -> Node | None:
         delta = self._operand(delta)

@@ -5,9 +5,10 @@ rewrite it into calls of `runtime`. Those behave as Python does until a conditio
 tensor; then `branches` and `loops` trace the blocks into `If` and `While`.
 """
 
-from plait._src.frontend.autograph import conversion, runtime
+from plait._src.frontend.autograph import conversion, higher_order, runtime
 from plait._src.frontend.autograph.conversion import convert
 
 __all__ = ["convert"]
 
 conversion.runtime_cell.cell_contents = runtime
+higher_order.install()

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 from plait._src.control.bodies import Body, inside, keeps_effects
 from plait._src.control.conditionals import make_if
-from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.frontend.autograph import runs, values
+from plait._src.frontend.autograph.failures import fails_when_run, raised_in, raising
 from plait._src.frontend.autograph.jumps import NEVER, NEXT, Jump, make_jump
 from plait._src.frontend.autograph.places import Contents, Place, Scope, places_of
 from plait._src.frontend.autograph.sites import Exit
@@ -25,7 +25,6 @@ from plait._src.frontend.autograph.truths import known, truth
 from plait._src.frontend.autograph.values import UNDEFINED, UNUSED, Mismatch
 from plait._src.frontend.tape import watch_accessed
 from plait._src.ops.comparison import Equal
-from plait._src.ops.text import Assert
 
 Block = Callable[[], Jump | None]
 Builder = Callable[[Sequence[Tensor]], Any]
@@ -33,20 +32,6 @@ Builder = Callable[[Sequence[Tensor]], Any]
 
 _BY_CONDITION = ("where a tensor condition holds", "where it does not")
 _BY_JUMP = ("if this line is reached", "after an earlier break, continue or return")
-
-
-class Branch(Body):
-    raised: BaseException | None = None
-    """The last exception that a `raise` statement raised while this was the current graph."""
-
-
-def raising(error: Any) -> Any:
-    graph = current_graph()
-    if isinstance(graph, Branch):
-        if isinstance(error, type) and issubclass(error, Exception):
-            error = error()
-        graph.raised = error if isinstance(error, Exception) else None
-    return error
 
 
 @contextlib.contextmanager
@@ -60,7 +45,7 @@ def staging() -> Iterator[None]:
 
 
 class _Side(NamedTuple):
-    graph: Branch
+    graph: Body
     jump: Jump
     values: list[Any]
     copies: list[Any]
@@ -70,7 +55,7 @@ class _Side(NamedTuple):
 class _Merger:
     """Collects the pairs of tensors that the two branches will give."""
 
-    def __init__(self, graphs: Sequence[Branch]) -> None:
+    def __init__(self, graphs: Sequence[Body]) -> None:
         self.graphs = graphs
         self.results: tuple[list[Tensor], list[Tensor]] = [], []
 
@@ -130,16 +115,15 @@ def _copied(value: Any) -> Any:
 
 def _trace(name: str, block: Block, places: list[Place], guarded: bool) -> _Side:
     before = [place.get() for place in places]
-    graph = Branch(name)
+    graph = Body(name)
     graph.scopes.name = graph.outer.get_name_scope() if graph.outer else ""
     with inside(graph):
         try:
             jump = block() or NEXT
         except Exception as error:
             # A handler could catch it in Python, but not once it is an op.
-            if error is not graph.raised or guarded:
+            if guarded or not fails_when_run(error):
                 raise
-            _fail_when_run(error)
             jump = NEVER
     after = [place.get() for place in places]
     copies = after
@@ -156,15 +140,6 @@ def _trace(name: str, block: Block, places: list[Place], guarded: bool) -> _Side
 
 
 _LOG = object()
-
-
-def _fail_when_run(error: Exception) -> None:
-    node = Assert(False, [f"{type(error).__name__}: {error}"])
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    if trace and node.location:
-        node.location = node.location._make((trace.tb_frame.f_code.co_filename, trace.tb_lineno))
 
 
 def _merge_place(merger: _Merger, place: Place, index: int, sides: Sequence[_Side]) -> Builder:
@@ -216,7 +191,7 @@ def stage_if(
                 watch_accessed(variable)
         outputs = make_if(predicate, sides[0].graph, sides[1].graph, "cond")
     if not ways:
-        raise raising(sides[0].graph.raised)
+        raise raising(raised_in(sides[0].graph))
     for place, build in builders:
         place.set(build(outputs))
     return make_jump(ways, code(outputs), value(outputs))

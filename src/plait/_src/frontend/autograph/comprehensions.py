@@ -25,7 +25,7 @@ _APPENDING = Site(
 )
 
 
-def _is_open(iterable: Any) -> bool:
+def is_open(iterable: Any) -> bool:
     if is_stream(iterable):
         return True
     rows = rows_of(iterable)
@@ -40,7 +40,7 @@ def list_of(iterable: Any, element: Clause, test: Clause | None) -> list[Any]:
         keeps = True if test is None else test(item)[0]
         branch(keeps, lambda: items.extend(element(item)), lambda: None, scope)()
 
-    if _is_open(iterable):
+    if is_open(iterable):
         run_for(iterable, body, scope, False, None)
     else:
         for item in iterable:
@@ -49,6 +49,6 @@ def list_of(iterable: Any, element: Clause, test: Clause | None) -> list[Any]:
 
 
 def generator_of(iterable: Any, element: Clause, test: Clause | None) -> Any:
-    if _is_open(iterable):
+    if is_open(iterable):
         return list_of(iterable, element, test)
     return (element(x)[0] for x in iterable if test is None or python_only(test(x)[0], "filter"))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import functools
 import inspect
 import os
+import sys
 import weakref
 from collections.abc import Callable
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -16,7 +18,7 @@ from plait._src.core.locations import PACKAGE_FOLDER
 from plait._src.frontend.autograph.builtins import STAND_INS
 from plait._src.frontend.autograph.grown_lists import taking_grown_lists
 from plait._src.frontend.autograph.sites import Site
-from plait._src.frontend.autograph.source import compile_like, find_definition
+from plait._src.frontend.autograph.source import Definition, compile_like, find_definition
 from plait._src.frontend.autograph.statements import FunctionRewriter
 from plait._src.frontend.autograph.syntax import RUNTIME, SITES, Unconvertible
 
@@ -27,6 +29,8 @@ _LIBRARIES = frozenset(
 )
 """Packages that never branch on a tensor, and would only cost time to convert."""
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+verbosity, reports_to_stdout = 0, False
 
 runtime_cell = CellType()
 """Holds the module `runtime`, which imports this one."""
@@ -106,6 +110,16 @@ def _through_wrapper(wrapper: Any) -> Callable[..., Any]:
     return _copy(wrapper, wrapper.__code__, tuple(map(replaced, wrapper.__closure__ or ())))
 
 
+def rewritten(code: CodeType, module_globals: dict[str, Any], sites: list[Site]) -> Definition:
+    definition = find_definition(code, module_globals)
+    node = FunctionRewriter(definition.node, definition.class_name, sites).function()
+    return definition._replace(node=node)
+
+
+def source_of(node: ast.AST) -> str:
+    return ast.unparse(ast.fix_missing_locations(node)) + "\n"
+
+
 def _convert_code(code: CodeType, module_globals: dict[str, Any]) -> _Converted | str | None:
     file = code.co_filename
     if (
@@ -118,13 +132,16 @@ def _convert_code(code: CodeType, module_globals: dict[str, Any]) -> _Converted 
         return None
     sites: list[Site] = []
     try:
-        definition = find_definition(code, module_globals)
-        node = FunctionRewriter(definition.node, definition.class_name, sites).function()
-        converted = compile_like(code, definition._replace(node=node))
+        definition = rewritten(code, module_globals, sites)
+        converted = compile_like(code, definition)
     except Unconvertible as reason:
         return str(reason)
     except RecursionError:
         return "it is nested too deeply"
+    if verbosity > 0:
+        listing = f"\n{source_of(definition.node)}" if verbosity > 1 else ""
+        stream = sys.stdout if reports_to_stdout else sys.stderr
+        print(f"Converted {code.co_name}, {file}:{code.co_firstlineno}{listing}", file=stream)
     # Code that never reaches the runtime has nothing in it to convert.
     return _Converted(converted, CellType(sites)) if RUNTIME in converted.co_freevars else None
 

@@ -141,7 +141,9 @@ class ExpressionRewriter:
         clause, *others = node.generators
         inside = [item for part in (node.elt, *clause.ifs) for item in ast.walk(part)]
         # A closure shares one variable with all the items, and `:=` binds outside.
-        if others or any(isinstance(item, (ast.Lambda, ast.NamedExpr)) for item in inside):
+        called = [item.func for item in inside if isinstance(item, ast.Call)]
+        escapes = any(isinstance(item, ast.Lambda) and item not in called for item in inside)
+        if others or escapes or any(isinstance(item, ast.NamedExpr) for item in inside):
             return self.rewrite_parts(node)
 
         def for_one_item(value: ast.expr) -> ast.expr:

@@ -13,7 +13,7 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.frontend.autograph.builtins import length
 from plait._src.frontend.autograph.conversion import convert
-from plait._src.frontend.autograph.grown_lists import GrownList, using
+from plait._src.frontend.autograph.grown_lists import GrownList, item_at, using
 from plait._src.frontend.autograph.runs import holds_run, plain
 from plait._src.frontend.autograph.truths import asserting, truth
 from plait._src.ops.arithmetic import Minimum
@@ -87,18 +87,32 @@ def _enumerate(iterable: Any, start: Any = 0) -> Any:
     return Rows(rows.count, lambda index: (index + start, rows.item(index)))
 
 
+def _rows_of_sequence(value: Any) -> Rows | None:
+    if type(value) is range:
+        return Rows(len(value), lambda index: index * value.step + value.start)
+    if type(plain(value)) in (list, tuple):
+        items = list(value)
+        return Rows(len(items), functools.partial(item_at, items))
+    return None
+
+
 def _zip(*iterables: Any, strict: bool = False) -> Any:
     if iterables and not strict and all(map(is_stream, iterables)):
         datasets = tuple(iterable._as_dataset() for iterable in iterables)
         return datasets[0].zip(datasets)
     found = [rows for rows in map(rows_of, iterables) if rows]
+    if any(type(rows.count) is not int for rows in found):
+        # There is no unrolling this, so Python's sequences have to be indexed by a tensor.
+        found = [rows for x in iterables if (rows := rows_of(x) or _rows_of_sequence(x))]
     if not found or len(found) < len(iterables):
         return zip(*map(using, iterables), strict=strict)
     message = "zip() was given tensors of different lengths"
     for rows in found[1:] if strict else ():
         if not asserting(truth(rows.count == found[0].count), lambda: message):
             raise ValueError(located(message, user_location()))
-    count = functools.reduce(shorter, [rows.count for rows in found])
+    counts = [rows.count for rows in found]
+    is_empty = any(type(count) is int and count == 0 for count in counts)
+    count = 0 if is_empty else functools.reduce(shorter, counts)
     return Rows(count, lambda index: tuple(rows.item(index) for rows in found))
 
 

@@ -17,6 +17,7 @@ from plait._src.core.tensor import Tensor, fact_of
 from plait._src.frontend.autograph import runs, values
 from plait._src.frontend.autograph.branches import Block, resume, staging
 from plait._src.frontend.autograph.carrying import Leaf, Tree
+from plait._src.frontend.autograph.failures import fails_when_run
 from plait._src.frontend.autograph.iteration import Rows, rows_of, shorter, stream_of
 from plait._src.frontend.autograph.jumps import NEXT, Jump, make_jump, redirected
 from plait._src.frontend.autograph.places import (
@@ -61,6 +62,7 @@ class _StagedLoop:
         scope: Scope,
     ) -> None:
         self.condition, self.step, self.entry = condition, step, entry
+        self.guarded = scope[0].guarded
         self.code = Place("The way that the loop ended", entry.code)
         # `while_loop` needs a variable, which an endless loop may otherwise lack.
         self.code.likely_changes = scope[0].jumps or condition() is True
@@ -109,7 +111,12 @@ class _StagedLoop:
         """Trace the body. Returns the places that may be read after it."""
         self._enter(tensors)
         before = {place: place.get() for place in self.trees}
-        jump = self.step() or NEXT
+        try:
+            jump = self.step() or NEXT
+        except Exception as error:
+            if self.guarded or not fails_when_run(error):
+                raise
+            return []
         self.ways |= jump.ways - NEXT.ways
         self.code.set(jump.code)
         self.returned.set(jump.value)

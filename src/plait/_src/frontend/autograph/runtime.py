@@ -10,13 +10,13 @@ from plait._src.frontend.autograph.branches import (
     branch,
     compare,
     or_,
-    raising,
     result,
     resume,
     select,
 )
 from plait._src.frontend.autograph.comprehensions import generator_of, list_of
 from plait._src.frontend.autograph.conversion import convert
+from plait._src.frontend.autograph.failures import raising
 from plait._src.frontend.autograph.grown_lists import item_at, using
 from plait._src.frontend.autograph.iteration import iterator
 from plait._src.frontend.autograph.jumps import BREAK, CONTINUE, end_else, returning

@@ -13,6 +13,7 @@ from plait._src.core.errors import OperatorNotAllowedInGraphError
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.autograph import runs
+from plait._src.frontend.autograph.failures import note_false_assert
 from plait._src.frontend.autograph.values import is_traced
 from plait._src.frontend.control_flow import decided_by_shapes
 from plait._src.ops.comparison import NotEqual
@@ -69,6 +70,8 @@ def python_only(value: Any, reason: str) -> Any:
 def asserting(test: bool | Tensor, message: Callable[[], Any]) -> bool:
     """Whether an `assert` passes for now. One on a traced tensor is checked when the graph runs."""
     if isinstance(test, bool):
+        if not test:
+            note_false_assert()
         return test
     if known(test) is not True:
         text = message()

@@ -1,0 +1,1 @@
+"""TensorFlow's private modules for input pipelines."""

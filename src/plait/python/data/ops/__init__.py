@@ -1,0 +1,1 @@
+"""TensorFlow's private modules for datasets and iterators."""
