@@ -106,3 +106,28 @@ def test_dtypes_know_their_limits_and_kin():
     assert [dtype.limits for dtype in (tf.int8, tf.float32, tf.bool)] == [(0, 127), (0, 1), (0, 1)]
     assert len(tf.dtypes.QUANTIZED_DTYPES) == 10
     assert tf.int8.most_specific_common_supertype([tf.int8, tf.int16]) is None
+
+
+def test_type_assertions_take_sparse_tensors():
+    sparse = tf.SparseTensor([[0]], [1], [2])
+    tf.debugging.assert_integer(sparse)
+    with pytest.raises(TypeError, match="int32"):
+        tf.debugging.assert_type(sparse, tf.float32)
+
+
+def test_settings_for_other_devices_are_remembered_or_refused():
+    experimental = tf.config.experimental
+    for policy, synchronous, expected in [
+        ("warn", False, ("warn", False)),
+        (None, None, ("silent", True)),
+    ]:
+        experimental.set_device_policy(policy)
+        experimental.set_synchronous_execution(synchronous)
+        assert (
+            experimental.get_device_policy(),
+            experimental.get_synchronous_execution(),
+        ) == expected
+    with pytest.raises(ValueError, match="policy"):
+        experimental.set_device_policy("loud")
+    with pytest.raises(ValueError, match="CPU:0"):
+        experimental.get_memory_usage("CPU:0")

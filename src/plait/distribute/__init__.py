@@ -4,6 +4,8 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.data.dataset import Dataset as DistributedDataset
+    from plait._src.api.data.iterators import Iterator as DistributedIterator
     from plait._src.api.distribute import (
         CrossDeviceOps as CrossDeviceOps,
         DistributedValues as DistributedValues,

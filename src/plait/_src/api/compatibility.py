@@ -15,12 +15,14 @@ complex_types = (numbers.Complex, np.number)
 
 
 def as_bytes(bytes_or_text: Any, encoding: str = "utf-8") -> bytes:
+    """Bytes as they are, or text encoded."""
     if isinstance(bytes_or_text, (bytes, bytearray)):
         return bytes(bytes_or_text)
     return as_text(bytes_or_text).encode(encoding)
 
 
 def as_text(bytes_or_text: Any, encoding: str = "utf-8") -> str:
+    """Text as it is, or bytes decoded."""
     if isinstance(bytes_or_text, bytes):
         return bytes_or_text.decode(encoding)
     if not isinstance(bytes_or_text, str):

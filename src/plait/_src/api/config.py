@@ -41,6 +41,8 @@ class _Settings:
     parts: list[LogicalDeviceConfiguration] | None = None
     soft_placement: bool = True
     log_placement: bool = False
+    device_policy: str = "silent"
+    is_synchronous: bool = True
     intra_op_threads: int = 0
     inter_op_threads: int = 0
     tensor_float_32: bool = True
@@ -134,6 +136,42 @@ def set_log_device_placement(enabled: bool) -> None:
     _settings.log_placement = enabled
 
 
+def get_device_policy() -> str:
+    """What `set_device_policy` set."""
+    return _settings.device_policy
+
+
+def set_device_policy(device_policy: str | None) -> None:
+    """Note what to do when a tensor is on another device than its op, which never happens."""
+    if device_policy not in (None, "silent", "silent_for_int32", "warn", "explicit"):
+        raise ValueError(f"{device_policy!r} is not a device policy.")
+    _settings.device_policy = device_policy or "silent"
+
+
+def get_synchronous_execution() -> bool:
+    """What `set_synchronous_execution` set."""
+    return _settings.is_synchronous
+
+
+def set_synchronous_execution(enable: bool | None) -> None:
+    """Note the choice. An op has finished when it returns either way."""
+    _settings.is_synchronous = enable is None or bool(enable)
+
+
+def get_memory_info(device: str) -> dict[str, int]:
+    """An error for the CPU, as in TensorFlow: only accelerators count their memory."""
+    raise ValueError(f"There are no memory statistics for {device!r}.")
+
+
+def get_memory_usage(device: str) -> int:
+    """The bytes in use, from `get_memory_info`."""
+    return get_memory_info(device)["current"]
+
+
+def enable_op_determinism() -> None:
+    """Nothing needs to change: with the same seeds and settings, a run repeats its results."""
+
+
 def get_intra_op_parallelism_threads() -> int:
     """The number of threads that was asked for within an op, or 0."""
     return _settings.intra_op_threads
@@ -175,8 +213,9 @@ def set_jit(enabled: bool | str) -> None:
 
 
 def get_experimental_options() -> dict[str, Any]:
-    """What `set_experimental_options` set."""
-    return dict(_settings.optimizer_options)
+    """What `set_experimental_options` set, and the two options that have defaults."""
+    defaults = {"disable_model_pruning": False, "disable_meta_optimizer": False}
+    return defaults | _settings.optimizer_options
 
 
 def set_experimental_options(options: dict[str, Any]) -> None:

@@ -14,6 +14,7 @@ from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import text
 from plait._src.ops.comparison import Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual
 from plait._src.ops.plumbing import NoOp
@@ -203,16 +204,20 @@ def assert_scalar(tensor: Any, message: Any = None, name: str | None = None) -> 
         raise ValueError(_prefixed(message, f"Expected a scalar, but the shape is {shape}."))
 
 
+def _dtype_of(x: Any) -> dtypes.DType:
+    return (x if isinstance(x, SparseTensor) else convert_to_tensor(x)).dtype
+
+
 def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:
     """Raise `TypeError` unless the tensor has this dtype."""
-    dtype, wanted = convert_to_tensor(tensor).dtype.base_dtype, dtypes.as_dtype(tf_type)
+    dtype, wanted = _dtype_of(tensor).base_dtype, dtypes.as_dtype(tf_type)
     if dtype is not wanted:
         raise TypeError(_prefixed(message, f"Expected {wanted.name}, but got {dtype.name}."))
 
 
 def assert_integer(x: Any, message: Any = None, name: str | None = None) -> None:
     """Raise `TypeError` unless the tensor holds integers."""
-    dtype = convert_to_tensor(x).dtype
+    dtype = _dtype_of(x)
     if not dtype.is_integer:
         raise TypeError(_prefixed(message, f"Expected integers, but got {dtype.name}."))
 

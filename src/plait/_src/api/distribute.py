@@ -74,6 +74,23 @@ class RunOptions(NamedTuple):
     experimental_xla_options: Any = None
 
 
+class CommunicationImplementation(enum.Enum):
+    """How replicas would talk to each other."""
+
+    AUTO = "AUTO"
+    RING = "RING"
+    NCCL = "NCCL"
+
+
+@dataclasses.dataclass
+class CommunicationOptions:
+    """The `options` of a reduction, which change nothing with one replica."""
+
+    bytes_per_pack: int = 0
+    timeout_seconds: float | None = None
+    implementation: CommunicationImplementation = CommunicationImplementation.AUTO
+
+
 class CrossDeviceOps:
     """A way to combine the replicas' values. With one replica, a strategy never needs it."""
 

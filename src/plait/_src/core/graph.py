@@ -433,10 +433,12 @@ def current_graph() -> Graph | None:
 
 
 def get_default_graph() -> Graph:
+    """The graph that new ops join."""
     return state.graph or _global_graph
 
 
 def reset_default_graph() -> None:
+    """Replace the global default graph with an empty one."""
     global _global_graph
     if state.graph is not None:
         raise AssertionError("The default graph cannot be reset inside `with graph.as_default()`.")
@@ -444,6 +446,7 @@ def reset_default_graph() -> None:
 
 
 def executing_eagerly() -> bool:
+    """Whether ops run at once, instead of joining a graph."""
     return current_graph() is None
 
 

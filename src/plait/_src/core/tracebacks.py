@@ -48,6 +48,7 @@ def disable_traceback_filtering() -> None:
 
 
 def is_traceback_filtering_enabled() -> bool:
+    """Whether tracebacks hide plait's own frames."""
     return _filtering
 
 

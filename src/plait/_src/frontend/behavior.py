@@ -73,6 +73,7 @@ def disable_resource_variables() -> None:
 
 
 def resource_variables_enabled() -> bool:
+    """Whether version 1's variables are resource variables by default."""
     return switches.resource_variables
 
 
@@ -89,6 +90,7 @@ def disable_control_flow_v2() -> None:
 
 
 def control_flow_v2_enabled() -> bool:
+    """Whether branches and loops are version 2's."""
     return switches.tensor_equality if _control_flow_v2 is None else _control_flow_v2
 
 

@@ -38,6 +38,12 @@ def variable_creator_scope(variable_creator: Callable[..., Any]) -> Iterator[Non
 class VariableType(type):
     """Sends a call of a class that itself sets `_uses_creators` through the creators in force."""
 
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        """What `help` shows, in place of that of `__call__`."""
+        signature = inspect.signature(cls.__init__)  # type: ignore[misc]
+        return signature.replace(parameters=list(signature.parameters.values())[1:])
+
     @entry_point
     def __call__(cls, /, *args: Any, **kwargs: Any) -> Any:
         construct = super().__call__

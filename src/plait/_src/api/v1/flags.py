@@ -84,6 +84,13 @@ def _with_former_keywords(define: Callable[..., None]) -> Callable[..., None]:
     return renaming
 
 
+def _titled(define: Callable[..., None], title: str) -> Callable[..., None]:
+    kind = title.rpartition("_")[2]
+    define.__name__ = define.__qualname__ = title
+    define.__doc__ = f"Define {'a repeatable' if 'multi' in title else 'a'} flag of type {kind}."
+    return _with_former_keywords(define)
+
+
 def _definer(
     title: str, convert: Callable[[Any], Any], repeats: bool = False
 ) -> Callable[..., None]:
@@ -92,8 +99,7 @@ def _definer(
     ) -> None:
         _define(convert, name, default, help, flag_values, repeats, **args)
 
-    define.__name__ = define.__qualname__ = title
-    return _with_former_keywords(define)
+    return _titled(define, title)
 
 
 def _number_definer(
@@ -111,8 +117,7 @@ def _number_definer(
         checked = _bounded(convert, lower_bound, upper_bound)
         _define(checked, name, default, help, flag_values, repeats, **args)
 
-    define.__name__ = define.__qualname__ = title
-    return _with_former_keywords(define)
+    return _titled(define, title)
 
 
 DEFINE_string = _definer("DEFINE_string", _string)
@@ -154,11 +159,13 @@ def register_validator(
 
 
 def mark_flag_as_required(flag_name: str, flag_values: FlagValues = FLAGS) -> None:
+    """Make parsing fail if the flag is left as `None`."""
     message = f"Flag --{flag_name} must have a value other than None."
     register_validator(flag_name, lambda value: value is not None, message, flag_values)
 
 
 def mark_flags_as_required(flag_names: Iterable[str], flag_values: FlagValues = FLAGS) -> None:
+    """`mark_flag_as_required` for each name."""
     for name in flag_names:
         mark_flag_as_required(name, flag_values)
 

@@ -48,14 +48,17 @@ def placeholder_with_default(input: Any, shape: Any, name: str | None = None) ->
 
 
 def executing_eagerly_outside_functions() -> bool:
+    """Whether ops run at once outside the functions that are being traced."""
     return scopes.outermost_graph() is None
 
 
 def add_to_collection(name: Any, value: Any) -> None:
+    """Append `value` to a collection of the default graph."""
     get_default_graph().add_to_collection(name, value)
 
 
 def add_to_collections(names: Any, value: Any) -> None:
+    """Append `value` to several collections of the default graph."""
     get_default_graph().add_to_collections(names, value)
 
 

@@ -34,23 +34,28 @@ def _caller() -> tuple[int, tuple[str, int]]:
 
 
 def log(level: int, msg: Any, *args: Any, **kwargs: Any) -> None:
+    """Log `msg % args` at `level`."""
     kwargs["stacklevel"] = kwargs.get("stacklevel", 1) + _caller()[0] - 1
     get_logger().log(level, msg, *args, **kwargs)
 
 
 def debug(msg: Any, *args: Any, **kwargs: Any) -> None:
+    """Log `msg % args` at the level `DEBUG`."""
     log(DEBUG, msg, *args, **kwargs)
 
 
 def info(msg: Any, *args: Any, **kwargs: Any) -> None:
+    """Log `msg % args` at the level `INFO`."""
     log(INFO, msg, *args, **kwargs)
 
 
 def warning(msg: Any, *args: Any, **kwargs: Any) -> None:
+    """Log `msg % args` at the level `WARN`."""
     log(WARN, msg, *args, **kwargs)
 
 
 def error(msg: Any, *args: Any, **kwargs: Any) -> None:
+    """Log `msg % args` at the level `ERROR`."""
     log(ERROR, msg, *args, **kwargs)
 
 
@@ -60,6 +65,7 @@ def fatal(msg: Any, *args: Any, **kwargs: Any) -> None:
 
 
 def log_if(level: int, msg: Any, condition: Any, *args: Any) -> None:
+    """Log `msg % args` at `level` if `condition` holds."""
     if condition:
         log(level, msg, *args)
 
@@ -81,13 +87,16 @@ def log_first_n(level: int, msg: Any, n: int, *args: Any) -> None:
 
 
 def flush() -> None:
+    """Write out the messages that are waiting."""
     for handler in get_logger().handlers:
         handler.flush()
 
 
 def get_verbosity() -> int:
+    """The lowest level that is logged."""
     return get_logger().getEffectiveLevel()
 
 
 def set_verbosity(v: int | str) -> None:
+    """Set the lowest level that is logged."""
     get_logger().setLevel(v)

@@ -126,6 +126,7 @@ def _store() -> _Store:
 
 
 def get_variable_scope() -> VariableScope:
+    """The current variable scope."""
     return _store().scopes.current
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -56,6 +57,10 @@ class _AnyVariable(VariableType):
         if cls is Variable:
             return isinstance(instance, variables.Variable)
         return super().__instancecheck__(instance)
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        return inspect.signature(create_variable) if cls is Variable else super().__signature__
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return (create_variable if cls is Variable else super().__call__)(*args, **kwargs)
@@ -168,22 +173,27 @@ scatter_max = _scattering("Max", "Raise a variable's rows `indices` to `updates`
 
 
 def global_variables(scope: str | None = None) -> list[Any]:
+    """The default graph's global variables."""
     return get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
 
 
 def local_variables(scope: str | None = None) -> list[Any]:
+    """The default graph's local variables."""
     return get_default_graph().get_collection(GraphKeys.LOCAL_VARIABLES, scope)
 
 
 def trainable_variables(scope: str | None = None) -> list[Any]:
+    """The variables that optimizers train by default."""
     return get_default_graph().get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
 
 
 def model_variables(scope: str | None = None) -> list[Any]:
+    """The variables in the collection `MODEL_VARIABLES`."""
     return get_default_graph().get_collection(GraphKeys.MODEL_VARIABLES, scope)
 
 
 def moving_average_variables(scope: str | None = None) -> list[Any]:
+    """The variables whose moving averages are kept."""
     return get_default_graph().get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
 
 
@@ -195,10 +205,12 @@ def variables_initializer(var_list: Iterable[Any], name: str = "init") -> Node |
 
 
 def global_variables_initializer() -> Node | None:
+    """An op that initializes the global variables."""
     return variables_initializer(global_variables())
 
 
 def local_variables_initializer() -> Node | None:
+    """An op that initializes the local variables."""
     return variables_initializer(local_variables())
 
 
@@ -209,6 +221,7 @@ initialize_local_variables = local_variables_initializer
 
 
 def is_variable_initialized(variable: Any) -> Tensor:
+    """A boolean tensor: whether `variable` has a value."""
     if _is_reference(variable):
         return IsVariableInitialized(variable)
     return variable.is_initialized()
