@@ -53,7 +53,7 @@ def through_a_file(ops, text):
 
 RECORDS = [
     Record(
-        "RGBToHSV", [Sample(unit(7, 3))], bad=[Sample(unit(2, 4)).raises("InvalidArgumentError")]
+        "RGBToHSV", [Sample(unit(7, 3))], bad=[Sample(unit(2, 4)).raises("FailedPreconditionError")]
     ),
     Record("HSVToRGB", [Sample(unit(7, 3))]),
     *(

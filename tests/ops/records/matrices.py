@@ -98,7 +98,7 @@ RECORDS = [
     Record(
         "Cross",
         [Sample(floats(2, 3), floats(2, 3)), Sample(integers(3), integers(3))],
-        bad=[Sample(floats(2), floats(2)).raises("InvalidArgumentError")],
+        bad=[Sample(floats(2), floats(2)).raises("FailedPreconditionError")],
     ),
     Record(
         "Qr",

@@ -15,6 +15,7 @@ RECORDS = [
         bad=[
             Sample(floats(2, 3, 1), [2, 2]),
             Sample(floats(1, 2, 3, 1), [2, 0]),
+            Sample(np.zeros((1, 2, 3, 0), np.float32), [2, 2]),
             Sample(floats(1, 2, 3, 1), [2, 2, 2]),
             Sample(floats(1, 2, 3, 1), [2, 2], align_corners=True, half_pixel_centers=True),
         ],
@@ -44,6 +45,7 @@ RECORDS += [
         [
             Sample(floats(2, 3, 7, 2), [5, 4]),
             Sample(floats(1, 7, 3, 1), [3, 4], align_corners=True),
+            Sample(np.float32([[[[1], [2], [4]]]]), [3, 2], align_corners=True),
         ],
         constants=["size"],
         gradient=False,

@@ -61,7 +61,7 @@ RECORDS = [
     Record(
         "ReduceJoin",
         [Sample(WORDS, [0, 1], separator="|"), Sample(WORDS, -1, keep_dims=True)],
-        bad=[Sample(WORDS, 2).raises("InvalidArgumentError")],
+        bad=[Sample(WORDS, 2).raises("OutOfRangeError")],
         constants=["reduction_indices"],
     ),
     Record(

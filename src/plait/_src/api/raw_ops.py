@@ -29,7 +29,9 @@ _SPELLINGS = {
 
 
 def _spelled(op: Op, name: str) -> str:
-    return "axis" if name == "reduction_indices" else _SPELLINGS.get(op.name, {}).get(name, name)
+    if name == "reduction_indices" and op.name != "ReduceJoin":
+        return "axis"
+    return _SPELLINGS.get(op.name, {}).get(name, name)
 
 
 def op_names() -> list[str]:

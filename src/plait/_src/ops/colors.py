@@ -14,6 +14,7 @@ from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
 from plait._src.ops.joining import Pack
 from plait._src.ops.logic import SelectV2
+from plait._src.ops.operands import require_triples, triples_shape
 from plait._src.ops.reductions import Mean, Min, Sum
 from plait._src.ops.shaping import Reshape
 from plait._src.ops.slicing import Unpack
@@ -24,11 +25,7 @@ _NARROW = frozenset({dtypes.float16, dtypes.float32})
 
 
 def three_channels(images: Fact) -> Shape:
-    if images.shape is None:
-        return None
-    if not images.shape:
-        raise ShapeError("needs an axis of channels, but got a scalar")
-    return *images.shape[:-1], require_equal(images.shape[-1], 3, "got {} channels, and not {}")
+    return triples_shape(images.shape)
 
 
 def adjusted_shape(images: Fact, amount: Fact) -> Shape:
@@ -39,8 +36,8 @@ def adjusted_shape(images: Fact, amount: Fact) -> Shape:
 
 
 def adjusted_colors_shape(images: Fact, amount: Fact) -> Shape:
-    adjusted_shape(images, amount)
-    return three_channels(images)
+    shape = adjusted_shape(images, amount)
+    return shape and (*shape[:-1], require_equal(shape[-1], 3, "got {} channels, and not {}"))
 
 
 def _planes(images: Array) -> Array:
@@ -68,9 +65,10 @@ def _pixels(planes: Array, like: Array) -> Array:
     return np.moveaxis(planes, 0, -1).astype(like.dtype, order="C")
 
 
-@op(T=FLOATS, shape=three_channels)
+@op(T=FLOATS, shape=three_channels, self_checking=True)
 def RGBToHSV(images: T) -> T:
     """Hue, saturation and value, each in [0, 1] if red, green and blue are."""
+    require_triples(images)
     return _pixels(np.stack(_to_hsv(images)[:3]), images)
 
 
@@ -101,9 +99,10 @@ def rgb_to_hsv_gradient(dy: Tensor, images: Tensor, *, result: Tensor) -> Tensor
     return Pack(parts, axis=-1)
 
 
-@op(T=FLOATS, shape=three_channels, differentiable=False)
+@op(T=FLOATS, shape=three_channels, self_checking=True, differentiable=False)
 def HSVToRGB(images: T) -> T:
     """The inverse of `RGBToHSV`."""
+    require_triples(images)
     hue, saturation, value = _planes(images)
     return _pixels((1 - saturation + saturation * _pure(hue)) * value, images)
 

@@ -177,8 +177,10 @@ def eigh_gradient(dy: list[Any], input: Tensor, *, compute_v: bool, result: Any)
 
 
 def eig_shapes(input: Fact, *, Tout: DType, compute_v: bool) -> list[Shape]:
-    if not Tout.is_complex:
-        raise ShapeError(f"gives complex numbers, not {Tout.name}")
+    is_single = input.dtype in (dtypes.float32, dtypes.complex64)
+    wanted = dtypes.complex64 if is_single else dtypes.complex128
+    if Tout is not wanted:
+        raise ShapeError(f"gives {wanted.name} for {input.dtype.name}, not {Tout.name}")
     return eigen_shapes(input, compute_v=compute_v)
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from plait._src.core import errors
 from plait._src.core.facts import Array, Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.tensor import Tensor, fact_of
@@ -58,6 +59,25 @@ def agreed_shape(shapes: Sequence[Shape], what: str) -> Shape:
         if shape is not None:
             agreed = shape if agreed is None else agreed_sizes(agreed, shape, what)
     return agreed
+
+
+def triples_shape(shape: Shape) -> Shape:
+    """Demand a last axis of 3. An open size is left to the kernel's `require_triples`."""
+    if shape is None:
+        return None
+    if not shape:
+        raise ShapeError("needs a last axis of 3, but got a scalar")
+    if isinstance(shape[-1], int):
+        require_equal(shape[-1], 3, "got a last axis of {}, and not {}")
+    return (*shape[:-1], 3)
+
+
+def require_triples(array: Array) -> None:
+    if not array.ndim:
+        raise ValueError("needs a last axis of 3, but got a scalar")
+    if array.shape[-1] != 3:
+        message = f"The last axis must have 3 elements, not {array.shape[-1]}."
+        raise errors.FailedPreconditionError(None, None, message)
 
 
 def replaced(shape: Sequence[Size], axis: int, *sizes: Size) -> tuple[Size, ...]:

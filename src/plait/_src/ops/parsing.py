@@ -14,6 +14,7 @@ from plait._src.core.dtypes import INDICES, NUMBERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, String
+from plait._src.ops.operands import require_flat
 from plait._src.ops.strings import each
 from plait._src.ops.summaries import to_bytes
 from plait._src.shapes.requirements import ShapeError, require_rank
@@ -83,6 +84,8 @@ def padded_shape(input_bytes: Fact, fixed_length: Fact, *, out_type: DType) -> S
     length = fixed_length.integers()
     if length and length[0] <= 0:
         raise ShapeError(f"needs a positive `fixed_length`, not {length[0]}")
+    if length and length[0] % out_type.size:
+        raise ShapeError(f"cannot read {length[0]} bytes as a whole number of {out_type.name}s")
     width = length[0] // out_type.size if length else symbol()
     return None if input_bytes.shape is None else (*input_bytes.shape, width)
 
@@ -123,6 +126,7 @@ def columns_facts(
     for default in record_defaults:
         if default.dtype not in FIELD_TYPES:
             raise ShapeError(f"cannot read {default.dtype.name}")
+        require_flat(default, "a column's default")
     return [Fact(default.dtype, records.shape) for default in record_defaults]
 
 

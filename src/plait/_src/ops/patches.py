@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes, errors
-from plait._src.core.dtypes import FLOATS, NUMBERS, REALS, DType
+from plait._src.core.dtypes import FLOATS, NUMBERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, Int32, T
@@ -17,10 +17,12 @@ from plait._src.ops import shaping
 from plait._src.ops.casting import Cast
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import UnsortedSegmentSum
-from plait._src.ops.resizing import require_pixels, sides_of, two_sides
+from plait._src.ops.resizing import PIXELS, require_pixels, sides_of, two_sides
 from plait._src.ops.windows import Sliding, spelled_shape, window_array
 from plait._src.shapes.requirements import ShapeError, require_equal, require_rank
 from plait._src.shapes.sizes import Shape, Size
+
+_CROPPABLE = PIXELS - {dtypes.bfloat16}
 
 
 def patches_shape(images: Fact, *, ksizes: Any, strides: Any, rates: Any, padding: str) -> Shape:
@@ -121,7 +123,7 @@ class _Grid:
                 yield index, (down * across)[..., None], down_slope * across, down * across_slope
 
 
-@op(T=REALS, shape=crops_shape)
+@op(T=_CROPPABLE, shape=crops_shape)
 def CropAndResize(
     image: T,
     boxes: Float32,
@@ -155,7 +157,7 @@ def CropAndResizeGradImage(
     return total.astype(dtypes.numpy_dtype(T), copy=False)
 
 
-@op(T=REALS, shape=boxes_shape)
+@op(T=_CROPPABLE, shape=boxes_shape)
 def CropAndResizeGradBoxes(
     grads: Float32, image: T, boxes: Float32, box_ind: Int32, *, method: str = "bilinear"
 ) -> Float32:

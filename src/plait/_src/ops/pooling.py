@@ -60,7 +60,7 @@ def _pool_windows(windows: Tensor, kind: str) -> Tensor:
     return regroup(Reduce(windows, kind=kind, axes=[3, 4]), (batch, down, across, channels))
 
 
-@op(T=REALS, shape=pooled_shape)
+@op(T=REALS - {dtypes.uint32, dtypes.uint64}, shape=pooled_shape)
 def MaxPool(
     input: T,
     *,
@@ -106,6 +106,11 @@ def _flat_windows(image: Array, axes: Sequence[Axis], fill: Any) -> Array:
     return windows.reshape(*windows.shape[:3], axes[0].taps * axes[1].taps, windows.shape[5])
 
 
+def _winners(image: Array, largest: Array, axes: Sequence[Axis]) -> Array:
+    """`_expand_winners`, on arrays."""
+    return (_flat_windows(image, axes, _lowest(image)) < largest[:, :, :, None]).argmin(3)
+
+
 @op(T=REALS, shape=unpooled_shape)
 def MaxPoolGrad(
     orig_input: T,
@@ -122,7 +127,7 @@ def MaxPoolGrad(
     sliding = Sliding(strides, padding, explicit_paddings, data_format, ksize=ksize)
     image, dy = sliding.enter(orig_input), sliding.enter(grad)
     axes = sliding.axes(image.shape)
-    winners = _flat_windows(image, axes, _lowest(image)).argmax(3)
+    winners = _winners(image, sliding.enter(orig_output), axes)
 
     def share(i: int, j: int) -> Array:
         return np.where(winners == i * axes[1].taps + j, dy, dy.dtype.type(0))
@@ -193,7 +198,7 @@ def MaxPoolGradGrad(
     sliding = Sliding(strides, padding, (), data_format, ksize=ksize)
     image = sliding.enter(orig_input)
     axes = sliding.axes(image.shape)
-    winners = _flat_windows(image, axes, _lowest(image)).argmax(3, keepdims=True)
+    winners = _winners(image, sliding.enter(orig_output), axes)[:, :, :, None]
     picked = np.take_along_axis(_flat_windows(sliding.enter(grad), axes, 0), winners, 3)
     return sliding.leave(picked[:, :, :, 0])
 

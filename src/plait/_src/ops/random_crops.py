@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import errors
-from plait._src.core.dtypes import INDICES, INTEGERS
+from plait._src.core.dtypes import INDICES, SIGNED_INTEGERS, uint8
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, T, Tseed
@@ -17,6 +17,8 @@ from plait._src.ops import philox
 from plait._src.ops.random import seeding
 from plait._src.shapes.requirements import ShapeError, require_equal, require_pattern, require_rank
 from plait._src.shapes.sizes import Shape
+
+_SIZES = SIGNED_INTEGERS | {uint8}
 
 
 def crop_shapes(
@@ -109,7 +111,7 @@ def _draw(
     return begin, size, (crop.astype(np.float32) / sides).reshape(1, 1, 4)
 
 
-@op(T=INTEGERS, shape=crop_shapes, stateful=True, differentiable=False)
+@op(T=_SIZES, shape=crop_shapes, stateful=True, differentiable=False)
 def SampleDistortedBoundingBoxV2(
     image_size: T,
     bounding_boxes: Float32,
@@ -132,7 +134,7 @@ def SampleDistortedBoundingBoxV2(
     return _draw(stream, *inputs, ranges, max_attempts, use_image_if_no_bounding_boxes)
 
 
-@op(T=INTEGERS, Tseed=INDICES, shape=crop_shapes, differentiable=False)
+@op(T=_SIZES, Tseed=INDICES, shape=crop_shapes, differentiable=False)
 def StatelessSampleDistortedBoundingBox(
     image_size: T,
     bounding_boxes: Float32,

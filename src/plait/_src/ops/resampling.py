@@ -51,7 +51,7 @@ def spread(gradients: Array, shape: Sequence[int], taps: Sequence[Taps]) -> Arra
 
 
 def _scale(before: int, after: int, align_corners: bool) -> np.float32:
-    inset = int(align_corners and after > 1)
+    inset = int(align_corners and min(before, after) > 1)
     return np.float32(before - inset) / np.float32(after - inset)
 
 

@@ -25,6 +25,9 @@ from plait._src.shapes.requirements import (
 )
 from plait._src.shapes.sizes import Shape, Size, symbol
 
+PIXELS = REALS - {dtypes.uint32, dtypes.uint64}
+_SUMMABLE = FLOATS | {dtypes.uint8, dtypes.int8, dtypes.int32}
+
 
 def two_sides(size: Fact, what: str) -> tuple[Size, ...]:
     """Demand a positive height and width."""
@@ -39,14 +42,24 @@ def require_pixels(sides: Sequence[Size]) -> tuple[Size, ...]:
     return tuple(sides)
 
 
-def resized_shape(
-    images: Fact, size: Fact, *, align_corners: bool = False, half_pixel_centers: bool = False
-) -> Shape:
+def _with_sides(
+    images: Fact, size: Fact, *, align_corners: bool, half_pixel_centers: bool
+) -> tuple[Size, ...]:
     if align_corners and half_pixel_centers:
         raise ShapeError("cannot have both `align_corners` and `half_pixel_centers`")
     batch, *sides, channels = require_rank(images.shape, 4, "`images`")
     require_pixels(sides)
     return batch, *two_sides(size, "`size`"), channels
+
+
+def resized_shape(
+    images: Fact, size: Fact, *, align_corners: bool = False, half_pixel_centers: bool = False
+) -> Shape:
+    shape = _with_sides(
+        images, size, align_corners=align_corners, half_pixel_centers=half_pixel_centers
+    )
+    require_at_most(1, shape[3], "needs at least {} channel, but got {}")
+    return shape
 
 
 def original_shape(grads: Fact, original_image: Fact, *_: Fact) -> Shape:
@@ -70,7 +83,7 @@ def _transposed(kind: Callable[..., Taps], grads: Array, shape: Any, *flags: boo
     return spread(grads, shape, _taps(kind, shape, grads.shape[1:3], *flags))
 
 
-@op(T=REALS, shape=resized_shape)
+@op(T=PIXELS, shape=resized_shape)
 def ResizeBilinear(
     images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Float32:
@@ -100,7 +113,7 @@ def ResizeBilinearGrad(
     return result.astype(original_image.dtype, copy=False)
 
 
-@op(T=REALS, shape=resized_shape)
+@op(T=PIXELS, shape=resized_shape)
 def ResizeBicubic(
     images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> Float32:
@@ -109,7 +122,7 @@ def ResizeBicubic(
     return resample(images, taps)
 
 
-@op(T=FLOATS, shape=original_shape)
+@op(T=frozenset({dtypes.float32, dtypes.float64}), shape=original_shape)
 def ResizeBicubicGrad(
     grads: Float32,
     original_image: T,
@@ -129,7 +142,11 @@ def _pair(forward: Op, backward: Op) -> None:
         dy: Tensor, images: Tensor, size: Tensor, *, align_corners: bool, half_pixel_centers: bool
     ) -> Tensor | None:
         flags: Any = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
-        return backward(dy, images, **flags) if images.dtype.is_floating else None
+        if not images.dtype.is_floating:
+            return None
+        if images.dtype.size > 2:
+            return backward(dy, images, **flags)
+        return Cast(backward(dy, Cast(images, DstT=dtypes.float32), **flags), DstT=images.dtype)
 
     @backward.gradient
     def backward_gradient(
@@ -143,7 +160,7 @@ _pair(ResizeBilinear, ResizeBilinearGrad)
 _pair(ResizeBicubic, ResizeBicubicGrad)
 
 
-@op(T=REALS, shape=resized_shape)
+@op(T=PIXELS, shape=resized_shape)
 def ResizeNearestNeighbor(
     images: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> T:
@@ -153,7 +170,7 @@ def ResizeNearestNeighbor(
     return images.take(columns.indices[:, 0], 2, mode="clip")
 
 
-@op(T=REALS, shape=resized_shape)
+@op(T=_SUMMABLE, shape=_with_sides)
 def ResizeNearestNeighborGrad(
     grads: T, size: Int32, *, align_corners: bool = False, half_pixel_centers: bool = False
 ) -> T:
@@ -176,7 +193,7 @@ ResizeNearestNeighbor.gradient(_undone_by(ResizeNearestNeighborGrad))
 ResizeNearestNeighborGrad.gradient(_undone_by(ResizeNearestNeighbor))
 
 
-@op(T=REALS, shape=resized_shape)
+@op(T=PIXELS, shape=resized_shape)
 def ResizeArea(images: T, size: Int32, *, align_corners: bool = False) -> Float32:
     """Each new pixel is the mean of the area that it covers. TensorFlow gives it no gradient."""
     return resample(images, _taps(resampling.area, images.shape, size, align_corners, False))
@@ -210,7 +227,7 @@ def _filters(
     ]
 
 
-@op(T=REALS, shape=scaled_shape)
+@op(T=PIXELS, shape=scaled_shape)
 def ScaleAndTranslate(
     images: T,
     size: Int32,

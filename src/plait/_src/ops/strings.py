@@ -112,6 +112,10 @@ def Substr(input: String, pos: T, len: T, *, unit: str = "BYTE") -> String:
     return np.array(parts, object).reshape(items.shape)
 
 
+def _outside(axes: Iterable[int], rank: int) -> list[int]:
+    return [axis for axis in axes if not -rank <= axis < rank]
+
+
 def _joined_axes(axes: Iterable[int], rank: int) -> list[int]:
     normalized = [normalize_axis(axis, rank) for axis in axes]
     if len(set(normalized)) != len(normalized):
@@ -126,7 +130,7 @@ def _without(shape: tuple[Any, ...], axes: list[int], keep_dims: bool) -> tuple[
 
 def reduced_shape(inputs: Fact, reduction_indices: Fact, *, keep_dims: bool) -> Shape:
     axes = reduction_indices.integers()
-    if inputs.shape is None or axes is None:
+    if inputs.shape is None or axes is None or _outside(axes, len(inputs.shape)):
         return None
     return _without(inputs.shape, _joined_axes(axes, len(inputs.shape)), keep_dims)
 
@@ -136,7 +140,11 @@ def ReduceJoin(
     inputs: String, reduction_indices: Int32, *, keep_dims: bool = False, separator: str = ""
 ) -> String:
     """The strings joined along some axes, the first of which varies fastest."""
-    axes = _joined_axes(reduction_indices.ravel().tolist(), inputs.ndim)
+    axes = reduction_indices.ravel().tolist()
+    if outside := _outside(axes, inputs.ndim):
+        message = f"Strings of rank {inputs.ndim} have no axis {outside[0]}."
+        raise errors.OutOfRangeError(None, None, message)
+    axes = _joined_axes(axes, inputs.ndim)
     shape = _without(inputs.shape, axes, keep_dims)
     order = [axis for axis in range(inputs.ndim) if axis not in axes] + axes[::-1]
     width = math.prod(inputs.shape[axis] for axis in axes)

@@ -41,6 +41,8 @@ def _element(item: Any, quoted: bool) -> str:
 def summarize_ends(array: Array, count: int) -> str:
     """`tf.print`'s form: `count` entries from each end of each axis, or all if that is negative."""
     count = array.size if count < 0 else min(count, array.size)
+    if not array.ndim and not count:
+        return "..."
 
     def show(part: Any, depth: int) -> str:
         if depth == array.ndim:

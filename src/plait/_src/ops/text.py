@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import sys
 from typing import Any
 
@@ -64,12 +65,18 @@ def AsString(
     form = "%" + fill + (str(width) if width > 0 else "")
     form += "s" if kind == "O" else (f".{precision}" if precision >= 0 else "") + letter
     pattern, items = form.encode(), input.ravel().tolist()
+    # C pads "inf" and "nan" with spaces, even when it is asked for zeros.
+    spaced = b"%" + pattern[2:] if fill == "0" and kind != "O" else pattern
+
+    def written(number: Any) -> bytes:
+        return (pattern if spaced is pattern or math.isfinite(number) else spaced) % number
+
     if kind == "b":
         texts = [b"true" if item else b"false" for item in items]
     elif kind == "c":
-        texts = [b"(%s,%s)" % (pattern % item.real, pattern % item.imag) for item in items]
+        texts = [b"(%s,%s)" % (written(item.real), written(item.imag)) for item in items]
     else:
-        texts = [pattern % item for item in items]
+        texts = list(map(written, items))
     return _strings(texts, input.shape)
 
 

@@ -1,3 +1,261 @@
-"""Departures of the others ops."""
+"""Departures of the ops on images, matrices, signals, random numbers and text."""
 
-DEPARTURES = []
+import numpy as np
+
+import plait
+from tests.ops.differential.departures.general import raises
+from tests.ops.differential.outcomes import Raised
+
+CONVOLUTIONS = ("Conv2D", "DepthwiseConv2dNative")
+REAL_TRANSFORMS = ("RFFT", "IRFFT")
+
+
+def _of(difference, *prefixes):
+    return difference.case.op.startswith(prefixes)
+
+
+def _gives_values(difference):
+    return not isinstance(difference.actual, Raised)
+
+
+def _both_give_values(difference):
+    return _gives_values(difference) and not isinstance(difference.expected, Raised)
+
+
+def _arrays(difference):
+    return [x for x in difference.case.inputs.values() if isinstance(x, np.ndarray)]
+
+
+def _has_empty_input(difference):
+    return any(x.size == 0 for x in _arrays(difference))
+
+
+def _close(expected, actual, share):
+    """Whether each array is within this share of its largest finite element."""
+    for wanted, got in zip(expected, actual, strict=True):
+        if wanted is None or got is None:
+            if wanted is not got:
+                return False
+            continue
+        if (wanted.dtype, wanted.shape) != (got.dtype, got.shape):
+            return False
+        wanted, got = wanted.astype(np.complex128), got.astype(np.complex128)
+        allowed = share * np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
+        if not np.isclose(wanted, got, 0, allowed, equal_nan=True).all():
+            return False
+    return True
+
+
+def _shape(case, name):
+    """That of a convolution's input or filter, which its transposes are only told."""
+    return case.inputs[name].shape if name in case.inputs else tuple(case.inputs[f"{name}_sizes"])
+
+
+def _is_grouped(case):
+    return case.op.startswith("Conv2D") and _shape(case, "input")[-1] != _shape(case, "filter")[2]
+
+
+def more_windows(difference):
+    """Convolutions and pools take the channels first, dilations and unequal strides, and grouped
+    convolutions have gradients, where TensorFlow's CPU kernels refuse them."""
+    attributes, is_transposed = difference.case.attributes, "Backprop" in difference.case.op
+    return (
+        _of(difference, *CONVOLUTIONS, "MaxPool", "AvgPool")
+        and raises(difference.expected, "InvalidArgumentError", "UnimplementedError")
+        and _gives_values(difference)
+        and (
+            attributes.get("data_format", "").startswith("NC")
+            or (_is_grouped(difference.case) and (difference.of_gradients or is_transposed))
+            or max(attributes.get("dilations", [1])) > 1
+            or (_of(difference, "Depthwise") and len(set(attributes["strides"][1:3])) > 1)
+        )
+    )
+
+
+def removed_exponential(difference):
+    """`tf.raw_ops.MatrixExponential` works, though TensorFlow has withdrawn it."""
+    return _of(difference, "MatrixExponential") and raises(
+        difference.expected, "UnimplementedError"
+    )
+
+
+def more_gradients(difference):
+    """Fourier transforms that crop or have three axes, `lstsq` with `fast=False`, resizing in any
+    float type, and the gradients of resizing all have gradients, which TensorFlow lacks."""
+    if not (difference.of_gradients and _gives_values(difference)):
+        return False
+    inputs, expected = difference.case.inputs, difference.expected
+    if _of(difference, *REAL_TRANSFORMS):
+        lengths = inputs["fft_length"].tolist()
+        lengths[-1] = lengths[-1] // 2 + 1 if _of(difference, "IRFFT") else lengths[-1]
+        return len(lengths) == 3 or list(inputs["input"].shape[-len(lengths) :]) != lengths
+    if _of(difference, "MatrixSolveLs"):
+        return raises(expected, "ValueError") and not difference.case.attributes.get("fast", True)
+    if difference.case.op == "ScaleAndTranslate":
+        return isinstance(expected, Raised) and inputs["images"].dtype != np.float32
+    return _of(difference, "Resize", "ScaleAndTranslateGrad", "CropAndResizeGradImage") and (
+        raises(expected, "LookupError") or all(x is None for x in expected)
+    )
+
+
+def gradient_of_a_choice(difference):
+    """Choosing boxes and parsing CSV give `None` for a gradient, and not a `LookupError`."""
+    return (
+        _of(difference, "NonMax", "CombinedNonMax", "StatelessSampleDistorted", "DecodeCSV")
+        and raises(difference.expected, "LookupError")
+        and all(x is None for x in difference.actual)
+    )
+
+
+def cross_entropy_gradient(difference):
+    """The gradient of the `SoftmaxCrossEntropyWithLogits` op has the shapes of inputs that were
+    broadcast, and counts the labels' part in the op's second output."""
+    if not (difference.case.op == "SoftmaxCrossEntropyWithLogits" and difference.of_gradients):
+        return False
+    features, labels = _arrays(difference)
+    if features.shape != np.broadcast_shapes(features.shape, labels.shape):
+        return _gives_values(difference)
+    share = 1e-5 if features.itemsize > 2 else 8e-2
+    return _both_give_values(difference) and _close(
+        difference.expected[:1], difference.actual[:1], share
+    )
+
+
+def nothing_to_read(difference):
+    """Convolutions, pools, patches, batch normalization, least squares and Fourier transforms of
+    empty inputs give zeros, where TensorFlow leaves the result unset or fails in the gradient."""
+    return (
+        _of(
+            difference,
+            *(*CONVOLUTIONS, *REAL_TRANSFORMS),
+            *("MaxPool", "FusedBatchNorm", "ExtractImagePatches", "MatrixSolveLs"),
+        )
+        and _gives_values(difference)
+        and (difference.of_gradients or _both_give_values(difference))
+        and (_has_empty_input(difference) or _gives_nothing(difference.case))
+        and not any(x is not None and x.any() for x in difference.actual)
+    )
+
+
+def _gives_nothing(case):
+    if case.op not in ("MaxPool", *CONVOLUTIONS):
+        return False
+    return getattr(plait.raw_ops, case.op)(**case.inputs, **case.attributes).numpy().size == 0
+
+
+def unset_outputs(difference):
+    """Outputs that TensorFlow leaves unset have values: the spare ones of fused batch
+    normalization, and the vectors that a decomposition was told not to compute."""
+    attributes = difference.case.attributes
+    if difference.of_gradients or difference.mode != "eager" or not _both_give_values(difference):
+        return False
+    if _of(difference, "FusedBatchNorm"):
+        # TensorFlow reports NaN as the statistics of nothing, even where they were given.
+        count = 1 if _has_empty_input(difference) else 3
+        if attributes.get("is_training", True) and not _has_empty_input(difference):
+            return False
+    elif attributes.get("compute_uv") is False or attributes.get("compute_v") is False:
+        count = 1
+    else:
+        return False
+    share = 1e-5 if difference.actual[0].itemsize > 2 else 1e-2
+    return _close(difference.expected[:count], difference.actual[:count], share)
+
+
+def eigenvector_signs(difference):
+    """An eigenvector may have the other sign, or another phase, and its gradient with it."""
+    if not (_of(difference, "Eig", "SelfAdjointEig") and _both_give_values(difference)):
+        return False
+    if not difference.case.attributes.get("compute_v", True):
+        return False
+    if difference.of_gradients:
+        return True
+    (values, vectors), (our_values, ours) = difference.expected, difference.actual
+    phases = (ours.conj() * vectors).sum(-2, keepdims=True)
+    return _close([values, vectors], [our_values, ours * phases], 1e-4)
+
+
+def spread_of_nan(difference):
+    """With infinities or NaN in the input, other elements may be NaN than in TensorFlow after a
+    convolution, max pool, bicubic resize, colour conversion, box operation or matrix
+    factorization, and another set of such matrices and boxes is refused."""
+    if not (_gives_values(difference) or raises(difference.actual, "InvalidArgumentError")):
+        return False
+    return _of(
+        difference,
+        *(*CONVOLUTIONS, "MaxPool", "ResizeBicubic", "RGBToHSV", "AdjustHue", "AdjustSaturation"),
+        *("CombinedNonMaxSuppression", "CropAndResizeGradBoxes", "Cholesky", "Lu", "Qr"),
+        *("MatrixSolve", "MatrixTriangularSolve", "MatrixInverse", "MatrixDeterminant"),
+        "LogMatrixDeterminant",
+    ) and any(not np.isfinite(x).all() for x in _arrays(difference))
+
+
+def other_maxima(difference):
+    """The gradient ops of `MaxPool` need `orig_output` to be the pool of `orig_input`."""
+    case = difference.case
+    if not (case.op in ("MaxPoolGrad", "MaxPoolGradGrad") and _both_give_values(difference)):
+        return False
+    image = case.inputs["orig_input"].astype(np.float64)
+    pooled = plait.raw_ops.MaxPool(input=image, **case.attributes).numpy()
+    return not np.array_equal(pooled, case.inputs["orig_output"].astype(np.float64))
+
+
+def rounded_gradients(difference):
+    """Resizing's gradients are summed in float32, and so are convolutions of 16-bit floats."""
+    if not _both_give_values(difference):
+        return False
+    names = {x.dtype.name for x in _arrays(difference)}
+    if _of(difference, *CONVOLUTIONS) and names & {"float16", "bfloat16"}:
+        return _close(difference.expected, difference.actual, 4e-2)
+    return (
+        _of(difference, "ResizeBi", "CropAndResize")
+        and "float64" in names
+        and _close(difference.expected, difference.actual, 1e-6)
+    )
+
+
+def malformed_operands(difference):
+    """Some operands that TensorFlow lets through are refused: a filter that is empty or exceeds
+    the image by more than a stride, an `fft_length` of 0, a diagonal's padding that is no scalar,
+    a rank that contradicts `data_format`, and a gradient of pooling or resizing whose shape the
+    forward op cannot give."""
+    if not raises(difference.actual, "InvalidArgumentError", "ValueError"):
+        return False
+    if isinstance(difference.expected, Raised) and not raises(difference.expected, "InternalError"):
+        return False
+    inputs, attributes = difference.case.inputs, difference.case.attributes
+    if _of(difference, *CONVOLUTIONS):
+        return 0 in _shape(difference.case, "filter") or "cannot fit" in difference.actual[-1]
+    if _of(difference, *REAL_TRANSFORMS):
+        return 0 in inputs["fft_length"]
+    if _of(difference, "MatrixDiagPartV3"):
+        return inputs["padding_value"].ndim > 0
+    if _of(difference, "FusedBatchNorm"):
+        return inputs["x"].ndim != len(attributes.get("data_format", "NHWC"))
+    if _of(difference, "ResizeNearestNeighborGrad", "ScaleAndTranslateGrad"):
+        return _has_empty_input(difference)
+    return _of(difference, "AvgPoolGrad")
+
+
+def empty_booleans(difference):
+    """An empty boolean tensor prints as `[]`, like any other."""
+    return _of(difference, "StringFormat") and any(
+        x.dtype == bool and not x.size for x in difference.case.inputs["inputs"]
+    )
+
+
+DEPARTURES = [
+    more_windows,
+    removed_exponential,
+    more_gradients,
+    gradient_of_a_choice,
+    cross_entropy_gradient,
+    nothing_to_read,
+    unset_outputs,
+    eigenvector_signs,
+    other_maxima,
+    rounded_gradients,
+    malformed_operands,
+    spread_of_nan,
+    empty_booleans,
+]
