@@ -1,6 +1,6 @@
 """Pipelines whose outcomes are compared with TensorFlow's. To store those in `recorded.json`:
 
-PYTHON_WITH_TENSORFLOW tests/api/data/pipelines.py
+PYTHON_WITH_TENSORFLOW -m tests.api.data.pipelines
 """
 
 import collections
@@ -11,6 +11,8 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+
+from tests.api.data import regrouped_pipelines
 
 RECORDED = Path(__file__).with_name("recorded.json")
 Point = collections.namedtuple("Point", "x y")
@@ -175,6 +177,7 @@ def pipelines(tf, folder):
             Csv(path("bad.csv"), [tf.int64, "?"], use_quote_delim=False).ignore_errors(),
         ],
         "csv of unordered columns": lambda: Csv(path("good.csv"), ["", ""], select_cols=[1, 0]),
+        **regrouped_pipelines.pipelines(tf, folder),
     }
 
 
@@ -187,6 +190,8 @@ def described(tf, value):
         def leaf(x):
             if isinstance(x, tf.data.Dataset):
                 return [leaf(item) for item in x]
+            if isinstance(x, tf.SparseTensor):
+                return [leaf(x.indices), leaf(x.values), leaf(x.dense_shape)]
             return None if x is None else np.asarray(x).tolist()
 
         return repr(tf.nest.map_structure(leaf, value))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import collections
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.api.data import structure
+from plait._src.api.data.sparse_elements import sparse_rows, sparse_stack
 from plait._src.api.data.streams import listed, number, tunable
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -21,27 +22,41 @@ from plait._src.frontend import nest
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import Element, Items, Source
 
+Join = Callable[[Sequence[Element]], Element]
 
-def _rows(element: Element) -> Items:
-    sizes = {len(array) if array.ndim else None for array in element}
-    if len(sizes) != 1 or None in sizes:
-        shapes = [array.shape for array in element]
+
+def _leaves(element: Sequence[Any], widths: Sequence[int]) -> list[Any]:
+    """The arrays of each component: one, or the three of a sparse tensor."""
+    ends = itertools.accumulate(widths)
+    return [element[end - width : end] for end, width in zip(ends, widths, strict=True)]
+
+
+def _rows(element: Element, widths: Sequence[int]) -> Items:
+    leaves = _leaves(element, widths) if widths else [[array] for array in element]
+    shapes = [leaf[0].shape if len(leaf) == 1 else tuple(leaf[2].tolist()) for leaf in leaves]
+    if len({shape[:1] for shape in shapes}) != 1 or not shapes[0]:
         yield errors.invalid_argument(f"The shapes {shapes} do not share a first dimension.")
-        return
-    for index in range(len(element[0])):
-        yield [array[index, ...] for array in element]
+    elif len(leaves) == len(element):
+        for index in range(shapes[0][0]):
+            yield [array[index, ...] for array in element]
+    else:
+        columns = [_rows(leaf, ()) if len(leaf) == 1 else sparse_rows(*leaf) for leaf in leaves]
+        for parts in zip(*columns, strict=False):
+            failures = [part for part in parts if isinstance(part, OpError)]
+            yield failures[0] if failures else list(itertools.chain(*parts))
 
 
-def sliced(*arrays: Array) -> Source:
-    if isinstance(first := next(_rows(list(arrays)), None), OpError):
+def sliced(*arrays: Array, widths: Sequence[int] = ()) -> Source:
+    if isinstance(first := next(_rows(list(arrays), widths), None), OpError):
         raise first
-    return Source(lambda: _rows(list(arrays)), len(arrays[0]))
+    count = arrays[2][0] if widths and widths[0] > 1 else len(arrays[0])
+    return Source(lambda: _rows(list(arrays), widths), int(count))
 
 
-def unbatched(source: Source, *, size: int | None) -> Source:
+def unbatched(source: Source, *, size: int | None, widths: Sequence[int]) -> Source:
     def items() -> Items:
         for item in source.items():
-            yield from [item] if isinstance(item, OpError) else _rows(item)
+            yield from [item] if isinstance(item, OpError) else _rows(item, widths)
 
     if source.count <= 0:
         return Source(items, source.count)
@@ -50,7 +65,7 @@ def unbatched(source: Source, *, size: int | None) -> Source:
 
 def first_size(spec: Any) -> int | None:
     """The size of the first axis, which all components must have."""
-    shapes = [leaf.shape for leaf in structure.components(spec)]
+    shapes = [leaf.shape for leaf in nest.flatten(spec) if isinstance(leaf, structure.SHAPED)]
     if not shapes or any(shape.rank == 0 for shape in shapes):
         raise ValueError(f"Only tensors of rank 1 or more can be sliced, but these are {spec}.")
     sizes = {shape.as_list()[0] for shape in shapes if shape.rank} - {None}
@@ -65,33 +80,32 @@ def batch_spec(spec: Any, batch_size: Tensor, drop_remainder: Tensor) -> Any:
     return structure.reshaped(spec, TensorShape([size]).concatenate)
 
 
-def _grouped(
-    source: Source, batch_size: Array, drop: Array, join: Callable[[int, Sequence[Array]], Array]
-) -> Source:
-    size = number(batch_size, "batch_size", 1)
-
-    def joined(batch: list[Element]) -> Element | OpError:
+def batches(source: Source, sizes: Iterator[int], drop: bool, join: Join) -> Items:
+    def joined() -> Element | OpError:
         try:
-            return list(itertools.starmap(join, enumerate(zip(*batch, strict=True))))
+            return join(batch)
         except OpError as error:
             return error
 
-    def items() -> Items:
-        batch: list[Element] = []
-        for item in source.items():
-            if isinstance(item, OpError):
-                batch = []
-                yield item
-                continue
-            batch.append(item)
-            if len(batch) == size:
-                yield joined(batch)
-                batch = []
-        if batch and not drop:
-            yield joined(batch)
+    batch: list[Element] = []
+    size = next(sizes)
+    for item in source.items():
+        if isinstance(item, OpError):
+            batch = []
+            yield item
+            continue
+        batch.append(item)
+        if len(batch) == size:
+            yield joined()
+            batch, size = [], next(sizes)
+    if batch and not drop:
+        yield joined()
 
-    count = source.count
-    return Source(items, count if count < 0 else count // size if drop else -(-count // size))
+
+def grouped(source: Source, batch_size: Array, drop: bool, join: Join) -> Source:
+    size, count = number(batch_size, "batch_size", 1), source.count
+    count = count if count < 0 else count // size if drop else -(-count // size)
+    return Source(lambda: batches(source, itertools.repeat(size), drop, join), count)
 
 
 def _stacked(component: int, arrays: Sequence[Array]) -> Array:
@@ -106,9 +120,21 @@ def _stacked(component: int, arrays: Sequence[Array]) -> Array:
     return np.stack(arrays) if arrays[0].dtype.kind == "O" else np.array(arrays, arrays[0].dtype)
 
 
-def batched(source: Source, batch_size: Array, drop: Array, calls: Array) -> Source:
+def stacked(batch: Sequence[Element], widths: Sequence[int]) -> Element:
+    result = []
+    for component, columns in enumerate(_leaves(list(zip(*batch, strict=True)), widths)):
+        if len(columns) == 1:
+            result.append(_stacked(component, columns[0]))
+        else:
+            result += sparse_stack(list(map(list, zip(*columns, strict=True))))
+    return result
+
+
+def batched(
+    source: Source, batch_size: Array, drop: Array, calls: Array, *, widths: Sequence[int]
+) -> Source:
     tunable(calls, "num_parallel_calls", 1)
-    return _grouped(source, batch_size, drop, _stacked)
+    return grouped(source, batch_size, bool(drop), lambda batch: stacked(batch, widths))
 
 
 def padded(source: Source, batch_size: Array, drop: Array, *padding: Array) -> Source:
@@ -130,7 +156,10 @@ def padded(source: Source, batch_size: Array, drop: Array, *padding: Array) -> S
             result[corner] = array
         return result
 
-    return _grouped(source, batch_size, drop, join)
+    def join_all(batch: Sequence[Element]) -> Element:
+        return list(itertools.starmap(join, enumerate(zip(*batch, strict=True))))
+
+    return grouped(source, batch_size, bool(drop), join_all)
 
 
 def _padded_shape(given: Any, spec: TensorSpec) -> tuple[Tensor, TensorShape]:
@@ -184,13 +213,15 @@ def padding_for(spec: Any, padded_shapes: Any, padding_values: Any) -> tuple[Any
     return result, [*tensors, *map(_padding_value, values, specs)]
 
 
-def windowed(source: Source, size: Array, shift: Array, stride: Array, drop: Array) -> Source:
+def windowed(
+    source: Source, size: Array, shift: Array, stride: Array, drop: Array, *, widths: Sequence[int]
+) -> Source:
     step, gap = number(shift, "shift", 1), number(stride, "stride", 1)
     span = (number(size, "size", 1) - 1) * gap + 1
 
     def window(elements: collections.deque[Element]) -> Element:
-        columns = zip(*itertools.islice(elements, 0, None, gap), strict=True)
-        return [listed([[array] for array in column]).boxed() for column in columns]
+        rows = [_leaves(element, widths) for element in itertools.islice(elements, 0, None, gap)]
+        return [listed(column).boxed() for column in zip(*rows, strict=True)]
 
     def items() -> Items:
         held: collections.deque[Element] = collections.deque()

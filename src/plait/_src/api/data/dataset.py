@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from plait._src.api import folders
-from plait._src.api.data import batching, functions, generators, streams, structure
+from plait._src.api.data import (
+    batching,
+    file_cache,
+    functions,
+    generators,
+    mixing,
+    regrouping,
+    streams,
+    structure,
+)
 from plait._src.api.data.functions import ElementFunction
 from plait._src.api.data.iterators import Iterator, NumpyIterator
 from plait._src.api.data.options import Options
 from plait._src.api.data.prefetching import prefetched
 from plait._src.api.data.shuffling import shuffled
+from plait._src.api.data.stages import Function, Name, built, calling, int64, unboxing
 from plait._src.api.data.structure import DatasetSpec, Handle
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
@@ -25,34 +34,9 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend import nest
 from plait._src.frontend.specs import TensorSpec
-from plait._src.ops.datasets import INFINITE, UNKNOWN, BuildDataset, OpenIterator, Source
+from plait._src.ops.datasets import INFINITE, UNKNOWN, OpenIterator, Source
 
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = streams.AUTOTUNE, INFINITE, UNKNOWN
-
-Function = Callable[..., Any]
-Name = str | None
-
-
-def int64(value: Any, default: int | None = None) -> Tensor:
-    return convert_to_tensor(default if value is None else value, dtypes.int64)
-
-
-def _built(spec: Any, builder: Function, *inputs: Tensor, after: Sequence[Dataset] = ()) -> Dataset:
-    dataset = Dataset._of(BuildDataset(list(inputs), builder=builder), spec)
-    for earlier in after:
-        if earlier._options is not None:
-            dataset._options = dataset.options().merge(earlier._options)
-    return dataset
-
-
-def _calling(stage: Function, function: ElementFunction) -> Function:
-    """`stage`, for inputs that have what `function` captured after the dataset."""
-    count = len(function.captured)
-    return lambda source, *rest: stage(source, function.bound(rest[:count]), *rest[count:])
-
-
-def _unboxing(stage: Function) -> Function:
-    return lambda handle, *rest: stage(handle.item(), *rest)
 
 
 def _matching_files(patterns: Array) -> Source:
@@ -72,23 +56,34 @@ class Dataset(Handle):
         raise TypeError("Make a Dataset with one of its methods, such as from_tensor_slices.")
 
     def _then(self, spec: Any, stage: Function, *inputs: Tensor) -> Dataset:
-        return _built(spec, _unboxing(stage), self._variant_tensor, *inputs, after=[self])
+        return built(spec, unboxing(stage), self._variant_tensor, *inputs, after=[self])
 
     def _same(self, stage: Function, *inputs: Tensor) -> Dataset:
         return self._then(self._element_spec, stage, *inputs)
 
     def _using(self, spec: Any, stage: Function, traced: ElementFunction, *rest: Tensor) -> Dataset:
-        return self._then(spec, _calling(stage, traced), *traced.captured, *rest)
+        return self._then(spec, calling(stage, traced), *traced.captured, *rest)
 
     def _as_dataset(self) -> Dataset:
         return self
+
+    bucket_by_sequence_length = regrouping.bucket_by_sequence_length
+    group_by_window = regrouping.group_by_window
+    rebatch = regrouping.rebatch
+    sparse_batch = regrouping.sparse_batch
+    unique = regrouping.unique
+
+    choose_from_datasets = staticmethod(mixing.choose_from_datasets)
+    random = staticmethod(mixing.random)
+    rejection_resample = mixing.rejection_resample
+    sample_from_datasets = staticmethod(mixing.sample_from_datasets)
 
     @staticmethod
     def from_tensors(tensors: Any, name: Name = None) -> Dataset:
         """A dataset with one element."""
         element = structure.normalized(tensors)
         spec = structure.spec_of(element)
-        return _built(spec, streams.one_element, *structure.components(element))
+        return built(spec, streams.one_element, *structure.components(element))
 
     @staticmethod
     def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
@@ -96,7 +91,11 @@ class Dataset(Handle):
         element = structure.normalized(tensors)
         batching.first_size(spec := structure.spec_of(element))
         spec = structure.reshaped(spec, lambda shape: shape[1:])
-        return _built(spec, batching.sliced, *structure.components(element))
+        return built(
+            spec,
+            partial(batching.sliced, widths=structure.widths(spec)),
+            *structure.components(element),
+        )
 
     @staticmethod
     def from_generator(
@@ -112,7 +111,7 @@ class Dataset(Handle):
             raise TypeError("`generator` must be a Python callable.")
         spec = generators.generator_spec(output_types, output_shapes, output_signature)
         inputs = map(convert_to_tensor, () if args is None else args)
-        return _built(spec, partial(generators.generated, generator, spec), *inputs)
+        return built(spec, partial(generators.generated, generator, spec), *inputs)
 
     @staticmethod
     def range(*args: Any, output_type: Any = dtypes.int64, name: Name = None) -> Dataset:
@@ -122,7 +121,15 @@ class Dataset(Handle):
         bounds = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
         spec = TensorSpec((), output_type)
         stage = partial(streams.counted, dtypes.numpy_dtype(spec.dtype))
-        return _built(spec, stage, *map(int64, bounds))
+        return built(spec, stage, *map(int64, bounds))
+
+    @staticmethod
+    def counter(
+        start: Any = 0, step: Any = 1, dtype: Any = dtypes.int64, name: Name = None
+    ) -> Dataset:
+        """`start`, `start + step` and so on, without end."""
+        bounds = convert_to_tensor(start, dtype), convert_to_tensor(step, dtype)
+        return built(TensorSpec((), dtype), streams.counted_on, *bounds)
 
     @staticmethod
     def zip(*args: Any, datasets: Any = None, name: Name = None) -> Dataset:
@@ -134,7 +141,7 @@ class Dataset(Handle):
         if isinstance(datasets, list) or not all(isinstance(x, Dataset) for x in parts):
             raise TypeError(f"zip needs tuples or dictionaries of datasets, not {datasets!r}.")
         spec = nest.map_structure(lambda part: part.element_spec, datasets)
-        return _built(spec, streams.zipped, *structure.components(parts), after=parts)
+        return built(spec, streams.zipped, *structure.components(parts), after=parts)
 
     @staticmethod
     def list_files(
@@ -142,7 +149,7 @@ class Dataset(Handle):
     ) -> Dataset:
         """The paths that match one or more patterns, shuffled unless `shuffle` is `False`."""
         spec = TensorSpec((), dtypes.string)
-        paths = _built(spec, _matching_files, file_names(file_pattern))
+        paths = built(spec, _matching_files, file_names(file_pattern))
         return paths.shuffle(UNKNOWN, seed) if shuffle is None or shuffle else paths
 
     def map(
@@ -201,7 +208,7 @@ class Dataset(Handle):
         specs = structure.spec_of(state), self._element_spec
         traced, spec = functions.stepping_function(reduce_func, *specs, has_output=False)
         inputs = self._variant_tensor, *traced.captured, *structure.components(state)
-        return structure.queried(spec, _unboxing(_calling(streams.reduced, traced)), *inputs)
+        return structure.queried(spec, unboxing(calling(streams.reduced, traced)), *inputs)
 
     def batch(
         self,
@@ -214,7 +221,8 @@ class Dataset(Handle):
         """Consecutive elements, stacked along a new first axis."""
         sizing = int64(batch_size), convert_to_tensor(drop_remainder, dtypes.bool)
         spec = batching.batch_spec(self._element_spec, *sizing)
-        return self._then(spec, batching.batched, *sizing, int64(num_parallel_calls, 1))
+        stage = partial(batching.batched, widths=structure.widths(spec))
+        return self._then(spec, stage, *sizing, int64(num_parallel_calls, 1))
 
     def padded_batch(
         self,
@@ -231,8 +239,11 @@ class Dataset(Handle):
 
     def unbatch(self, name: Name = None) -> Dataset:
         """The slices of each element along its first axis."""
-        stage = partial(batching.unbatched, size=batching.first_size(self._element_spec))
-        return self._then(structure.reshaped(self._element_spec, lambda shape: shape[1:]), stage)
+        spec = self._element_spec
+        stage = partial(
+            batching.unbatched, size=batching.first_size(spec), widths=structure.widths(spec)
+        )
+        return self._then(structure.reshaped(spec, lambda shape: shape[1:]), stage)
 
     def window(
         self,
@@ -248,7 +259,8 @@ class Dataset(Handle):
         if structure.NoneTensorSpec() in nest.flatten(self._element_spec):
             raise NotImplementedError("plait has no windows of elements that hold None.")
         spec = nest.map_structure(DatasetSpec, self._element_spec)
-        return self._then(spec, batching.windowed, *counts, drop)
+        stage = partial(batching.windowed, widths=structure.widths(self._element_spec))
+        return self._then(spec, stage, *counts, drop)
 
     def shuffle(
         self,
@@ -281,23 +293,19 @@ class Dataset(Handle):
 
     def enumerate(self, start: Any = 0, name: Name = None) -> Dataset:
         """Pairs of an int64 count and an element."""
-        counts = Dataset.range(start, dtypes.int64.max)._same(
-            lambda source: Source(source.items, INFINITE)
-        )
-        return Dataset.zip(counts, self)
+        return Dataset.zip(Dataset.counter(start), self)
 
     def concatenate(self, dataset: Dataset, name: Name = None) -> Dataset:
         """These elements, and then those of `dataset`."""
         spec = structure.covering(self._element_spec, dataset.element_spec, "The two datasets")
         parts = [self, dataset]
-        stage = _unboxing(streams.concatenated)
-        return _built(spec, stage, *structure.components(parts), after=parts)
+        stage = unboxing(streams.concatenated)
+        return built(spec, stage, *structure.components(parts), after=parts)
 
     def cache(self, filename: Any = "", name: Name = None) -> Dataset:
-        """The same elements, kept in memory from the first complete pass on."""
-        if not isinstance(filename, (str, bytes)) or filename:
-            raise NotImplementedError("plait caches only in memory. Call cache() without a file.")
-        return self._same(streams.cached)
+        """The same elements, kept in memory or in a file from the first complete pass on."""
+        stage = partial(file_cache.cached, width=len(structure.components(self._element_spec)))
+        return self._same(stage, file_names(filename))
 
     def prefetch(self, buffer_size: Any, name: Name = None) -> Dataset:
         """The same elements, computed up to `buffer_size` ahead on another thread."""
@@ -327,7 +335,7 @@ class Dataset(Handle):
 
     def cardinality(self) -> Tensor:
         """The number of elements, `INFINITE_CARDINALITY` or `UNKNOWN_CARDINALITY`."""
-        query = _unboxing(lambda source: [np.array(source.count, np.int64)])
+        query = unboxing(lambda source: [np.array(source.count, np.int64)])
         return structure.queried(TensorSpec((), dtypes.int64), query, self._variant_tensor)
 
     def get_single_element(self, name: Name = None) -> Any:
@@ -367,11 +375,6 @@ def file_names(names: Any) -> Tensor:
         return os.fspath(name) if isinstance(name, os.PathLike) else name
 
     return convert_to_tensor(nest.map_structure(text, names), dtypes.string)
-
-
-def cardinality(dataset: Dataset) -> Tensor:
-    """`dataset.cardinality()`."""
-    return dataset.cardinality()
 
 
 DatasetSpec.value_type = Dataset

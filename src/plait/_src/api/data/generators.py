@@ -25,7 +25,7 @@ def generator_spec(output_types: Any, output_shapes: Any, output_signature: Any)
         if isinstance(output_signature, list):
             raise TypeError("`output_signature` must nest its specs in tuples, not in a list.")
         for leaf in nest.flatten(output_signature):
-            if not isinstance(leaf, TensorSpec):
+            if not isinstance(leaf, structure.SHAPED):
                 raise TypeError(f"`output_signature` must hold only TensorSpecs, not {leaf!r}.")
         return output_signature
     if output_types is None:
@@ -52,13 +52,22 @@ def _array(value: Any, spec: TensorSpec) -> Array:
     return array
 
 
+def _arrays(value: Any, spec: Any) -> Element:
+    if isinstance(spec, TensorSpec):
+        return [_array(value, spec)]
+    if not spec.is_compatible_with(value := structure.normalized(value)):
+        raise TypeError(f"The generator yielded {value!r}.")
+    return [part.numpy() for part in structure.components(value)]
+
+
 def generated(generator: Callable[..., Any], spec: Any, *arguments: Array) -> Source:
     specs = nest.flatten(spec)
 
     def converted() -> Items:
         for value in generator(*[x.copy() if x.ndim else x[()] for x in arguments]):
             try:
-                yield list(map(_array, structure.leaves_like(spec, value), specs))
+                leaves = map(_arrays, structure.leaves_like(spec, value), specs)
+                yield [array for arrays in leaves for array in arrays]
             except (TypeError, ValueError, OverflowError) as error:
                 yield errors.invalid_argument(f"The generator's element must fit {spec}. {error}")
 

@@ -17,6 +17,7 @@ from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import cond
+from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import BuildDataset, Element, IteratorHasNext, IteratorTakeNext, Source
 
@@ -131,6 +132,12 @@ class Iterator(Handle):
         return DatasetSpec(self._element_spec)._rebuilt([handle])
 
 
+def _as_numpy(leaf: Any) -> Any:
+    if isinstance(leaf, SparseTensor):
+        return SparseTensorValue(*(part.numpy() for part in leaf._components()))
+    return None if leaf is None else leaf.numpy()
+
+
 class NumpyIterator:
     """One pass over a dataset, with arrays in the place of tensors."""
 
@@ -143,7 +150,7 @@ class NumpyIterator:
         return self
 
     def __next__(self) -> Any:
-        return nest.map_structure(lambda x: None if x is None else x.numpy(), next(self._elements))
+        return nest.map_structure(_as_numpy, next(self._elements))
 
     next = __next__
 

@@ -14,7 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from plait._src.api.data import batching, streams
-from plait._src.api.data.dataset import Dataset, file_names, int64
+from plait._src.api.data.dataset import Dataset, file_names
+from plait._src.api.data.stages import int64
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
@@ -29,7 +30,7 @@ _TEXT = TensorSpec((), dtypes.string)
 
 
 @contextlib.contextmanager
-def _opened(path: bytes, compression: bytes) -> Iterator[Any]:
+def opened(path: bytes, compression: bytes) -> Iterator[Any]:
     with translated_errors(path), open(local_path(path), "rb") as file:
         try:
             if compression == b"GZIP":
@@ -54,7 +55,7 @@ def _read(
 
     def read_one(element: Element) -> Items:
         try:
-            with _opened(element[0].item(), compression.item()) as file:
+            with opened(element[0].item(), compression.item()) as file:
                 yield from parse(file)
         except errors.OpError as error:
             yield error

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from plait._src.api.data.streams import number
 from plait._src.core.errors import OpError
 from plait._src.core.facts import Array
 from plait._src.ops import philox
-from plait._src.ops.datasets import UNKNOWN, Element, Items, Source
+from plait._src.ops.datasets import INFINITE, UNKNOWN, Element, Items, Source
 from plait._src.ops.random import DEFAULT_GLOBAL_SEED, seed_pair, seeding
 
 _BLOCKS_AT_ONCE = 256
@@ -35,6 +35,20 @@ def _seeded_stream(graph_seed: int | None, seed: int | None) -> philox.Stream:
     return philox.philox(entropy.getrandbits(64), entropy.getrandbits(64))
 
 
+def _pass_streams(
+    graph_seed: int | None, seed: Array | None, is_fresh: bool
+) -> Callable[[], philox.Stream]:
+    """A function that gives the stream for the next pass."""
+    stream = _seeded_stream(graph_seed, None if seed is None else number(seed, "seed"))
+    seeds, lock = _words(stream), threading.Lock()
+
+    def next_stream() -> philox.Stream:
+        with lock:
+            return philox.philox(next(seeds), next(seeds)) if is_fresh else stream
+
+    return next_stream
+
+
 def shuffled(
     source: Source,
     buffer_size: Array,
@@ -45,8 +59,7 @@ def shuffled(
 ) -> Source:
     holds_all = number(buffer_size, "buffer_size") == UNKNOWN
     capacity = None if holds_all else number(buffer_size, "buffer_size", 1)
-    stream = _seeded_stream(graph_seed, None if seed is None else number(seed, "seed"))
-    seeds, lock = _words(stream), threading.Lock()
+    streams = _pass_streams(graph_seed, seed, reshuffles)
 
     def one_pass(words: Iterator[int], inputs: Items) -> Items:
         buffer: list[Element] = []
@@ -74,9 +87,10 @@ def shuffled(
             yield drawn()
             front, left = (front + 1) % len(buffer), left - 1
 
-    def items() -> Items:
-        with lock:
-            own = philox.philox(next(seeds), next(seeds)) if reshuffles else stream
-        return one_pass(_words(own), source.items())
+    return Source(lambda: one_pass(_words(streams()), source.items()), source.count)
 
-    return Source(items, source.count)
+
+def random_numbers(seed: Array | None = None, *, graph_seed: int | None, is_fresh: bool) -> Source:
+    """The words of a stream. If `is_fresh`, each pass has a stream of its own."""
+    streams = _pass_streams(graph_seed, seed, is_fresh)
+    return Source(lambda: ([np.array(word, np.int64)] for word in _words(streams())), INFINITE)

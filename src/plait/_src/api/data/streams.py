@@ -47,6 +47,16 @@ def counted(dtype: np.dtype[Any], start: Array, stop: Array, step: Array) -> Sou
     return Source(lambda: ([np.array(x).astype(dtype)] for x in numbers), count)
 
 
+def counted_on(start: Array, step: Array) -> Source:
+    def items() -> Items:
+        value = start
+        while True:
+            yield [value]
+            value = np.asarray(np.add(value, step))
+
+    return Source(items, INFINITE)
+
+
 def zipped(*handles: Array) -> Source:
     sources: list[Source] = [handle.item() for handle in handles]
 
