@@ -19,6 +19,24 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
+    from plait._src.api.sparse_layout import (
+        concat as concat,
+        expand_dims as expand_dims,
+        eye as eye,
+        reset_shape as reset_shape,
+        slice as slice,
+        split as split,
+        to_indicator as to_indicator,
+    )
+    from plait._src.api.sparse_math import (
+        bincount as bincount,
+        map_values as map_values,
+        mask as mask,
+        maximum as maximum,
+        minimum as minimum,
+        reduce_max as reduce_max,
+        softmax as softmax,
+    )
     from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor
 
 export(globals())

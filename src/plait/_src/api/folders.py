@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
-import fnmatch
 import os
 import shutil
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from plait._src.core import errors
-from plait._src.ops.whole_files import local_path, translated_errors
+from plait._src.ops.whole_files import local_path, matching_paths, translated_errors
 
 
 class FileStatistics(NamedTuple):
@@ -20,20 +18,24 @@ class FileStatistics(NamedTuple):
 
 
 def exists(path: Any) -> bool:
+    """Whether there is a file or a folder at `path`."""
     return os.path.exists(local_path(path))
 
 
 def isdir(path: Any) -> bool:
+    """Whether `path` is a folder."""
     return os.path.isdir(local_path(path))
 
 
 def stat(path: Any) -> FileStatistics:
+    """A file's length, when it last changed, and whether it is a folder."""
     with translated_errors(path):
         found = os.stat(local_path(path))
     return FileStatistics(found.st_size, found.st_mtime_ns, isdir(path))
 
 
 def listdir(path: Any) -> list[str]:
+    """The names of what a folder holds."""
     if not isdir(path):
         raise errors.NotFoundError(None, None, f"Could not find directory {local_path(path)}")
     with translated_errors(path):
@@ -44,20 +46,8 @@ def glob(pattern: Any) -> list[str]:
     """The paths that match a pattern, or any of a list of them. `*` matches a leading dot too."""
     matches = []
     for item in [pattern] if isinstance(pattern, (str, bytes, os.PathLike)) else pattern:
-        matches += _matches(local_path(item))
+        matches += matching_paths(local_path(item))
     return matches
-
-
-def _matches(pattern: str) -> list[str]:
-    if not set("*?[") & set(pattern):
-        return [pattern] if os.path.lexists(pattern) else []
-    parent, last = os.path.split(pattern)
-    found = []
-    for folder in _matches(parent) if parent else [os.curdir]:
-        with contextlib.suppress(OSError):
-            names = fnmatch.filter(os.listdir(folder), last) if last else [""] * isdir(folder)
-            found += [os.path.join(folder, name) for name in sorted(names)]
-    return found
 
 
 def walk(
@@ -86,6 +76,7 @@ def makedirs(path: Any) -> None:
 
 
 def remove(path: Any) -> None:
+    """Delete a file."""
     with translated_errors(path):
         os.remove(local_path(path))
 
@@ -105,8 +96,10 @@ def _transfer(action: Callable[[str, str], Any], source: Any, target: Any, overw
 
 
 def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
+    """Copy a file. The target may exist only with `overwrite`."""
     _transfer(shutil.copyfile, src, dst, overwrite)
 
 
 def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
+    """Move a file or a folder. The target may exist only with `overwrite`."""
     _transfer(os.replace, src, dst, overwrite)

@@ -29,7 +29,7 @@ class TextFileIndex:
     LINE_NUMBER = tables.LINE_NUMBER
 
 
-def _outside_functions(value: Any, dtype: Any) -> Tensor:
+def outside_functions(value: Any, dtype: Any) -> Tensor:
     """A table outlives the call that makes it, so it is filled outside every function."""
     tensor = lifted(convert_to_tensor(value, dtype))
     if tensor is None:
@@ -65,8 +65,8 @@ class KeyValueTensorInitializer(_Initializer):
         value_dtype: Any = None,
         name: str | None = None,
     ) -> None:
-        self._keys = _outside_functions(keys, key_dtype)
-        self._values, self._name = _outside_functions(values, value_dtype), name
+        self._keys = outside_functions(keys, key_dtype)
+        self._values, self._name = outside_functions(values, value_dtype), name
         super().__init__(self._keys.dtype, self._values.dtype)
 
     def _fill(self, handle: Tensor) -> Node | None:
@@ -101,7 +101,7 @@ class TextFileInitializer(_Initializer):
         if vocab_size is not None and vocab_size <= 0:
             raise ValueError(f"`vocab_size` must be positive, not {vocab_size}.")
         filename = os.fspath(filename) if isinstance(filename, os.PathLike) else filename
-        self._filename = _outside_functions(filename, dtypes.string)
+        self._filename = outside_functions(filename, dtypes.string)
         self._options: dict[str, Any] = {
             "key_index": key_index,
             "value_index": value_index,
@@ -115,7 +115,7 @@ class TextFileInitializer(_Initializer):
         return tables.InitializeTableFromTextFileV2(handle, self._filename, **self._options)
 
 
-def _keys_for(keys: Any, dtype: DType) -> Tensor:
+def keys_for(keys: Any, dtype: DType) -> Tensor:
     if is_tensor_like(keys) and keys.dtype.base_dtype is not dtype:
         raise TypeError(f"The table's keys are {dtype.name}, not {keys.dtype.name}.")
     return convert_to_tensor(keys, dtype)
@@ -133,7 +133,7 @@ class StaticHashTable:
     ) -> None:
         self.key_dtype, self.value_dtype = initializer.key_dtype, initializer.value_dtype
         self.name = name or "hash_table"
-        self.default_value = _outside_functions(default_value, self.value_dtype)
+        self.default_value = outside_functions(default_value, self.value_dtype)
         self.default_value.shape.assert_is_compatible_with([])
         with init_scope():
             self.resource_handle = tables.HashTableV2(
@@ -145,7 +145,7 @@ class StaticHashTable:
         """The value of each key, dense or sparse, with the default for those that are missing."""
         if isinstance(keys, SparseTensor):
             return keys.with_values(self.lookup(keys.values, name))
-        keys = _keys_for(keys, self.key_dtype)
+        keys = keys_for(keys, self.key_dtype)
         return tables.LookupTableFindV2(self.resource_handle, keys, self.default_value, name=name)
 
     def __getitem__(self, keys: Any) -> Any:
@@ -160,6 +160,7 @@ class StaticHashTable:
         keys, values = tables.LookupTableExportV2(
             self.resource_handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype, name=name
         )
+        values.set_shape([None])
         return keys, values
 
 
@@ -200,7 +201,7 @@ class StaticVocabularyTable:
         """The number of each key, dense or sparse."""
         if isinstance(keys, SparseTensor):
             return keys.with_values(self.lookup(keys.values, name))
-        keys = words = _keys_for(keys, self.key_dtype)
+        keys = words = keys_for(keys, self.key_dtype)
         if self.key_dtype.is_integer:
             keys, words = cast(keys, dtypes.int64), AsString(keys)
         buckets = StringToHashBucketFast(words, num_buckets=self._buckets)

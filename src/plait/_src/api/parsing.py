@@ -1,11 +1,13 @@
-"""`tf.io`'s readers of CSV records and raw bytes."""
+"""`tf.io`'s encoders and decoders of strings: CSV, raw bytes, base64 and whole tensors."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from plait._src.core.tensor import Tensor
+from plait._src.ops import encodings
 from plait._src.ops.parsing import DecodeCSV, DecodePaddedRaw, DecodeRaw
+from plait._src.ops.whole_files import MatchingFiles
 
 
 def decode_csv(
@@ -46,3 +48,33 @@ def decode_raw(
     if fixed_length is None:
         return DecodeRaw(input_bytes, **options)
     return DecodePaddedRaw(input_bytes, fixed_length, **options)
+
+
+def encode_base64(input: Any, pad: bool = False, name: str | None = None) -> Tensor:
+    """Each string in the base64 that is safe in URLs."""
+    return encodings.EncodeBase64(input, pad=pad, name=name)
+
+
+def decode_base64(input: Any, name: str | None = None) -> Tensor:
+    """Undoes `encode_base64`, with or without padding."""
+    return encodings.DecodeBase64(input, name=name)
+
+
+def decode_compressed(bytes: Any, compression_type: str = "", name: str | None = None) -> Tensor:
+    """Each string, decompressed from "ZLIB" or "GZIP"."""
+    return encodings.DecodeCompressed(bytes, compression_type=compression_type, name=name)
+
+
+def serialize_tensor(tensor: Any, name: str | None = None) -> Tensor:
+    """A tensor as one string: the bytes of its `TensorProto`."""
+    return encodings.SerializeTensor(tensor, name=name)
+
+
+def parse_tensor(serialized: Any, out_type: Any, name: str | None = None) -> Tensor:
+    """Undoes `serialize_tensor`. `out_type` must be the dtype that was stored."""
+    return encodings.ParseTensor(serialized, out_type=out_type, name=name)
+
+
+def matching_files(pattern: Any, name: str | None = None) -> Tensor:
+    """The paths that match one or more patterns, in order."""
+    return MatchingFiles(pattern, name=name)

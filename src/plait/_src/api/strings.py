@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api.arrays import rank
+from plait._src.api.arrays import concat, ensure_shape, rank, reshape, shape
+from plait._src.api.reductions import reduce_max, reduce_prod
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
-from plait._src.ops import patterns, strings
+from plait._src.ops import hashes, joined_strings, patterns, strings
 from plait._src.ops.creation import Range
 from plait._src.ops.parsing import StringToNumber
 from plait._src.ops.text import AsString, StringFormat, StringJoin
@@ -105,8 +106,71 @@ def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -
     return strings.StringToHashBucketFast(input, num_buckets=num_buckets, name=name)
 
 
-def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
-    """The parts of one string, between each `sep` or else between runs of white space."""
+def to_hash_bucket(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
+    """`to_hash_bucket_fast`, with TensorFlow's older hash."""
+    return hashes.StringToHashBucket(input, num_buckets=num_buckets, name=name)
+
+
+def to_hash_bucket_strong(
+    input: Any, num_buckets: int, key: Any, name: str | None = None
+) -> Tensor:
+    """`to_hash_bucket_fast`, with SipHash under a `key` of two integers."""
+    return hashes.StringToHashBucketStrong(input, num_buckets=num_buckets, key=key, name=name)
+
+
+def unsorted_segment_join(
+    inputs: Any, segment_ids: Any, num_segments: Any, separator: str = "", name: str | None = None
+) -> Tensor:
+    """The strings that share an id, joined in order."""
+    return joined_strings.UnsortedSegmentJoin(
+        inputs, segment_ids, num_segments, separator=separator, name=name
+    )
+
+
+def ngrams(
+    data: Any,
+    ngram_width: Any,
+    separator: str = " ",
+    pad_values: Any = None,
+    padding_width: int | None = None,
+    preserve_short_sequences: bool = False,
+    name: str | None = None,
+) -> Tensor:
+    """Each run of `ngram_width` neighbours along the last axis, joined. It may be a list."""
+    pads = pad_values if isinstance(pad_values, (list, tuple)) else [pad_values] * 2
+    if pad_values is not None and (
+        len(pads) != 2 or not all(isinstance(x, (str, bytes)) for x in pads)
+    ):
+        raise TypeError(f"`pad_values` must be a string or a pair of them, not {pad_values!r}.")
+    if padding_width is not None and (padding_width < 1 or pad_values is None):
+        raise ValueError("`padding_width` must be positive, and needs `pad_values`.")
+    widths = list(ngram_width) if isinstance(ngram_width, (list, tuple)) else [ngram_width]
+    if min(widths, default=1) < 1:
+        raise ValueError(f"The widths must be positive, unlike {ngram_width}.")
+    tokens, splits, outer = flat_rows(convert_to_tensor(data, dtypes.string))
+    joined, ends = joined_strings.StringNGrams(
+        tokens,
+        splits,
+        separator=separator,
+        ngram_widths=widths,
+        left_pad=pads[0] or "",
+        right_pad=pads[1] or "",
+        pad_width=0 if pad_values is None else padding_width or -1,
+        preserve_short_sequences=preserve_short_sequences,
+    )
+    return reshape(joined, concat([outer, [reduce_max(ends[:2])]], 0), name)
+
+
+def flat_rows(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The elements, where each row along the last axis starts, and the shape without that axis."""
+    if x.ndim == 0:
+        raise ValueError("Expected a tensor with a rank of at least 1, but got a scalar.")
+    sizes = shape(x, dtypes.int64)
+    return reshape(x, [-1]), Range(0, reduce_prod(sizes[:-1]) + 1, 1) * sizes[-1], sizes[:-1]
+
+
+def one_string(input: Any) -> Tensor:
+    """A vector of the one string to split. Several would give a ragged tensor."""
     input = convert_to_tensor(input, dtypes.string)
     if input.ndim:
         raise NotImplementedError(
@@ -114,5 +178,15 @@ def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = No
             "time, or get a SparseTensor from tf.compat.v1.strings.split."
         )
     # If the rank is unknown, anything but a scalar is refused when the graph runs.
+    return ensure_shape(input, [])[None]
+
+
+def bytes_split(input: Any, name: str | None = None) -> Tensor:
+    """The bytes of one string, each as a string."""
+    return strings.StringSplit(one_string(input), "", skip_empty=False, name=name)[1]
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
+    """The parts of one string, between each `sep` or else between runs of white space."""
     sep = "" if sep is None else sep
-    return strings.StringSplitV2(input[None], sep, maxsplit=maxsplit, name=name)[1]
+    return strings.StringSplitV2(one_string(input), sep, maxsplit=maxsplit, name=name)[1]

@@ -1,7 +1,8 @@
-"""Hash tables that are filled once, from tensors or from a text file."""
+"""Hash tables: those that are filled once, from tensors or a text file, and those that change."""
 
 from __future__ import annotations
 
+import itertools
 import threading
 from typing import Any, TypeAlias
 
@@ -11,7 +12,7 @@ from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, DType
 from plait._src.core.facts import Array, Fact, Held, dtype_of_array
 from plait._src.core.registry import op
-from plait._src.core.signature import Int64, Resource, String
+from plait._src.core.signature import DeclaredShape, Int64, Resource, String
 from plait._src.ops.parsing import parse
 from plait._src.ops.rules import scalar
 from plait._src.ops.summaries import to_bytes
@@ -33,6 +34,7 @@ class Table(Held):
 
     __slots__ = ("entries", "key_dtype", "value_dtype")
     tensor_dtype = dtypes.resource
+    value_shape: tuple[int, ...] = ()
 
     def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
         self.key_dtype, self.value_dtype = key_dtype, value_dtype
@@ -66,6 +68,32 @@ class Table(Held):
             self.entries = entries
 
 
+class MutableTable(Table):
+    """Entries that come and go. A value may be an array, which is kept as nested lists."""
+
+    __slots__ = ("value_shape",)
+
+    def __init__(self, key_dtype: DType, value_dtype: DType, value_shape: Any = ()) -> None:
+        super().__init__(key_dtype, value_dtype)
+        self.entries, self.value_shape = {}, tuple(value_shape)
+
+    def fill(self, keys: list[Any], values: list[Any]) -> None:
+        self.entries = dict(zip(keys, values, strict=True))
+
+
+def _mutable(handle: Array) -> MutableTable:
+    if not isinstance(table := _table(handle), MutableTable):
+        raise errors.unimplemented("A static table cannot be changed.")
+    return table
+
+
+def _shared(table: Table, state: Any) -> Array:
+    """In a session's graph, the session's table for this node or this name takes its place."""
+    kept = table if state is None else state.setdefault("table", table)
+    kept.require_types(table.key_dtype, table.value_dtype)
+    return kept.boxed()
+
+
 def _table(handle: Array) -> Table:
     if not isinstance(table := handle.item(), Table):
         raise errors.invalid_argument("The handle is not that of a table.")
@@ -83,20 +111,72 @@ def HashTableV2(
     state: Any = None,
 ) -> Resource:
     """A new table. In a session's graph, the session's table for this node or this name."""
-    table = Table(key_dtype, value_dtype)
-    table = table if state is None else state.setdefault("table", table)
-    table.require_types(key_dtype, value_dtype)
-    return table.boxed()
+    return _shared(Table(key_dtype, value_dtype), state)
+
+
+@op(shape=scalar, stateful=True, differentiable=False)
+def MutableHashTableV2(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    state: Any = None,
+) -> Resource:
+    """An empty table that takes insertions and removals."""
+    return _shared(MutableTable(key_dtype, value_dtype), state)
+
+
+@op(shape=scalar, stateful=True, differentiable=False)
+def MutableHashTableOfTensorsV2(
+    *,
+    key_dtype: DType,
+    value_dtype: DType,
+    value_shape: DeclaredShape = (),
+    container: str = "",
+    shared_name: str = "",
+    use_node_name_sharing: bool = False,
+    state: Any = None,
+) -> Resource:
+    """`MutableHashTableV2`, with vectors as values."""
+    if value_shape is None or len(value_shape) != 1 or None in value_shape:
+        raise errors.invalid_argument(f"The values must be vectors, not of shape {value_shape}.")
+    return _shared(MutableTable(key_dtype, value_dtype, value_shape), state)
 
 
 def entries_shape(table_handle: Fact, keys: Fact, values: Fact) -> None:
-    require_pattern(values.shape, keys.shape, "the values, like the keys,")
+    # The values of some tables have an axis of their own.
+    if keys.shape is not None and values.shape is not None:
+        require_pattern(values.shape[: len(keys.shape)], keys.shape, "the values, like the keys,")
+
+
+def _entries(table: Table, keys: Array, values: Array) -> tuple[list[Any], list[Any]]:
+    table.require_types(dtype_of_array(keys), dtype_of_array(values))
+    if values.shape != (wanted := keys.shape + table.value_shape):
+        raise errors.invalid_argument(f"Expected values of shape {wanted}, not {values.shape}.")
+    return keys.ravel().tolist(), values.reshape(keys.size, *table.value_shape).tolist()
 
 
 def _fill(table_handle: Array, keys: Array, values: Array) -> None:
     table = _table(table_handle)
-    table.require_types(dtype_of_array(keys), dtype_of_array(values))
-    table.fill(keys.ravel().tolist(), values.ravel().tolist())
+    table.fill(*_entries(table, keys, values))
+
+
+@op(Tin=ANY, Tout=ANY, shape=entries_shape, effectful=True, differentiable=False)
+def LookupTableInsertV2(table_handle: Resource, keys: Tin, values: Tout) -> None:
+    """Add entries, or replace them."""
+    table = _mutable(table_handle)
+    table.read().update(zip(*_entries(table, keys, values), strict=True))
+
+
+@op(Tin=ANY, shape=lambda *_: None, effectful=True, differentiable=False)
+def LookupTableRemoveV2(table_handle: Resource, keys: Tin) -> None:
+    """Remove the entries of those keys that the table has."""
+    table = _mutable(table_handle)
+    table.require_types(dtype_of_array(keys), table.value_dtype)
+    for key in keys.ravel().tolist():
+        table.read().pop(key, None)
 
 
 @op(Tin=ANY, Tout=ANY, shape=entries_shape, effectful=True, differentiable=False)
@@ -177,18 +257,24 @@ def InitializeTableFromTextFileV2(
 
 
 def found_shape(table_handle: Fact, keys: Fact, default_value: Fact) -> Shape:
-    require_rank(default_value.shape, 0, "the default value")
-    return keys.shape
+    # Any other default may be one vector value, or hold a value for each key.
+    return keys.shape if default_value.shape == () else None
 
 
 @op(Tin=ANY, Tout=ANY, shape=found_shape, stateful=True, differentiable=False)
 def LookupTableFindV2(table_handle: Resource, keys: Tin, default_value: Tout) -> Tout:
     """The value of each key, or `default_value` if the table lacks it."""
-    table, default = _table(table_handle), default_value.item()
+    table = _table(table_handle)
     table.require_types(dtype_of_array(keys), dtype_of_array(default_value))
-    find = table.read().get
-    values = [find(key, default) for key in keys.ravel().tolist()]
-    return np.array(values, default_value.dtype).reshape(keys.shape)
+    shape, is_mutable = keys.shape + table.value_shape, isinstance(table, MutableTable)
+    if default_value.shape == table.value_shape:
+        defaults: Any = itertools.repeat(default_value.tolist())
+    elif default_value.shape == shape and is_mutable:
+        defaults = _entries(table, keys, default_value)[1]
+    else:
+        raise errors.invalid_argument(f"The default cannot have the shape {default_value.shape}.")
+    values = list(map(table.read().get, keys.ravel().tolist(), defaults))
+    return np.array(values, default_value.dtype).reshape(shape)
 
 
 @op(shape=scalar, stateful=True, differentiable=False)
@@ -198,8 +284,7 @@ def LookupTableSizeV2(table_handle: Resource) -> Int64:
 
 
 def exported_facts(table_handle: Fact, *, Tkeys: DType, Tvalues: DType) -> list[Fact]:
-    count = symbol()
-    return [Fact(Tkeys, (count,)), Fact(Tvalues, (count,))]
+    return [Fact(Tkeys, (symbol(),)), Fact(Tvalues, None)]
 
 
 @op(shape=exported_facts, stateful=True, differentiable=False)
@@ -209,5 +294,7 @@ def LookupTableExportV2(
     """All the keys, and their values."""
     table = _table(table_handle)
     table.require_types(Tkeys, Tvalues)
-    keys, values = list(table.read()), list(table.read().values())
-    return np.array(keys, dtypes.numpy_dtype(Tkeys)), np.array(values, dtypes.numpy_dtype(Tvalues))
+    entries = table.read().copy()
+    values = np.array(list(entries.values()), dtypes.numpy_dtype(Tvalues))
+    keys = np.array(list(entries), dtypes.numpy_dtype(Tkeys))
+    return keys, values.reshape(len(keys), *table.value_shape)

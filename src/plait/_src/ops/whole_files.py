@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -13,8 +14,8 @@ from plait._src.core import errors
 from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import String
-from plait._src.shapes.requirements import require_rank
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.requirements import ShapeError, require_rank
+from plait._src.shapes.sizes import Shape, symbol
 
 _ERRORS: dict[type[OSError], type[errors.OpError]] = {
     FileNotFoundError: errors.NotFoundError,
@@ -66,3 +67,31 @@ def WriteFile(filename: String, contents: String) -> None:
             os.makedirs(folder, exist_ok=True)
         with open(path, "wb") as file:
             file.write(contents.item())
+
+
+def matching_paths(pattern: str) -> list[str]:
+    """The paths that match a shell pattern, in which `*` matches a leading dot too."""
+    if not set("*?[") & set(pattern):
+        return [pattern] if os.path.lexists(pattern) else []
+    parent, last = os.path.split(pattern)
+    found = []
+    for folder in matching_paths(parent) if parent else [os.curdir]:
+        with contextlib.suppress(OSError):
+            names = (
+                fnmatch.filter(os.listdir(folder), last) if last else [""] * os.path.isdir(folder)
+            )
+            found += [os.path.join(folder, name) for name in sorted(names)]
+    return found
+
+
+def matches_shape(pattern: Fact) -> Shape:
+    if len(pattern.shape or ()) > 1:
+        raise ShapeError("needs one pattern, or a vector of them")
+    return (symbol(),)
+
+
+@op(shape=matches_shape, stateful=True, differentiable=False)
+def MatchingFiles(pattern: String) -> String:
+    """The paths that match any of the patterns, in order."""
+    found = (path for item in pattern.flat for path in matching_paths(local_path(item)))
+    return np.array(sorted(map(os.fsencode, found)), object)

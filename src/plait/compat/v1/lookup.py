@@ -11,5 +11,6 @@ if TYPE_CHECKING:
         TextFileIndex as TextFileIndex,
         TextFileInitializer as TextFileInitializer,
     )
+    from plait.lookup import experimental as experimental
 
 export(globals())

@@ -15,9 +15,24 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
+    from plait._src.api.sparse_layout import (
+        expand_dims as expand_dims,
+        eye as eye,
+        reset_shape as reset_shape,
+        slice as slice,
+        to_indicator as to_indicator,
+    )
+    from plait._src.api.sparse_math import (
+        mask as mask,
+        maximum as maximum,
+        minimum as minimum,
+        softmax as softmax,
+    )
     from plait._src.api.v1.sparse import (
         sparse_add as add,
+        sparse_concat as concat,
         sparse_placeholder as placeholder,
+        sparse_reduce_max as reduce_max,
         sparse_reduce_sum as reduce_sum,
     )
     from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor

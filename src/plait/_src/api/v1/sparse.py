@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api import sparse
+from plait._src.api import sparse, sparse_layout, sparse_math
 from plait._src.api.v1.graphs import placeholder, placeholder_with_default
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -67,3 +67,29 @@ def sparse_reduce_sum(
     """The dense sums along `axis`, or along all axes."""
     axis = either(axis, reduction_axes, "`axis` and `reduction_axes`")
     return sparse.reduce_sum(sp_input, axis, either(keepdims, keep_dims, "the two `keepdims`"))
+
+
+def sparse_reduce_max(
+    sp_input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    reduction_axes: Any = None,
+    keep_dims: bool | None = None,
+) -> Tensor:
+    """The greatest entries along `axis`, or along all axes, as a dense tensor."""
+    axis = either(axis, reduction_axes, "`axis` and `reduction_axes`")
+    return sparse_math.reduce_max(sp_input, axis, either(keepdims, keep_dims, "the two `keepdims`"))
+
+
+def sparse_concat(
+    axis: Any,
+    sp_inputs: Any,
+    name: str | None = None,
+    expand_nonconcat_dim: bool = False,
+    concat_dim: Any = None,
+    expand_nonconcat_dims: bool | None = None,
+) -> SparseTensor:
+    """`sparse.concat`, which also takes the older names of its arguments."""
+    axis = either(axis, concat_dim, "`axis` and `concat_dim`")
+    expands = expand_nonconcat_dim or bool(expand_nonconcat_dims)
+    return sparse_layout.concat(axis, sp_inputs, expands, name)

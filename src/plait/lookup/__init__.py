@@ -1,4 +1,4 @@
-"""`tf.lookup`: tables that are filled once."""
+"""`tf.lookup`: hash tables."""
 
 from plait._src.api.exports import export
 
@@ -11,5 +11,6 @@ if TYPE_CHECKING:
         TextFileIndex as TextFileIndex,
         TextFileInitializer as TextFileInitializer,
     )
+    from plait.lookup import experimental as experimental
 
 export(globals())
