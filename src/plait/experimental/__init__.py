@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.data.iterators import Optional as Optional
     from plait.experimental import dlpack as dlpack
 
 export(globals())
