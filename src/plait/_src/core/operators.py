@@ -11,9 +11,14 @@ from plait._src.core.tracebacks import entry_point, hide_frames
 def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tuple[Any, Any]:
     """An operator and its reflection. Programs fetch their nodes by TensorFlow's `node_name`."""
 
+    def beside_mask(other: Any) -> str:
+        # A mask times numbers is a common slip, whose error should name the op that was meant.
+        is_slip = op_name == "Mul" and getattr(getattr(other, "dtype", None), "is_numeric", False)
+        return op_name if is_slip or on_booleans is None else on_booleans
+
     # Operators hide plait's frames themselves: unlike an entry point, a `try` costs nothing.
     def forward(self: Any, other: Any) -> Any:
-        name = on_booleans if on_booleans and self.dtype._kind == "b" else op_name
+        name = beside_mask(other) if on_booleans and self.dtype._kind == "b" else op_name
         try:
             return seams.apply_named(name)(self, other, name=node_name)
         except Exception as error:
@@ -21,7 +26,7 @@ def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tup
             raise
 
     def reflected(self: Any, other: Any) -> Any:
-        name = on_booleans if on_booleans and self.dtype._kind == "b" else op_name
+        name = beside_mask(other) if on_booleans and self.dtype._kind == "b" else op_name
         try:
             return seams.apply_named(name)(other, self, name=node_name)
         except Exception as error:

@@ -13,7 +13,7 @@ from plait._src.core.conversion import contains_tensor, convert_to_tensor, is_te
 from plait._src.core.dtypes import COMPLEX, FLOATS, INEXACT, NUMBERS, REALS, SIGNED_INTEGERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.locations import located, user_location
-from plait._src.core.registry import op
+from plait._src.core.registry import OPS, op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.broadcasts import unbroadcast
@@ -310,6 +310,16 @@ def ClipByValue(t: T, clip_value_min: T, clip_value_max: T) -> T:
 def clip_by_value_gradient(
     dy: Tensor, t: Tensor, low: Tensor, high: Tensor, *, needed: Needed
 ) -> tuple[Tensor | None, ...]:
+    if t.dtype.is_complex:
+        whole = t.dtype.base_dtype
+        real, imaginary = (
+            clip_by_value_gradient(
+                *(OPS[part](x, Tout=whole.real_dtype) for x in (dy, t, low, high)), needed=needed
+            )
+            for part in ("Real", "Imag")
+        )
+        pairs = zip(real, imaginary, strict=True)
+        return tuple(None if a is None else OPS["Complex"](a, b, Tout=whole) for a, b in pairs)
     below, above = Less(t, low), Greater(t, high)
     return (
         SelectV2(LogicalOr(below, above), 0, dy) if needed[0] else None,

@@ -76,7 +76,8 @@ def Fill(dims: index_type, value: T) -> T:
 
 @Fill.gradient
 def fill_gradient(dy: Tensor, dims: Tensor, value: Tensor) -> tuple[None, Tensor]:
-    return None, OPS["Sum"](Reshape(dy, [-1]), 0, keep_dims=value.ndim == 1)
+    total = OPS["Sum"](Reshape(dy, [-1]), 0)
+    return None, total if value.ndim == 0 else Reshape(total, OPS["Shape"](value))
 
 
 @Fill.expansion

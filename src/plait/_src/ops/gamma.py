@@ -195,7 +195,9 @@ def betainc_shape(a: Fact, b: Fact, x: Fact) -> Shape:
 @op(T=_WIDE, shape=betainc_shape)
 def Betainc(a: T, b: T, x: T) -> T:
     """The incomplete beta function, divided by the complete one."""
-    return np.where(np.isinf(a) | np.isinf(b), np.nan, from_scipy("betainc", a, b, x))
+    value = np.where(np.isinf(a) | np.isinf(b), np.nan, from_scipy("betainc", a, b, x))
+    # With `a` at 0 all the mass is at x = 0, and TensorFlow counts it there already.
+    return np.where((a == 0) & (b > 0) & (x == 0), 1, value)
 
 
 @Betainc.gradient

@@ -106,11 +106,13 @@ def more_dtypes(difference):
 
 
 def more_gradients(difference):
-    """`truncatemod` has a gradient, and so has `digamma` in 16 bits. TensorFlow's have none."""
+    """`truncatemod`, a 16-bit `digamma` and a complex `ClipByValue` have gradients, which
+    TensorFlow's lack."""
     case = difference.case
     is_narrow = case.op == "Digamma" and case.inputs["x"].itemsize == 2
+    is_complex = case.op == "ClipByValue" and _is_complex(difference)
     return (
-        (case.op in ("TruncateMod", "Mod") or is_narrow)
+        (case.op in ("TruncateMod", "Mod") or is_narrow or is_complex)
         and difference.of_gradients
         and raises(difference.expected, "LookupError", "InvalidArgumentError")
         and _gives_values(difference.actual)
@@ -162,7 +164,33 @@ def equality_of_open_sizes(difference):
     )
 
 
+def logsumexp_gradient_at_infinities(difference):
+    """`cumulative_logsumexp` gives `-inf` a gradient of zero, where TensorFlow gives NaN, and a NaN
+    adds nothing to the gradients of the elements before it."""
+    if difference.case.op != "CumulativeLogsumexp" or not difference.of_gradients:
+        return False
+    x, axis = difference.case.inputs.values()
+    lines = (~np.isfinite(x)).any(axis.item(), keepdims=True)
+    return _differs_only(difference, lambda *_: lines)
+
+
+def vectors_of_one(difference):
+    """`fill` and `range` take a vector of one for a scalar even in a graph, so they check an open
+    length only when they run. The vector's gradient is a vector, and not a scalar."""
+    case, expected, actual = difference.case, difference.expected, difference.actual
+    if case.op == "Fill" and difference.of_gradients and _gives_values(actual):
+        return _gives_values(expected) and np.array_equal(actual[-1], [expected[-1]])
+    return (
+        case.op in ("Fill", "Range")
+        and raises(expected, "ValueError")
+        and expected[-1].startswith("Shape must be rank 0 but is rank 1")
+        and raises(actual, "InvalidArgumentError")
+    )
+
+
 DEPARTURES = [
+    logsumexp_gradient_at_infinities,
+    vectors_of_one,
     equality_of_open_sizes,
     special_functions_at_their_edges,
     erf_of_huge_doubles,
