@@ -20,6 +20,7 @@ from plait._src.ops.creation import Range, ZerosLike
 from plait._src.ops.joining import Pack, Pad
 from plait._src.ops.operands import folded
 from plait._src.ops.reductions import Prod
+from plait._src.ops.slicing import Slice
 from plait._src.shapes.requirements import (
     ShapeError,
     excess,
@@ -113,8 +114,10 @@ def _multiplicities(length: Any, dtype: DType) -> Tensor:
 def _uncropped(slope: Tensor, input: Tensor) -> Tensor:
     if input.shape.is_fully_defined() and input.shape == slope.shape:
         return slope
-    missing = shaping.Shape(input) - shaping.Shape(slope)
-    return Pad(slope, Pack([ZerosLike(missing), missing], axis=1))
+    # An empty axis may be transformed to any length, so the slope can be the larger.
+    shape = shaping.Shape(input)
+    shared, start = Minimum(shape, shaping.Shape(slope)), ZerosLike(shape)
+    return Pad(Slice(slope, start, shared), Pack([start, shape - shared], axis=1))
 
 
 def _real_pair(rank: int) -> tuple[Op, Op]:

@@ -75,13 +75,14 @@ def more_windows(difference):
 def removed_exponential(difference):
     """`tf.raw_ops.MatrixExponential` works, though TensorFlow has withdrawn it."""
     return _of(difference, "MatrixExponential") and raises(
-        difference.expected, "UnimplementedError"
+        difference.expected, "UnimplementedError", "NotImplementedError"
     )
 
 
 def more_gradients(difference):
-    """Fourier transforms that crop or have three axes, `lstsq` with `fast=False`, resizing in any
-    float type, and the gradients of resizing all have gradients, which TensorFlow lacks."""
+    """Fourier transforms that crop or have three axes, `lstsq` with `fast=False`, a full `svd` of
+    open sizes, resizing in any float type, and the gradients of resizing all have gradients,
+    which TensorFlow lacks."""
     if not (difference.of_gradients and _gives_values(difference)):
         return False
     inputs, expected = difference.case.inputs, difference.expected
@@ -91,6 +92,8 @@ def more_gradients(difference):
         return len(lengths) == 3 or list(inputs["input"].shape[-len(lengths) :]) != lengths
     if _of(difference, "MatrixSolveLs"):
         return raises(expected, "ValueError") and not difference.case.attributes.get("fast", True)
+    if _of(difference, "Svd"):
+        return raises(expected, "NotImplementedError") and difference.mode != "eager"
     if difference.case.op == "ScaleAndTranslate":
         return isinstance(expected, Raised) and inputs["images"].dtype != np.float32
     return _of(difference, "Resize", "ScaleAndTranslateGrad", "CropAndResizeGradImage") and (
@@ -163,16 +166,23 @@ def unset_outputs(difference):
 
 
 def eigenvector_signs(difference):
-    """An eigenvector may have the other sign, or another phase, and its gradient with it."""
-    if not (_of(difference, "Eig", "SelfAdjointEig") and _both_give_values(difference)):
+    """An eigenvector or singular vector may have another sign or phase, and its gradient with it,
+    and `eig` may give its eigenvalues in another order."""
+    attributes = difference.case.attributes
+    if not (_of(difference, "Eig", "SelfAdjointEig", "Svd") and _both_give_values(difference)):
         return False
-    if not difference.case.attributes.get("compute_v", True):
+    if not attributes.get("compute_v", attributes.get("compute_uv", True)):
         return False
     if difference.of_gradients:
         return True
-    (values, vectors), (our_values, ours) = difference.expected, difference.actual
-    phases = (ours.conj() * vectors).sum(-2, keepdims=True)
-    return _close([values, vectors], [our_values, ours * phases], 1e-4)
+    (values, *bases), (our_values, *ours) = difference.expected, difference.actual
+    if difference.case.op == "Eig" and values.size:
+        order = np.abs(values[..., None] - our_values[..., None, :]).argmin(-1)
+        our_values = np.take_along_axis(our_values, order, -1)
+        ours = [np.take_along_axis(ours[0], order[..., None, :], -1)]
+    pairs = zip(ours, bases, strict=True)
+    turned = [our * (our.conj() * basis).sum(-2, keepdims=True) for our, basis in pairs]
+    return _close([values, *bases], [our_values, *turned], 1e-4)
 
 
 def spread_of_nan(difference):
@@ -184,7 +194,7 @@ def spread_of_nan(difference):
     return _of(
         difference,
         *(*CONVOLUTIONS, "MaxPool", "ResizeBicubic", "RGBToHSV", "AdjustHue", "AdjustSaturation"),
-        *("CombinedNonMaxSuppression", "CropAndResizeGradBoxes", "Cholesky", "Lu", "Qr"),
+        *("CombinedNonMaxSuppression", "CropAndResizeGradBoxes", "Cholesky", "Lu", "Qr", "Svd"),
         *("MatrixSolve", "MatrixTriangularSolve", "MatrixInverse", "MatrixDeterminant"),
         "LogMatrixDeterminant",
     ) and any(not np.isfinite(x).all() for x in _arrays(difference))
@@ -237,6 +247,17 @@ def malformed_operands(difference):
     return _of(difference, "AvgPoolGrad")
 
 
+def open_diagonals(difference):
+    """A band of diagonals that does not fit matrices of open sizes fails on running, where
+    TensorFlow refuses the open sizes while tracing."""
+    return (
+        _of(difference, "MatrixDiagV3", "MatrixSetDiagV3")
+        and difference.mode == "open"
+        and raises(difference.expected, "ValueError")
+        and raises(difference.actual, "InvalidArgumentError")
+    )
+
+
 def empty_booleans(difference):
     """An empty boolean tensor prints as `[]`, like any other."""
     return _of(difference, "StringFormat") and any(
@@ -257,5 +278,6 @@ DEPARTURES = [
     rounded_gradients,
     malformed_operands,
     spread_of_nan,
+    open_diagonals,
     empty_booleans,
 ]
