@@ -60,6 +60,14 @@ def test_a_tensor_array_splits_rows(wrap):
             split(tf.constant(lengths))
 
 
+def test_shapes_and_dtypes_have_supertypes():
+    shape = tf.TensorShape([2, 3])
+    assert shape.most_specific_common_supertype([tf.TensorShape([2, 4])]).as_list() == [2, None]
+    assert tf.int32.most_specific_common_supertype([tf.int32]) is tf.int32
+    assert tf.int32.most_specific_common_supertype([tf.int64]) is None
+    assert not tf.int32.is_subtype_of(tf.int64)
+
+
 def test_no_gradient_stops_an_op_that_has_none(monkeypatch):
     with pytest.raises(KeyError):
         tf.no_gradient("Square")

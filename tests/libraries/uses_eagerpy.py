@@ -48,7 +48,7 @@ CASES = {
     "minimum maximum clip": lambda x, y, i: [
         ep.minimum(x, y),
         ep.maximum(0.5, x),
-        x.clip(0.3, 0.6),
+        ep.clip(x, 0.3, 0.6),
     ],
     "all any": lambda x, y, i: [ep.all(x > y, axis=0), ep.any(x > y), (x > y).sum()],
     "logical_and logical_or logical_not": lambda x, y, i: [

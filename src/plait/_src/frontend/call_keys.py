@@ -226,7 +226,7 @@ def substitute(key: Key, value: Any, for_tensor: Callable[[TensorKey, Any], Any]
     if type(key) is TensorKey:
         return for_tensor(key, value)
     if type(key) is not Nested:
-        return key[1].placeholder_value(None) if _is_own_type(key) else value  # type: ignore[union-attr]
+        return key[1].placeholder_value(None) if _is_own_type(key) else value  # type: ignore[attr-defined]
     before = nest.children(value)
     after = [substitute(*pair, for_tensor) for pair in zip(key.parts, before, strict=True)]
     is_builtin = type(value) in (list, dict)
