@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api import linalg, matrices
+from plait._src.api import debugging, linalg, matrices
 from plait._src.api.fourier import extended, refuse, with_rank
 from plait._src.api.reductions import reduce_sum
 from plait._src.core import dtypes
@@ -15,6 +15,7 @@ from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.creation import OnesLike
 from plait._src.ops.joining import Pack
 from plait._src.ops.matrices import as_column, size_along
+from plait._src.ops.shaping import Size
 
 
 def _known_size(x: Tensor, axis: int) -> int | None:
@@ -96,6 +97,7 @@ def _selection(values: Tensor, select: str, bounds: Any) -> slice:
     if select not in ("i", "v"):
         raise refuse(f"`select` is 'a', 'i' or 'v', not {select!r}.")
     low, high = bounds[0], bounds[1]
+    debugging.assert_less_equal(low, high, "`select_range` is empty.")
     if select == "i":
         return slice(low, high + 1)
     return slice(*(reduce_sum(cast_to(values <= bound, dtypes.int32)) for bound in (low, high)))
@@ -118,6 +120,7 @@ def eigh_tridiagonal(
     alpha, beta = convert_to_tensor(alpha), convert_to_tensor(beta)
     if alpha.dtype.base_dtype is not beta.dtype.base_dtype:
         raise refuse(f"`alpha` is {alpha.dtype.name}, but `beta` is {beta.dtype.name}.")
+    debugging.assert_equal(Size(alpha), Size(beta) + 1, "`beta` must be one shorter than `alpha`.")
     whole = compact_diagonals([beta, alpha, conjugate(beta)], "sequence")
     dense = ops.tridiagonal_times(whole, matrices.diag(OnesLike(alpha)))
     values, vectors = (matrices.eigvalsh(dense), None) if eigvals_only else matrices.eigh(dense)

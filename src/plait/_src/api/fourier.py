@@ -54,7 +54,8 @@ def extended(x: Tensor, length: Any, axis: int = -1, value: Any = None) -> Tenso
 
 def _complex_transform(transform: Op, input: Any, name: str | None) -> Tensor:
     x = convert_to_tensor(input)
-    if not is_tensor_like(input) and not x.dtype.is_complex:
+    if not is_tensor_like(input):
+        # As in TensorFlow, even a complex128 array is taken in single precision.
         x = cast_to(x, dtypes.complex64)
     return transform(x, name=name)
 
@@ -162,7 +163,8 @@ def irfft3d(input_tensor: Any, fft_length: Any = None, name: str | None = None) 
 
 def _shifted(x: Any, axes: Any, sign: int, name: str) -> Tensor:
     x = convert_to_tensor(x)
-    axes = Range(0, Rank(x), 1) if axes is None else convert_to_tensor(axes, dtypes.int32) % Rank(x)
+    axes = Range(0, Rank(x), 1) if axes is None else convert_to_tensor(axes, dtypes.int32)
+    axes = SelectV2(axes < 0, axes + Rank(x), axes)
     return roll(x, sign * (GatherV2(Shape(x), axes, 0) // 2), axes, name)
 
 
@@ -226,7 +228,11 @@ def dct(
         raise refuse(f"`n` must be positive or None, not {n}.")
     x = with_rank(input, 1)
     if x.dtype.base_dtype not in fourier.COMPLEX_OF:
-        raise refuse(f"A cosine transform takes float32 or float64, not {x.dtype.name}.")
+        error = (
+            ValueError if x.dtype.is_complex or (type == 1 and x.dtype.is_floating) else TypeError
+        )
+        message = f"A cosine transform takes float32 or float64, not {x.dtype.name}."
+        raise error(located(message, user_location()))
     x = x if n is None else extended(x, n)[..., :n]
     if type == 1 and x.ndim and x.shape.as_list()[-1] in (0, 1):
         raise refuse("A cosine transform of type 1 needs at least two samples.")

@@ -39,9 +39,10 @@ def create_rng_state(seed: Any, alg: Any) -> Tensor:
 def _seed_words(seed: Any) -> Array:
     if isinstance(seed, int):
         return _as_words(seed >> 64 * place for place in range(_STATE_SIZE))
-    if np.ndim(seed) != 1:
+    given = np.array(seed.numpy() if isinstance(seed, Tensor) else seed, object)
+    if given.ndim > 1 or any(isinstance(word, float) for word in given.flat):
         raise ValueError(f"A seed is an integer or a vector of them, not {seed!r}.")
-    words = list(seed)[:_STATE_SIZE]
+    words = list(given.flat)[:_STATE_SIZE]
     # Zeros go in front, so that a short seed sets the key rather than the counter.
     return _as_words([0] * (_STATE_SIZE - len(words)) + words)
 

@@ -239,7 +239,7 @@ def norm(
         result = _vector_norm(x, ord, axis, bool(keepdims))
     else:
         raise _refuse(f"`axis` must be None, an integer or two different integers, not {axis!r}.")
-    return Identity(casting.cast_to(result, x.dtype), name=name or "norm")
+    return Identity(result, name=name or "norm")
 
 
 def normalize(
@@ -247,5 +247,5 @@ def normalize(
 ) -> tuple[Tensor, Tensor]:
     """The tensor divided by its norm, and that norm, with the reduced axes kept."""
     x = convert_to_tensor(tensor)
-    length = norm(x, ord, axis, keepdims=True)
+    length = casting.cast_to(norm(x, ord, axis, keepdims=True), x.dtype)
     return RealDiv(x, length, name=name or "normalize"), length

@@ -100,7 +100,7 @@ def overlap_and_add(signal: Any, frame_step: Any, name: str | None = None) -> Te
 
 
 def _raised_cosine(window_length: Any, periodic: Any, middle: float) -> Tensor:
-    length = _count(window_length, "window_length")
+    length = _count(convert_to_tensor(window_length, dtypes.int32), "window_length")
     # As in TensorFlow, a window of odd length is symmetric even if it is asked to be periodic.
     period = length - 1 + cast_to(convert_to_tensor(periodic), dtypes.int32) * (1 - length % 2)
     wave = Cos(2 * math.pi * _steps(length) / _double(Maximum(period, 1)))

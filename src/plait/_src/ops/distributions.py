@@ -36,6 +36,7 @@ S: TypeAlias = Array
 Rtype: TypeAlias = Array
 
 _DOUBLE = np.dtype(np.float64)
+_REALS = FLOATS - {dtypes.bfloat16}
 _NUMBERS = FLOATS | INDICES
 _BLOCKS_PER_COUNT = 42
 """What TensorFlow sets aside for a binomial draw with a small mean."""
@@ -69,7 +70,7 @@ def gamma_shape(shape: Fact, key: Fact, counter: Fact, alg: Fact, alpha: Fact) -
     return _ending_with(shape, alpha)
 
 
-@op(S=INDICES, T=FLOATS, shape=gamma_shape)
+@op(S=INDICES, T=_REALS, shape=gamma_shape)
 def StatelessRandomGammaV3(shape: S, key: UInt64, counter: UInt64, alg: Int32, alpha: T) -> T:
     """Draws from the gamma distribution of each `alpha`."""
     stream = keyed_random.keyed_stream(key, counter, alg)
@@ -139,7 +140,7 @@ def binomial_shape(shape: Fact, seed: Fact, counts: Fact, probs: Fact) -> Shape:
     return _ending_with(shape, counts, probs)
 
 
-@op(S=INDICES, Tseed=INDICES, T=_NUMBERS, shape=binomial_shape, **_COUNTS)
+@op(S=INDICES, Tseed=INDICES, T=_REALS | INDICES, shape=binomial_shape, **_COUNTS)
 def StatelessRandomBinomial(
     shape: S, seed: Tseed, counts: T, probs: T, *, dtype: DType = dtypes.int64
 ) -> Array:
@@ -156,7 +157,7 @@ def stateful_shape(
     return _ending_with(shape, counts, probs)
 
 
-@op(S=INDICES, T=_NUMBERS, shape=stateful_shape, effectful=True, **_COUNTS)
+@op(S=INDICES, T=_REALS | INDICES, shape=stateful_shape, effectful=True, **_COUNTS)
 def StatefulRandomBinomial(
     resource: Resource,
     algorithm: Int64,
@@ -195,7 +196,7 @@ def truncated_shape(
     return _ending_with(shape, means, stddevs, minvals, maxvals)
 
 
-@op(S=INDICES, Tseed=INDICES, T=FLOATS, shape=truncated_shape)
+@op(S=INDICES, Tseed=INDICES, T=_REALS, shape=truncated_shape)
 def StatelessParameterizedTruncatedNormal(
     shape: S, seed: Tseed, means: T, stddevs: T, minvals: T, maxvals: T
 ) -> T:

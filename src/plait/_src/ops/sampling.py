@@ -16,6 +16,7 @@ from plait._src.core.signature import Int32, T, Tseed
 from plait._src.core.tensor import Tensor
 from plait._src.ops import philox
 from plait._src.ops.broadcasts import unbroadcast
+from plait._src.ops.casting import cast_to
 from plait._src.ops.elementwise import binary
 from plait._src.ops.gamma import IgammaGradA
 from plait._src.ops.random import seeding
@@ -188,7 +189,7 @@ def RandomGamma(shape: S, alpha: T, *, seed: int = 0, seed2: int = 0, state: Any
     return samples.astype(alpha.dtype, "C")
 
 
-@binary(T=FLOATS)
+@binary(T=frozenset({dtypes.float32, dtypes.float64}))
 def RandomGammaGrad(alpha: T, sample: T) -> T:
     """How a gamma draw moves with `alpha` if it keeps its quantile."""
     a, x = alpha.astype(np.float64), sample.astype(np.float64)
@@ -197,7 +198,9 @@ def RandomGammaGrad(alpha: T, sample: T) -> T:
 
 
 def alpha_gradient(dy: Tensor, alpha: Tensor, sample: Tensor) -> Tensor:
-    return unbroadcast(dy * RandomGammaGrad(alpha, sample), alpha)
+    wide = dtypes.float64 if alpha.dtype is dtypes.float64 else dtypes.float32
+    slope = RandomGammaGrad(cast_to(alpha, wide), cast_to(sample, wide))
+    return unbroadcast(dy * cast_to(slope, dy.dtype), alpha)
 
 
 @RandomGamma.gradient

@@ -71,6 +71,8 @@ def places_shape(index: Fact, seed: Fact, max_index: Fact, *, rounds: int) -> Sh
     if rounds < 4 or rounds % 2:
         raise ShapeError(f"needs an even number of rounds from 4 on, not {rounds}")
     seeds = None if seed.shape is None else seed.shape[:-1]
+    if any(len(shape or ()) > 1 for shape in (index.shape, seeds, max_index.shape)):
+        raise ShapeError("needs one index, seed and `max_index`, or a vector of them")
     return broadcast_shapes(broadcast_shapes(index.shape, seeds), max_index.shape)
 
 
