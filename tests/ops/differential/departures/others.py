@@ -81,8 +81,8 @@ def removed_exponential(difference):
 
 def more_gradients(difference):
     """Fourier transforms that crop or have three axes, `lstsq` with `fast=False`, a full `svd` of
-    open sizes, resizing in any float type, and the gradients of resizing all have gradients,
-    which TensorFlow lacks."""
+    open sizes, float16 gamma draws, resizing in any float type, and the gradients of resizing all
+    have gradients, which TensorFlow lacks."""
     if not (difference.of_gradients and _gives_values(difference)):
         return False
     inputs, expected = difference.case.inputs, difference.expected
@@ -92,6 +92,8 @@ def more_gradients(difference):
         return len(lengths) == 3 or list(inputs["input"].shape[-len(lengths) :]) != lengths
     if _of(difference, "MatrixSolveLs"):
         return raises(expected, "ValueError") and not difference.case.attributes.get("fast", True)
+    if _of(difference, "StatelessRandomGamma"):
+        return isinstance(expected, Raised) and inputs["alpha"].dtype == np.float16
     if _of(difference, "Svd"):
         return raises(expected, "NotImplementedError") and difference.mode != "eager"
     if difference.case.op == "ScaleAndTranslate":
@@ -227,8 +229,8 @@ def rounded_gradients(difference):
 def malformed_operands(difference):
     """Some operands that TensorFlow lets through are refused: a filter that is empty or exceeds
     the image by more than a stride, an `fft_length` of 0, a diagonal's padding that is no scalar,
-    a rank that contradicts `data_format`, and a gradient of pooling or resizing whose shape the
-    forward op cannot give."""
+    a rank that contradicts `data_format`, an empty random shape that does not end with that of
+    the parameters, and a gradient of pooling or resizing whose shape the forward op cannot give."""
     if not raises(difference.actual, "InvalidArgumentError", "ValueError"):
         return False
     if isinstance(difference.expected, Raised) and not raises(difference.expected, "InternalError"):
@@ -244,6 +246,8 @@ def malformed_operands(difference):
         return inputs["x"].ndim != len(attributes.get("data_format", "NHWC"))
     if _of(difference, "ResizeNearestNeighborGrad", "ScaleAndTranslateGrad"):
         return _has_empty_input(difference)
+    if _of(difference, "StatelessRandomGamma", "StatelessRandomPoisson"):
+        return 0 in inputs["shape"]
     return _of(difference, "AvgPoolGrad")
 
 
@@ -253,6 +257,36 @@ def open_diagonals(difference):
     return (
         _of(difference, "MatrixDiagV3", "MatrixSetDiagV3")
         and difference.mode == "open"
+        and raises(difference.expected, "ValueError")
+        and raises(difference.actual, "InvalidArgumentError")
+    )
+
+
+def other_truncated_normals(difference):
+    """`stateless_parameterized_truncated_normal` draws other numbers from a seed than TensorFlow
+    does, from the same distribution."""
+    return _of(difference, "StatelessParameterizedTruncatedNormal") and _both_give_values(
+        difference
+    )
+
+
+def impossible_distributions(difference):
+    """Gamma, Poisson and binomial draws with infinite or NaN parameters, and their gradients, are
+    other meaningless numbers than TensorFlow's."""
+    kinds = "RandomGammaGrad", "StatelessRandomGamma", "StatelessRandomPoisson"
+    return (
+        _of(difference, *kinds, "StatelessRandomBinomial")
+        and _both_give_values(difference)
+        and any(not np.isfinite(x).all() for x in _arrays(difference))
+    )
+
+
+def open_shuffles(difference):
+    """An `index_shuffle` of open sizes that cannot work fails on running, where TensorFlow raises
+    a `ValueError` while tracing."""
+    return (
+        _of(difference, "RandomIndexShuffle")
+        and difference.mode != "eager"
         and raises(difference.expected, "ValueError")
         and raises(difference.actual, "InvalidArgumentError")
     )
@@ -279,5 +313,8 @@ DEPARTURES = [
     malformed_operands,
     spread_of_nan,
     open_diagonals,
+    other_truncated_normals,
+    impossible_distributions,
+    open_shuffles,
     empty_booleans,
 ]
