@@ -129,6 +129,13 @@ PROGRAMS = {
     ),
     "lookups": differentiated(lookups, (4, 3), (5,)),
     "safe_lookups": differentiated(safe_lookups, (4, 3), (5,)),
+    "shards": differentiated(
+        lambda tf, *shards: [
+            tf.nn.embedding_lookup(list(shards), [[6, 0, 3], [2, 5, 3]], 1.0),
+            tf.compat.v1.nn.embedding_lookup(list(shards), np.int64([6, 4, 2, 0])),
+        ],
+        *[(3, 4), (2, 4), (2, 4)],
+    ),
     "fractional": differentiated(fractional, IMAGES),
     "morphology": differentiated(
         lambda tf, x, w: tf.nn.erosion2d(x, w, [1, 2, 1, 1], "SAME", "NHWC", [1, 1, 2, 1]),

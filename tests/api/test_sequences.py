@@ -12,16 +12,14 @@ def test_results_are_tensorflows(name, traced):
     compare(tf, sequence_programs, name, traced)
 
 
-def test_a_learned_sampler_follows_the_true_classes():
+@pytest.mark.parametrize("traced", [False, True])
+def test_a_learned_sampler_follows_the_true_classes(traced):
     def expected():
-        return tf.random.learned_unigram_candidate_sampler([[1]], 1, 3, False, 5)[1].numpy().item()
+        return tf.random.learned_unigram_candidate_sampler([[1]], 1, 3, False, 5)[1]
 
-    for draw in (expected, lambda: traced().numpy().item()):
-        tf.random.set_seed(1)
-        traced = tf.function(
-            lambda: tf.nn.learned_unigram_candidate_sampler([[1]], 1, 3, False, 5)[1]
-        )
-        assert [draw(), draw()] == pytest.approx([3 / 5, 3 * 2 / 6])
+    tf.random.set_seed(1)
+    draw = tf.function(expected) if traced else expected
+    np.testing.assert_allclose([draw(), draw()], [[[3 / 5]], [[3 * 2 / 6]]], rtol=1e-6)
 
 
 def test_unigrams_may_come_from_a_file(tmp_path):
@@ -61,3 +59,13 @@ def test_the_least_few_along_the_first_axis():
     values, indices = tf.math.approx_min_k([[3.0, 1], [2, 5], [4, 0]], 2, 0)
     assert values.numpy().tolist() == [[2, 0], [3, 1]]
     assert indices.numpy().tolist() == [[1, 2], [0, 0]]
+
+
+@pytest.mark.parametrize("function", [tf.nn.softmax, tf.sort, tf.argsort])
+def test_an_axis_that_is_not_there_is_refused(function):
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        function(tf.ones([2, 3]), 2)
+
+
+def test_linspace_keeps_infinite_ends():
+    assert tf.linspace(-np.inf, np.inf, 3).numpy()[::2].tolist() == [-np.inf, np.inf]

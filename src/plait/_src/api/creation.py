@@ -236,8 +236,9 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     later_axes = -1 - axis if axis < 0 else rank_operand(first) - 1 - axis
     places = along_axis(Range(0, count, 1), later_axes)
     values = _with_type(first, step.dtype) + step * _with_type(places, step.dtype)
-    # Rounding must not move the last value off `stop`.
-    last = _with_type(last, step.dtype)
+    # Neither rounding nor an infinite step may move the ends.
+    first, last = (_with_type(end, step.dtype) for end in (first, last))
+    values = SelectV2(Equal(places, 0), first, values)
     return SelectV2(Equal(places, gaps), last, values, name=name or "linspace")
 
 

@@ -149,6 +149,7 @@ def compute_average_loss(
 ) -> Tensor:
     """The weighted sum of the losses over the size of the batch, or 0 for an empty one."""
     losses = convert_to_tensor(per_example_loss)
+    losses.shape.with_rank_at_least(1)
     if sample_weight is not None:
         weights = cast(sample_weight, losses.dtype)
         # Weights may have one axis of size 1 more than the losses, or one less.

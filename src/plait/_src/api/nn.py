@@ -7,13 +7,11 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import arrays, creation, indexing, random
-from plait._src.api.clipping import clip_by_norm
+from plait._src.api import arrays, creation, embeddings, random
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_mean, reduce_sum
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.graph import executing_eagerly
 from plait._src.core.tensor import Tensor
 from plait._src.ops import activations
 from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
@@ -49,13 +47,6 @@ __all__ = [
     "weighted_moments",
     "zero_fraction",
 ]
-
-
-def refusal(message: str) -> Exception:
-    """The error of an op that refuses its arguments: when it runs, or when it is built."""
-    if executing_eagerly():
-        return errors.InvalidArgumentError(None, None, message)
-    return ValueError(message)
 
 
 def relu(features: Any, name: str | None = None) -> Tensor:
@@ -128,7 +119,7 @@ def last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
     """`x`, with `axis` and the last axis exchanged."""
     if x.ndim is not None and isinstance(axis, numbers.Integral):
         if not -x.ndim <= int(axis) < x.ndim:
-            raise ValueError(f"A tensor of rank {x.ndim} has no axis {axis}.")
+            raise errors.invalid_argument(f"A tensor of rank {x.ndim} has no axis {axis}.")
         order = list(range(x.ndim))
         order[axis], order[-1] = order[-1], order[axis]
         return x if order[-1] == x.ndim - 1 else arrays.transpose(x, order)
@@ -281,17 +272,7 @@ def embedding_lookup(
     params: Any, ids: Any, max_norm: Any = None, name: str | None = None
 ) -> Tensor:
     """The rows `ids` of `params`, each scaled down if its norm is above `max_norm`."""
-    if params is None or (isinstance(params, (list, tuple)) and not params):
-        raise ValueError("embedding_lookup needs `params`.")
-    if isinstance(params, list):
-        if len(params) > 1:
-            raise NotImplementedError("Embeddings in several shards are not supported.")
-        params = params[0]
-    ids = convert_to_tensor(ids)
-    rows = indexing.gather(params, ids, name=name or "embedding_lookup")
-    if max_norm is None:
-        return rows
-    return clip_by_norm(rows, max_norm, creation.range(arrays.rank(ids), arrays.rank(rows)))
+    return embeddings.look_up(params, ids, "div", max_norm, name)
 
 
 def zero_fraction(value: Any, name: str | None = None) -> Tensor:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from plait._src.api.refusals import refusal
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -49,7 +50,7 @@ def _sorted(values: Any, axis: Any, direction: str, wants_positions: bool) -> Te
     if along is None:
         raise ValueError("The axis to sort along must be known before the graph runs.")
     if x.ndim is not None and not -x.ndim <= along < x.ndim:
-        raise ValueError(f"The axis {along} is not in [{-x.ndim}, {x.ndim}).")
+        raise refusal(f"The axis {along} is not in [{-x.ndim}, {x.ndim}).")
 
     def swapped(y: Tensor) -> Tensor:
         if along == -1 or along + 1 == y.ndim:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from plait._src.api import arrays, indexing, nn, ordering
 from plait._src.api.math import cast
 from plait._src.api.reductions import reduce_prod, reduce_sum
+from plait._src.api.refusals import refusal
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -57,10 +58,14 @@ def isotonic_regression(inputs: Any, decreasing: bool = True, axis: Any = -1) ->
     x = convert_to_tensor(inputs)
     if not x.dtype.is_floating:
         x = cast(x, dtypes.float32 if x.dtype in (dtypes.int8, dtypes.int16) else dtypes.float64)
-    x = nn.last_axis_swapped(x, axis)
+
+    def swapped(y: Tensor) -> Tensor:
+        return y if type(axis) is int and axis == -1 else nn.last_axis_swapped(y, axis)
+
+    x = swapped(x)
     fit, runs = isotonic.IsotonicRegression(x if decreasing else -x, output_dtype=x.dtype)
     fit = fit if decreasing else -fit
-    return IsotonicRegression(nn.last_axis_swapped(fit, axis), nn.last_axis_swapped(runs, axis))
+    return IsotonicRegression(swapped(fit), swapped(runs))
 
 
 def approx_top_k(
@@ -76,7 +81,7 @@ def approx_top_k(
     """The `k` greatest or least entries along an axis. They are exact, which meets any recall."""
     x = convert_to_tensor(input)
     if not x.dtype.is_floating or not 0 < recall_target <= 1:
-        raise nn.refusal(f"Needs floats and a recall in (0, 1]: {x.dtype.name}, {recall_target}.")
+        raise refusal(f"Needs floats and a recall in (0, 1]: {x.dtype.name}, {recall_target}.")
     x = nn.last_axis_swapped(x, reduction_dimension)
     values, indices = ordering.top_k(x if is_max_k else -x, k, name=name)
     found = values if is_max_k else -values, indices

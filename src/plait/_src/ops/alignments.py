@@ -15,6 +15,7 @@ from plait._src.core.signature import Float32, Int32, Int64, T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.creation import ZerosLike
 from plait._src.ops.shaping import ExpandDims
+from plait._src.ops.stitching import PreventGradient
 from plait._src.shapes.requirements import (
     ShapeError,
     fresh_shape,
@@ -38,8 +39,8 @@ def _frames(inputs: Fact, lengths: Fact) -> tuple[Size, Size, Size]:
 
 
 def _check_lengths(lengths: Array, steps: int) -> None:
-    if not steps:
-        raise errors.invalid_argument("The logits have no time steps.")
+    if not steps or not lengths.size:
+        raise errors.invalid_argument("The logits are empty.")
     if lengths.max(initial=0) > steps:
         message = f"A sequence has length {lengths.max()}, but there are {steps} time steps."
         raise errors.FailedPreconditionError(None, None, message)
@@ -135,12 +136,12 @@ def CTCLoss(
         if not 0 <= example < batch:
             raise ValueError(f"got a label for example {example} of {batch}")
         rows[example].append(label)
-    if any(length and not row for row, length in zip(rows, sequence_length, strict=True)):
+    if not all(rows):
         raise ValueError("got an example with no labels")
     is_short = np.array(list(map(len, rows)), int) > sequence_length
     rows = [_label_row(row, classes - 1, preprocess_collapse_repeated) for row in rows]
     counts = np.array(list(map(len, rows)), int)
-    if np.any(is_short & (sequence_length > 0)) and not ignore_longer_outputs_than_inputs:
+    if is_short.any() and not ignore_longer_outputs_than_inputs:
         raise ValueError("got an example with more labels than time steps")
     labels = np.zeros((batch, counts.max(initial=0)), int)
     labels[np.arange(labels.shape[1]) < counts[:, None]] = [x for row in rows for x in row]
@@ -173,9 +174,8 @@ def DenseCTCLoss(
 @CTCLoss.gradient
 @DenseCTCLoss.gradient
 def loss_gradient(dy: list[Tensor | None], inputs: Tensor, *_: Tensor, result: Any) -> Any:
-    if dy[1] is not None:
-        raise LookupError("The CTC loss has no second derivative.")
-    return (ZerosLike(inputs) if dy[0] is None else ExpandDims(dy[0], -1) * result[1],)
+    slope = PreventGradient(result[1], message="The CTC loss has no second derivative.")
+    return (ZerosLike(inputs) if dy[0] is None else ExpandDims(dy[0], -1) * slope,)
 
 
 def greedy_shapes(inputs: Fact, sequence_length: Fact) -> list[Shape]:
@@ -299,6 +299,8 @@ def EditDistance(
     normalize: bool = True,
 ) -> Float32:
     """The Levenshtein distances of the sequences along the last axes of two sparse tensors."""
+    if min(*hypothesis_shape, *truth_shape) < 0:
+        raise ValueError("got a negative size")
     shape = np.maximum(hypothesis_shape, truth_shape)[:-1]
     guesses = _sequences(hypothesis_indices, hypothesis_values, shape)
     truths = _sequences(truth_indices, truth_values, shape)

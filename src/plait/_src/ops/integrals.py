@@ -30,8 +30,8 @@ def dawsn_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
 
 @unary(T=FLOATS)
 def Expint(x: T) -> T:
-    """The integral of exp(t) / t up to x. As in TensorFlow, it is NaN below zero."""
-    return from_scipy("expi", np.where(x < 0, x.dtype.type(np.nan), x))
+    """The integral of exp(t) / t up to x. As in TensorFlow, it is NaN below 0 and at inf."""
+    return from_scipy("expi", np.where((x < 0) | np.isinf(x), x.dtype.type(np.nan), x))
 
 
 @Expint.gradient

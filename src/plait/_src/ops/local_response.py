@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.core.dtypes import FLOATS
+from plait._src.core.dtypes import FLOATS, float64
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T
@@ -48,7 +48,7 @@ def _slope(
     return dy * energy**-beta - 2 * alpha * beta * x * _nearby(dy * y / energy, depth_radius)
 
 
-@op(T=FLOATS, shape=images_shape)
+@op(T=FLOATS - {float64}, shape=images_shape)
 def LRN(
     input: T, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
 ) -> T:
@@ -57,7 +57,7 @@ def LRN(
     return typed_like(result, input)
 
 
-@op(T=FLOATS, shape=images_shape)
+@op(T=FLOATS - {float64}, shape=images_shape)
 def LRNGrad(
     input_grads: T,
     input_image: T,

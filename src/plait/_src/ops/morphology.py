@@ -80,6 +80,8 @@ def MaxPoolWithArgmax(
     include_batch_in_index: bool = False,
 ) -> tuple[T, Array]:
     """`MaxPool`, and where each result is in the flattened image, or in the flattened batch."""
+    if not input.size:
+        raise ValueError("needs an input that is not empty")
     axes = Sliding(strides, padding, (), "NHWC", ksize=ksize).axes(input.shape)
     places = _flat_places(input.shape, axes, _best(input, axes)[1], include_batch_in_index)
     largest = MaxPool.kernel(input, ksize=ksize, strides=strides, padding=padding)

@@ -42,7 +42,8 @@ def DrawBoundingBoxesV2(images: T, boxes: Float32, colors: Float32) -> T:
     _, height, width, channels = images.shape
     if colors.shape[1] < channels:
         raise ValueError(f"needs colours with {channels} channels, not {colors.shape[1]}")
-    palette, drawn = (colors if len(colors) else np.array(_PALETTE))[:, :channels], images.copy()
+    fixed = np.array(_PALETTE if channels > 1 else [[1]])
+    palette, drawn = (colors if len(colors) else fixed)[:, :channels], images.copy()
     corners = (boxes * np.array([height - 1, width - 1] * 2, np.float32)).astype(np.int64)
     for image, number in np.ndindex(boxes.shape[:2]):
         top, left, bottom, right = corners[image, number].tolist()
@@ -131,6 +132,8 @@ def NonMaxSuppressionWithOverlaps(
     score_threshold: Float32,
 ) -> Int32:
     """The indices of the boxes that are kept, best first, given how much each pair overlaps."""
+    if max_output_size < 0:
+        raise ValueError(f"cannot keep {max_output_size} boxes")
     order = np.argsort(-scores, kind="stable")
     return _greedy(
         order[scores[order] > score_threshold],

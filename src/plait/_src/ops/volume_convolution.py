@@ -176,7 +176,7 @@ def _gradient_rule(own: int) -> Callable[..., Any]:
 
     def rule(dy: Tensor, *arguments: Any, needed: Any) -> Any:
         *operands, box = arguments
-        input, filter, output = *operands[:own], dy, *operands[own + 1 :]
+        input, filter, output = [*operands[:own], dy, *operands[own + 1 :]][:3]
         attributes = box.attributes("dilations")
         others = (
             lambda: Conv3DBackpropInputV2(shaping.Shape(input), filter, output, **attributes),

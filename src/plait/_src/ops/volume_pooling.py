@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from plait._src.core.dtypes import FLOATS, REALS
+from plait._src.core.dtypes import FLOATS, REALS, uint32, uint64
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import Op, op
 from plait._src.core.signature import Int32, T
@@ -24,7 +24,7 @@ from plait._src.ops.volume_windows import (
     with_box,
 )
 from plait._src.ops.windows import spelled_shape
-from plait._src.shapes.requirements import require_pattern
+from plait._src.shapes.requirements import ShapeError, require_pattern
 from plait._src.shapes.sizes import Shape, Size
 
 TInput: TypeAlias = Array
@@ -104,6 +104,8 @@ def pooled_shape(input: Fact, box: Box) -> Shape:
 
 @with_box
 def unpooled_shape(input: Fact, output: Fact, grad: Fact, box: Box) -> Shape:
+    if grad.dtype is not input.dtype:
+        raise ShapeError("needs the gradient to have the type of the input")
     _pooled(shape := require_volume(input.shape), box, output, grad)
     return shape
 
@@ -150,7 +152,7 @@ def MaxPool3DGrad(
     return _to_largest(orig_input, orig_output, grad, box)
 
 
-@op(T=REALS, shape=repooled_shape)
+@op(T=REALS - {uint32, uint64}, shape=repooled_shape)
 def MaxPool3DGradGrad(
     orig_input: T,
     orig_output: T,

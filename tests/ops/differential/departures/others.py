@@ -104,9 +104,11 @@ def more_gradients(difference):
 
 
 def gradient_of_a_choice(difference):
-    """Choosing boxes and parsing CSV give `None` for a gradient, and not a `LookupError`."""
+    """Choosing or drawing boxes and parsing CSV give `None` for a gradient, not a `LookupError`."""
     return (
-        _of(difference, "NonMax", "CombinedNonMax", "StatelessSampleDistorted", "DecodeCSV")
+        _of(
+            difference, "NonMax", "CombinedNonMax", "StatelessSampleDistorted", "DecodeCSV", "DrawB"
+        )
         and raises(difference.expected, "LookupError")
         and all(x is None for x in difference.actual)
     )
@@ -205,10 +207,11 @@ def spread_of_nan(difference):
 def other_maxima(difference):
     """The gradient ops of `MaxPool` need `orig_output` to be the pool of `orig_input`."""
     case = difference.case
-    if not (case.op in ("MaxPoolGrad", "MaxPoolGradGrad") and _both_give_values(difference)):
+    pool, is_gradient, _ = case.op.partition("Grad")
+    if not (pool in ("MaxPool", "MaxPool3D") and is_gradient and _both_give_values(difference)):
         return False
     image = case.inputs["orig_input"].astype(np.float64)
-    pooled = plait.raw_ops.MaxPool(input=image, **case.attributes).numpy()
+    pooled = getattr(plait.raw_ops, pool)(input=image, **case.attributes).numpy()
     return not np.array_equal(pooled, case.inputs["orig_output"].astype(np.float64))
 
 
@@ -248,7 +251,7 @@ def malformed_operands(difference):
         return _has_empty_input(difference)
     if _of(difference, "StatelessRandomGamma", "StatelessRandomPoisson"):
         return 0 in inputs["shape"]
-    return _of(difference, "AvgPoolGrad")
+    return _of(difference, "AvgPoolGrad", "AvgPool3DGrad")
 
 
 def open_diagonals(difference):
@@ -299,7 +302,54 @@ def empty_booleans(difference):
     )
 
 
+def more_for_rare_ops(difference):
+    """`max_pool3d` takes float64. `lrn` and `dilation2d` have second derivatives, and
+    `isotonic_regression` has a gradient at every rank."""
+    case, expected = difference.case, difference.expected
+    if case.op in ("MaxPool3D", "MaxPool3DGrad"):
+        return any(x.dtype == np.float64 for x in _arrays(difference))
+    if not (difference.of_gradients and _gives_values(difference)):
+        return False
+    if case.op == "IsotonicRegression":
+        return case.inputs["input"].ndim != 2 or _has_empty_input(difference)
+    return _of(difference, "LRNGrad", "Dilation2DBackprop") and raises(expected, "LookupError")
+
+
+def rare_ops_at_their_edges(difference):
+    """CTC, `conv3d`, `lrn` and `dilation2d` may spread infinities and NaN otherwise, and a window
+    of `dilation2d` that holds only padding passes on no gradient."""
+    if not _both_give_values(difference):
+        return False
+    case = difference.case
+    if _of(difference, "CTC", "Conv3D", "LRN", "Dilation2D") and any(
+        not np.isfinite(x).all() for x in _arrays(difference)
+    ):
+        return True
+    if not _of(difference, "Dilation2D") or (case.op == "Dilation2D") != difference.of_gradients:
+        return False
+    zeros = {name: np.zeros(case.inputs[name].shape) for name in ("input", "filter")}
+    return plait.raw_ops.Dilation2D(**zeros, **case.attributes).numpy().any()
+
+
+def malformed_for_rare_ops(difference):
+    """An `InvalidArgumentError` refuses CTC logits with no classes, an empty filter of `dilation2d`,
+    and indices of `edit_distance` outside the shape. `MaxPool3DGradGrad` takes empty input."""
+    case, actual = difference.case, difference.actual
+    if case.op == "MaxPool3DGradGrad":
+        return _has_empty_input(difference) and _gives_values(difference)
+    if not raises(actual, "InvalidArgumentError", "ValueError"):
+        return False
+    if _of(difference, "Dilation2D"):
+        return case.inputs["filter"].size == 0
+    if case.op == "EditDistance":
+        return raises(difference.expected, "InternalError")
+    return case.op == "CTCLoss" and case.inputs["inputs"].shape[-1] == 0
+
+
 DEPARTURES = [
+    more_for_rare_ops,
+    rare_ops_at_their_edges,
+    malformed_for_rare_ops,
     more_windows,
     removed_exponential,
     more_gradients,

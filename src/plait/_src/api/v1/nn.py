@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from plait._src.api import arrays, convolution as windows, losses, nn
+from plait._src.api import arrays, convolution as windows, embeddings, losses, nn
 from plait._src.api.linalg import matmul
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -334,8 +334,8 @@ def embedding_lookup(
     validate_indices: bool = True,
     max_norm: Any = None,
 ) -> Tensor:
-    """The rows `ids` of `params`. With one shard, every partition strategy is the same."""
-    return nn.embedding_lookup(params, ids, max_norm, name)
+    """The rows `ids` of `params`, which may be a list of shards."""
+    return embeddings.look_up(params, ids, partition_strategy, max_norm, name)
 
 
 def fused_batch_norm(
