@@ -97,3 +97,24 @@ def test_items_behave_as_a_list_across_chunks():
     for items, model in versions:
         assert (list(items), len(items)) == (model, len(model))
     assert items[-1] == model[-1] and len(model) > 300
+
+
+def test_split_parts_rows_unevenly(run):
+    def parts(lengths):
+        return tf.TensorArray(tf.int32, 3, infer_shape=False).split([4, 5, 6], lengths)
+
+    assert run(lambda: parts([1, 0, 2]).read(2)) == [5, 6]
+    assert run(lambda: parts([1, 0, 2]).concat()) == [4, 5, 6]
+    with pytest.raises((tf.errors.InvalidArgumentError, ValueError), match="add up"):
+        run(lambda: parts([1, 0, 1]).concat())
+
+
+def test_split_passes_gradients(run):
+    def gradient():
+        x = tf.constant([1.0, 2.0, 3.0, 4.0])
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.TensorArray(tf.float32, 2).split(x, [2, 2]).read(1) ** 2
+        return tape.gradient(y, x)
+
+    assert run(gradient) == [0, 0, 6, 8]

@@ -20,7 +20,7 @@ from tests.ops.harness import as_array, load_family, save_answers
 
 RENAMED = dict.fromkeys(
     ["reduction_indices", "squeeze_dims", "dim", "split_dim", "concat_dim", "dimension"], "axis"
-) | {"t": "x", "e": "y"}
+) | {"t": "x", "e": "y", "input": "condition"}
 
 
 def tensor(value):

@@ -97,6 +97,7 @@ RECORDS = [
     Record(
         "Where",
         [Sample(booleans(2, 3, 4)), Sample([0.0, 1.5]), Sample(booleans(0, 2))],
+        bad=[Sample(True)],
         data_dependent=True,
     ),
 ]

@@ -70,6 +70,17 @@ def split(ops, rows, item):
     return [ops.TensorListGetItem(ops.SplitItems(rows, like), 1, -1, **FLOAT)]
 
 
+def declared_zeros(ops, count):
+    items = ops.TensorListResize(ops.TensorListReserve([2], 1, **FLOAT), count)
+    rest, last = ops.TensorListPopBack(items, -1, **FLOAT)
+    none = ops.EmptyTensorList([2], -1, **FLOAT)
+    return [last, stacked(ops, rest), stacked(ops, none)]
+
+
+def scalar_shape(ops, shape):
+    return [ops.TensorListLength(ops.TensorListReserve(shape, 1, **FLOAT))]
+
+
 def refused(function, *inputs):
     return Scenario(function, inputs, raises="InvalidArgumentError")
 
@@ -96,6 +107,7 @@ RECORDS = [
             Scenario(grow, [2, 7.0], gives=[[0.0, 0.0, 7.0]]),
             refused(reserve_and_set, 2, 2, ROWS[1]),
             refused(reserve_and_set, -2, 0, ROWS[1]),
+            refused(scalar_shape, 2),
         ],
         also=["TensorListReserve", "EmptyTensorList"],
     ),
@@ -119,6 +131,7 @@ RECORDS = [
             Scenario(resize, [ROWS, 1], gives=[ROWS[:1]]),
             Scenario(resize, [ROWS[:1], 2], gives=[[[0.0, 1.0], [0.0, 0.0]]]),
             refused(resize, ROWS, -1),
+            Scenario(declared_zeros, [3], gives=[ROWS[0] * 0, ROWS[:2] * 0, ROWS[:0]]),
         ],
     ),
     Record(

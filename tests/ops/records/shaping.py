@@ -66,7 +66,12 @@ RECORDS = [
             Sample(floats(1, 2), np.int64([0, 2])),
             Sample(True, [3]),
         ],
-        bad=[Sample(floats(3), [2]), Sample(floats(1, 3), [3]), Sample(floats(1), [-1])],
+        bad=[
+            Sample(floats(3), [2]),
+            Sample(floats(1, 3), [3]),
+            Sample(floats(1), [-1]),
+            Sample(1.0, 3),
+        ],
         constants=["shape"],
     ),
     Record(
@@ -82,7 +87,12 @@ RECORDS = [
     Record(
         "ReverseV2",
         [Sample(floats(2, 3, 5), [0, -1]), Sample(floats(0, 3), [0]), Sample(booleans(4), NONE)],
-        bad=[Sample(floats(2, 3), [2]), Sample(floats(2, 3), [1, -1]), Sample(floats(2), 0)],
+        bad=[
+            Sample(floats(2, 3), [2]),
+            Sample(floats(2, 3), [1, -1]),
+            Sample(floats(2), 0),
+            Sample(NONE, [1]),
+        ],
         constants=["axis"],
     ),
     Record(

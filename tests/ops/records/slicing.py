@@ -65,6 +65,7 @@ RECORDS = [
             Sample(floats(5, 3), [1], [5], [2], floats(2, 3)),
             Sample(floats(5, 3), [0, 1], [3, 2], [1, 1], floats(), shrink_axis_mask=2),
             Sample(floats(5, 3), [3], [3], [1], floats(0, 3)),
+            Sample(np.float32([1, 2, 3]), [1], [3], [1], np.float32([[4, 5]])),
         ],
         bad=[Sample(floats(5, 3), [1], [5], [2], floats(3, 3))],
         constants=BOUNDS,

@@ -22,6 +22,7 @@ RECORDS = [
             Sample([np.int32([[0, 4], [3, 1]]), np.int32(2)], [floats(2, 2, 3), floats(3)]),
             Sample([np.int32([0, 1, 2]), np.int32([1])], [integers(3), integers(1)]),
             Sample([NONE], [floats(0, 2)]),
+            Sample([np.int32([1, 0, 1]), np.int32(0)], [np.float32([1, 2, 3]), 4.0]),
         ],
         bad=[
             Sample([np.int32([0, 1])], [floats(3)]),

@@ -98,6 +98,7 @@ RECORDS = [
         ],
         bad=[Sample(integers(2, 3))],
         data_dependent=True,
+        gradient=False,
     ),
     record(
         "ResourceGather",

@@ -46,15 +46,15 @@ def _operands(shape: Shape, blocks: Fact, margins: Fact) -> tuple[Sequence[int],
     rows, columns = require_rank(margins.shape, 2, "the margins")
     require_equal(rows, count, "got margins for {} axes, but blocks of {}")
     require_equal(columns, 2, "got {} margins for an axis, not {}")
+    steps, flat = blocks.integers(), margins.sizes()
+    if steps is not None and any(step < 1 for step in steps):
+        raise ShapeError(f"needs blocks of positive sizes, but got {list(steps)}")
+    flat = flat and tuple(map(require_size, flat))
     if shape is None:
         return None
     require_at_most(count + 1, len(shape), "needs a rank of at least {}, but got {}")
-    steps, flat = blocks.integers(), margins.sizes()
     if steps is None or flat is None:
         return None
-    if any(step < 1 for step in steps):
-        raise ShapeError(f"needs blocks of positive sizes, but got {list(steps)}")
-    flat = tuple(map(require_size, flat))
     pairs = list(zip(flat[::2], flat[1::2], strict=True))
     return steps, [(0, 0), *pairs, *[(0, 0)] * (len(shape) - 1 - len(steps))]
 

@@ -9,7 +9,7 @@ from plait._src.core.dtypes import ANY, INDICES, REALS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, Float32, Int32, T, Tidx
-from plait._src.ops.unique import Unique, unique_shapes
+from plait._src.ops.unique import Unique, refuse_gradient, unique_shapes
 from plait._src.shapes.requirements import (
     ShapeError,
     require_at_most,
@@ -82,9 +82,10 @@ def bincount_shape(arr: Fact, size: Fact, weights: Fact) -> Shape:
     return (_count(size, "`size`"),)
 
 
-@op(T=_WEIGHTS, shape=bincount_shape, differentiable=False)
+@op(T=_WEIGHTS, shape=bincount_shape)
 def Bincount(arr: Int32, size: Int32, weights: T) -> T:
     """How often each number below `size` occurs or, unless `weights` is empty, their sum for it."""
+    weights = weights.reshape(arr.shape) if weights.size == arr.size else weights
     _check_weights(arr, weights)
     return _bins(arr, size.item(), weights)
 
@@ -96,7 +97,7 @@ def dense_bincount_shape(input: Fact, size: Fact, weights: Fact) -> Shape:
     return None if input.shape is None else (*input.shape[:-1], count)
 
 
-@op(Tidx=INDICES, T=_WEIGHTS, shape=dense_bincount_shape, differentiable=False)
+@op(Tidx=INDICES, T=_WEIGHTS, shape=dense_bincount_shape)
 def DenseBincount(input: Tidx, size: Tidx, weights: T, *, binary_output: bool = False) -> T:
     """`Bincount` of a vector, or of each row of a matrix."""
     _check_weights(input, weights)
@@ -131,6 +132,9 @@ def HistogramFixedWidth(
     if np.isnan(values).any():
         raise errors.invalid_argument("A histogram cannot count NaN.")
     step = float(high) / count - float(low) / count
+    if values.dtype.kind == "i":
+        # The distance between two integers may not fit their type.
+        values = values.astype(np.float64)
     places = (np.maximum(values, low) - low).astype(np.float64) / step
     bins = np.bincount(np.clip(places, 0, count - 1).astype(np.intp).ravel(), minlength=count)
     return bins.astype(dtypes.numpy_dtype(dtype))
@@ -158,7 +162,7 @@ def counted_shapes(x: Fact, *, out_idx: DType) -> list[Shape]:
     return [distinct, places, distinct]
 
 
-@op(T=ANY, shape=counted_shapes, dtype="out_idx", differentiable=False)
+@op(T=ANY, shape=counted_shapes, dtype="out_idx")
 def UniqueWithCounts(x: T, *, out_idx: DType = dtypes.int32) -> tuple[T, Array, Array]:
     """`Unique`, and how often each distinct element occurs."""
     distinct, places = Unique.kernel(x, out_idx=out_idx)
@@ -172,11 +176,15 @@ def difference_shapes(x: Fact, y: Fact, *, out_idx: DType) -> list[Shape]:
     return [(symbol(),)] * 2
 
 
-@op(T=ANY, shape=difference_shapes, dtype="out_idx", differentiable=False)
+@op(T=ANY, shape=difference_shapes, dtype="out_idx")
 def ListDiff(x: T, y: T, *, out_idx: DType = dtypes.int32) -> tuple[T, Array]:
     """The elements of `x` that are not in `y`, and their places."""
     places = np.flatnonzero(~np.isin(x, y))
     return x[places], places.astype(dtypes.numpy_dtype(out_idx))
+
+
+for _counting in (Bincount, DenseBincount, UniqueWithCounts, ListDiff):
+    _counting.gradient(refuse_gradient)
 
 
 def unravel_shape(indices: Fact, dims: Fact) -> Shape:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -77,6 +78,7 @@ def _gathered_shape(params: Shape, indices: Shape, axis: int | None, batch_dims:
 
 
 def gather_v2_shape(params: Fact, indices: Fact, axis: Fact, *, batch_dims: int) -> Shape:
+    require_rank(axis.shape, 0, "the axis")
     along = single_integer(axis, "the axis")
     return _gathered_shape(params.shape, indices.shape, along, batch_dims)
 
@@ -107,7 +109,7 @@ def _gather(params: Array, indices: Array, axis: int, batch_dims: int) -> Array:
 )
 def GatherV2(params: Tparams, indices: Tindices, axis: Taxis, *, batch_dims: int = 0) -> Tparams:
     """The entries `indices` of one axis. The first `batch_dims` axes of both inputs pair up."""
-    return _gather(params, indices, axis.item(), batch_dims)
+    return _gather(params, indices, operator.index(axis), batch_dims)
 
 
 def gather_shape(params: Fact, indices: Fact) -> Shape:
@@ -213,11 +215,15 @@ def combine_rows(combine: np.ufunc, table: Array, ids: Array, rows: Array) -> No
     combine.at(table.reshape(-1), cells.reshape(-1), rows.reshape(-1))
 
 
+def rows_or_zeros(table: Tensor, ids: Tensor) -> Tensor:
+    """The rows `ids` of `table`, with zeros for a negative id."""
+    zeros = Fill(ConcatV2([[1], shape_vector(table)[1:]], 0), zero_of(table.dtype))
+    return GatherV2(ConcatV2([zeros, table], 0), OPS["Maximum"](ids, -1) + 1, 0)
+
+
 @UnsortedSegmentSum.gradient
 def segment_sum_gradient(dy: Tensor, data: Tensor, segment_ids: Tensor, count: Tensor) -> Tensor:
-    # Negative ids read a row of zeros, put in front.
-    zeros = Fill(ConcatV2([[1], shape_vector(dy)[1:]], 0), zero_of(dy.dtype))
-    return GatherV2(ConcatV2([zeros, dy], 0), OPS["Maximum"](segment_ids, -1) + 1, 0)
+    return rows_or_zeros(dy, segment_ids)
 
 
 @UnsortedSegmentSum.expansion
@@ -241,4 +247,6 @@ def where_shape(input: Fact) -> Shape:
 @op(T=NUMBERS | {dtypes.bool}, shape=where_shape, self_checking=True, differentiable=False)
 def Where(input: T) -> Int64:
     """The position of each element that is true or not zero, one in each row."""
+    if not input.ndim:
+        raise errors.invalid_argument("Where needs a rank of at least 1.")
     return np.argwhere(input).astype(np.int64, copy=False)

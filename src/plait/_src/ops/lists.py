@@ -9,7 +9,6 @@ value, so whatever runs the op checks it, as it checks an index. The gradients a
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -59,6 +58,8 @@ def _spelled(element_shape: Fact) -> Pattern:
     values = element_shape.sizes()
     if element_shape.rank is not None and element_shape.rank > 1:
         raise ShapeError(f"needs `element_shape` to be a vector, but it is {element_shape}")
+    if values is not None and element_shape.rank == 0:
+        require_equal(values[0], -1, "got the scalar {} for `element_shape`, and not {}")
     if values is None or element_shape.rank == 0:
         return None
     return tuple(None if value == -1 else require_size(value) for value in values)
@@ -113,11 +114,14 @@ def _require_fit(item: Array, element_shape: Array) -> None:
         )
 
 
-def _unset(items: Iterable[Item], element_shape: Array, dtype: DType) -> Array:
-    """Zeros for an unset element. The set ones supply the sizes that `element_shape` lacks."""
+def _unset(held: TensorList, element_shape: Array) -> Array:
+    """Zeros for an unset element. The list supplies the sizes that `element_shape` lacks."""
+    dtype = held.dtype
     if dtype is dtypes.variant or (element_shape.ndim and (element_shape >= 0).all()):
         return zeros_of(dtype, tuple(element_shape.ravel().tolist()))
-    others = {item.shape: item for item in items if item is not None}
+    others = {item.shape: item for item in held.items if item is not None}
+    if not others and held.expected is not None:
+        others = {held.expected: zeros_of(dtype, held.expected)}
     if len(others) != 1:
         raise errors.invalid_argument(
             "The shape of an element that was never written is not known. "
@@ -131,9 +135,16 @@ def _unset(items: Iterable[Item], element_shape: Array, dtype: DType) -> Array:
 def _read(held: TensorList, position: int, element_shape: Array) -> Array:
     item = held.items[position]
     if item is None:
-        return _unset(held.items, element_shape, held.dtype)
+        return _unset(held, element_shape)
     _require_fit(item, element_shape)
     return item
+
+
+def _if_full(element_shape: Array) -> tuple[int, ...] | None:
+    if not element_shape.ndim and element_shape != -1:
+        raise ValueError(f"the only scalar `element_shape` is -1, not {element_shape}")
+    is_full = element_shape.ndim == 1 and (element_shape >= 0).all()
+    return tuple(element_shape.tolist()) if is_full else None
 
 
 def empty_fact(element_shape: Fact, max_num_elements: Fact, *, element_dtype: DType) -> Fact:
@@ -145,7 +156,7 @@ def EmptyTensorList(
     element_shape: Tshape, max_num_elements: Int32, *, element_dtype: DType
 ) -> Variant:
     """A list with no elements. It grows as needed, whatever `max_num_elements` says."""
-    return TensorList(element_dtype, ()).boxed()
+    return TensorList(element_dtype, (), _if_full(element_shape)).boxed()
 
 
 def reserved_fact(element_shape: Fact, num_elements: Fact, *, element_dtype: DType) -> Fact:
@@ -158,9 +169,9 @@ def TensorListReserve(
     element_shape: Tshape, num_elements: Int32, *, element_dtype: DType
 ) -> Variant:
     """A list of unset elements."""
-    is_full = element_shape.ndim == 1 and (element_shape >= 0).all()
-    expected = tuple(element_shape.tolist()) if is_full else None
-    return TensorList(element_dtype, (None,) * _count(num_elements), expected).boxed()
+    return TensorList(
+        element_dtype, (None,) * _count(num_elements), _if_full(element_shape)
+    ).boxed()
 
 
 def rows_fact(tensor: Fact, element_shape: Fact) -> Fact:
@@ -253,7 +264,7 @@ def TensorListPopBack(
     last = len(held.items) - 1
     if last < 0:
         raise ValueError("the list is empty")
-    rest = TensorList(held.dtype, held.items.resized(last))
+    rest = TensorList(held.dtype, held.items.resized(last), held.expected)
     return rest.boxed(), _read(held, last, element_shape)
 
 
@@ -286,9 +297,7 @@ def TensorListStack(
         _require_fit(written[0], element_shape)
         if len(written) == len(items):
             return np.stack(written)
-    if not items and held.expected is not None:
-        written = [zeros_of(element_dtype, held.expected)]
-    zeros = _unset(written, element_shape, element_dtype)
+    zeros = _unset(held, element_shape)
     if not items:
         return np.empty((0, *zeros.shape), zeros.dtype)
     return np.stack([zeros if item is None else item for item in items])
@@ -303,7 +312,7 @@ def resized_fact(input_handle: Fact, size: Fact) -> Fact:
 def TensorListResize(input_handle: Variant, size: Int32) -> Variant:
     """The list cut short, or lengthened with unset elements."""
     held = _open(input_handle)
-    return TensorList(held.dtype, held.items.resized(_count(size))).boxed()
+    return TensorList(held.dtype, held.items.resized(_count(size)), held.expected).boxed()
 
 
 def sum_fact(a: Fact, b: Fact) -> Fact:

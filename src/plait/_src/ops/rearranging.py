@@ -27,8 +27,8 @@ from plait._src.shapes.sizes import Shape, Size, maximum
 
 def reverse_shape(tensor: Fact, axis: Fact) -> Shape:
     vector_length(axis, "`axis`")
-    # TensorFlow returns a scalar or an empty tensor without a look at the axes.
-    if tensor.shape and 0 not in tensor.shape:
+    # TensorFlow returns a scalar without a look at the axes.
+    if tensor.shape:
         axes = [normalize_axis(a, len(tensor.shape)) for a in axis.integers() or ()]
         if len(set(axes)) != len(axes):
             raise ShapeError(f"got an axis twice in {axes}")

@@ -191,7 +191,14 @@ def prod_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) ->
     # The product of the other elements is the whole divided by this one, once zeros are set aside.
     is_zero = Equal(x, 0)
     factors = SelectV2(is_zero, 1, x)
-    others = Prod(factors, indices, keep_dims=True) / factors
+    others: typing.Any = 1
+    if x.dtype.is_floating:
+        # Nor can these be divided out. They leave their signs behind.
+        for value, found in ((math.inf, OPS["IsInf"](x)), (math.nan, ~Equal(x, x))):
+            factors = SelectV2(found, 1 - 2 * cast_to(x < 0, x.dtype), factors)
+            is_among_others = sum_of_others(cast_to(found, dtypes.int32)) > 0
+            others *= SelectV2(is_among_others, np.array(value, x.dtype._numpy), 1)
+    others *= Prod(factors, indices, keep_dims=True) / factors
     zero_count = sum_of_others(cast_to(is_zero, dtypes.int32))
     # A lone zero stays in as a factor, because the second derivative needs it.
     lone_zero = SelectV2(Equal(zero_count, 1), sum_of_others(SelectV2(is_zero, x, 0)), 0)

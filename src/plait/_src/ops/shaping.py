@@ -254,7 +254,7 @@ def expand_transpose(x: Tensor, perm: Tensor) -> Any:
 
 
 def broadcast_to_shape(input: Fact, shape: Fact) -> sizes.Shape:
-    require_flat(shape, "`shape`")
+    vector_length(shape, "`shape`")
     return require_broadcast(input.shape, shape.as_shape())
 
 
@@ -277,7 +277,7 @@ def require_broadcast(source: sizes.Shape, target: sizes.Shape) -> sizes.Shape:
 @op(T=ANY, Tidx=INDICES, shape=broadcast_to_shape, self_checking=True, carries_values=True)
 def BroadcastTo(input: T, shape: Tidx) -> T:
     """`input`, repeated along new leading axes and along axes of size 1."""
-    return np.broadcast_to(input, shape.tolist())
+    return np.broadcast_to(input, tuple(shape.tolist()))
 
 
 @BroadcastTo.gradient

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ from plait._src.shapes.requirements import (
     normalize_axis,
     require_at_most,
     require_equal,
+    require_rank,
     require_size,
     show,
 )
@@ -113,6 +115,7 @@ def _or_zeros(dy: Sequence[Tensor | None], result: Sequence[Tensor]) -> list[Ten
 
 def split_shapes(split_dim: Fact, value: Fact, *, num_split: int) -> list[Shape]:
     _require_parts(num_split)
+    require_rank(split_dim.shape, 0, "the axis")
     axis = single_integer(split_dim, "the axis")
     if axis is None or value.shape is None:
         return _open_parts(value, num_split)[:1] * num_split
@@ -126,7 +129,7 @@ def split_shapes(split_dim: Fact, value: Fact, *, num_split: int) -> list[Shape]
 @op(T=ANY, shape=split_shapes, outputs="num_split", self_checking=True, carries_values=True)
 def Split(split_dim: Int32, value: T, *, num_split: int) -> list[T]:
     """`value`, cut along an axis into equal parts."""
-    axis = normalize_axis(split_dim.item(), value.ndim)
+    axis = normalize_axis(operator.index(split_dim), value.ndim)
     if num_split < 1 or value.shape[axis] % num_split:
         raise ValueError("the parts would not be equal")
     return _cut(value, axis, [value.shape[axis] // num_split] * num_split)

@@ -16,6 +16,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops.casting import Conj
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum
+from plait._src.ops.operands import require_flat
 from plait._src.ops.reductions import Sum
 from plait._src.ops.scattering import GatherNd
 from plait._src.ops.shaping import Reshape, Shape as ShapeOf, Size as SizeOf, Transpose
@@ -141,6 +142,8 @@ def SparseReshape(
 ) -> tuple[Int64, Int64]:
     """The indices of the same entries under another shape, and that shape with its -1 resolved."""
     shape = _resolved(input_shape.tolist(), new_shape.tolist())
+    if len(input_indices) and not shape.all():
+        raise errors.invalid_argument(f"A tensor of shape {shape.tolist()} cannot have entries.")
     offsets = _offsets(input_indices, input_shape)
     indices = np.empty((len(offsets), len(shape)), np.int64)
     for axis in reversed(range(len(shape))):
@@ -298,6 +301,7 @@ def reduced_shape(
     indices: Fact, values: Fact, shape: Fact, axes: Fact, *, keep_dims: bool
 ) -> Shape:
     require_sparse(indices, values, shape)
+    require_flat(axes, "the axes")
     sizes, numbers = shape.as_shape(), axes.integers()
     if sizes is None or numbers is None:
         return None

@@ -10,14 +10,17 @@ import numpy as np
 from plait._src.core import errors
 from plait._src.core.dtypes import ANY, INDICES, resource
 from plait._src.core.facts import Fact
-from plait._src.core.registry import op
+from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.creation import zeros_array
-from plait._src.ops.gathering import GatherV2
+from plait._src.ops.comparison import Equal
+from plait._src.ops.creation import Range, zeros_array
+from plait._src.ops.gathering import GatherV2, rows_or_zeros
+from plait._src.ops.logic import SelectV2
 from plait._src.ops.operands import agreed_shape, agreed_sizes
 from plait._src.ops.plumbing import pass_on
 from plait._src.ops.rules import same_fact
+from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_rank, show
 from plait._src.shapes.sizes import Shape, Size, symbol
 
@@ -82,7 +85,17 @@ def DynamicStitch(indices: list[Int32], data: list[T]) -> T:
 
 @DynamicStitch.gradient
 def stitch_gradient(dy: Tensor, indices: list[Tensor], data: list[Tensor]) -> tuple[Any, ...]:
-    return None, [GatherV2(dy, places, 0) for places in indices]
+    # A row that a later one replaced gets nothing. Stitching their numbers shows which stayed.
+    numbers, start = [], 0
+    for places in indices:
+        stop = start + OPS["Size"](places)
+        numbers.append(Reshape(Range(start, stop, 1), shape_vector(places)))
+        start = stop
+    winners, parts = DynamicStitch(indices, numbers), []
+    for places, own in zip(indices, numbers, strict=True):
+        stayed = Equal(GatherV2(winners, places, 0), own)
+        parts.append(rows_or_zeros(dy, SelectV2(stayed, places, -1)))
+    return None, parts
 
 
 @op(T=ANY, shape=same_fact, self_checking=True)

@@ -173,8 +173,10 @@ def strided_update_shape(
     input: Fact, begin: Fact, end: Fact, strides: Fact, value: Fact, masks: Masks
 ) -> Shape:
     geometry = geometry_of(input.shape, begin, end, strides, masks)
-    if geometry is not None:
-        require_broadcast(value.shape, geometry.shape)
+    if geometry is not None and value.shape is not None:
+        # As in NumPy, the value may have more axes than the slice, if their sizes are 1.
+        extra = [1] * (len(value.shape) - len(geometry.shape))
+        require_broadcast(value.shape, (*extra, *geometry.shape))
     return input.shape
 
 
@@ -205,6 +207,9 @@ def strided_update_gradient(
     dy: Tensor, _: Tensor, begin: Tensor, end: Tensor, strides: Tensor, value: Tensor, masks: Masks
 ) -> tuple[Any, ...]:
     attributes = masks._asdict()
-    kept = TensorStridedSliceUpdate(dy, begin, end, strides, ZerosLike(value), **attributes)
+    zeros = ZerosLike(value)
+    kept = TensorStridedSliceUpdate(dy, begin, end, strides, zeros, **attributes)
     written = StridedSlice(dy, begin, end, strides, **attributes)
+    if value.ndim is None or written.ndim is None or value.ndim > written.ndim:
+        written += zeros
     return kept, None, None, None, unbroadcast(written, value)
