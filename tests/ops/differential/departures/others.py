@@ -230,17 +230,21 @@ def rounded_gradients(difference):
 
 
 def malformed_operands(difference):
-    """Some operands that TensorFlow lets through are refused: a filter that is empty or exceeds
-    the image by more than a stride, an `fft_length` of 0, a diagonal's padding that is no scalar,
-    a rank that contradicts `data_format`, an empty random shape that does not end with that of
-    the parameters, and a gradient of pooling or resizing whose shape the forward op cannot give."""
+    """Some operands that TensorFlow lets through are refused: images without channels, a filter
+    that is empty or exceeds the image by more than a stride, an `fft_length` of 0, a diagonal's
+    padding that is no scalar, a rank that contradicts `data_format`, an empty random shape that
+    does not end with that of the parameters, and a gradient of pooling or resizing whose shape the
+    forward op cannot give."""
     if not raises(difference.actual, "InvalidArgumentError", "ValueError"):
         return False
+    if _of(difference, "Resize") and difference.of_gradients:
+        return "grads" in difference.case.inputs and not difference.case.inputs["grads"].shape[-1]
     if isinstance(difference.expected, Raised) and not raises(difference.expected, "InternalError"):
         return False
     inputs, attributes = difference.case.inputs, difference.case.attributes
     if _of(difference, *CONVOLUTIONS):
-        return 0 in _shape(difference.case, "filter") or "cannot fit" in difference.actual[-1]
+        sizes = *_shape(difference.case, "filter"), _shape(difference.case, "input")[-1]
+        return 0 in sizes or "cannot fit" in difference.actual[-1]
     if _of(difference, *REAL_TRANSFORMS):
         return 0 in inputs["fft_length"]
     if _of(difference, "MatrixDiagPartV3"):
@@ -286,10 +290,13 @@ def impossible_distributions(difference):
 
 def open_shuffles(difference):
     """An `index_shuffle` of open sizes that cannot work fails on running, where TensorFlow raises
-    a `ValueError` while tracing."""
+    a `ValueError` while tracing, and one of no indices works."""
+    if not _of(difference, "RandomIndexShuffle"):
+        return False
+    if _gives_values(difference):
+        return difference.case.inputs["index"].size == 0
     return (
-        _of(difference, "RandomIndexShuffle")
-        and difference.mode != "eager"
+        difference.mode != "eager"
         and raises(difference.expected, "ValueError")
         and raises(difference.actual, "InvalidArgumentError")
     )
@@ -331,9 +338,19 @@ def rare_ops_at_their_edges(difference):
     return plait.raw_ops.Dilation2D(**zeros, **case.attributes).numpy().any()
 
 
+def exact_ctc(difference):
+    """The CTC loss of float64 logits has all its digits, where TensorFlow's has about eight."""
+    return (
+        difference.case.op == "CTCLoss"
+        and difference.case.inputs["inputs"].dtype == np.float64
+        and _both_give_values(difference)
+        and _close(difference.expected, difference.actual, 1e-6)
+    )
+
+
 def malformed_for_rare_ops(difference):
-    """An `InvalidArgumentError` refuses CTC logits with no classes, an empty filter of `dilation2d`,
-    and indices of `edit_distance` outside the shape. `MaxPool3DGradGrad` takes empty input."""
+    """CTC logits with no classes, an empty filter of `dilation2d` and stray indices of
+    `edit_distance` are an `InvalidArgumentError`. `MaxPool3DGradGrad` takes empty input."""
     case, actual = difference.case, difference.actual
     if case.op == "MaxPool3DGradGrad":
         return _has_empty_input(difference) and _gives_values(difference)
@@ -346,9 +363,46 @@ def malformed_for_rare_ops(difference):
     return case.op == "CTCLoss" and case.inputs["inputs"].shape[-1] == 0
 
 
+def exact_matrix_gradients(difference):
+    """`sqrtm` and the tridiagonal and banded solves conjugate their complex gradients as other ops
+    do, and they and `logm` have gradients where TensorFlow's are missing or fail."""
+    return (
+        _of(difference, "TridiagonalSolve", "Banded", "MatrixSquareRoot", "MatrixLogarithm")
+        and difference.of_gradients
+        and _gives_values(difference)
+        and (
+            raises(difference.expected, "InvalidArgumentError", "LookupError")
+            or any(x.dtype.kind == "c" for x in _arrays(difference))
+        )
+    )
+
+
+def edges_of_bands(difference):
+    """`banded_triangular_solve` takes empty inputs, and the unused corners of a tridiagonal matrix
+    have a gradient of 0 even where the solution is NaN."""
+    if _of(difference, "Banded") and raises(difference.expected, "InvalidArgumentError"):
+        return _has_empty_input(difference) and _gives_values(difference)
+    return (
+        _of(difference, "TridiagonalSolve")
+        and difference.of_gradients
+        and _both_give_values(difference)
+        and np.isnan(difference.expected[0]).any()
+        and _close(
+            *(
+                [np.nan_to_num(x) for x in side]
+                for side in (difference.expected, difference.actual)
+            ),
+            1e-4,
+        )
+    )
+
+
 DEPARTURES = [
+    exact_matrix_gradients,
+    edges_of_bands,
     more_for_rare_ops,
     rare_ops_at_their_edges,
+    exact_ctc,
     malformed_for_rare_ops,
     more_windows,
     removed_exponential,
