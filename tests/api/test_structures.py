@@ -94,3 +94,25 @@ def test_only_the_euclidean_norm_of_complex_numbers_is_complex():
 def test_bad_input(error, call):
     with pytest.raises(error):
         call()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        la.sqrtm,
+        la.logm,
+        lambda x: la.tridiagonal_solve(x, x),
+        lambda x: la.banded_triangular_solve(x, x),
+    ],
+)
+def test_complex_gradients_agree_with_finite_differences(function):
+    x, direction, weights = map(tf.constant, arrays("complex128", *[(3, 3)] * 3))
+
+    def loss(x):
+        return tf.math.real(tf.reduce_sum(function(x) * weights))
+
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        total = loss(x)
+    slope = (loss(x + 1e-6 * direction) - loss(x - 1e-6 * direction)) / 2e-6
+    np.testing.assert_allclose(np.vdot(tape.gradient(total, x), direction).real, slope, 1e-5)

@@ -150,8 +150,12 @@ def tridiagonal_solve_gradient(
     perturb_singular: bool,
     result: Tensor,
 ) -> Pair:
-    options = {"partial_pivoting": partial_pivoting, "perturb_singular": perturb_singular}
-    d_rhs = TridiagonalSolve(adjoint_diagonals(diagonals), dy, **options)
+    d_rhs = TridiagonalSolve(
+        adjoint_diagonals(diagonals),
+        dy,
+        partial_pivoting=partial_pivoting,
+        perturb_singular=perturb_singular,
+    )
     return -_outer_bands(d_rhs, result, 1, 3), d_rhs
 
 

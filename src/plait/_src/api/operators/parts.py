@@ -21,7 +21,7 @@ from plait._src.ops.joining import ConcatV2
 from plait._src.ops.rearranging import BroadcastArgs
 from plait._src.ops.shaping import BroadcastTo, Shape
 
-Hints = tuple[bool | None, ...]
+Hints = tuple[bool | None, bool | None, bool | None, bool | None]
 """Whether an operator is non-singular, self-adjoint, positive definite and square."""
 
 
@@ -43,7 +43,8 @@ def given_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def common_hints(operators: Sequence[Any]) -> Hints:
     """True for what all of the operators promise."""
-    return tuple(all(x) or None for x in zip(*(each.hints for each in operators), strict=True))
+    a, b, c, d = (all(each.hints[place] for each in operators) or None for place in range(4))
+    return a, b, c, d
 
 
 def oriented(x: Tensor, adjoint: bool) -> Tensor:
