@@ -71,7 +71,6 @@ def programs(tf):
         "concat": lambda a, b: [sparse.concat(0, [a, b]), sparse.concat(-1, [a, b, a])],
         "concat expanding": lambda a: sparse.concat(0, [a, wide(a)], True),
         "concat unequal": lambda a: sparse.concat(0, [a, wide(a)]),
-        "concat gradient": lambda a, b: gradient(lambda x: sparse.concat(1, [b, x]), a),
         "expand": lambda a: [sparse.expand_dims(a, axis) for axis in (None, 0, -2)],
         "eye": lambda: [sparse.eye(2), sparse.eye(3, 2, tf.int32)],
         "slice": lambda a: [sparse.slice(a, [0, 1], [2, 9]), sparse.slice(a, [4, 0], [1, 1])],

@@ -46,7 +46,7 @@ RECORDS = [
         "UnicodeDecodeWithOffsets",
         [
             Sample(TEXTS, replacement_char=63, **UTF8),
-            Sample([b"\0a\0b", b"\xff\xfea\0"], input_encoding="UTF-16"),
+            Sample([b"\0a\0b"], input_encoding="UTF-16"),
         ],
         data_dependent=True,
     ),
@@ -65,6 +65,7 @@ RECORDS = [
         "UnicodeTranscode",
         [
             Sample(TEXTS, output_encoding="UTF-32-BE", **UTF8),
+            Sample(b"\xff\xfea\0", input_encoding="UTF-16", output_encoding="UTF-8"),
             Sample(b"\xe9", input_encoding="ISO-8859-1", output_encoding="UTF-8"),
         ],
     ),

@@ -33,7 +33,7 @@ class MutableHashTable:
         self.key_dtype, self.value_dtype = dtypes.as_dtype(key_dtype), dtypes.as_dtype(value_dtype)
         self.name, self._default = name, outside_functions(default_value, self.value_dtype)
         self._value_shape = self._default.shape
-        options = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype, "name": name}
+        options: Any = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype, "name": name}
         with init_scope():
             if self._value_shape.rank == 0:
                 self.resource_handle = tables.MutableHashTableV2(**options)

@@ -139,7 +139,7 @@ def bincount(
     length: Any = maxlength
     if maxlength is None:
         length = Maximum(Maximum(reductions.reduce_max(numbers), 0) + 1, minlength or 0)
-    skipped = 1
+    skipped: Any = 1
     if axis == -1:
         skipped = checked(2 - arrays.size(shape), arrays.size(shape) <= 2, "The rank is above 2.")
     is_counted = numbers < length

@@ -52,6 +52,8 @@ def StringNGrams(
     preserve_short_sequences: bool,
 ) -> tuple[String, Tsplits]:
     """The n-grams of each row, and where each row's start. A `pad_width` of -1 is the most."""
+    if not data.size and not data_splits.size:
+        return data, data_splits
     join = to_bytes(separator).join
 
     def padded(row: list[bytes], count: int) -> list[bytes]:
@@ -76,12 +78,14 @@ def UnsortedSegmentJoin(
     inputs: String, segment_ids: Tindices, num_segments: Tnumsegments, *, separator: str = ""
 ) -> String:
     """The strings that share an id, joined in order."""
+    if not segment_ids.ndim:
+        raise errors.invalid_argument("`segment_ids` cannot be a scalar.")
     check_indices(segment_ids, count := num_segments.item())
     rows = inputs.reshape(segment_ids.size, *inputs.shape[segment_ids.ndim :])
     result = np.full((count, *rows.shape[1:]), b"", object)
-    seen, between = set(), np.array(to_bytes(separator), object)
+    between = np.array(to_bytes(separator), object)
     for row, segment in enumerate(segment_ids.ravel().tolist()):
-        own, added = result[segment : segment + 1], rows[row : row + 1]
-        own[...] = own + between + added if segment in seen else added
-        seen.add(segment)
+        own = result[segment : segment + 1]
+        # TensorFlow puts no separator after what is still empty.
+        own[...] = np.where(own.astype(bool), own + between, own) + rows[row : row + 1]
     return result

@@ -91,7 +91,7 @@ def points_facts(input: Fact, *, errors: str, replacement_char: int, Tsplits: DT
     ]
 
 
-@op(shape=points_facts, differentiable=False)
+@op(shape=points_facts, dtype="Tsplits", differentiable=False)
 def UnicodeDecode(
     input: String,
     *,
@@ -106,7 +106,7 @@ def UnicodeDecode(
     return _decoded_rows(input, Tsplits, *options)[:2]
 
 
-@op(shape=offsets_facts, differentiable=False)
+@op(shape=offsets_facts, dtype="Tsplits", differentiable=False)
 def UnicodeDecodeWithOffsets(
     input: String,
     *,

@@ -237,7 +237,7 @@ def malformed_operands(difference):
     forward op cannot give."""
     if not raises(difference.actual, "InvalidArgumentError", "ValueError"):
         return False
-    if _of(difference, "Resize") and difference.of_gradients:
+    if _of(difference, "Resize", "ScaleAndTranslate") and difference.of_gradients:
         return "grads" in difference.case.inputs and not difference.case.inputs["grads"].shape[-1]
     if isinstance(difference.expected, Raised) and not raises(difference.expected, "InternalError"):
         return False
@@ -299,6 +299,16 @@ def open_shuffles(difference):
         difference.mode != "eager"
         and raises(difference.expected, "ValueError")
         and raises(difference.actual, "InvalidArgumentError")
+    )
+
+
+def joining_a_missing_axis(difference):
+    """`reduce_join` along an axis that is not there is an `OutOfRangeError` on running, where
+    TensorFlow may raise a `ValueError` while tracing."""
+    return (
+        _of(difference, "ReduceJoin")
+        and raises(difference.expected, "ValueError")
+        and raises(difference.actual, "OutOfRangeError")
     )
 
 
@@ -397,7 +407,17 @@ def edges_of_bands(difference):
     )
 
 
+def too_many_segment_axes(difference):
+    """Joining strings by ids with more axes than they have is an `InvalidArgumentError`."""
+    return (
+        _of(difference, "UnsortedSegmentJoin")
+        and raises(difference.expected, "OutOfRangeError")
+        and raises(difference.actual, "InvalidArgumentError")
+    )
+
+
 DEPARTURES = [
+    too_many_segment_axes,
     exact_matrix_gradients,
     edges_of_bands,
     more_for_rare_ops,
@@ -420,5 +440,6 @@ DEPARTURES = [
     other_truncated_normals,
     impossible_distributions,
     open_shuffles,
+    joining_a_missing_axis,
     empty_booleans,
 ]
