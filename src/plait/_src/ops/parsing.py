@@ -14,10 +14,9 @@ from plait._src.core.dtypes import INDICES, NUMBERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, String
-from plait._src.ops.operands import require_flat
 from plait._src.ops.strings import each
 from plait._src.ops.summaries import to_bytes
-from plait._src.shapes.requirements import ShapeError, require_rank
+from plait._src.shapes.requirements import ShapeError, require_at_most, require_rank
 from plait._src.shapes.sizes import Shape, symbol
 
 FIELD_TYPES = INDICES | {dtypes.float32, dtypes.float64, dtypes.string}
@@ -126,7 +125,7 @@ def columns_facts(
     for default in record_defaults:
         if default.dtype not in FIELD_TYPES:
             raise ShapeError(f"cannot read {default.dtype.name}")
-        require_flat(default, "a column's default")
+        require_at_most(len(default.shape or ()), 1, "got a default of rank {}, above {}")
     return [Fact(default.dtype, records.shape) for default in record_defaults]
 
 

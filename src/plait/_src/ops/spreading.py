@@ -12,8 +12,9 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T, Tseed
 from plait._src.ops.keyed_random import FULL_INTEGERS
+from plait._src.ops.operands import agreed_shape
 from plait._src.ops.scipy_functions import scipy_module
-from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_rank, require_size
+from plait._src.shapes.requirements import ShapeError, require_rank, require_size
 from plait._src.shapes.sizes import Shape, symbol
 
 _SIMON_SEQUENCE = 0x7369F885192C0EF5
@@ -71,9 +72,10 @@ def places_shape(index: Fact, seed: Fact, max_index: Fact, *, rounds: int) -> Sh
     if rounds < 4 or rounds % 2:
         raise ShapeError(f"needs an even number of rounds from 4 on, not {rounds}")
     seeds = None if seed.shape is None else seed.shape[:-1]
-    if any(len(shape or ()) > 1 for shape in (index.shape, seeds, max_index.shape)):
+    batches = [shape for shape in (index.shape, seeds, max_index.shape) if shape != ()]
+    if any(len(shape or ()) > 1 for shape in batches):
         raise ShapeError("needs one index, seed and `max_index`, or a vector of them")
-    return broadcast_shapes(broadcast_shapes(index.shape, seeds), max_index.shape)
+    return agreed_shape(batches, "the vectors") if batches else ()
 
 
 @op(T=FULL_INTEGERS, Tseed=FULL_INTEGERS, shape=places_shape, differentiable=False)
