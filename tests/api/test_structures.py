@@ -116,3 +116,8 @@ def test_complex_gradients_agree_with_finite_differences(function):
         total = loss(x)
     slope = (loss(x + 1e-6 * direction) - loss(x - 1e-6 * direction)) / 2e-6
     np.testing.assert_allclose(np.vdot(tape.gradient(total, x), direction).real, slope, 1e-5)
+
+
+def test_a_state_is_as_long_as_its_algorithm_needs():
+    assert tf.random.create_rng_state([7], "threefry").numpy().tolist() == [0, 7]
+    assert tf.random.Generator.from_seed(tf.constant(7)).state.numpy().tolist() == [0, 0, 7]

@@ -32,19 +32,19 @@ def _as_words(numbers: Any) -> Array:
 
 def create_rng_state(seed: Any, alg: Any) -> Tensor:
     """The state that an integer, or a vector of them, stands for."""
-    random.require_philox(alg)
-    return convert_to_tensor(_seed_words(seed))
+    size = 2 if random.as_algorithm(alg) is random.Algorithm.THREEFRY else _STATE_SIZE
+    return convert_to_tensor(_seed_words(seed, size))
 
 
-def _seed_words(seed: Any) -> Array:
+def _seed_words(seed: Any, size: int = _STATE_SIZE) -> Array:
     if isinstance(seed, int):
-        return _as_words(seed >> 64 * place for place in range(_STATE_SIZE))
+        return _as_words(seed >> 64 * place for place in range(size))
     given = np.array(seed.numpy() if isinstance(seed, Tensor) else seed, object)
     if given.ndim > 1 or any(isinstance(word, float) for word in given.flat):
         raise ValueError(f"A seed is an integer or a vector of them, not {seed!r}.")
-    words = list(given.flat)[:_STATE_SIZE]
+    words = list(given.flat)[:size]
     # Zeros go in front, so that a short seed sets the key rather than the counter.
-    return _as_words([0] * (_STATE_SIZE - len(words)) + words)
+    return _as_words([0] * (size - len(words)) + words)
 
 
 class Generator:

@@ -156,11 +156,15 @@ def truncated_normal(
     return placed(draws, mean, stddev, name or "truncated_normal")
 
 
-def require_philox(alg: Any) -> None:
+def as_algorithm(alg: Any) -> Algorithm:
     if isinstance(alg, str):
         names = {member.name.replace("_", ""): member for member in Algorithm}
         alg = names.get(alg.strip().upper().replace("-", "").replace("_", ""), alg)
-    if Algorithm(int(alg) if isinstance(alg, Tensor) else alg) is Algorithm.THREEFRY:
+    return Algorithm(int(alg) if isinstance(alg, Tensor) else alg)
+
+
+def require_philox(alg: Any) -> None:
+    if as_algorithm(alg) is Algorithm.THREEFRY:
         raise NotImplementedError("The only random algorithm is Philox, not ThreeFry.")
 
 
