@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from plait._src.core import dtypes
@@ -38,8 +37,7 @@ def _places(shape: Sequence[int], axes: Sequence[Axis]) -> Array:
 def _best(image: Array, axes: Sequence[Axis], bonus: Array | None = None) -> tuple[Array, Array]:
     """The largest of each window plus `bonus`, and the number of the first tap that has it."""
     windows, is_inside = window_array(image, axes), _places(image.shape, axes) >= 0
-    limits: Any = np.iinfo if image.dtype.kind in "iu" else ml_dtypes.finfo
-    best = np.full(windows[:, :, :, 0, 0].shape, limits(image.dtype).min, image.dtype)
+    best = np.full(windows[:, :, :, 0, 0].shape, dtypes.as_dtype(image.dtype).min, image.dtype)
     winners = np.full(best.shape, -1)
     for tap, (i, j) in enumerate(each_tap(axes)):
         values = windows[:, :, :, i, j] if bonus is None else windows[:, :, :, i, j] + bonus[i, j]
