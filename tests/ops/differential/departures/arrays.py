@@ -211,7 +211,16 @@ def unchecked_sizes(difference):
     return op == "BroadcastArgs" and _any_input(difference, lambda x: (x < 0).any())
 
 
+def one_zero(difference):
+    """`unique` takes 0 and -0 for one value in 16 bits too, where TensorFlow may keep both."""
+    if difference.case.op != "Unique" or not _both_values(difference):
+        return False
+    kept = difference.expected[0]
+    return kept.itemsize == 2 and (kept == 0).sum() == 2 and len(difference.actual[0]) < len(kept)
+
+
 DEPARTURES = [
+    one_zero,
     more_array_gradients,
     empty_arrays,
     gradient_of_no_rows,
