@@ -90,6 +90,10 @@ class Function:
         """The 64-bit integer at `address + 8 * index`."""
         return self.value(f"load i64, ptr {self.advance(self.pointer(address), index, 'i64')}")
 
+    def prefetch(self, pointer: str) -> None:
+        """Into the second-level cache. Any address will do."""
+        self.call("void", "llvm.prefetch.p0", ("ptr", pointer), ("i32", 0), ("i32", 2), ("i32", 1))
+
     def reserve(self, kind: str) -> str:
         """Room on the stack."""
         slot = self._fresh("%slot")
@@ -170,6 +174,10 @@ class Arguments:
     def data(self) -> str:
         """A pointer to the elements of a block, whose second word is their address."""
         return self._function.pointer(self._function.word(self.integer(), 1))
+
+    def handed(self) -> str:
+        """The pointer in the first word of scratch memory."""
+        return self._function.pointer(self._function.word("%scratch", 0))
 
     def register(self) -> str:
         """A pointer to the register itself, for reporting a failure."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from plait._src.compiler.chunking import in_chunks, is_chunked
 from plait._src.compiler.loops import Structure, lay_out
 from plait._src.compiler.steps import Nest, Product, Statement, Step
-from plait._src.compiler.views import View
+from plait._src.compiler.views import Buffer, View
 
 MOST_FUSED_KERNELS = 256
 """Past this many distinct kernels in a plan, statements run alone, on kernels that plans share."""
@@ -24,7 +24,7 @@ def finish(steps: list[Step], results: Sequence[View], structures: set[Structure
             finished.append(step)
             continue
         nest.outputs = [view for view in nest.outputs if view.buffer in needed]
-        pieces = _laid_out(nest, is_epilogue=nest is not step)
+        pieces = _laid_out(nest, None if nest is step else step.outputs[0].buffer)
         if len(structures) < MOST_FUSED_KERNELS or pieces[0].layout.structure in structures:
             structures.add(pieces[0].layout.structure)
             finished += pieces if nest is step else [step]
@@ -33,14 +33,14 @@ def finish(steps: list[Step], results: Sequence[View], structures: set[Structure
             step.epilogue = None
             finished.append(step)
         for statement in nest.statements:
-            finished += _laid_out(_alone(statement, nest), is_epilogue=False)
+            finished += _laid_out(_alone(statement, nest), None)
     return finished
 
 
-def _laid_out(nest: Nest, is_epilogue: bool) -> list[Nest]:
+def _laid_out(nest: Nest, handed: Buffer | None) -> list[Nest]:
     pieces = in_chunks(nest) if is_chunked(nest) else [nest]
     for piece in pieces:
-        piece.layout = lay_out(piece, keep_last_axis=is_epilogue)
+        piece.layout = lay_out(piece, handed)
     return pieces
 
 

@@ -55,7 +55,10 @@ class _Cursor:
 
     def __init__(self, access: Access, arguments: Arguments) -> None:
         self.access = access
-        self.data = "" if access.is_index else arguments.data()
+        if access.is_handed:
+            self.data = arguments.handed()
+        else:
+            self.data = "" if access.is_index else arguments.data()
         self.offset = arguments.integer()
         self.strides = [arguments.integer() if moves else None for moves in access.moves]
         self.inner = arguments.integer() if access.inner in ("either", "strided") else ""

@@ -26,6 +26,8 @@ class Access(NamedTuple):
     """For each outer loop, whether the position depends on it."""
     inner: str
     """The stride along the vectors: 0 ("same"), 1 ("next"), "either" of those, or "strided"."""
+    is_handed: bool = False
+    """Its address is the first word of scratch memory: it is a product's result, in an epilogue."""
 
 
 class Instruction(NamedTuple):
@@ -73,10 +75,10 @@ class Layout(NamedTuple):
     """For each output, the inputs whose memory it may take over."""
 
 
-def lay_out(nest: Nest, keep_last_axis: bool = False) -> Layout:
-    """With `keep_last_axis`, the columns are exactly the last axis, as an epilogue needs."""
+def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
+    """The epilogue of a product is `handed` its result, and has the same columns."""
     touched = list(dict.fromkeys([*nest.inputs, *nest.outputs])) or nest.views[:1]
-    groups, columns = _axis_groups(nest, touched, keep_last_axis)
+    groups, columns = _axis_groups(nest, touched, keep_last_axis=handed is not None)
     parallel, serial, inner = (group[0].shape for group in groups)
     accesses: list[Access] = []
     arguments: list[Size | Buffer | Statement] = [*parallel, *serial, *inner]
@@ -90,9 +92,12 @@ def lay_out(nest: Nest, keep_last_axis: bool = False) -> Layout:
             view.buffer.kind == "index",
             tuple(each != 0 for each in outer),
             _stride_class(stride),
+            view.buffer is handed,
         )
         accesses.append(access)
-        arguments += [view.offset] if access.is_index else [view.buffer, view.offset]
+        arguments += (
+            [view.offset] if access.is_index or access.is_handed else [view.buffer, view.offset]
+        )
         arguments += [each for each in outer if each != 0]
         arguments += [stride] if access.inner in ("either", "strided") else []
     program = _program(nest, {view: index for index, view in enumerate(touched)})

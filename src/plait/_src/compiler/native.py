@@ -2,8 +2,9 @@
 
 Every value is a 64-bit integer, and `p[i]` is the one at address `p + 8 * i`. `//` and `%` round
 towards zero, as in C. Functions may use assignment, `if`, `while`, `for` over a `range`, each
-other, integer constants, `Global`s, the C functions of `c`, and the intrinsics declared here. A
-function's name, when it is not called, is its address. None of this ever runs as Python.
+other, integer constants (a module's too), `Global`s, the C functions of `c`, and the intrinsics
+declared here. A function's name, when it is not called, is its address. None of this ever runs as
+Python.
 """
 
 from __future__ import annotations

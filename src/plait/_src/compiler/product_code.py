@@ -1,4 +1,4 @@
-"""Vector IR for matrix products: the register-blocked inner kernel, and the packing of panels.
+"""Vector IR for matrix products: the inner kernels, which keep a block of the result in registers.
 
 The right operand is cut into panels of `width` columns, each stored row after row. The left one
 is read where it lies, through a table of row addresses and a table of offsets along the depth.
@@ -9,24 +9,23 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
-from plait._src.compiler.assembly import Function, Module, Operand
+from plait._src.compiler.assembly import Function, Module, Variable
 from plait._src.compiler.target import Target
-from plait._src.compiler.vectors import Part, Vectors, memory_type
+from plait._src.compiler.vectors import Part, Vectors
 from plait._src.core.dtypes import DType
-from plait._src.core.facts import Array
 
 LOW_HEIGHT = 4
 """With fewer rows than this the kernel waits on its own results, so lower is no quicker."""
-_UNROLLING = 4
+UNROLLING = 4
 
-STRIP_PARAMETERS = (
-    "lefts", "offsets", "depth", "right", "right_step", "panel_step",
-    "result", "result_step", "rows", "columns", "accumulate",
+_SHARED_PARAMETERS = (
+    "lefts", "offsets", "depth", "right", "panel_step", "result", "result_step",
+    "rows", "columns", "accumulate",
 )  # fmt: skip
-PACK_PARAMETERS = ("packed", "source", "depth_step", "column_step", "depth", "columns")
 """Steps and offsets count bytes."""
+_UNPACKED_PARAMETERS = (*_SHARED_PARAMETERS, "right_step", "packed", "packed_step")
+_PACKED_PARAMETERS = (*_SHARED_PARAMETERS, "ahead", "ahead_step", "ahead_panel_step", "ahead_end")
+"""While it works on the columns before `ahead_end`, a kernel prefetches what a later one needs."""
 
 
 class Blocking(NamedTuple):
@@ -48,167 +47,156 @@ def blocking_for(dtype: DType, target: Target) -> Blocking:
     return Blocking(8, 2, lanes) if target.vector_bytes == 64 else Blocking(6, 4, lanes)
 
 
-def pack_constant(matrix: Array, width: int) -> Array:
-    """What the packing kernels would make of a whole matrix."""
-    depth, columns = matrix.shape
-    panels = -(-columns // width)
-    spare = np.zeros(panels * depth * width + 64, matrix.dtype)
-    start = -spare.ctypes.data % 64 // matrix.itemsize
-    packed = spare[start : start + panels * depth * width].reshape(panels, depth, width)
-    for panel in range(panels):
-        part = matrix[:, panel * width : (panel + 1) * width]
-        packed[panel, :, : part.shape[1]] = part
-    return packed
-
-
-def _parts(v: Vectors, blocking: Blocking, count: str) -> list[Part]:
+def panel_parts(v: Vectors, blocking: Blocking, count: str) -> list[Part]:
     """The lanes of each vector of a panel that has only `count` columns."""
     return [v.first(v.function.add(count, -k * v.lanes)) for k in range(blocking.vectors)]
 
 
-def write_strip(dtype: DType, blocking: Blocking) -> str:
-    """A kernel for up to `blocking.height` rows of the result, across any number of panels."""
+def write_strip(dtype: DType, blocking: Blocking, kind: str) -> str:
+    """A kernel for up to `blocking.height` rows of the result, across any number of panels.
+
+    Of the kind "plain", it reads packed panels. So does "runs", which needs only one offset for
+    each `UNROLLING` steps, since the left operand's depth is contiguous over them. "packing" reads
+    full panels where they lie, and leaves a packed copy for the strips that follow.
+    """
     module = Module()
-    f = module.function("kernel", STRIP_PARAMETERS)
-    v, element = Vectors(f, dtype, blocking.lanes), memory_type(dtype)
+    f = module.function("kernel", _UNPACKED_PARAMETERS if kind == "packing" else _PACKED_PARAMETERS)
+    v, line = Vectors(f, dtype, blocking.lanes), blocking.width * dtype.size
     # Rows past the last repeat it, and write the same values to the same place.
     rows = [f.smaller(row, f.add("%rows", -1)) for row in range(blocking.height)]
     lefts = [f.pointer(f.word("%lefts", row)) for row in rows]
-    totals = [[f.variable(v.type) for _ in range(blocking.vectors)] for _ in rows]
+    totals = _Totals(v, blocking)
     panel = f.variable("i64", "%right")
-
-    def transfer(column: str, storing: bool) -> None:
-        count = f.integer("sub", "%columns", column)
-        corner = f.advance(f.pointer("%result"), column, element)
-        for is_full in f.either(f.compare("sge", count, blocking.width)):
-            parts = [None] * blocking.vectors if is_full else _parts(v, blocking, count)
-            for row, line in zip(rows, totals, strict=True):
-                start = f.advance(corner, f.multiply(row, "%result_step"))
-                for k, (total, part) in enumerate(zip(line, parts, strict=True)):
-                    place = f.advance(start, k * v.lanes, element)
-                    if storing:
-                        v.store(place, f.get(total), part)
-                    else:
-                        f.set(total, v.load(place, part))
-
+    packed = f.variable("ptr", f.pointer("%packed") if kind == "packing" else None)
     with f.loop(0, "%columns", blocking.width) as column:
-        for accumulates in f.either(f.compare("ne", "%accumulate", 0)):
-            if accumulates:
-                transfer(column, storing=False)
-            else:
-                for total in (total for line in totals for total in line):
-                    f.set(total, "zeroinitializer")
+        corner = f.advance(f.pointer("%result"), column, v.element)
+        starts = [f.advance(corner, f.multiply(row, "%result_step")) for row in rows]
+        count = None if kind == "packing" else f.integer("sub", "%columns", column)
+        totals.start(starts, count)
         right = f.variable("ptr", f.pointer(f.get(panel)))
 
-        def step(index: Operand) -> None:
-            offset, start = f.word("%offsets", index), f.get(right)
-            factors = [
-                v.load(f.advance(start, k * v.lanes, element)) for k in range(blocking.vectors)
-            ]
-            for left, line in zip(lefts, totals, strict=True):
-                scale = v.load_one(f.advance(left, offset))
-                for factor, total in zip(factors, line, strict=True):
-                    f.set(total, v.intrinsic("fmuladd", scale, factor, f.get(total)))
-            f.set(right, f.advance(start, "%right_step"))
+        def steps(index: str, length: int, right: Variable = right) -> None:
+            for extra in range(length):
+                if kind != "runs" or not extra:
+                    offset = f.word("%offsets", f.add(index, extra))
+                factors = [v.load(place) for place in totals.places(f.get(right))]
+                further = extra if kind == "runs" else 0
+                for row, left in enumerate(lefts):
+                    scale = v.load_one(f.advance(f.advance(left, offset), further, v.element))
+                    totals.add(row, scale, factors)
+                if kind == "packing":
+                    for place, factor in zip(totals.places(f.get(packed)), factors, strict=True):
+                        v.store(place, factor)
+                    f.set(packed, f.advance(f.get(packed), "%packed_step"))
+                f.set(right, f.advance(f.get(right), "%right_step" if kind == "packing" else line))
 
-        unrolled = f.integer("and", "%depth", -_UNROLLING)
-        with f.loop(0, unrolled, _UNROLLING) as index:
-            for extra in range(_UNROLLING):
-                step(f.add(index, extra))
+        # Around stores, LLVM would order several steps so that the block leaves its registers.
+        unrolled = 0 if kind == "packing" else f.integer("and", "%depth", -UNROLLING)
+        if kind != "packing":
+            ahead, ahead_step = _prefetching(f, column, blocking.width)
+            with f.loop(0, unrolled, UNROLLING) as index:
+                f.prefetch(f.pointer(f.get(ahead)))
+                f.set(ahead, f.add(f.get(ahead), ahead_step))
+                steps(index, UNROLLING)
         with f.loop(unrolled, "%depth") as index:
-            step(index)
-        transfer(column, storing=True)
+            steps(index, 1)
+        totals.finish(starts, count)
         f.set(panel, f.add(f.get(panel), "%panel_step"))
     return module.text()
 
 
-def write_pack(dtype: DType, blocking: Blocking, layout: str) -> str:
-    """A kernel that packs a matrix whose "rows" or "columns" are contiguous, or "neither"."""
+def write_row(dtype: DType, blocking: Blocking) -> str:
+    """A kernel for one row and full panels, packed or not. It takes several panels at a time."""
     module = Module()
-    f = module.function("kernel", PACK_PARAMETERS)
-    v = Vectors(f, dtype, blocking.lanes)
-    if layout == "rows":
-        _pack_rows(f, v, blocking)
-    else:
-        _pack_columns(f, v, blocking, transposes=layout == "columns")
+    f = module.function("kernel", _UNPACKED_PARAMETERS)
+    v, left = Vectors(f, dtype, blocking.lanes), f.pointer(f.word("%lefts", 0))
+    totals = _Totals(v, blocking._replace(height=LOW_HEIGHT))
+    panel_count = f.integer("udiv", "%columns", blocking.width)
+    with f.loop(0, panel_count, LOW_HEIGHT) as first:
+        panels = [f.smaller(f.add(first, k), f.add(panel_count, -1)) for k in range(LOW_HEIGHT)]
+        columns = [f.multiply(panel, blocking.width) for panel in panels]
+        starts = [f.advance(f.pointer("%result"), column, v.element) for column in columns]
+        rights = [f.pointer(f.add("%right", f.multiply(panel, "%panel_step"))) for panel in panels]
+        totals.start(starts, None)
+        with f.loop(0, "%depth") as index:
+            scale = v.load_one(f.advance(left, f.word("%offsets", index)))
+            distance = f.multiply(index, "%right_step")
+            for number, right in enumerate(rights):
+                factors = [v.load(place) for place in totals.places(f.advance(right, distance))]
+                totals.add(number, scale, factors)
+        totals.finish(starts, None)
     return module.text()
 
 
-def _packed_place(f: Function, v: Vectors, width: int, column: str, index: Operand) -> str:
-    position = f.add(f.multiply(column, "%depth"), f.multiply(index, width))
-    return f.advance(f.pointer("%packed"), position, v.element)
+def _prefetching(f: Function, column: str, width: int) -> tuple[Variable, str]:
+    """The first address and the step for one panel. Past the end, it stays on a line in cache."""
+    is_on = f.compare("slt", column, "%ahead_end")
+    start = f.add("%ahead", f.multiply(f.integer("udiv", column, width), "%ahead_panel_step"))
+    start = f.value(f"select i1 {is_on}, i64 {start}, i64 %offsets")
+    return f.variable("i64", start), f.value(f"select i1 {is_on}, i64 %ahead_step, i64 0")
 
 
-def _pack_rows(f: Function, v: Vectors, blocking: Blocking) -> None:
-    width = blocking.width
-    full = f.integer("and", "%columns", -width)
-    parts = _parts(v, blocking, f.integer("sub", "%columns", full))
+class _Totals:
+    """The block of the result. Its lines lie at `starts`, and have `count` columns, or all."""
 
-    def copy(row: str, index: str, column: str, is_full: bool) -> None:
-        place = _packed_place(f, v, width, column, index)
-        for k, part in enumerate(parts):
-            source = f.advance(row, f.add(column, k * v.lanes), v.element)
-            loaded = v.load(source, None if is_full else part)
-            v.store(f.advance(place, k * v.lanes, v.element), loaded)
-
-    with f.loop(0, "%depth") as index:
-        row = f.pointer(f.add("%source", f.multiply(index, "%depth_step")))
-        with f.loop(0, full, width) as column:
-            copy(row, index, column, is_full=True)
-        with f.when(f.compare("ne", full, "%columns")):
-            copy(row, index, full, is_full=False)
-
-
-def _pack_columns(f: Function, v: Vectors, blocking: Blocking, transposes: bool) -> None:
-    width, side = blocking.width, 16 // v.dtype.size
-    tiled = f.integer("and", "%depth", -side) if transposes else "0"
-    with f.loop(0, "%columns", width) as panel, f.loop(0, width, v.lanes) as lane:
-        # Columns past the last repeat it. Their results are never stored.
-        first, last = f.add(panel, lane), f.add("%columns", -1)
-        starts = [
-            f.pointer(
-                f.add("%source", f.multiply(f.smaller(f.add(first, k), last), "%column_step"))
-            )
-            for k in range(v.lanes)
+    def __init__(self, v: Vectors, blocking: Blocking) -> None:
+        self.f, self.v, self.blocking = v.function, v, blocking
+        self.lines = [
+            [self.f.variable(v.type) for _ in range(blocking.vectors)]
+            for _ in range(blocking.height)
         ]
 
-        def place(index: Operand) -> str:
-            return f.advance(_packed_place(f, v, width, panel, index), lane, v.element)
+    def places(self, start: str) -> list[str]:
+        v = self.v
+        return [self.f.advance(start, k * v.lanes, v.element) for k in range(self.blocking.vectors)]
 
-        if transposes:
-            with f.loop(0, tiled, side) as index:
-                sources = [f.advance(start, index, v.element) for start in starts]
-                for extra, row in enumerate(_transposed(v, sources, side)):
-                    v.store(place(f.add(index, extra)), row)
-        with f.loop(tiled, "%depth") as index:
-            offset, target = f.multiply(index, "%depth_step"), place(index)
-            one = Vectors(f, v.dtype, 1)
-            for k, start in enumerate(starts):
-                one.store(f.advance(target, k, v.element), one.load(f.advance(start, offset)))
+    def add(self, line: int, scale: str, factors: list[str]) -> None:
+        for factor, total in zip(factors, self.lines[line], strict=True):
+            self.f.set(total, self.v.intrinsic("fmuladd", scale, factor, self.f.get(total)))
 
+    def start(self, starts: list[str], count: str | None) -> None:
+        f = self.f
+        for accumulates in f.either(f.compare("ne", "%accumulate", 0)):
+            if not accumulates:
+                for total in (total for line in self.lines for total in line):
+                    f.set(total, "zeroinitializer")
+            elif count is None:
+                self._load(starts, [None] * self.blocking.vectors)
+            else:
+                for is_full in f.either(f.compare("sge", count, self.blocking.width)):
+                    parts = panel_parts(self.v, self.blocking, count)
+                    self._load(starts, [None if is_full else part for part in parts])
 
-def _transposed(v: Vectors, sources: list[str], side: int) -> list[str]:
-    """`side` elements from each source, as `side` vectors. Shuffles stay within 128 bits."""
-    rows = []
-    for index in range(side):
-        piece = Vectors(v.function, v.dtype, side)
-        pieces = [piece.load(source) for source in sources[index::side]]
-        while len(pieces) > 1:
-            pairs = zip(pieces[::2], pieces[1::2], strict=True)
-            pieces = [piece.shuffle(a, b, range(2 * piece.lanes)) for a, b in pairs]
-            piece = Vectors(v.function, v.dtype, 2 * piece.lanes)
-        rows.append(pieces[0])
-    half = side // 2
-    interleavings = [
-        [
-            group + start + k + source
-            for group in range(0, v.lanes, side)
-            for k in range(half)
-            for source in (0, v.lanes)
-        ]
-        for start in (0, half)
-    ]
-    for _ in range(half.bit_length()):
-        pairs = zip(rows[:half], rows[half:], strict=True)
-        rows = [v.shuffle(a, b, picks) for a, b in pairs for picks in interleavings]
-    return rows
+    def _load(self, starts: list[str], parts: list[Part | None]) -> None:
+        for start, line in zip(starts, self.lines, strict=True):
+            for place, total, part in zip(self.places(start), line, parts, strict=True):
+                self.f.set(total, self.v.load(place, part))
+
+    def finish(self, starts: list[str], count: str | None) -> None:
+        if count is None:
+            self._store(starts)
+            return
+        for is_full in self.f.either(self.f.compare("sge", count, self.blocking.width)):
+            if is_full:
+                self._store(starts)
+            else:
+                self._store_part(starts[0], count)
+
+    def _store(self, starts: list[str]) -> None:
+        for start, line in zip(starts, self.lines, strict=True):
+            for place, total in zip(self.places(start), line, strict=True):
+                self.v.store(place, self.f.get(total))
+
+    def _store_part(self, corner: str, count: str) -> None:
+        """Through the stack, in pieces that halve: masked stores are slow on many processors."""
+        f, v, (height, width) = self.f, self.v, (self.blocking.height, self.blocking.width)
+        spilled = f.reserve(f"[{height * width} x {v.element}]")
+        self._store([f.advance(spilled, row * width, v.element) for row in range(height)])
+        for power in range(width.bit_length() - 1):
+            piece = Vectors(f, v.dtype, 1 << power)
+            column = f.integer("and", count, -2 * piece.lanes)
+            is_there = f.compare("ne", f.integer("and", count, piece.lanes), 0)
+            with f.when(is_there), f.loop(0, "%rows") as row:
+                source = f.advance(spilled, f.add(f.multiply(row, width), column), v.element)
+                start = f.advance(corner, f.multiply(row, "%result_step"))
+                piece.store(f.advance(start, column, v.element), piece.load(source))

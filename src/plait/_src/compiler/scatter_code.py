@@ -51,15 +51,18 @@ def write_scatter(dtype: DType, index_dtype: DType, kind: str, skips: bool, targ
     return module.text()
 
 
-def write_addition(dtype: DType) -> str:
-    """`total = left + right` on plain addresses, for the items of two lists."""
+def write_addition(dtype: DType, target: Target) -> str:
+    """`total = left + right` on plain addresses: the items of two lists, or partial sums."""
     module = Module()
     f = module.function("kernel", ("total", "left", "right", "count"))
-    v = Vectors(f, dtype, 1)
-    with f.loop(0, "%count") as index:
-        total, left, right = (
-            f.advance(f.pointer(name), index, memory_type(dtype))
-            for name in ("%total", "%left", "%right")
-        )
-        v.store(total, elementwise.combine(v, "AddV2", v.load(left), v.load(right)))
+    lanes = target.vector_bytes // dtype.size
+    whole = f.integer("and", "%count", -lanes)
+    for start, stop, step in ((0, whole, lanes), (whole, "%count", 1)):
+        v = Vectors(f, dtype, step)
+        with f.loop(start, stop, step) as index:
+            total, left, right = (
+                f.advance(f.pointer(name), index, memory_type(dtype))
+                for name in ("%total", "%left", "%right")
+            )
+            v.store(total, elementwise.combine(v, "AddV2", v.load(left), v.load(right)))
     return module.text()

@@ -148,6 +148,8 @@ class _FunctionTranslator:
                 return int(number)
             case ast.Name(name):
                 return f.get(self.variables[name]) if name in self.variables else self.named(name)
+            case ast.Attribute(ast.Name(module), name):
+                return int(getattr(self.namespace[module], name))
             case ast.Subscript():
                 return f.value(f"load i64, ptr {self.place(node)}")
             case ast.BinOp(left, operator, right):

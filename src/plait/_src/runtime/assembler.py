@@ -11,12 +11,13 @@ from plait._src.compiler.views import Buffer, View
 from plait._src.core import errors
 from plait._src.ops.cells import Cell
 from plait._src.runtime import exchange
-from plait._src.runtime.launches import KeptPanels, Launcher
 from plait._src.runtime.list_code import write_list_op
 from plait._src.runtime.native import instructions, variables
 from plait._src.runtime.native.instructions import NO_REGISTER
+from plait._src.runtime.product_launches import KeptPanels, ProductLauncher
 from plait._src.runtime.program import Site
 from plait._src.runtime.resident_variables import Slot
+from plait._src.runtime.tallies import timing
 from plait._src.shapes.sizes import Size
 
 
@@ -35,7 +36,11 @@ class Assembler:
     """Writes one block. It frees the buffers that it makes, and those in `owned`."""
 
     def __init__(
-        self, launcher: Launcher, slots: dict[Cell, Slot], block: Block, owned: Iterable[Buffer]
+        self,
+        launcher: ProductLauncher,
+        slots: dict[Cell, Slot],
+        block: Block,
+        owned: Iterable[Buffer],
     ) -> None:
         self.launcher, self.program = launcher, launcher.program
         self.slots, self.block = slots, block
@@ -54,19 +59,23 @@ class Assembler:
         self.drop([buffer for buffer in self.held if buffer not in self.last_use])
         for self.index, step in enumerate(self.block.steps):  # noqa: B020
             self.program.blame(Site(step.node))
-            if isinstance(step, Nest):
-                self.allocate(step.writes, step.layout, not step.can_fail)
-                self.launcher.nest(step.layout)
-            elif isinstance(step, Product):
-                self.product(step)
-            elif isinstance(step, Control):
-                (self.conditional if step.node.type == "If" else self.loop)(step)
-            else:
-                assert isinstance(step, Command)
-                self.command(step)
+            with timing(self.program, step):
+                self.step(step)
             self.held.update(dict.fromkeys(step.writes))
             self.drop([buffer for buffer in (*step.reads, *step.writes) if self.is_dying(buffer)])
         self.index = len(self.block.steps)
+
+    def step(self, step: Step) -> None:
+        if isinstance(step, Nest):
+            self.allocate(step.writes, step.layout, not step.can_fail)
+            self.launcher.nest(step.layout)
+        elif isinstance(step, Product):
+            self.product(step)
+        elif isinstance(step, Control):
+            (self.conditional if step.node.type == "If" else self.loop)(step)
+        else:
+            assert isinstance(step, Command)
+            self.command(step)
 
     def is_dying(self, buffer: Buffer) -> bool:
         return buffer in self.held and self.last_use[buffer] == self.index
@@ -126,13 +135,15 @@ class Assembler:
         result = step.outputs[0].buffer
         self.new(result)
         self.held[result] = None
+        is_private = step.epilogue is not None and self.is_dying(result)
         layout = None if step.epilogue is None else step.epilogue.layout
         if step.epilogue is not None and layout is not None:
             # Other tiles are still reading the operands while an epilogue writes.
             operands = {view.buffer for view in step.inputs}
             safe = {k: [b for b in v if b not in operands] for k, v in layout.overwritable.items()}
             self.allocate(step.epilogue.writes, layout._replace(overwritable=safe), True)
-        self.launcher.product(step, layout, self.kept_panels(step.inputs[1].buffer))
+        kept = self.kept_panels(step.inputs[1].buffer)
+        self.launcher.product(step, layout, kept, is_private)
 
     def kept_panels(self, buffer: Buffer) -> KeptPanels | None:
         cell = self.read_from.get(buffer)

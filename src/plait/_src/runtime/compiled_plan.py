@@ -20,8 +20,8 @@ from plait._src.core.tensor import Tensor, shape_of
 from plait._src.passes.plan_graph import PlanGraph
 from plait._src.runtime import exchange
 from plait._src.runtime.assembler import Assembler
-from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import bridge, instructions, memory, registers, variables
+from plait._src.runtime.product_launches import ProductLauncher
 from plait._src.runtime.program import Program, Site, Snapshot
 from plait._src.runtime.resident_variables import ResidentVariables
 from plait._src.shapes.sizes import from_atom, substitute, symbols_of, unbundled
@@ -58,7 +58,7 @@ class CompiledPlan:
         self._borrowed, self._inputs = borrowed, graph.parameters
         self._program = program = Program()
         self._boundary = Node(graph, OPS["Identity"], (), {}, "inputs and results", None)
-        launcher = Launcher(program, host())
+        launcher = ProductLauncher(program, host())
         resident = ResidentVariables(program, scheduler.residence)
 
         program.blame(Site(self._boundary, lambda _: "A value does not fit its tensor's shape."))

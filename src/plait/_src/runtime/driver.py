@@ -17,6 +17,7 @@ from plait._src.compiler.target import Target, host
 from plait._src.compiler.translation import Translation
 from plait._src.runtime.native import (
     bridge,
+    clocks,
     gathering,
     instructions,
     launching,
@@ -47,8 +48,8 @@ class _MethodDefinition(ctypes.Structure):
 
 def translate(target: Target) -> Translation:
     roots: list[Any] = [bridge.enter, bridge.initialize]
-    roots += [products.multiply_tile, products.pack_whole, gathering.take_rows]
-    for module in (instructions, launching, lists, bridge, variables):
+    roots += [products.multiply, products.pack_whole, gathering.take_rows]
+    for module in (instructions, launching, lists, bridge, variables, clocks):
         functions = [item for item in vars(module).values() if inspect.isfunction(item)]
         roots += [
             each for each in functions if each.__code__.co_varnames[:2] == ("registers", "at")

@@ -8,26 +8,14 @@ from __future__ import annotations
 from plait._src.compiler.native import (
     Word,
     c,
+    call,
     saturating_add,
     saturating_multiply,
     stack,
 )
+from plait._src.runtime.native import pool
 from plait._src.runtime.native.memory import DATA, allocate, release
-from plait._src.runtime.native.pool import (
-    COLUMN_STEP,
-    COLUMNS,
-    JOB_WORDS,
-    KERNELS,
-    REGISTERS,
-    ROW_STEP,
-    ROWS,
-    SCRATCH,
-    SCRATCH_BYTES,
-    SHARES,
-    TILES,
-    run_job,
-    thread_count,
-)
+from plait._src.runtime.native.pool import run_job, thread_count
 from plait._src.runtime.native.registers import (
     NO_MEMORY,
     THREAD_STATE,
@@ -41,9 +29,16 @@ WORK_BEFORE_RELEASING_GIL = 3_000_000
 TILES_PER_THREAD = 4
 COLUMN_GRAIN = 64
 
-PRODUCT_ROWS = 256
-PRODUCT_COLUMNS = 128
-NARROWEST_PRODUCT_TILE = 32
+# The words of a grid.
+REGISTERS = 0
+KERNEL = 1
+OPERANDS = 2
+ROWS = 3
+COLUMNS = 4
+ROW_STEP = 5
+COLUMN_STEP = 6
+ACROSS = 7
+GRID_WORDS = 8
 
 
 def pieces(total: Word, step: Word) -> Word:
@@ -54,34 +49,6 @@ def round_up(size: Word, grain: Word) -> Word:
     return pieces(size, grain) * grain
 
 
-def count_tiles(job: Word) -> Word:
-    return pieces(job[ROWS], job[ROW_STEP]) * pieces(job[COLUMNS], job[COLUMN_STEP])
-
-
-def tile_loops(job: Word, threads: Word) -> None:
-    wanted = 1 if threads == 1 else threads * TILES_PER_THREAD
-    job[ROW_STEP] = pieces(job[ROWS], wanted)
-    job[COLUMN_STEP] = round_up(pieces(job[COLUMNS], pieces(wanted, job[ROWS])), COLUMN_GRAIN)
-
-
-def tile_product(job: Word, threads: Word, height: Word) -> None:
-    """Each tile packs its own panels, so tall tiles are cheap and columns are cut first."""
-    down = pieces(job[ROWS], PRODUCT_ROWS)
-    job[ROW_STEP], job[COLUMN_STEP] = round_up(pieces(job[ROWS], down), height), PRODUCT_COLUMNS
-    while threads > 1 and is_uneven(count_tiles(job), threads):
-        if job[COLUMN_STEP] > NARROWEST_PRODUCT_TILE and job[ROW_STEP] < 2 * job[COLUMN_STEP]:
-            job[COLUMN_STEP] //= 2
-        elif job[ROW_STEP] > 2 * height:
-            down += 1
-            job[ROW_STEP] = round_up(pieces(job[ROWS], down), height)
-        else:
-            break
-
-
-def is_uneven(tiles: Word, threads: Word) -> Word:
-    return tiles < 2 * threads or (tiles % threads != 0 and tiles < 8 * threads)
-
-
 def account(registers: Word, work: Word) -> None:
     """Let other Python threads run once there is enough work to repay getting the GIL back."""
     registers[WORK] = saturating_add(registers[WORK], work)
@@ -89,28 +56,52 @@ def account(registers: Word, work: Word) -> None:
         registers[THREAD_STATE] = c.PyEval_SaveThread()
 
 
-def launch(registers: Word, at: Word) -> Word:
-    """rows, columns, cost of a cell, scratch bytes, a product's strip height or 0, kernels."""
-    rows, columns, following = registers[at[1]], registers[at[2]], at + 8 * (7 + 2 * at[6])
-    if rows <= 0 or columns <= 0:
-        return following
-    work = saturating_multiply(saturating_multiply(rows, columns), registers[at[3]])
+def threads_for(registers: Word, work: Word) -> Word:
     account(registers, work)
-    threads = max(min(thread_count(), work // WORK_PER_THREAD), 1)
-    job, scratch = stack(JOB_WORDS), 0
-    job[REGISTERS], job[KERNELS], job[ROWS], job[COLUMNS] = registers, at + 48, rows, columns
-    if at[5]:
-        tile_product(job, threads, at[5])
-    else:
-        tile_loops(job, threads)
-    job[TILES] = count_tiles(job)
-    job[SHARES] = min(threads, job[TILES])
-    job[SCRATCH], job[SCRATCH_BYTES] = 0, saturating_add(registers[at[4]], 63) & -64
-    if job[SCRATCH_BYTES]:
-        scratch = allocate(saturating_multiply(job[SCRATCH_BYTES], thread_count()))
-        if not scratch:
-            return fail(registers, at, NO_MEMORY)
-        job[SCRATCH] = scratch[DATA]
+    return max(min(thread_count(), work // WORK_PER_THREAD), 1)
+
+
+def run_tiles(function: Word, context: Word, tiles: Word, threads: Word, scratch: Word) -> Word:
+    """Each thread gets `scratch` bytes, whose first two words are zero. False without memory."""
+    job, block = stack(pool.JOB_WORDS), 0
+    job[pool.FUNCTION], job[pool.CONTEXT], job[pool.TILES] = function, context, tiles
+    job[pool.SHARES] = min(threads, tiles)
+    job[pool.SCRATCH], job[pool.SCRATCH_BYTES] = 0, saturating_add(scratch, 127) & -128
+    if scratch:
+        block = allocate(saturating_multiply(job[pool.SCRATCH_BYTES], job[pool.SHARES]))
+        if not block:
+            return False
+        job[pool.SCRATCH] = block[DATA]
+        for share in range(job[pool.SHARES]):
+            words = block[DATA] + share * job[pool.SCRATCH_BYTES]
+            words[0], words[1] = 0, 0
     run_job(job)
-    release(scratch)
-    return following
+    release(block)
+    return True
+
+
+def run_cells(grid: Word, tile: Word, scratch: Word) -> None:
+    row, column = tile // grid[ACROSS] * grid[ROW_STEP], tile % grid[ACROSS] * grid[COLUMN_STEP]
+    row_end = min(row + grid[ROW_STEP], grid[ROWS])
+    column_end = min(column + grid[COLUMN_STEP], grid[COLUMNS])
+    call(grid[KERNEL], grid[REGISTERS], grid[OPERANDS], row, row_end, column, column_end, scratch)
+
+
+def launch(registers: Word, at: Word) -> Word:
+    """rows, columns, cost of a cell, scratch bytes, the kernel, the address of its operands."""
+    rows, columns, scratch = registers[at[1]], registers[at[2]], registers[at[4]]
+    if rows <= 0 or columns <= 0:
+        return at + 56
+    work = saturating_multiply(saturating_multiply(rows, columns), registers[at[3]])
+    threads = threads_for(registers, work)
+    if threads == 1 and not scratch:
+        call(at[5], registers, at[6], 0, rows, 0, columns, 0)
+        return at + 56
+    grid, wanted = stack(GRID_WORDS), 1 if threads == 1 else threads * TILES_PER_THREAD
+    grid[REGISTERS], grid[KERNEL], grid[OPERANDS] = registers, at[5], at[6]
+    grid[ROWS], grid[COLUMNS], grid[ROW_STEP] = rows, columns, pieces(rows, wanted)
+    grid[COLUMN_STEP] = round_up(pieces(columns, pieces(wanted, rows)), COLUMN_GRAIN)
+    grid[ACROSS] = pieces(columns, grid[COLUMN_STEP])
+    tiles = pieces(rows, grid[ROW_STEP]) * grid[ACROSS]
+    has_run = run_tiles(run_cells, grid, tiles, threads, scratch)
+    return at + 56 if has_run else fail(registers, at, NO_MEMORY)

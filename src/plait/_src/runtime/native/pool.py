@@ -29,17 +29,13 @@ SPINS_BETWEEN_YIELDS = 1024
 YIELDS_BEFORE_SLEEP = 24
 
 # The words of a job.
-REGISTERS = 0
-KERNELS = 1  # A count, then pairs of a function and its operands. Each runs on each tile in turn.
-ROWS = 2
-COLUMNS = 3
-ROW_STEP = 4
-COLUMN_STEP = 5
-SCRATCH = 6
-SCRATCH_BYTES = 7
-TILES = 8
-SHARES = 9
-JOB_WORDS = 10
+FUNCTION = 0  # It takes the context, a tile's number, and the thread's scratch memory.
+CONTEXT = 1
+SCRATCH = 2
+SCRATCH_BYTES = 3
+TILES = 4
+SHARES = 5
+JOB_WORDS = 6
 
 # Words that different threads write lie in different cache lines.
 POOL = global_words(80)
@@ -69,14 +65,7 @@ def thread_count() -> Word:
 
 
 def run_tile(job: Word, tile: Word, thread: Word) -> None:
-    across = (job[COLUMNS] + job[COLUMN_STEP] - 1) // job[COLUMN_STEP]
-    row, column = tile // across * job[ROW_STEP], tile % across * job[COLUMN_STEP]
-    row_end = min(row + job[ROW_STEP], job[ROWS])
-    column_end = min(column + job[COLUMN_STEP], job[COLUMNS])
-    scratch, kernels = job[SCRATCH] + thread * job[SCRATCH_BYTES], job[KERNELS]
-    for index in range(kernels[0]):
-        kernel, operands = kernels[1 + 2 * index], kernels[2 + 2 * index]
-        call(kernel, job[REGISTERS], operands, row, row_end, column, column_end, scratch)
+    call(job[FUNCTION], job[CONTEXT], tile, job[SCRATCH] + thread * job[SCRATCH_BYTES])
 
 
 def take_part(job: Word, thread: Word) -> None:

@@ -1,68 +1,152 @@
-"""The outer loops of a matrix product, around the kernels of `compiler/product_code.py`.
+"""Launching a matrix product: how it is cut into tiles for the pool.
 
-Each result is summed along the depth in order, however the work is blocked.
+Each result is summed along the depth in order, however it is tiled. A deep product with few results
+is first cut into slices of the depth, by its sizes alone, so threads never change the bits.
 """
 
 from __future__ import annotations
 
-from plait._src.compiler.native import Word, call, stack
-from plait._src.compiler.product_code import LOW_HEIGHT
-from plait._src.runtime.native.launching import PRODUCT_COLUMNS, pieces
-from plait._src.runtime.native.memory import DATA
+from plait._src.compiler.native import Word, call, saturating_multiply, stack
+from plait._src.compiler.product_code import UNROLLING
+from plait._src.runtime.native import product_fields as field
+from plait._src.runtime.native.launching import pieces, round_up, run_tiles, threads_for
+from plait._src.runtime.native.memory import DATA, allocate, release
+from plait._src.runtime.native.product_fields import after_axes
+from plait._src.runtime.native.product_tiles import finish_rows, multiply_tile
+from plait._src.runtime.native.registers import NO_MEMORY, fail
 
-DEPTH_BLOCK = 320
-TABLE_BYTES = 8 * DEPTH_BLOCK
-
-# The operands of `multiply_tile`. Offsets and steps count bytes.
-LEFT = 0
-LEFT_OFFSET = 1
-RIGHT = 2
-RIGHT_OFFSET = 3
-RESULT = 4
-BATCH_ROWS = 5
-DEPTH = 6
-WIDTH = 7
-DEPTH_STEP = 8
-COLUMN_STEP = 9
-ELEMENT_BYTES = 10
-HEIGHT = 11
-PANEL_WIDTH = 12
-HIGH_STRIP = 13
-LOW_STRIP = 14
-PACK = 15  # 0 if the right operand is packed already.
-# Then three lists of axes, each a count and pairs of size and step, innermost first:
-# the left operand's depth, its rows with its batches, and the right operand's batches.
-AXES = 16
+BLOCK_BYTES = 160 << 10
+"""Of the panels that every strip of a tile reads, which should stay in the second-level cache."""
+GROUP_BYTES = 6 << 10
+"""So much of the result is computed between two turns of the epilogue, which finds it in cache."""
+MOST_PANEL_BYTES = 1 << 20
+WIDEST_TILE = 512
+STREAMED_BLOCK = 16
+WORK_PER_TILE = 200_000
+MOST_TILES_PER_THREAD = 8
+MOST_SLICES = 8
+SHALLOWEST_SLICE = 512
+MOST_SLICED_RESULTS = 1 << 16
+LONGEST_PRIVATE_ROW = 16 << 10
 
 
-def scratch_bytes(element_bytes: int) -> int:
-    return TABLE_BYTES + DEPTH_BLOCK * PRODUCT_COLUMNS * element_bytes
+def multiply(registers: Word, at: Word) -> Word:
+    """The address of the registers of `product_fields`."""
+    product, operands = stack(field.WORDS), at[1]
+    for index in range(field.GIVEN):
+        product[index] = registers[operands[index]]
+    rows, columns = product[field.ROWS], product[field.COLUMNS]
+    if rows <= 0 or columns <= 0:
+        return at + 16
+    product[field.LEFT] = product[field.LEFT][DATA] + product[field.LEFT_OFFSET]
+    product[field.RIGHT] = product[field.RIGHT][DATA] + product[field.RIGHT_OFFSET]
+    product[field.RESULT], product[field.REGISTERS] = product[field.RESULT][DATA], registers
+    product[field.DEPTH_AXES] = operands + 8 * field.GIVEN
+    product[field.ROW_AXES] = after_axes(registers, product[field.DEPTH_AXES])
+    product[field.BATCH_AXES] = after_axes(registers, product[field.ROW_AXES])
+    # A few rows cost what a strip of them does, in reading the right operand.
+    work = saturating_multiply(max(rows, 4) * columns, product[field.CELL_COST])
+    threads = threads_for(registers, work)
+    cut_depth(product)
+    cut_result(product, threads, work)
+    slices, partials = product[field.SLICES], 0
+    if slices > 1:
+        partials = allocate((slices - 1) * rows * columns * product[field.ELEMENT_BYTES])
+        if not partials:
+            return fail(registers, at, NO_MEMORY)
+        product[field.PARTIALS] = partials[DATA]
+    tiles = slices * product[field.BANDS] * product[field.ACROSS] * product[field.DOWN]
+    has_run = run_tiles(multiply_tile, product, tiles, threads, plan_scratch(product))
+    if has_run and slices > 1:
+        threads = threads_for(registers, 4 * slices * rows * columns)
+        product[field.DOWN] = min(threads, rows)
+        has_run = run_tiles(add_slices, product, product[field.DOWN], threads, 64)
+    release(partials)
+    return at + 16 if has_run else fail(registers, at, NO_MEMORY)
 
 
-def after_axes(registers: Word, axes: Word) -> Word:
-    return axes + 8 + 16 * registers[axes[0]]
+def cut_depth(product: Word) -> None:
+    depth, rows, columns = max(product[field.DEPTH], 1), product[field.ROWS], product[field.COLUMNS]
+    slices = 1
+    if rows * columns <= MOST_SLICED_RESULTS and depth >= 2 * max(rows, columns):
+        while slices < MOST_SLICES and depth >= 2 * slices * SHALLOWEST_SLICE:
+            slices *= 2
+    length = round_up(pieces(depth, slices), UNROLLING)
+    deepest = field.DEEPEST_BLOCK
+    if product[field.PACKING_STRIP] and product[field.BATCH_ROWS] <= product[field.HEIGHT]:
+        # Such a product waits for memory, which is quickest along a few long rows at a time.
+        deepest = STREAMED_BLOCK if product[field.DEPTH_STEP] > 1024 else deepest
+    product[field.SLICES], product[field.SLICE_DEPTH] = slices, length
+    product[field.BLOCK] = round_up(pieces(length, pieces(length, deepest)), UNROLLING)
 
 
-def offset_along(registers: Word, axes: Word, index: Word) -> Word:
-    offset = 0
-    for axis in range(registers[axes[0]]):
-        size = registers[axes[1 + 2 * axis]]
-        offset += index % size * registers[axes[2 + 2 * axis]]
-        index //= size
-    return offset
+def cut_result(product: Word, threads: Word, work: Word) -> None:
+    """Threads take bands of rows, so that each keeps its own from one op to the next. With few
+    rows they take columns, so that each reads only its part of the right operand."""
+    rows, columns, width = product[field.ROWS], product[field.COLUMNS], product[field.WIDTH]
+    widest = min(BLOCK_BYTES // (product[field.BLOCK] * product[field.ELEMENT_BYTES]), WIDEST_TILE)
+    if rows <= product[field.HEIGHT]:
+        widest *= 4
+    panels = pieces(columns, width)
+    across = pieces(panels, max(widest // width, 1))
+    wanted = 1
+    if threads > 1:
+        wanted = threads * max(min(work // (WORK_PER_TILE * threads), MOST_TILES_PER_THREAD), 1)
+        wanted = pieces(wanted, product[field.SLICES])
+    bands = min(pieces(threads, product[field.SLICES]), pieces(rows, product[field.HEIGHT]))
+    if threads > product[field.SLICES] and rows == product[field.BATCH_ROWS] and rows < columns:
+        across = max(across, min(wanted, panels // 4))
+        across = min(round_up(across, threads), panels)
+        bands = pieces(bands, across)
+    grain = product[field.HEIGHT]
+    if (
+        product[field.BATCH_ROWS] <= field.TALLEST_TILE // 2
+        and rows >= wanted * product[field.BATCH_ROWS]
+    ):
+        grain = product[field.BATCH_ROWS]
+    grains = pieces(pieces(rows, grain), bands)
+    down = min(
+        pieces(wanted, bands * across), max(grains * grain // (3 * product[field.HEIGHT]), 1)
+    )
+    product[field.DOWN] = max(min(down, grains), pieces(grains, field.TALLEST_TILE // grain))
+    product[field.BANDS], product[field.ACROSS], product[field.ROW_GRAIN] = bands, across, grain
 
 
-def fill_offsets(
-    table: Word, registers: Word, axes: Word, start: Word, count: Word, base: Word
-) -> None:
-    """`base` plus the offsets of `count` points, dividing only once for each innermost run."""
-    size, step, done = registers[axes[1]], registers[axes[2]], 0
-    while done < count:
-        offset = base + offset_along(registers, axes, start + done)
-        run = min(size - (start + done) % size, count - done)
-        for index in range(run):
-            table[done + index] = offset + index * step
-        done += run
+def plan_scratch(product: Word) -> Word:
+    """The bytes that each thread needs."""
+    size, width, block = product[field.ELEMENT_BYTES], product[field.WIDTH], product[field.BLOCK]
+    line = pieces(pieces(product[field.COLUMNS], width), product[field.ACROSS]) * width * size
+    product[field.GROUP], end = GROUP_BYTES // line, field.PACKED_LEFT_AT
+    if product[field.PACK_LEFT]:
+        end += round_up(field.PACKED_STRIPS * product[field.HEIGHT] * block * size, 64)
+    product[field.PANELS_AT], product[field.KEEPS_PANELS], product[field.RESULTS_AT] = end, 0, 0
+    if product[field.PACK]:
+        is_reused = (
+            product[field.DOWN] > 1 and product[field.SLICE_DEPTH] * line <= MOST_PANEL_BYTES
+        )
+        product[field.KEEPS_PANELS] = is_reused
+        end += line * (product[field.SLICE_DEPTH] if is_reused else block)
+    row_bytes = product[field.COLUMNS] * size
+    if (
+        product[field.IS_PRIVATE]
+        and product[field.DEPTH] <= block
+        and row_bytes <= LONGEST_PRIVATE_ROW
+    ):
+        product[field.RESULTS_AT] = end
+        end += (product[field.GROUP] + product[field.HEIGHT]) * row_bytes
+    return end
+
+
+def add_slices(product: Word, tile: Word, scratch: Word) -> None:
+    rows, columns, size = product[field.ROWS], product[field.COLUMNS], product[field.ELEMENT_BYTES]
+    row, row_end = tile * rows // product[field.DOWN], (tile + 1) * rows // product[field.DOWN]
+    total = product[field.RESULT] + row * columns * size
+    for index in range(product[field.SLICES] - 1):
+        partial = product[field.PARTIALS] + (index * rows + row) * columns * size
+        call(product[field.ADD], total, total, partial, (row_end - row) * columns)
+    if product[field.EPILOGUE]:
+        scratch[field.RAW_RESULT] = product[field.RESULT]
+        finish_rows(product, row, row_end, 0, columns, scratch)
 
 
 def pack_whole(
@@ -82,90 +166,3 @@ def pack_whole(
     corner = registers[operands[1]][DATA] + registers[operands[2]] + column * column_step
     kernel = registers[operands[7]]
     call(kernel, panels, corner, depth_step, column_step, depth, column_end - column)
-
-
-def multiply_tile(
-    registers: Word,
-    operands: Word,
-    row: Word,
-    row_end: Word,
-    column: Word,
-    column_end: Word,
-    scratch: Word,
-) -> None:
-    depth, batch_rows = registers[operands[DEPTH]], registers[operands[BATCH_ROWS]]
-    depth_axes = operands + 8 * AXES
-    batch_axes = after_axes(registers, after_axes(registers, depth_axes))
-    block = pieces(max(depth, 1), pieces(max(depth, 1), DEPTH_BLOCK))
-    right = registers[operands[RIGHT]][DATA] + registers[operands[RIGHT_OFFSET]]
-    for start in range(0, max(depth, 1), block):
-        count = min(block, depth - start)
-        fill_offsets(scratch, registers, depth_axes, start, count, 0)
-        first = row
-        while first < row_end:
-            batch = first // batch_rows
-            end = min(row_end, (batch + 1) * batch_rows)
-            matrix = right + offset_along(registers, batch_axes, batch)
-            multiply_block(
-                registers, operands, matrix, start, count, first, end, column, column_end, scratch
-            )
-            first = end
-
-
-def multiply_block(
-    registers: Word,
-    operands: Word,
-    matrix: Word,
-    start: Word,
-    count: Word,
-    row: Word,
-    row_end: Word,
-    column: Word,
-    column_end: Word,
-    scratch: Word,
-) -> None:
-    size, height = registers[operands[ELEMENT_BYTES]], registers[operands[HEIGHT]]
-    depth_step, column_step = registers[operands[DEPTH_STEP]], registers[operands[COLUMN_STEP]]
-    columns, line = column_end - column, registers[operands[PANEL_WIDTH]] * size
-    if not registers[operands[PACK]]:
-        depth = registers[operands[DEPTH]]
-        panels, right_step, panel_step = (
-            matrix + column * depth * size + start * line,
-            line,
-            depth * line,
-        )
-    else:
-        corner = matrix + start * depth_step + column * column_step
-        if row_end - row <= height and column_step == size and columns * size % line == 0:
-            # One strip reads each element once, so packing would only add a pass.
-            panels, right_step, panel_step = corner, depth_step, line
-        else:
-            panels, right_step, panel_step = scratch + TABLE_BYTES, line, count * line
-            call(registers[operands[PACK]], panels, corner, depth_step, column_step, count, columns)
-    row_axes = after_axes(registers, operands + 8 * AXES)
-    left = registers[operands[LEFT]][DATA] + registers[operands[LEFT_OFFSET]]
-    result_step = registers[operands[WIDTH]] * size
-    result = registers[operands[RESULT]][DATA] + column * size
-    lefts = stack(16)
-    while row < row_end:
-        remaining = row_end - row
-        is_low = remaining <= LOW_HEIGHT or (remaining > height and remaining <= 2 * LOW_HEIGHT)
-        rows = min(remaining, LOW_HEIGHT if is_low else height)
-        fill_offsets(lefts, registers, row_axes, row, rows, left)
-        strip = registers[operands[LOW_STRIP if is_low else HIGH_STRIP]]
-        corner = result + row * result_step
-        call(
-            strip,
-            lefts,
-            scratch,
-            count,
-            panels,
-            right_step,
-            panel_step,
-            corner,
-            result_step,
-            rows,
-            columns,
-            start,
-        )
-        row += rows

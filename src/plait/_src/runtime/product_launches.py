@@ -1,0 +1,184 @@
+"""The instructions that launch a matrix product, and that pack its weights ahead of it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from plait._src.compiler import kernels
+from plait._src.compiler.loops import Layout
+from plait._src.compiler.packing_code import pack_constant
+from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING, blocking_for
+from plait._src.compiler.steps import Product
+from plait._src.compiler.target import Target
+from plait._src.compiler.views import View, coalesce
+from plait._src.core.facts import Array
+from plait._src.runtime.launches import Launcher
+from plait._src.runtime.native import instructions, product_fields as field, products
+from plait._src.runtime.program import Program
+from plait._src.shapes import proofs
+from plait._src.shapes.sizes import Size, product
+
+KeptPanels = dict[object, tuple[int, int]]
+"""By view of one buffer or variable: registers that hold it packed, and the block that it was
+packed from, until a loop ends."""
+
+_MOST_KEPT_BYTES = 64 << 20
+_SURELY_IN_CACHE = 64 << 10
+
+
+class ProductLauncher(Launcher):
+    def __init__(self, program: Program, target: Target) -> None:
+        super().__init__(program, target)
+        self._packed: dict[View, int] = {}
+
+    def product(
+        self, step: Product, epilogue: Layout | None, kept: KeptPanels | None, is_private: bool
+    ) -> None:
+        """`kept` is given if the right operand is the same in every turn of a loop."""
+        program, (left, right), result = self.program, step.inputs, step.outputs[0]
+        size, batch_rank = result.buffer.dtype.size, step.batch_rank
+        blocking, row_rank = blocking_for(result.buffer.dtype, self.target), len(result.shape) - 1
+        matrix, batches = _matrix_of(right, batch_rank), coalesce([right], range(batch_rank))[0]
+        is_shared = all(stride == 0 for stride in batches.strides)
+        packed = self._packed_ahead(matrix, kept) if is_shared else None
+        along_rows = coalesce([left], range(row_rank))[0]
+        along_depth = coalesce([left], range(row_rank, len(left.shape)))[0]
+        batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
+        steps = (blocking.width, matrix.shape[0]) if packed else matrix.strides
+        is_large = not proofs.at_most(product(matrix.shape) * size, _SURELY_IN_CACHE)
+        fields: dict[int, Size] = {
+            field.LEFT_OFFSET: left.offset * size,
+            field.RIGHT_OFFSET: 0 if packed else right.offset * size,
+            field.ROWS: product(result.shape[:-1]),
+            field.BATCH_ROWS: batch_rows,
+            field.DEPTH: matrix.shape[0],
+            field.COLUMNS: matrix.shape[1],
+            field.DEPTH_STEP: steps[0] * size,
+            field.COLUMN_STEP: steps[1] * size,
+            field.ELEMENT_BYTES: size,
+            field.HEIGHT: blocking.height,
+            field.WIDTH: blocking.width,
+            field.CELL_COST: (matrix.shape[0] + 4) * (size // 4)
+            + (epilogue.cost if epilogue else 0),
+            field.PREFETCHES_RIGHT: int(is_large and (bool(packed) or steps[1] == 1)),
+            field.IS_PRIVATE: int(is_private),
+            **self._kernels(along_rows, along_depth, matrix, batch_rows, bool(packed)),
+        }
+        if epilogue is not None:
+            (kernel, operands), _ = self.loop_call(epilogue)
+            fields |= {field.EPILOGUE: kernel, field.EPILOGUE_OPERANDS: program.table(operands)}
+            self.kernels.add(kernel)
+        registers = {name: program.size(fields.get(name, 0)) for name in range(field.GIVEN)}
+        registers[field.LEFT] = program.block(left.buffer)
+        registers[field.RIGHT] = packed or program.block(right.buffer)
+        registers[field.RESULT] = program.block(result.buffer)
+        axes = [x for view in (along_depth, along_rows, batches) for x in _axes(view)]
+        table = program.table([*registers.values(), *map(program.size, axes)])
+        program.emit(products.multiply, table)
+        self.kernels.add(program.driver.address(products.multiply))
+
+    def _kernels(
+        self, along_rows: View, along_depth: View, matrix: View, batch_rows: Size, is_packed: bool
+    ) -> dict[int, Size]:
+        """Only those that these operands can need, since each takes time to compile."""
+        dtype, target, (depth, columns) = matrix.buffer.dtype, self.target, matrix.shape
+        blocking = blocking_for(dtype, target)
+        is_along = along_depth.strides[-1:] == (1,)
+        in_runs = is_along and (
+            len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
+        )
+        low, kind = blocking._replace(height=LOW_HEIGHT), "runs" if in_runs else "plain"
+        found: dict[int, Size] = {
+            field.HIGH_STRIP: kernels.strip_kernel(dtype, blocking, kind, target),
+            field.LOW_STRIP: kernels.strip_kernel(dtype, low, kind, target),
+        }
+        is_narrow = proofs.at_most(columns, blocking.width - 1)
+        if not is_packed:
+            found[field.PACK] = kernels.pack_kernel(dtype, blocking, _layout_of(matrix), target)
+            if _layout_of(matrix) == "rows" and not is_narrow:
+                found[field.PACKING_STRIP] = kernels.strip_kernel(
+                    dtype, blocking, "packing", target
+                )
+        if not proofs.at_most(2, batch_rows) and not is_narrow:
+            found[field.ROW_KERNEL] = kernels.row_kernel(dtype, blocking, target)
+        if along_rows.strides[-1:] == (1,) and not is_along and not is_narrow:
+            found[field.PACK_LEFT] = kernels.left_pack_kernel(dtype, blocking.height, target)
+        if not proofs.at_most(depth, products.SHALLOWEST_SLICE):
+            found[field.ADD] = kernels.addition_kernel(dtype, target)
+        return found
+
+    def _packed_ahead(self, matrix: View, kept: KeptPanels | None) -> int | None:
+        """The register that holds the matrix in panels, if it is worth packing just once."""
+        buffer = matrix.buffer
+        if not all(type(x) is int for x in (*matrix.shape, *matrix.strides, matrix.offset)):
+            return None
+        if buffer.constant is not None:
+            width = blocking_for(buffer.dtype, self.target).width
+            return self._packed_constant(matrix, buffer.constant, width)
+        if kept is not None and math.prod(matrix.shape) * buffer.dtype.size <= _MOST_KEPT_BYTES:  # type: ignore[arg-type, operator]
+            return self._packed_on_first_use(matrix, kept)
+        return None
+
+    def _packed_constant(self, matrix: View, constant: Array, width: int) -> int:
+        """Constant weights are packed once, here."""
+        if matrix not in self._packed:
+            self._packed[matrix] = self.program.constant_block(
+                pack_constant(_as_array(constant, matrix), width)
+            )
+        return self._packed[matrix]
+
+    def _packed_on_first_use(self, matrix: View, kept: KeptPanels) -> int:
+        program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
+        blocking, size = blocking_for(dtype, self.target), dtype.size
+        if matrix[1:] not in kept:
+            kept[matrix[1:]] = program.temporary(), program.temporary()
+        (register, source), block = kept[matrix[1:]], program.block(matrix.buffer)
+        # While a loop pauses, another thread may assign the variable. It returns in a new block.
+        difference = program.register()
+        program.emit(instructions.multiply_sizes, difference, source, program.size(-1))
+        program.emit(instructions.add_sizes, difference, difference, block)
+        is_there = program.emit(instructions.jump_if_zero, 0, difference)
+        program.emit(instructions.drop_block, register)
+        program.emit(instructions.drop_block, source)
+        program.emit(instructions.share_block, source, block)
+        width = -(-columns // blocking.width) * blocking.width
+        program.emit(instructions.new_block, register, program.size(depth * width * size))
+        numbers = [step * size for step in (matrix.offset, *matrix.strides)]
+        numbers += (
+            depth,
+            size,
+            kernels.pack_kernel(dtype, blocking, _layout_of(matrix), self.target),
+        )
+        operands = [register, block, *map(program.size, numbers)]
+        call = program.driver.address(products.pack_whole), operands
+        self.launch((1, columns, 8 * depth), call)
+        program.land(is_there)
+        return register
+
+
+def _matrix_of(right: View, batch_rank: int) -> View:
+    """One batch entry of the right operand, as [depth, columns]."""
+    depth_axes = range(batch_rank, len(right.shape) - 1)
+    depth = product(right.shape[axis] for axis in depth_axes)
+    (depth_step,) = coalesce([right], depth_axes)[0].strides or (1,)
+    columns, column_step = right.shape[-1], right.strides[-1] if right.shape[-1] != 1 else 1
+    return View(right.buffer, (depth, columns), (depth_step, column_step), right.offset)
+
+
+def _layout_of(matrix: View) -> str:
+    depth_step, column_step = matrix.strides
+    return "rows" if column_step == 1 else "columns" if depth_step == 1 else "neither"
+
+
+def _axes(view: View) -> list[Size]:
+    pairs = list(zip(view.shape, view.strides, strict=True))[::-1] or [(1, 0)]
+    size = view.buffer.dtype.size
+    return [len(pairs), *(x for length, step in pairs for x in (length, step * size))]
+
+
+def _as_array(constant: Array, view: View) -> Array:
+    flat = np.ascontiguousarray(constant).reshape(-1)
+    strides = [stride * flat.itemsize for stride in view.strides]
+    return np.lib.stride_tricks.as_strided(flat[view.offset :], view.shape, strides)  # type: ignore[arg-type, misc]
