@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -10,6 +11,35 @@ from plait._src.compiler.engine import PREFIX
 
 Operand = str | int
 """The name of a value, or a literal."""
+
+
+def _write_copy_few() -> str:
+    """It moves the first and the last piece of the largest size that fits, which may overlap."""
+    head = "preserve_allcc void @copy_few(ptr %target, ptr %source, i64 %count)"
+    lines = [f"define internal {head} nounwind noinline {{"]
+    for size in (64, 32, 16, 8, 4, 2, 1):
+        lines += [
+            f"%fits{size} = icmp uge i64 %count, {size}",
+            f"br i1 %fits{size}, label %move{size}, label %below{size}",
+            f"move{size}:",
+            f"%rest{size} = sub i64 %count, {size}",
+        ]
+        # Vector moves would end in a `vzeroupper`, which clears the caller's registers.
+        piece = min(size, 8)
+        for start, further in itertools.product(("0", f"%rest{size}"), range(0, size, piece)):
+            name = f"%piece{len(lines)}"
+            lines += [
+                f"{name}.offset = add i64 {start}, {further}",
+                f"{name}.from = getelementptr i8, ptr %source, i64 {name}.offset",
+                f"{name}.to = getelementptr i8, ptr %target, i64 {name}.offset",
+                f"{name} = load volatile i{8 * piece}, ptr {name}.from, align 1",
+                f"store volatile i{8 * piece} {name}, ptr {name}.to, align 1",
+            ]
+        lines += ["ret void", f"below{size}:"]
+    return "\n".join([*lines, "ret void", "}"])
+
+
+_COPY_FEW = _write_copy_few()
 
 
 class Variable(NamedTuple):
@@ -89,6 +119,11 @@ class Function:
     def word(self, address: Operand, index: Operand) -> str:
         """The 64-bit integer at `address + 8 * index`."""
         return self.value(f"load i64, ptr {self.advance(self.pointer(address), index, 'i64')}")
+
+    def copy_few(self, target: str, source: str, count: str) -> None:
+        """Copy from 1 to 128 bytes, in a call that disturbs no register."""
+        self.module.declarations[_COPY_FEW] = None
+        self.do(f"call preserve_allcc void @copy_few(ptr {target}, ptr {source}, i64 {count})")
 
     def prefetch(self, pointer: str) -> None:
         """Into the second-level cache. Any address will do."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
@@ -14,17 +15,15 @@ from plait._src.core import dtypes
 from plait._src.ops.primitives import identity_of
 
 SCRATCH_ELEMENT_BYTES = 8
-MOST_LANES = 16
+MOST_LANES = 32
+SWEPT_COLUMNS = 1024
 
 
 def lanes_for(structure: Structure, target: Target) -> int:
     if structure.columns == "none":
         return 1
     widest = max(4, *(instruction.dtype.size for instruction in structure.program))
-    # Two registers at a time keep the arithmetic units busy.
-    is_strided = any(access.inner == "strided" for access in structure.accesses)
-    width = target.vector_bytes if is_strided else 2 * target.vector_bytes
-    return min(width, 64) // widest
+    return min(structure.registers * target.vector_bytes, 32 * max(structure.registers, 2)) // widest
 
 
 def saved_values(structure: Structure) -> list[int]:
@@ -46,7 +45,7 @@ def _is_per_element(instruction: Instruction) -> bool:
 
 def write_kernel(structure: Structure, target: Target) -> str:
     module = Module()
-    _Writer(module, structure, lanes_for(structure, target)).write()
+    _Writer(module, structure, target).write()
     return module.text()
 
 
@@ -65,7 +64,8 @@ class _Cursor:
 
 
 class _Writer:
-    def __init__(self, module: Module, structure: Structure, lanes: int) -> None:
+    def __init__(self, module: Module, structure: Structure, target: Target) -> None:
+        lanes, self.stores_by_mask = lanes_for(structure, target), target.has("avx512bw")
         self.f = f = module.function("kernel", KERNEL_PARAMETERS)
         self.structure, self.program, self.lanes = structure, structure.program, lanes
         arguments = Arguments(f)
@@ -109,30 +109,43 @@ class _Writer:
         return {n: f.advance(start, f.multiply(span, k)) for k, n in enumerate(self.saved)}
 
     def write(self) -> None:
-        with self.rows() as indices:
-            self.bases = [self.moved(c, c.offset, indices, 0) for c in self.cursors]
+        with self.rows() as (first_index, self.bases):
             sizes = list(self.sizes)
             if self.limit is not None:
-                done = self.f.multiply(indices[0], sizes[0])
+                done = self.f.multiply(first_index, sizes[0])
                 sizes[0] = self.f.smaller(sizes[0], self.f.integer("sub", self.limit, done))
             if self.structure.columns == "reduced":
                 self.reduce_along_row(sizes)
+            elif self.structure.sweeps:
+                self.sweep(sizes)
             else:
                 self.each_vector("%column", "%column_end", lambda c, p: self.column(sizes, c, p))
 
     @contextmanager
-    def rows(self) -> Iterator[list[str]]:
-        """Loop over this tile's rows. Their indices advance like an odometer."""
-        f = self.f
+    def rows(self) -> Iterator[tuple[str, list[str]]]:
+        """Loop over this tile's rows, and give the index on the first axis and each position.
+
+        The last axis has a loop of its own, and the others advance like an odometer.
+        """
+        f, offsets = self.f, [cursor.offset for cursor in self.cursors]
+        if len(self.parallel) < 2:
+            with f.loop("%row", "%row_end") as row:
+                yield row, self.all_moved(offsets, [row][: len(self.parallel)], 0)
+            return
         digits: list[Variable] = []
         rest = "%row"
         for size in reversed(self.parallel[1:]):
             digits.insert(0, f.variable("i64", f.integer("urem", rest, size)))
             rest = f.integer("udiv", rest, size)
-        digits = [f.variable("i64", rest), *digits] if self.parallel else []
-        with f.loop("%row", "%row_end"):
+        *digits, start = [f.variable("i64", rest), *digits]
+        length = self.parallel[-1]
+        with f.loop(f.integer("sub", "%row", f.get(start)), "%row_end", length) as run:
             indices = [f.get(digit) for digit in digits]
-            yield indices
+            corners = self.all_moved(offsets, indices, 0)
+            stop = f.smaller(length, f.integer("sub", "%row_end", run))
+            with f.loop(f.get(start), stop) as index:
+                yield indices[0], self.all_moved(corners, [index], len(digits))
+            f.set(start, 0)
             carry: Operand = 1
             for axis in reversed(range(len(digits))):
                 following = f.add(indices[axis], carry)
@@ -142,7 +155,11 @@ class _Writer:
                     carry = f.value(f"zext i1 {wraps} to i64")
                 f.set(digits[axis], following)
 
-    def moved(self, cursor: _Cursor, position: str, indices: Sequence[str], first: int) -> str:
+    def all_moved(self, starts: Sequence[str], indices: Sequence[Operand], first: int) -> list[str]:
+        pairs = zip(self.cursors, starts, strict=True)
+        return [self.moved(cursor, start, indices, first) for cursor, start in pairs]
+
+    def moved(self, cursor: _Cursor, position: str, indices: Sequence[Operand], first: int) -> str:
         for index, stride in zip(indices, cursor.strides[first:], strict=False):
             if stride is not None:
                 position = self.f.add(position, self.f.multiply(index, stride))
@@ -152,11 +169,11 @@ class _Writer:
     def serial_loops(self, sizes: Sequence[str]) -> Iterator[list[str]]:
         """Loop over the reduced axes that are not the columns, and give each cursor's position."""
         with ExitStack() as loops:
-            indices = [
-                loops.enter_context(self.f.loop(0, s)) for s in sizes[: self.structure.serial]
-            ]
-            pairs = zip(self.cursors, self.bases, strict=True)
-            yield [self.moved(c, base, indices, self.structure.parallel) for c, base in pairs]
+            positions = self.bases
+            for axis, size in enumerate(sizes[: self.structure.serial], self.structure.parallel):
+                index = loops.enter_context(self.f.loop(0, size))
+                positions = self.all_moved(positions, [index], axis)
+            yield positions
 
     def each_vector(
         self, start: Operand, stop: str, body: Callable[[str, Part | None], None]
@@ -170,7 +187,7 @@ class _Writer:
         with f.loop(start, last, self.lanes) as column:
             body(column, None)
         with f.when(f.compare("ne", left_over, 0)):
-            body(last, self.vectors(dtypes.int32, self.lanes).first(left_over))
+            body(last, self.vectors(dtypes.int32, self.lanes).first(left_over, self.stores_by_mask))
 
     def numbers(self, stage: int, per_row: bool) -> list[int]:
         return [
@@ -193,12 +210,48 @@ class _Writer:
         """One vector of results: a map, or a reduction down the columns."""
         numbers = self.numbers(0, per_row=False)
         totals = self.accumulators(numbers)
-        with self.serial_loops(sizes) as positions:
-            _Point(self, self.lanes, positions, column, part).run(numbers, totals)
+        if window := self.structure.window:
+            for indices in itertools.product(*map(range, window)):
+                positions = self.all_moved(self.bases, indices, self.structure.parallel)
+                _Point(self, self.lanes, positions, column, part).run(numbers, totals)
+        else:
+            with self.serial_loops(sizes) as positions:
+                _Point(self, self.lanes, positions, column, part).run(numbers, totals)
+        self.finish_column(totals, column, part)
+
+    def finish_column(self, totals: dict[int, Variable], column: str, part: Part | None) -> None:
         point = _Point(self, self.lanes, self.bases, column, part)
         point.values = {number: self.f.get(total) for number, total in totals.items()}
         point.store(list(totals))
         point.run(self.numbers(0, per_row=True) + self.numbers(1, per_row=True), {})
+
+    def sweep(self, sizes: Sequence[str]) -> None:
+        """Reduce down the columns in the order of memory, with the totals on the stack."""
+        f, numbers = self.f, self.numbers(0, per_row=False)
+        identities = self.accumulators(numbers)
+        count = SWEPT_COLUMNS // self.lanes
+        lines = {n: f.reserve(f"[{count} x {each.type}]") for n, each in identities.items()}
+        with f.loop("%column", "%column_end", SWEPT_COLUMNS) as start:
+            stop = f.smaller(f.add(start, SWEPT_COLUMNS), "%column_end")
+
+            def totals_at(column: str) -> dict[int, Variable]:
+                index = f.integer("udiv exact", f.integer("sub", column, start), self.lanes)
+                return {
+                    number: Variable(each.type, f.advance(lines[number], index, each.type))
+                    for number, each in identities.items()
+                }
+
+            with f.loop(start, stop, self.lanes) as column:
+                for number, total in totals_at(column).items():
+                    f.set(total, f.get(identities[number]))
+            with self.serial_loops(sizes) as positions:
+
+                def body(column: str, part: Part | None) -> None:
+                    point = _Point(self, self.lanes, positions, column, part)
+                    point.run(numbers, totals_at(column))
+
+                self.each_vector(start, stop, body)
+            self.each_vector(start, stop, lambda c, p: self.finish_column(totals_at(c), c, p))
 
     def reduce_along_row(self, sizes: Sequence[str]) -> None:
         once = _Point(self, 1, self.bases, "0", None)
@@ -279,7 +332,9 @@ class _Point:
     def accumulate(self, instruction: Instruction, x: str, total: Variable) -> None:
         v, so_far = self.vectors(instruction.dtype), self.f.get(total)
         combined = elementwise.combine(v, elementwise.COMBINERS[instruction.operation], so_far, x)
-        self.f.set(total, v.select(self.part.mask, combined, so_far) if self.part else combined)
+        if self.part and self.writer.structure.columns == "reduced":
+            combined = v.select(self.part.mask, combined, so_far)
+        self.f.set(total, combined)
 
     def scratch(self, number: int) -> str:
         element = memory_type(self.program[number].dtype)

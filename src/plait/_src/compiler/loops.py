@@ -1,20 +1,27 @@
 """A nest of loops as a kernel: its structure, which decides the code, and its run-time arguments.
 
-No size, stride or constant is part of the structure. Nests that differ only in those share code.
+No stride or constant is part of the structure, and no size but those of a small window. Nests that
+differ only in those share code.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plait._src.compiler.elementwise import COSTS
 from plait._src.compiler.steps import Nest, Statement
 from plait._src.compiler.views import Buffer, View, coalesce
 from plait._src.core.dtypes import DType
+from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, bounds, product
 
 _ACCESS_COST = {"same": 0, "next": 3, "either": 3, "strided": 24}
+_LARGEST_WINDOW = 9
+_MOST_UNROLLED = 72
+_FEW_COLUMNS = 16
+_LONG_CHAINS = frozenset({"Exp", "Expm1", "Log", "Log1p", "Tanh"})
 
 
 class Access(NamedTuple):
@@ -59,6 +66,12 @@ class Structure(NamedTuple):
     is_chunked: bool
     accesses: tuple[Access, ...]
     program: tuple[Instruction, ...]
+    registers: int
+    """How many vectors of columns it works on side by side."""
+    window: tuple[int, ...] = ()
+    """The sizes of the serial loops, if they are so short that they are unrolled."""
+    sweeps: bool = False
+    """Columns are reduced side by side, row after row, and not one vector of them at a time."""
 
 
 class Layout(NamedTuple):
@@ -102,9 +115,11 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
         arguments += [stride] if access.inner in ("either", "strided") else []
     program = _program(nest, {view: index for index, view in enumerate(touched)})
     arguments += [statement for statement in nest.statements if statement.failure]
-    structure = Structure(
-        len(parallel), len(serial), columns, nest.limit is not None, tuple(accesses), tuple(program)
-    )
+    registers = _registers_for(accesses, program, inner[0] if inner else 1)
+    loops = len(parallel), len(serial), columns, nest.limit is not None
+    structure = Structure(*loops, tuple(accesses), tuple(program), registers)
+    if columns == "kept" and serial:
+        structure = _with_serial_form(structure, serial, inner[0])
     cost: Size = sum(_ACCESS_COST[access.inner] for access in accesses)
     cost += sum(COSTS.get(each.operation, 1) for each in program if each.operation != "Load")
     row_shape = (*serial, *inner)
@@ -112,6 +127,27 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
     width = inner[0] if columns == "kept" else 1
     overwritable = _overwritable(touched, program)
     return Layout(structure, arguments, product(parallel), width, cost, row_shape, overwritable)
+
+
+def _registers_for(accesses: list[Access], program: list[Instruction], columns: Size) -> int:
+    """Two keep the arithmetic units busy, or four where each result is the end of a long chain."""
+    if any(access.inner == "strided" for access in accesses):
+        return 1
+    if type(columns) is not int:
+        return 2
+    if columns <= 8 or (columns < 64 and columns % 16 == 8):
+        return 1
+    has_chains = any(not x.per_row and x.operation in _LONG_CHAINS for x in program)
+    return 4 if has_chains and (columns % 32 == 0 or columns >= 256) else 2
+
+
+def _with_serial_form(structure: Structure, serial: Sequence[Any], columns: Size) -> Structure:
+    """Each form combines the elements of a column in the same order."""
+    if not structure.is_chunked and all(type(size) is int for size in serial):
+        per_point = sum(not each.per_row for each in structure.program)
+        if math.prod(serial) <= _LARGEST_WINDOW and math.prod(serial) * per_point <= _MOST_UNROLLED:
+            return structure._replace(window=tuple(serial))
+    return structure._replace(sweeps=not proofs.at_most(columns, _FEW_COLUMNS))
 
 
 def _axis_groups(

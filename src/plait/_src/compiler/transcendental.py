@@ -16,16 +16,25 @@ class _Format(NamedTuple):
     bias: int
     exp_degree: int
     """Of the Taylor series that reaches full precision on [-ln(2)/2, ln(2)/2]."""
+    exp_series: Sequence[float]
+    """One that is as exact relative to the exponential, though not to its distance from 1."""
     log_terms: int
     ln2_high: float
     """ln(2), cut short so that its product with any exponent is exact."""
     ln2_low: float
 
 
+# These were fitted for the least greatest relative error: 9e-8 for exp, and for
+# tanh(x) = x * P(x**2) / Q(x**2), 2e-8 up to 9. Past that, the quotient rises above 1.
+_SHORT_EXP = (1, 0.999999707, 0.499991495, 0.166676362, 0.04189793, 0.00829031473)
+_TANH_NUMERATOR = (1, 0.133839805, 0.00349899632, 2.06612668e-05, 1.34198281e-08)
+_TANH_DENOMINATOR = (1, 0.46717302, 0.0258902073, 0.000329103878, 7.80473183e-07)
+_LONG_EXP = tuple(1 / math.factorial(k) for k in range(13))
+
 _FORMATS = {
-    dtypes.float32: _Format(dtypes.int32, 23, 127, 7, 5, 355 / 512, math.log(2) - 355 / 512),
+    dtypes.float32: _Format(dtypes.int32, 23, 127, 7, _SHORT_EXP, 5, 355 / 512, math.log(2) - 355 / 512),
     dtypes.float64: _Format(
-        dtypes.int64, 52, 1023, 13, 11, 2977044471 / 2**32, 1.9082149292705877e-10
+        dtypes.int64, 52, 1023, 13, _LONG_EXP, 11, 2977044471 / 2**32, 1.9082149292705877e-10
     ),
 }
 
@@ -46,43 +55,33 @@ def _at_least(v: Vectors, x: str, low: float) -> str:
     return v.select(v.binary("fcmp ogt", low, x), low, x)
 
 
-def _split(v: Vectors, x: str) -> tuple[str, str]:
-    """The integer `n` and the small `r` for which `x = n * ln(2) + r`."""
+def _split(v: Vectors, x: str, bias: int) -> tuple[str, str]:
+    """2 to the power of `n + bias`, and the small `r`, for which `x = n * ln(2) + r`."""
     form = _FORMATS[v.dtype]
     bits = v.of(form.bits)
-    # Adding this rounds to an integer, and leaves that integer in the low bits.
-    shift = 1.5 * 2**form.fraction_bits
+    # Adding this rounds to an integer, and leaves the power's exponent in the low bits.
+    shift = 1.5 * 2**form.fraction_bits + form.bias + bias
     shifted = v.intrinsic("fmuladd", x, 1 / math.log(2), shift)
     whole = v.binary("fsub", shifted, shift)
     rest = v.intrinsic("fmuladd", whole, -form.ln2_high, x)
     rest = v.intrinsic("fmuladd", whole, -form.ln2_low, rest)
-    origin = v.convert("bitcast", v.constant(shift), bits)
-    return bits.binary("sub", v.convert("bitcast", shifted, bits), origin), rest
-
-
-def _power_of_two(v: Vectors, exponent: str) -> str:
-    form = _FORMATS[v.dtype]
-    bits = v.of(form.bits)
-    biased = bits.binary("add", exponent, form.bias)
-    return bits.convert("bitcast", bits.binary("shl", biased, form.fraction_bits), v)
+    power = bits.binary("shl", v.convert("bitcast", shifted, bits), form.fraction_bits)
+    return bits.convert("bitcast", power, v), rest
 
 
 def exp(v: Vectors, x: str) -> str:
+    """Results under 1.5 times the smallest normal number are flushed, as denormals are."""
     form = _FORMATS[v.dtype]
-    bits, limit = v.of(form.bits), 1.1 * form.bias
-    exponent, rest = _split(v, _at_least(v, _at_most(v, x, limit), -limit))
-    series = _polynomial(v, rest, [1 / math.factorial(k) for k in range(form.exp_degree + 1)])
-    # Two factors, since one cannot hold the exponents at which the result overflows or vanishes.
-    half = bits.binary("ashr", exponent, 1)
-    series = v.binary("fmul", series, _power_of_two(v, half))
-    return v.binary("fmul", series, _power_of_two(v, bits.binary("sub", exponent, half)))
+    low, high = (1 - form.bias) * math.log(2), (form.bias + 2) * math.log(2)
+    # Half the power, since the largest results need one that is itself too large.
+    power, rest = _split(v, _at_least(v, _at_most(v, x, high), low), -1)
+    return v.binary("fmul", _polynomial(v, rest, [2 * each for each in form.exp_series]), power)
 
 
 def _moderate_expm1(v: Vectors, x: str) -> str:
-    exponent, rest = _split(v, x)
+    scale, rest = _split(v, x, 0)
     degree = _FORMATS[v.dtype].exp_degree
     series = _polynomial(v, rest, [1 / math.factorial(k) for k in range(1, degree + 1)])
-    scale = _power_of_two(v, exponent)
     return v.intrinsic("fmuladd", scale, v.binary("fmul", series, rest), v.binary("fsub", scale, 1))
 
 
@@ -92,6 +91,12 @@ def expm1(v: Vectors, x: str) -> str:
 
 
 def tanh(v: Vectors, x: str) -> str:
+    if v.dtype is dtypes.float32:
+        x = _at_least(v, _at_most(v, x, 11), -11)
+        square = v.binary("fmul", x, x)
+        numerator = v.binary("fmul", x, _polynomial(v, square, _TANH_NUMERATOR))
+        quotient = v.binary("fdiv", numerator, _polynomial(v, square, _TANH_DENOMINATOR))
+        return _at_least(v, _at_most(v, quotient, 1), -1)
     magnitude = _at_most(v, v.intrinsic("fabs", x), 20)
     grown = _moderate_expm1(v, v.binary("fadd", magnitude, magnitude))
     return v.intrinsic("copysign", v.binary("fdiv", grown, v.binary("fadd", grown, 2)), x)

@@ -22,6 +22,8 @@ class Part(NamedTuple):
 
     length: str
     mask: str
+    stores_by_mask: bool
+    """Only AVX-512 does that quickly."""
 
 
 class Vectors:
@@ -91,11 +93,11 @@ class Vectors:
         bits = self.function.value(f"bitcast {self.mask_type} {mask} to i{self.lanes}")
         return self.function.value(f"icmp ne i{self.lanes} {bits}, 0")
 
-    def first(self, count: str) -> Part:
+    def first(self, count: str, stores_by_mask: bool = False) -> Part:
         """The first `count` lanes. `count` must fit 32 bits."""
         indices = self.of(dtypes.int32)
         limit = indices.splat(self.function.value(f"trunc i64 {count} to i32"))
-        return Part(count, indices.binary("icmp slt", indices.counting(), limit))
+        return Part(count, indices.binary("icmp slt", indices.counting(), limit), stores_by_mask)
 
     def _from_memory(self, x: str) -> str:
         if not self.dtype.is_bool:
@@ -128,9 +130,14 @@ class Vectors:
         kind, size, x = self._stored, self.dtype.size, self._to_memory(x)
         if part is None:
             self.function.do(f"store {kind} {x}, ptr {pointer}, align {size}")
-        else:
+        elif part.stores_by_mask:
             rest = ("ptr", pointer), ("i32", size), (self.mask_type, part.mask)
             self._masked("store", "void", (kind, x), *rest)
+        else:
+            function = self.function
+            spilled = function.reserve(kind)
+            function.do(f"store {kind} {x}, ptr {spilled}")
+            function.copy_few(pointer, spilled, function.multiply(part.length, size))
 
     def gather(self, pointer: str, stride: str, part: Part | None = None) -> str:
         """Elements `stride` apart. Lanes past the end repeat the last, which is safe to read."""
