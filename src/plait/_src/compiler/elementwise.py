@@ -87,6 +87,8 @@ def emit(v: Vectors, name: str, operands: Sequence[str], result: DType, fail: Fa
         return cast(v, x, v.of(result))
     if name == "SelectV2":
         return v.select(*operands)
+    if name in ("AtLeast", "AtMost"):
+        return _clamped(v, name, *operands)
     if name == "Checked":
         fail(v.of(dtypes.bool).binary("xor", operands[1], 1))
         return x
@@ -95,6 +97,11 @@ def emit(v: Vectors, name: str, operands: Sequence[str], result: DType, fail: Fa
     if v.dtype.is_floating:
         return _on_floats(v, name, operands)
     return _on_integers(v, name, operands, fail)
+
+
+def _clamped(v: Vectors, name: str, x: str, limit: str) -> str:
+    """`Maximum` or `Minimum` with a limit that is not NaN, which takes fewer instructions."""
+    return v.select(v.binary("fcmp ugt" if name == "AtLeast" else "fcmp ult", x, limit), x, limit)
 
 
 def _on_floats(v: Vectors, name: str, operands: Sequence[str]) -> str:

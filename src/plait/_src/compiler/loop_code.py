@@ -23,7 +23,9 @@ def lanes_for(structure: Structure, target: Target) -> int:
     if structure.columns == "none":
         return 1
     widest = max(4, *(instruction.dtype.size for instruction in structure.program))
-    return min(structure.registers * target.vector_bytes, 32 * max(structure.registers, 2)) // widest
+    return (
+        min(structure.registers * target.vector_bytes, 32 * max(structure.registers, 2)) // widest
+    )
 
 
 def saved_values(structure: Structure) -> list[int]:

@@ -16,6 +16,7 @@ from plait._src.compiler.elementwise import failure_of
 from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
 from plait._src.compiler.loops import Structure
+from plait._src.compiler.product_forms import as_dot_products, columns_in_use
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Statement, Step
 from plait._src.compiler.views import Buffer, View, coalesce, fresh, whole
 from plait._src.core import dtypes
@@ -36,6 +37,7 @@ _LIST_OPS = frozenset(
     | {f"TensorList{name}" for name in ("Reserve", "FromTensor", "GetItem", "SetItem", "Add")}
     | {f"TensorList{name}" for name in ("PushBack", "PopBack", "Stack", "Resize")}
 )
+_CLAMPS = {"Maximum": "AtLeast", "Minimum": "AtMost"}
 
 
 def storage_for(fact: Fact, constant: Array | None = None) -> View:
@@ -81,6 +83,8 @@ class _BlockBuilder:
         self.unchecked: list[Buffer] = []
         """The results of statements that may fail, which later assignments must follow."""
         self.copies: dict[View, View] = {}
+        self.users: dict[int, list[Node | None]] = {}
+        """By a tensor's `id`. `None` stands for being a result."""
 
     def build(
         self, parameters: Sequence[Tensor], results: Sequence[Tensor], facts: Sequence[Fact]
@@ -91,11 +95,15 @@ class _BlockBuilder:
         for outer, inner in graph.captures:
             if inner in self.liveness:
                 values[id(inner)] = values[id(outer)]
-        for node in graph.nodes:
-            if node in self.liveness.nodes:
-                self.node = node
-                self.load_symbols(symbols_used(node))
-                values.update(zip(map(id, node.outputs), self.schedule(node), strict=False))
+        nodes = [node for node in graph.nodes if node in self.liveness.nodes]
+        self.users = {id(tensor): [None] for tensor in results}
+        for node in nodes:
+            for tensor in node.inputs:
+                self.users.setdefault(id(tensor), []).append(node)
+        for node in nodes:
+            self.node = node
+            self.load_symbols(symbols_used(node))
+            values.update(zip(map(id, node.outputs), self.schedule(node), strict=False))
         outputs = [self.result(x, fact) for x, fact in zip(results, facts, strict=True)]
         self.assign_now()
         steps = finish(self.fuser.finish(), outputs, self.scheduler.structures)
@@ -254,7 +262,10 @@ class _BlockBuilder:
         if node.attributes.get("Truncate"):
             return None
         failure = node.attributes.get("message") or failure_of(node.type, inputs[-1].buffer.dtype)
-        return self.computed(node.type, inputs, fact.dtype, fact.shape, failure)
+        operation, limit = node.type, inputs[-1].buffer.constant
+        if operation in _CLAMPS and fact.dtype.is_floating and limit is not None:
+            operation = operation if np.isnan(limit).any() else _CLAMPS[operation]
+        return self.computed(operation, inputs, fact.dtype, fact.shape, failure)
 
     def iota(self, _: DType, shape: tuple[Size, ...], /, *, size: Size, dtype: DType) -> View:
         return whole(Buffer(dtype, size, "index"), shape)
@@ -306,10 +317,19 @@ class _BlockBuilder:
         depth = range(batch_rank, len(b.shape) - 1)
         if b.buffer.kind == "index" or len(coalesce([b], depth)[0].shape) > 1:
             b = self.whole(b)
-        result = fresh(dtype, shape)
         a = self.whole(a) if a.buffer.kind == "index" else a
+        if (factors := as_dot_products(a, b, batch_rank)) is not None:
+            x, y, axes = factors
+            kept = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
+            terms = self.computed("Mul", [x, y], dtype, x.shape)
+            return self.regroup(
+                dtype, shape, self.reduce(dtype, kept, terms, kind="sum", axes=axes)
+            )
+        start, count = columns_in_use(shape[-1], self.users.get(id(self.node.outputs[0]), [None]))
+        b = b._replace(shape=(*b.shape[:-1], count), offset=b.offset + start * b.strides[-1])
+        result = fresh(dtype, (*shape[:-1], count))
         self.add(Product(self.node, a, b, result, batch_rank))
-        return result
+        return result._replace(shape=shape, offset=-start)
 
     def by_rows(self, _: DType, __: Any, *inputs: View, **___: Any) -> View:
         return self.command(self.node.type, self.node, inputs)[0]

@@ -32,7 +32,9 @@ _TANH_DENOMINATOR = (1, 0.46717302, 0.0258902073, 0.000329103878, 7.80473183e-07
 _LONG_EXP = tuple(1 / math.factorial(k) for k in range(13))
 
 _FORMATS = {
-    dtypes.float32: _Format(dtypes.int32, 23, 127, 7, _SHORT_EXP, 5, 355 / 512, math.log(2) - 355 / 512),
+    dtypes.float32: _Format(
+        dtypes.int32, 23, 127, 7, _SHORT_EXP, 5, 355 / 512, math.log(2) - 355 / 512
+    ),
     dtypes.float64: _Format(
         dtypes.int64, 52, 1023, 13, _LONG_EXP, 11, 2977044471 / 2**32, 1.9082149292705877e-10
     ),

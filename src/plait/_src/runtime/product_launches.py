@@ -16,6 +16,7 @@ from plait._src.compiler.views import View, coalesce
 from plait._src.core.facts import Array
 from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import instructions, product_fields as field, products
+from plait._src.runtime.native.product_tiles import CACHE_WAY_BYTES
 from plait._src.runtime.program import Program
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product
@@ -63,6 +64,7 @@ class ProductLauncher(Launcher):
             field.CELL_COST: (matrix.shape[0] + 4) * (size // 4)
             + (epilogue.cost if epilogue else 0),
             field.PREFETCHES_RIGHT: int(is_large and (bool(packed) or steps[1] == 1)),
+            field.IS_TRANSPOSED: int(along_rows.strides[-1:] == (1,)),
             field.IS_PRIVATE: int(is_private),
             **self._kernels(along_rows, along_depth, matrix, batch_rows, bool(packed)),
         }
@@ -103,9 +105,11 @@ class ProductLauncher(Launcher):
                 )
         if not proofs.at_most(2, batch_rows) and not is_narrow:
             found[field.ROW_KERNEL] = kernels.row_kernel(dtype, blocking, target)
-        if along_rows.strides[-1:] == (1,) and not is_along and not is_narrow:
+        clashes = [step * dtype.size % CACHE_WAY_BYTES for step in along_depth.strides[-1:]]
+        may_clash = any(each == 0 or type(each) is not int for each in clashes)
+        if along_rows.strides[-1:] == (1,) and may_clash and not is_narrow:
             found[field.PACK_LEFT] = kernels.left_pack_kernel(dtype, blocking.height, target)
-        if not proofs.at_most(depth, products.SHALLOWEST_SLICE):
+        if not proofs.at_most(depth, products.SHALLOWEST_SLICED - 1):
             found[field.ADD] = kernels.addition_kernel(dtype, target)
         return found
 

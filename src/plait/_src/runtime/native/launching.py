@@ -24,7 +24,8 @@ from plait._src.runtime.native.registers import (
 )
 
 # Work is counted in multiply-adds, of which a core does about 30,000 in a microsecond.
-WORK_PER_THREAD = 60_000
+# Handing work to a distant core, and getting its results back, takes a few microseconds.
+WORK_PER_THREAD = 150_000
 WORK_BEFORE_RELEASING_GIL = 3_000_000
 TILES_PER_THREAD = 4
 COLUMN_GRAIN = 64

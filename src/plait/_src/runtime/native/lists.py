@@ -7,6 +7,7 @@ register's number is negated, the size is not known yet, and the instruction fil
 from __future__ import annotations
 
 from plait._src.compiler.native import Word, c, call, saturating_multiply
+from plait._src.runtime.native.joining import copy_items
 from plait._src.runtime.native.memory import (
     CAPACITY,
     COUNT,
@@ -192,12 +193,7 @@ def stack_items(registers: Word, at: Word) -> Word:
     registers[at[1]] = result
     if not result:
         return fail(registers, at, NO_MEMORY)
-    for index in range(items[LENGTH]):
-        item = items[DATA][index]
-        if item:
-            c.memcpy(result[DATA] + index * size, item[DATA], size)
-        else:
-            c.memset(result[DATA] + index * size, 0, size)
+    copy_items(registers, result, items, size, 0, size * items[LENGTH])
     return after_shape(shape)
 
 
@@ -218,13 +214,8 @@ def join_items(registers: Word, at: Word) -> Word:
     registers[at[1]] = result
     if not result:
         return fail(registers, at, NO_MEMORY)
-    place = result[DATA]
-    for index in range(items[LENGTH] if count > 1 else 0):
-        item = items[DATA][index]
-        if item:
-            size = (item + HEADER_BYTES)[0] * row_bytes
-            c.memcpy(place, item[DATA], size)
-            place += size
+    if count > 1:
+        copy_items(registers, result, items, 0, row_bytes, rows * row_bytes)
     return after_shape(shape)
 
 

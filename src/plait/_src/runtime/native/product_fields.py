@@ -32,27 +32,28 @@ EPILOGUE = 22
 EPILOGUE_OPERANDS = 23
 IS_PRIVATE = 24  # Only the epilogue reads the result.
 PREFETCHES_RIGHT = 25
-GIVEN = 26
+IS_TRANSPOSED = 26  # The left operand's rows lie side by side.
+GIVEN = 27
 # After them the instruction has three lists of axes, each a count and pairs of size and step,
 # innermost first: the left operand's depth, its rows with its batches, and the right's batches.
-DEPTH_AXES = 26
-ROW_AXES = 27
-BATCH_AXES = 28
-REGISTERS = 29
+DEPTH_AXES = 27
+ROW_AXES = 28
+BATCH_AXES = 29
+REGISTERS = 30
 # How the work is cut.
-SLICES = 30
-SLICE_DEPTH = 31
-BLOCK = 32
-BANDS = 33
-ACROSS = 34
-DOWN = 35
-ROW_GRAIN = 36
-PARTIALS = 37  # The sums of every slice but the first.
-KEEPS_PANELS = 38  # A thread has room for a tile's panels along the whole depth.
-PANELS_AT = 39
-RESULTS_AT = 40  # 0 unless results wait for the epilogue in scratch memory.
-GROUP = 41  # The rows that wait for one turn of the epilogue.
-WORDS = 42
+SLICES = 31
+SLICE_DEPTH = 32
+BLOCK = 33
+BANDS = 34
+ACROSS = 35
+DOWN = 36
+ROW_GRAIN = 37
+PARTIALS = 38  # The sums of every slice but the first.
+KEEPS_PANELS = 39  # A thread has room for a tile's panels along the whole depth.
+PANELS_AT = 40
+RESULTS_AT = 41  # 0 unless results wait for the epilogue in scratch memory.
+GROUP = 42  # The rows that wait for one turn of the epilogue.
+WORDS = 43
 
 DEEPEST_BLOCK = 320
 TALLEST_TILE = 256

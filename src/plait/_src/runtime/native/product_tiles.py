@@ -8,6 +8,8 @@ from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up
 from plait._src.runtime.native.product_fields import fill_offsets, offset_along
 
+CACHE_WAY_BYTES = 4096
+
 # The words of a block: some rows of a tile, along some of the depth.
 LEFTS = 0
 OFFSETS = 1
@@ -141,25 +143,28 @@ def look_ahead(
         step = product[field.DEPTH_STEP]
         ahead[0], ahead[1] = block[FOLLOWING] + (strip - 1) * turns * step, step
         ahead[2], ahead[3] = width * product[field.COLUMN_STEP], block[COLUMNS]
-    elif row < packed_end and packed_end < end and turns:
-        # One line's worth of the next rows to be packed, along the whole depth.
-        line = (packed_end - row) // height - 1
-        if line * 64 <= field.PACKED_STRIPS * height * product[field.ELEMENT_BYTES]:
-            ahead[0] = lefts[packed_end - row] + offsets[0] + 64 * line
-            ahead[1] = offsets[1] - offsets[0]
-            ahead[2], ahead[3] = turns * ahead[1], UNROLLING * width
-    elif row + height + 1 < end and not product[field.PACK_LEFT]:
+    elif row + height + 1 >= end or not turns:
+        return
+    elif not product[field.IS_TRANSPOSED]:
+        # The rows of the next strip, one with each panel.
         ahead[0], ahead[1] = lefts[height] + offsets[0], UNROLLING * product[field.ELEMENT_BYTES]
         ahead[2], ahead[3] = lefts[height + 1] - lefts[height], height * width
+    else:
+        # Some later rows, along the whole depth.
+        later = (
+            field.PACKED_STRIPS * height * product[field.ELEMENT_BYTES] if row < packed_end else 64
+        )
+        ahead[0], ahead[1] = lefts[height] + later + offsets[0], offsets[1] - offsets[0]
+        ahead[2], ahead[3] = turns * ahead[1], UNROLLING * width
 
 
 def pack_left(product: Word, block: Word, remaining: Word, scratch: Word) -> Word:
     """Copy the next few strips of a transposed left operand, and count the rows copied.
 
-    Where it lies, each step along the depth reads another cache line, often of the same set.
+    Reading it in place is quicker, unless every step along the depth meets the same cache set.
     """
     size, height, lefts = product[field.ELEMENT_BYTES], product[field.HEIGHT], block[LEFTS]
-    if block[COLUMNS] < 4 * product[field.WIDTH]:
+    if block[COUNT] < 2 or (block[OFFSETS][1] - block[OFFSETS][0]) % CACHE_WAY_BYTES:
         return 0
     rows, most = 1, min(remaining, field.PACKED_STRIPS * height)
     while rows < most and lefts[rows] == lefts[0] + rows * size:

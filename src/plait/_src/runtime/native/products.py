@@ -25,7 +25,9 @@ STREAMED_BLOCK = 16
 WORK_PER_TILE = 200_000
 MOST_TILES_PER_THREAD = 8
 MOST_SLICES = 8
-SHALLOWEST_SLICE = 512
+SHALLOWEST_SLICED = 512
+WIDE_ENOUGH = 128
+"""Threads can share so many packed columns, and need no slices."""
 MOST_SLICED_RESULTS = 1 << 16
 LONGEST_PRIVATE_ROW = 16 << 10
 
@@ -68,8 +70,14 @@ def multiply(registers: Word, at: Word) -> Word:
 def cut_depth(product: Word) -> None:
     depth, rows, columns = max(product[field.DEPTH], 1), product[field.ROWS], product[field.COLUMNS]
     slices = 1
-    if rows * columns <= MOST_SLICED_RESULTS and depth >= 2 * max(rows, columns):
-        while slices < MOST_SLICES and depth >= 2 * slices * SHALLOWEST_SLICE:
+    is_shareable = not product[field.PACK] and columns >= WIDE_ENOUGH
+    if (
+        rows * columns <= MOST_SLICED_RESULTS
+        and depth >= 2 * max(rows, columns)
+        and not is_shareable
+    ):
+        slices += depth >= SHALLOWEST_SLICED
+        while slices < MOST_SLICES and depth >= 4 * slices * SHALLOWEST_SLICED:
             slices *= 2
     length = round_up(pieces(depth, slices), UNROLLING)
     deepest = field.DEEPEST_BLOCK

@@ -1,0 +1,101 @@
+"""Products on each of their paths. Small whole numbers make every sum exact."""
+
+import numpy as np
+import pytest
+
+import plait as tf
+from plait._src.compiler.steps import Product, all_steps
+from plait._src.runtime import compiled_plan
+
+DRAWS = np.random.default_rng(0)
+SIZES = [
+    (1, 700, 83),  # One row, in slices.
+    (1, 40, 1100),
+    (5, 33, 700),  # One strip, which streams.
+    (7, 641, 19),
+    (27, 9000, 33),  # Eight slices.
+    (300, 3, 530),
+    (530, 330, 70),  # Tiles that share their panels.
+    (1024, 21, 40),  # When transposed, its steps clash in the cache.
+    (13, 0, 17),
+    (0, 5, 3),
+]
+
+
+def whole_numbers(*shape, dtype=np.float32):
+    return DRAWS.integers(-3, 4, shape).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("flip_a", "flip_b"), [(False, False), (True, False), (False, True)])
+def test_one_plan_serves_every_size(dtype, flip_a, flip_b):
+    @tf.function(input_signature=[tf.TensorSpec([None, None], dtype)] * 2)
+    def both(a, b):
+        return tf.matmul(a, b, flip_a, flip_b), tf.nn.relu(tf.matmul(a + 1, b, flip_a, flip_b) - 2)
+
+    for rows, depth, columns in SIZES:
+        a, b = whole_numbers(rows, depth, dtype=dtype), whole_numbers(depth, columns, dtype=dtype)
+        plain, finished = both(a.T.copy() if flip_a else a, b.T.copy() if flip_b else b)
+        np.testing.assert_array_equal(plain, a @ b)
+        np.testing.assert_array_equal(finished, np.maximum((a + 1) @ b - 2, 0))
+
+
+@pytest.mark.parametrize(("depth", "columns"), [(700, 83), (660, 300), (3, 530)])
+def test_constant_weights(depth, columns):
+    b = whole_numbers(depth, columns)
+    run = tf.function(lambda a: tf.matmul(a, b) * 2, [tf.TensorSpec([None, depth])])
+    for rows in (1, 2, 9, 290):
+        a = whole_numbers(rows, depth)
+        np.testing.assert_array_equal(run(a), a @ b * 2)
+
+
+def test_batches():
+    run = tf.function(lambda a, b: a @ b + 1, [tf.TensorSpec(None)] * 2)
+    for batch, rows, depth, columns in [
+        (37, 1, 9, 40),
+        (50, 13, 30, 21),
+        (3, 300, 20, 50),
+        (2, 9, 1200, 17),
+    ]:
+        a, b = whole_numbers(batch, rows, depth), whole_numbers(batch, depth, columns)
+        np.testing.assert_array_equal(run(a, b), a @ b + 1)
+
+
+@pytest.fixture
+def products(monkeypatch):
+    """The products of the plans that a test makes."""
+    found, schedule = [], compiled_plan.Scheduler
+
+    def watch(graph):
+        scheduler = schedule(graph)
+        found.extend(step for step in all_steps(scheduler.block) if isinstance(step, Product))
+        return scheduler
+
+    monkeypatch.setattr(compiled_plan, "Scheduler", watch)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "flip_a", "flip_b"),
+    [
+        ((2, 45, 19), (2, 19, 1), False, False),
+        ((19, 45), (19, 1), True, False),
+        ((1, 19), (45, 19), False, True),
+    ],
+)
+def test_a_product_with_a_vector_is_a_loop(products, left, right, flip_a, flip_b):
+    a, b = whole_numbers(*left), whole_numbers(*right)
+    got = tf.function(lambda x, y: tf.matmul(x, y, flip_a, flip_b))(a, b)
+    np.testing.assert_array_equal(got, (a.mT if flip_a else a) @ (b.mT if flip_b else b))
+    assert products == []
+
+
+def test_only_the_columns_in_use_are_computed(products):
+    def parts(x, y):
+        product = x @ y
+        return product[:, 20:30] + 1, product[1:, 25:41]
+
+    a, b = whole_numbers(9, 7), whole_numbers(7, 50)
+    for got, wanted in zip(tf.function(parts)(a, b), parts(a, b), strict=True):
+        np.testing.assert_array_equal(got, wanted)
+    assert [step.outputs[0].shape for step in products] == [(9, 21)]
