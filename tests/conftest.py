@@ -14,6 +14,8 @@ VERSION_2 = {name: value for name, value in vars(switches).items() if isinstance
 
 
 def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        return  # Parallel workers inherit the folder, and so share their kernels.
     folder = os.environ["PLAIT_CACHE_DIR"] = tempfile.mkdtemp(prefix="plait-cache-")
     config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
 

@@ -85,7 +85,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="a folder for TensorFlow's answers")
     parser.add_argument("--examples", type=int, default=1)
     parser.add_argument("--record", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     resource.setrlimit(resource.RLIMIT_DATA, (6 << 30, 6 << 30))
     # Plans that do little are left to NumPy, which would hide most cases from the compiler.
     policy._A_LITTLE = -1
