@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.control.replay import replay_with_effects
-from plait._src.core import context, errors
+from plait._src.core import context, errors, switches
 from plait._src.core.conflicts import broken_claim
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
@@ -29,6 +29,7 @@ from plait._src.frontend.binding import Call, Signature, bind_flat, bind_structu
 from plait._src.frontend.call_keys import Key, TensorKey
 from plait._src.frontend.function_types import FunctionType, function_type
 from plait._src.frontend.lifting import TracedGraph, enclosing_traces
+from plait._src.frontend.shortcuts import Shortcuts
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.plumbing import Identity
 from plait._src.runtime.executable import Executable
@@ -120,10 +121,12 @@ class Trace:
     def run(self, arrays: list[Array]) -> Any:
         if self._claimed:
             self._check_claims(arrays)
-        results = self.executable.run(arrays)
+        results: list[Any] = self.executable.run(arrays)
         if type(self.outputs) is Tensor:
             return Tensor(results[0], self.dtypes[0])
-        return self._packed(list(map(Tensor, results, self.dtypes)))
+        for index, dtype in enumerate(self.dtypes):
+            results[index] = Tensor(results[index], dtype)
+        return self._packed(results)
 
     def call(self, tensors: list[Tensor]) -> Any:
         locks = self.graph.locks
@@ -250,6 +253,7 @@ class ConcreteFunction:
     ) -> None:
         self.name, self._signature = name, signature
         self._keys = dict(zip(call.names, keys, strict=True))
+        self._shortcuts = Shortcuts(call.names, keys)
         self._outlines = {
             name: call_keys.outline(key, value, None)
             for name, key, value in zip(call.names, keys, call.values, strict=True)
@@ -331,7 +335,15 @@ class ConcreteFunction:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            return self.call_flat(self._bind(args, kwargs))
+            if state.graph is not None or state.tapes or not switches.eager_execution:
+                return self.call_flat(self._bind(args, kwargs))
+            summarized = self._shortcuts.summarize(args, kwargs)
+            if (run := self._shortcuts.runs.get(summarized[0])) is not None:
+                return run(summarized[1])
+            tensors = self._bind(args, kwargs)
+            if self.allows_shortcut and kwargs.keys() <= self._keys.keys():
+                self._shortcuts.add(summarized, tensors, (), self.trace.run)
+            return self.call_flat(tensors)
         except Exception as error:
             hide_frames(error)
             raise

@@ -30,6 +30,7 @@ class IndexedSlicesValue(NamedTuple):
 
 
 _COMPOSITES = (IndexedSlices, SparseTensor)
+_PLAIN_VALUES = frozenset({int, float, bool, list, tuple, np.ndarray})
 
 
 def is_plain_key(key: Any) -> bool:
@@ -87,7 +88,7 @@ class Feed:
         raise ValueError(refused_feed(self.tensor, shape))
 
     def _as_array(self, value: Any) -> Array:
-        if is_tensor_like(value):
+        if type(value) not in _PLAIN_VALUES and is_tensor_like(value):
             advice = " Feed Python values or NumPy arrays."
             raise TypeError(self._message(f"a tf.Tensor, {value!r},", advice))
         try:
@@ -134,12 +135,12 @@ class Fetches:
         """One result for each fetch, from the values of `outputs`."""
         results: list[Any] = []
         remaining = iter(arrays)
-        for count, kind in zip(self.counts, self.kinds, strict=True):
+        for count in self.counts:
             if count == 1:
                 value = next(remaining)
                 results.append(value if value.ndim else value[()])
             elif count:
-                results.append(kind(*itertools.islice(remaining, count)))
+                results.append(self.kinds[len(results)](*itertools.islice(remaining, count)))
             else:
                 results.append(None)
         return results

@@ -19,12 +19,10 @@ from plait._src.frontend import autograph as autograph_package, call_keys, nest,
 from plait._src.frontend.binding import Call, Signature, binding_error, refuse_specs
 from plait._src.frontend.call_keys import Arguments, Key, Nested
 from plait._src.frontend.concrete_function import ConcreteFunction
+from plait._src.frontend.shortcuts import Shortcuts
 from plait._src.frontend.specs import TensorSpec
 
 __all__ = ["function"]
-
-_MOST_SHORTCUTS = 4096
-"""One open signature serves any number of shapes, so the table of those seen is bounded."""
 
 _run_eagerly = False
 
@@ -51,6 +49,7 @@ class _Traces:
         self.open: dict[Nested, None] = {}
         """The keys that leave some size open, and so may cover other keys."""
         self._watched: dict[Nested, list[Any]] = {}
+        self.shortcuts: Shortcuts | None = None
 
     def add(self, key: Nested, concrete: ConcreteFunction, objects: Sequence[Any]) -> None:
         """Keep a trace for as long as all the objects that its key names by `id` live."""
@@ -58,14 +57,21 @@ class _Traces:
         is_closed = all(tensor.shape.is_fully_defined() for tensor in concrete.graph.parameters)
         if not is_closed or call_keys.has_own_types(key):
             self.open[key] = None
+        if self.open:
+            self._drop_shortcuts()  # The new trace may fit better than the one that they lead to.
         owner = weakref.ref(self)
 
         def forget(_: object) -> None:
             if (traces := owner()) is not None:
                 for table in (traces.by_key, traces.open, traces._watched):
                     table.pop(key, None)
+                traces._drop_shortcuts()
 
         self._watched[key] = [_watch(item, forget) for item in objects]
+
+    def _drop_shortcuts(self) -> None:
+        if self.shortcuts is not None:
+            self.shortcuts.runs.clear()
 
     def covering(self, key: Nested) -> ConcreteFunction | None:
         """The trace for `key`, or else the tightest one with open sizes that fits it."""
@@ -130,7 +136,6 @@ class Function:
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
         self._eager_traces = _Traces()
-        self._shortcuts: dict[tuple[Any, ...], Callable[[list[Any]], Any]] = {}
         self._methods: dict[int, tuple[dict[str, Any], Any]] = {}
         self._trace_count = 0
         self._lock = threading.RLock()
@@ -139,27 +144,17 @@ class Function:
         try:
             if _run_eagerly:
                 return self._python_function(*self._bound, *args, **kwargs)
-            shortcut = None
-            if not kwargs and state.graph is None and switches.eager_execution:
-                kinds, arrays = [], []
-                for argument in args:
-                    if type(argument) is not Tensor or (array := argument._value) is None:
-                        break
-                    kinds.append((argument.dtype, array.shape))
-                    arrays.append(array)
-                else:
-                    shortcut = tuple(kinds)
-                    run = self._shortcuts.get(shortcut)
-                    if run is not None and not state.tapes:
-                        return run(arrays)
+            summarized, shortcuts = None, self._eager_traces.shortcuts
+            if shortcuts and state.graph is None and switches.eager_execution and not state.tapes:
+                summarized = shortcuts.summarize(args, kwargs)
+                if (run := shortcuts.runs.get(summarized[0])) is not None:
+                    return run(summarized[1])
             if observers.comparing is not None and current_graph() is None:
                 call = functools.partial(self._results_and_inputs, args, kwargs)
                 return observers.comparing(self.python_function, args, kwargs, call)
             concrete, arguments = self._find(args, kwargs, is_call=True)
-            if shortcut is not None and concrete.allows_shortcut and _is_plain(arguments, args):
-                if len(self._shortcuts) >= _MOST_SHORTCUTS:
-                    self._shortcuts.clear()
-                self._shortcuts[shortcut] = concrete.trace.run
+            if shortcuts and summarized and concrete.allows_shortcut:
+                shortcuts.add(summarized, arguments.tensors, arguments.objects, concrete.trace.run)
             return concrete.call_flat(arguments.tensors)
         except Exception as error:
             hide_frames(error)
@@ -269,9 +264,9 @@ class Function:
                 if observers.current is not None:
                     observers.current.traced(self.python_function, traces, key, concrete)
                 traces.add(key, concrete, arguments.objects)
-                if traces.open:
-                    # The new trace may fit better than the one that some shortcut leads to.
-                    self._shortcuts.clear()
+                if traces.shortcuts is None:
+                    names = self._signature.positional_names
+                    traces.shortcuts = Shortcuts(names, self._signature_keys)
         return concrete, arguments
 
     def _trace(self, call: Call, key: Nested, arguments: Arguments) -> ConcreteFunction:
@@ -299,11 +294,6 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<tf.function {self._name}>"
-
-
-def _is_plain(arguments: Arguments, args: Sequence[Tensor]) -> bool:
-    """Whether the dtypes and shapes of `args`, which are all tensors, decide the trace."""
-    return len(arguments.tensors) == len(args) and all(x.dtype.is_numpy_compatible for x in args)
 
 
 def _check_input_signature(input_signature: Any) -> None:

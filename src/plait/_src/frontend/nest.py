@@ -61,7 +61,7 @@ def children(node: Any) -> Sequence[Any]:
     """The parts of a collection or a composite, in the order in which they are flattened."""
     if isinstance(node, (list, tuple)):
         return node
-    if isinstance(node, Mapping):
+    if type(node) is dict or isinstance(node, Mapping):
         return [node[key] for key in _sorted_keys(node)]
     if isinstance(node, IndexedSlices):
         parts = [node.values, node.indices]
@@ -128,6 +128,12 @@ def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
 
 def fill(structure: Any, leaves: Iterator[Any], expand_composites: bool = False) -> Any:
     """`pack_sequence_as` for a caller who knows that the leaves suffice."""
+    if type(structure) is dict:
+        filled = structure.copy()
+        for key in _sorted_keys(structure):
+            is_leaf = type(part := structure[key]) in _LEAVES
+            filled[key] = next(leaves) if is_leaf else fill(part, leaves, expand_composites)
+        return filled
     is_sequence = type(structure) in _SEQUENCES
     if not (is_sequence or _opens(structure, expand_composites)):
         return next(leaves)

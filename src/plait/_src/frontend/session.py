@@ -22,6 +22,8 @@ __all__ = ["InteractiveSession", "Session", "get_default_session"]
 _MOST_CALLS = 1024
 """Names that are built afresh for each run never repeat their `id`, so that table is bounded."""
 
+_PLAIN_FETCHES = frozenset({Tensor, Node, str})
+
 
 class _Defaults(threading.local):
     def __init__(self) -> None:
@@ -100,19 +102,39 @@ class Session:
         run_metadata: Any = None,
     ) -> Any:
         """The values of `fetches`, nested as they are, given the values in `feed_dict`."""
+        # Plain loops, because `map` and comprehensions cost more than they save on so few items.
+        kind = type(fetches)
+        if kind is list or kind is tuple or kind is dict:
+            leaves = fetches.values() if kind is dict else fetches
+            if is_nested := not _PLAIN_FETCHES.issuperset(map(type, leaves)):
+                leaves = nest.flatten(fetches)
+            key = [*map(id, leaves), None]
+        elif is_nested := kind not in _PLAIN_FETCHES:
+            leaves = nest.flatten(fetches)
+            key = [*map(id, leaves), None]
+        else:
+            leaves, key = (fetches,), [id(fetches), None]
         feed_dict = feed_dict or {}
-        leaves = (fetches,) if type(fetches) is Tensor else nest.flatten(fetches)
-        key = (*map(id, leaves), None, *map(id, feed_dict))
-        call = self._calls.get(key)
+        for fed in feed_dict:
+            key.append(id(fed))
+        call = self._calls.get(tuple(key))
         if call is None or self._claims != self._graph.claims:
             if not all(map(is_plain_key, feed_dict)):
                 return self.run(fetches, expand_feeds(feed_dict))
-            call = self._prepare(key, leaves, list(feed_dict))
-        arrays = call.executable.run(list(map(Feed.convert, call.feeds, feed_dict.values())))
-        if type(fetches) is Tensor:
+            call = self._prepare(tuple(key), list(leaves), list(feed_dict))
+        inputs: list[Array] = []
+        for value in feed_dict.values():
+            inputs.append(call.feeds[len(inputs)].convert(value))
+        arrays = call.executable.run(inputs)
+        if kind is Tensor:
             value = arrays[0]
             return value if value.ndim else value[()]
-        return nest.fill(fetches, iter(call.fetches.values(arrays)))
+        values = call.fetches.values(arrays)
+        if is_nested:
+            return nest.fill(fetches, iter(values))
+        if kind is dict:
+            return dict(zip(fetches, values, strict=False))
+        return kind(values) if leaves is fetches else values[0]
 
     def _prepare(self, key: object, leaves: Sequence[Any], fed: list[Any]) -> _Call:
         graph = self._graph

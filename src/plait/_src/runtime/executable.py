@@ -60,11 +60,15 @@ class Executable:
 
     def plan_for(self, inputs: Sequence[Array]) -> Plan:
         """The plan that serves these values, which is made if there is none yet."""
-        ranks = [inputs[index].ndim for index in self._open_ranks]
-        key = (*ranks, *[inputs[index].item() for index in self._handles])
+        parts = []
+        for index in self._open_ranks:
+            parts.append(inputs[index].ndim)
+        for index in self._handles:
+            parts.append(inputs[index].item())
+        key = tuple(parts)
         if self._reopenings == Cell.reopenings:
             for assumed, plan in self._variants.get(key, ()):
-                if all(cell.read().ndim == rank for cell, rank in assumed.items()):
+                if not assumed or all(cell.read().ndim == rank for cell, rank in assumed.items()):
                     return plan
         # Two threads may both make a plan. That wastes only time, and no lock outlives a fork.
         assumed, plan = self._make_plan(inputs)
