@@ -4,7 +4,7 @@ A workload is a module beside this one whose `build()` returns a step, and the s
 returns a checksum. Workloads that use tf.function accept `build(jit_compile=True)`.
 One whose calls differ in size sets CALLS, so that every engine times the same calls.
 
-Its peers are the functions of the same name in peers/in_torch.py and peers/in_jax.py.
+Its peers are the functions of the same name in the files under peers/.
 They cannot import the workload, so each file repeats the counts in a CALLS dict.
 
 Fields:
@@ -28,7 +28,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-PEERS = {"torch": "peers.in_torch", "torch-compile": "peers.in_torch", "jax": "peers.in_jax"}
+PEERS = {"torch": "in_torch", "torch-compile": "in_torch", "jax": "in_jax"}
 SHORTEST_SAMPLE_S = 2e-4
 
 
@@ -87,8 +87,10 @@ def main() -> None:
     sys.path.insert(0, str(args.folder))
 
     if args.peer:
-        peer = importlib.import_module(PEERS[args.peer])
-        if not hasattr(peer, args.name):
+        files = sorted(args.folder.glob(f"peers/*{PEERS[args.peer]}.py"))
+        modules = (importlib.import_module(f"peers.{file.stem}") for file in files)
+        peer = next((module for module in modules if hasattr(module, args.name)), None)
+        if peer is None:
             parser.error(f"{args.name} has no {args.peer} peer")
         build, calls, xla = getattr(peer, args.name), peer.CALLS.get(args.name), False
         step = build(compiled=True) if args.peer == "torch-compile" else build()
