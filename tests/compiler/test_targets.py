@@ -5,9 +5,10 @@ import pytest
 from llvmlite import binding
 
 import plait as tf
-from plait._src.compiler import engine
+from plait._src.compiler import engine, linking
 from plait._src.compiler.target import Target, host
-from plait._src.runtime import compiled_plan, driver
+from plait._src.runtime import compiled_plan
+from plait._src.runtime.native import bridge, memory, pool
 
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = {
@@ -29,9 +30,9 @@ def test_target(name, monkeypatch):
     features = [feature[1:] for feature in target.features.split(",")]
     can_run = target.is_x86 == host().is_x86 and all(map(host().has, features))
 
-    def compile_and_stand_in(text, wanted, optimize=False):
+    def compile_and_stand_in(text, wanted):
         if wanted != target:
-            return load(text, wanted, optimize)
+            return load(text, wanted)
         objects.append(engine.build_object(text, target))
         return load(text, host())
 
@@ -40,7 +41,8 @@ def test_target(name, monkeypatch):
         binding.initialize_all_asmprinters()
         # The same IR still runs here, split into this processor's vectors.
         monkeypatch.setattr(engine, "load", compile_and_stand_in)
-        objects.append(engine.build_object(driver.translate(target).module.text(), target))
+        for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
+            objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
     rng = np.random.default_rng(0)
     for dtype in (np.float32, np.float64):

@@ -1,12 +1,19 @@
-"""LLVM: from IR text to addresses of machine code in this process."""
+"""LLVM: from IR text to addresses of machine code in this process.
+
+Modules compile on other threads while the caller writes more, and are linked together when an
+address is first needed.
+"""
 
 from __future__ import annotations
 
+import collections
+import ctypes
 import functools
 import hashlib
 import os
+import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from plait._src.compiler.cache import DiskCache
@@ -15,9 +22,17 @@ from plait._src.compiler.target import Target, host
 
 PREFIX = "plait.self."
 """Starts every exported name in IR. It is replaced by the module's hash, so names never clash."""
+SHARED_PREFIX = "plait.shared."
+"""Starts the names by which one module reaches another, or anything else in the process."""
+
+_SHARED_NAME = re.compile(re.escape(SHARED_PREFIX).encode() + rb"([\w.]+)")
+_MOST_AT_ONCE = min(os.cpu_count() or 1, 5) + 1
 
 lock = threading.RLock()
-os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+_units: dict[str, Unit] = {}
+_compiling: collections.deque[threading.Thread] = collections.deque()
+_unlinked: list[Unit] = []
+_idle_machines: dict[Target, list[Any]] = collections.defaultdict(list)
 
 
 def _target_machine(target: Target) -> Any:
@@ -30,77 +45,180 @@ def _target_machine(target: Target) -> Any:
     return kind.create_target_machine(target.cpu, target.features, opt=2, jit=True)
 
 
-_shared_machine = functools.cache(_target_machine)
+def _await_threads(most: int = 0) -> None:
+    while len(_compiling) > most:
+        _compiling[0].join()
+        _compiling.popleft()
 
 
-def build_object(text: str, target: Target, optimize: bool = False) -> bytes:
-    """Compile a module. Vector code is written as it should run, so it needs almost no passes."""
-    from llvmlite import binding
-
-    machine = _shared_machine(target)
-    with binding.create_context() as context, binding.parse_assembly(text, context) as module:
-        module.triple, module.data_layout = target.triple, str(machine.target_data)
-        module.verify()
-        options = binding.create_pipeline_tuning_options(speed_level=1)
-        builder = binding.create_pass_builder(machine, options)
-        if optimize:
-            passes = builder.getModulePassManager()
-        else:
-            passes = binding.create_new_module_pass_manager()
-            passes.add_sroa_pass()
-        passes.run(module, builder)
-        return machine.emit_object(module)
+def _before_fork() -> None:
+    lock.acquire()
+    _await_threads()
 
 
-class _Linker:
-    def __init__(self) -> None:
+os.register_at_fork(before=_before_fork, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+class _Compilation:
+    """Vector code is written as it should run, so it needs almost no passes."""
+
+    def __init__(self, text: str, target: Target, tidy: bool) -> None:
         from llvmlite import binding
 
-        self.binding = binding
-        self.engine = binding.create_mcjit_compiler(
-            binding.parse_assembly(""), _target_machine(host())
-        )
-        # Machine code may still run, in a finalizer or a worker, while Python shuts down.
-        self.engine.detach = self.engine.close = lambda: None
-        self.cache = DiskCache()
-        self.linked: set[str] = set()
+        self.library, self.idle = binding.ffi.lib, _idle_machines[target]
+        machine = self.idle.pop() if self.idle else _target_machine(target)
+        self.context = binding.create_context()
+        self.module = module = binding.parse_assembly(text, self.context)
+        module.triple, module.data_layout = target.triple, str(machine.target_data)
+        module.verify()
+        passes = binding.create_new_module_pass_manager()
+        if tidy:
+            passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        if tidy:
+            passes.add_simplify_cfg_pass()
+        options = binding.create_pipeline_tuning_options(speed_level=1)
+        passes.run(module, binding.create_pass_builder(machine, options))
+        self.thread: threading.Thread | None = threading.Thread(target=self._emit, args=[machine])
+        try:
+            self.thread.start()
+            _compiling.append(self.thread)
+        except RuntimeError:  # Python is shutting down, or the system has no thread to spare.
+            self.thread = None
+            self._emit(machine)
 
-    def link(self, text: str, target: Target, optimize: bool) -> str:
-        identity = repr((text, target, optimize, self.binding.llvm_version_info))
-        key = hashlib.sha256(identity.encode()).hexdigest()[:40]
-        prefix = f"plait.{key}."
-        if key not in self.linked:
-            code = self.cache.load(key)
-            if code is None:
-                code = build_object(text.replace(PREFIX, prefix), target, optimize)
-                self.cache.store(key, code)
-                counts.compiled += 1
-            else:
-                counts.loaded += 1
-            self.engine.add_object_file(self.binding.ObjectFileRef.from_data(code))
-            self.engine.finalize_object()
-            self.linked.add(key)
-        return prefix
+    def _emit(self, machine: Any) -> None:
+        """One foreign call, since each return to Python has to wait for the GIL."""
+        emit = self.library.LLVMPY_TargetMachineEmitToMemory
+        # llvmlite's one lock is not needed: no other thread has this context or this machine.
+        emit = getattr(emit, "_cfn", emit)
+        self.error = ctypes.c_char_p()
+        self.buffer = emit(machine, self.module, 1, ctypes.byref(self.error))
+        self.idle.append(machine)
+
+    def result(self) -> bytes:
+        if self.thread is not None:
+            self.thread.join()
+        if not self.buffer:
+            raise RuntimeError(f"LLVM could not write machine code: {self.error.value!r}")
+        start = self.library.LLVMPY_GetBufferStart(self.buffer)
+        return ctypes.string_at(start, self.library.LLVMPY_GetBufferSize(self.buffer))
+
+    def close(self) -> None:
+        self.library.LLVMPY_DisposeMemoryBuffer(self.buffer)
+        self.module.close()
+        self.context.close()
 
 
-_linker = functools.cache(_Linker)
-
-
-def load(text: str, target: Target, optimize: bool = False) -> Callable[[str], int]:
-    """Compile a module, or take it from the cache. Returns a function from name to address."""
+def build_object(text: str, target: Target) -> bytes:
     with lock:
-        prefix = _linker().link(text, target, optimize)
+        compilation = _Compilation(text, target, tidy=False)
+        code = compilation.result()
+        compilation.close()
+        return code
 
-    def address(name: str) -> int:
-        with lock:
-            found = _linker().engine.get_function_address(prefix + name)
-        assert found, f"the module defines no {name}"
-        return found
 
-    return address
+@functools.cache
+def _linker() -> Any:
+    from llvmlite import binding
+
+    linker = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine(host()))
+    # Machine code may still run, in a finalizer or a worker, while Python shuts down.
+    linker.detach = linker.close = lambda: None
+    return linker
+
+
+_disk = functools.cache(DiskCache)
+
+
+class Unit:
+    """A module on its way from the disk cache, or from IR, to this process."""
+
+    def __init__(self, key: str, write: Callable[[], str], target: Target, tidy: bool) -> None:
+        self.key, self._compilation = key, None
+        self._code = named = _disk().load(key)
+        if named is None:
+            text = write().replace(PREFIX, f"plait.{key}.")
+            _await_threads(_MOST_AT_ONCE - 1)
+            self._compilation, named = _Compilation(text, target, tidy), text.encode()
+            counts.compiled += 1
+        else:
+            counts.loaded += 1
+        self.shared_names = [name.decode() for name in dict.fromkeys(_SHARED_NAME.findall(named))]
+
+    def add_to_linker(self) -> None:
+        from llvmlite import binding
+
+        if (compilation := self._compilation) is not None:
+            self._code, self._compilation = compilation.result(), None
+            compilation.close()
+            _disk().store(self.key, self._code)
+        if self._code is not None:
+            file, linker = binding.ObjectFileRef.from_data(self._code), _linker()
+            self._code = None
+            linker.add_object_file(file)
+
+
+def unit_for(identity: str, write: Callable[[], str], target: Target, tidy: bool = False) -> Unit:
+    """The module that `write` gives, which `identity` must determine.
+
+    With `tidy`, functions marked for it are inlined, and branches are simplified.
+    """
+    key = hashlib.sha256(f"{_toolchain(target)} {tidy} {identity}".encode()).hexdigest()[:40]
+    with lock:
+        if key not in _units:
+            _units[key] = Unit(key, write, target, tidy)
+        return _units[key]
+
+
+@functools.cache
+def _toolchain(target: Target) -> str:
+    from llvmlite import binding
+
+    return repr((target, binding.llvm_version_info))
+
+
+def link_later(units: Iterable[Unit]) -> None:
+    """Whatever these modules share must be among them, in an earlier one, or defined."""
+    with lock:
+        _unlinked.extend(units)
+
+
+class Code:
+    """A compiled function. As an integer it is its address, for which it may have to wait."""
+
+    __slots__ = ("_address", "name")
+
+    def __init__(self, name: str) -> None:
+        self.name, self._address = name, 0
+
+    def __index__(self) -> int:
+        if not self._address:
+            with lock:
+                if _unlinked:
+                    for unit in _unlinked:
+                        unit.add_to_linker()
+                    _linker().finalize_object()
+                    _unlinked.clear()
+                    _await_threads()
+                self._address = _linker().get_function_address(self.name)
+            assert self._address, f"no module defines {self.name}"
+        return self._address
+
+
+_code_named = functools.cache(Code)
+
+
+def load(text: str, target: Target) -> Callable[[str], Code]:
+    """Compile a module, or take it from the cache. Returns a function from name to code."""
+    unit = unit_for(text, lambda: text, target)
+    link_later([unit])
+    return lambda name: _code_named(f"plait.{unit.key}.{name}")
 
 
 def define_symbol(name: str, address: int) -> None:
-    """Tell the linker where a function outside compiled code is."""
+    """Tell the linker where something outside compiled code is."""
+    from llvmlite import binding
+
     with lock:
-        _linker().binding.add_symbol(name, address)
+        binding.add_symbol(SHARED_PREFIX + name, address)

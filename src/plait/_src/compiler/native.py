@@ -9,23 +9,28 @@ Python.
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from typing import Any, NamedTuple, TypeAlias
 
 Word: TypeAlias = Any
 
 
-class _Storage:
-    def __init__(self, words: int) -> None:
-        self.words = words
+class Storage:
+    def __init__(self, words: int, module: str) -> None:
+        self.module, self._words, self._address = module, words, 0
+
+    def address(self) -> int:
+        """The memory is never freed: workers may still read it while Python shuts down."""
+        if not self._address:
+            calloc = ctypes.PYFUNCTYPE(*[ctypes.c_size_t] * 3)(("calloc", ctypes.pythonapi))
+            self._address = (calloc(self._words + 16, 8) + 63) & -64
+        return self._address
 
 
 def global_words(count: int) -> Word:
     """Zeroed memory that all threads share, aligned to a cache line."""
-    return _Storage(count)
-
-
-def storage_size(value: object) -> int | None:
-    return value.words if isinstance(value, _Storage) else None
+    return Storage(count, sys._getframe(1).f_globals["__name__"])
 
 
 class Intrinsic(NamedTuple):

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import ast
-import functools
-import inspect
-from collections.abc import Callable, Iterable
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 from plait._src.compiler.assembly import Function, Module, Operand, Variable
-from plait._src.compiler.engine import PREFIX
-from plait._src.compiler.native import Intrinsic, storage_size
+from plait._src.compiler.engine import PREFIX, SHARED_PREFIX
+from plait._src.compiler.linking import is_inlined, name_of, source_of
+from plait._src.compiler.native import Intrinsic, Storage
 from plait._src.compiler.target import Target
 
 _ARITHMETIC: dict[type, str] = {
@@ -34,51 +32,50 @@ _COMPARISONS: dict[type, str] = {
     ast.Gt: "sgt",
     ast.GtE: "sge",
 }
+_INLINE = "alwaysinline {"
 
 
 class Translation:
-    """One module, with `roots` and every function that they reach."""
+    """One module, with `root` and copies of the small functions that it calls."""
 
-    def __init__(self, roots: Iterable[Callable[..., Any]], target: Target) -> None:
+    def __init__(self, root: Any, target: Target) -> None:
         self.module, self.target = Module(), target
-        self.externals: set[str] = set()
-        self._globals: dict[int, str] = {}
-        self._functions: dict[str, Any] = {}
-        self._pending: list[Any] = []
-        for root in roots:
-            self.symbol_of(root)
-        while self._pending:
-            _FunctionTranslator(self, self._pending.pop())
+        self._functions = [root]
+        for function in self._functions:
+            _FunctionTranslator(self, function)
 
-    def symbol_of(self, function: Any) -> str:
-        name = function.__name__
-        if name not in self._functions:
-            self._functions[name] = function
-            self._pending.append(function)
-        assert self._functions[name] is function, f"two native functions are named {name}"
-        return f"@{PREFIX}{name}"
+    def text(self) -> str:
+        root, *copies = [function.text() for function in self.module.functions]
+        parts = [*self.module.declarations, root.replace(PREFIX, SHARED_PREFIX, 1)]
+        for copy in copies:
+            parts.append(copy.replace("define", "define internal", 1).replace("{", _INLINE, 1))
+        return "\n".join(parts)
 
-    def global_of(self, storage: object) -> str:
-        name = self._globals.setdefault(id(storage), f"@global.{len(self._globals)}")
-        kind = f"[{storage_size(storage)} x i64]"
-        self.module.declarations[f"{name} = internal global {kind} zeroinitializer, align 64"] = (
-            None
-        )
-        return name
+    def symbol_of(self, function: Any, is_called: bool = False) -> str:
+        symbol = f"@{SHARED_PREFIX}{name_of(function)}"
+        if function is self._functions[0]:
+            return symbol
+        if is_called and is_inlined(function):
+            if function not in self._functions:
+                self._functions.append(function)
+            return f"@{PREFIX}{name_of(function)}"
+        parameters = ", ".join(["i64"] * function.__code__.co_argcount)
+        self.module.declarations[f"declare i64 {symbol}({parameters})"] = None
+        return symbol
 
-
-@functools.cache
-def _definitions(module: ModuleType) -> dict[str, ast.FunctionDef]:
-    body = ast.parse(inspect.getsource(module)).body
-    return {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    def global_named(self, name: str) -> str:
+        symbol = f"@{SHARED_PREFIX}{name}"
+        self.module.declarations[f"{symbol} = external global i64, align 64"] = None
+        return symbol
 
 
 class _FunctionTranslator:
     def __init__(self, translation: Translation, function: FunctionType) -> None:
-        definition = _definitions(inspect.getmodule(function))[function.__name__]
+        definition = ast.parse(source_of(function)).body[0]
+        assert isinstance(definition, ast.FunctionDef)
         names = [argument.arg for argument in definition.args.args]
         self.translation, self.namespace = translation, function.__globals__
-        self.f: Function = translation.module.function(function.__name__, names, "i64")
+        self.f: Function = translation.module.function(name_of(function), names, "i64")
         self.variables: dict[str, Variable] = {n: self.f.variable("i64", f"%{n}") for n in names}
         self.loop_ends: list[str] = []
         self.block(definition.body)
@@ -139,6 +136,11 @@ class _FunctionTranslator:
         return self.f.advance(start, self.value(node.slice), "i64")
 
     def truth(self, node: ast.expr) -> str:
+        match node:
+            case ast.Compare(left, [kind], [right]):
+                return self.f.compare(_COMPARISONS[type(kind)], self.value(left), self.value(right))
+            case ast.UnaryOp(ast.Not(), operand):
+                return self.f.compare("eq", self.value(operand), 0)
         return self.f.compare("ne", self.value(node), 0)
 
     def value(self, node: ast.expr) -> Operand:
@@ -156,13 +158,8 @@ class _FunctionTranslator:
                 return f.integer(_ARITHMETIC[type(operator)], self.value(left), self.value(right))
             case ast.UnaryOp(ast.USub(), operand):
                 return f.integer("sub", 0, self.value(operand))
-            case ast.UnaryOp(ast.Not(), operand):
-                return self.value(ast.Compare(operand, [ast.Eq()], [ast.Constant(0)]))
-            case ast.Compare(left, [comparison], [right]):
-                flag = f.compare(
-                    _COMPARISONS[type(comparison)], self.value(left), self.value(right)
-                )
-                return f.value(f"zext i1 {flag} to i64")
+            case ast.UnaryOp(ast.Not()) | ast.Compare(_, [_]):
+                return f.value(f"zext i1 {self.truth(node)} to i64")
             case ast.BoolOp(operator, [first, *rest]):
                 later = rest[0] if len(rest) == 1 else ast.BoolOp(operator, rest)
                 if isinstance(operator, ast.And):
@@ -181,23 +178,22 @@ class _FunctionTranslator:
         found = self.namespace[name]
         if isinstance(found, int):
             return found
-        translation = self.translation
-        symbol = (
-            translation.global_of(found) if storage_size(found) else translation.symbol_of(found)
-        )
+        if isinstance(found, Storage):
+            symbol = self.translation.global_named(f"{found.module}.{name}")
+        else:
+            symbol = self.translation.symbol_of(found)
         return self.f.value(f"ptrtoint ptr {symbol} to i64")
 
     def call(self, callee: ast.expr, words: list[Operand]) -> Operand:
         f, typed = self.f, [("i64", word) for word in words]
         if isinstance(callee, ast.Attribute):
-            self.translation.externals.add(callee.attr)
-            return f.call("i64", f"plait.c.{callee.attr}", *typed)
+            return f.call("i64", f"{SHARED_PREFIX}c.{callee.attr}", *typed)
         assert isinstance(callee, ast.Name)
         if callee.id in ("min", "max"):
             return f.call("i64", f"llvm.s{callee.id}.i64", *typed)
         found = self.namespace[callee.id]
         if not isinstance(found, Intrinsic):
-            symbol = self.translation.symbol_of(found)
+            symbol = self.translation.symbol_of(found, is_called=True)
         elif found.name == "call":
             symbol = f.pointer(words.pop(0))
         else:

@@ -15,9 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.compiler import engine
-from plait._src.compiler.target import host
-from plait._src.compiler.translation import Translation
+from plait._src.compiler.linking import code_of
 from plait._src.core import dtypes
 from plait._src.core.facts import Array, Fact, fact_of_sizes
 from plait._src.core.registry import op
@@ -47,11 +45,10 @@ def _run_as_python(function: Callable[..., Any], *arguments: Any) -> Any:
 
 @functools.cache
 def _native_passes() -> dict[Any, Any]:
-    address = engine.load(Translation(_PASSES, host()).module.text(), host(), optimize=True)
-    word = ctypes.c_int64
+    word, codes = ctypes.c_int64, {each: code_of(each) for each in _PASSES}
     return {
-        each: ctypes.PYFUNCTYPE(word, *[word] * each.__code__.co_argcount)(address(each.__name__))
-        for each in _PASSES
+        each: ctypes.PYFUNCTYPE(word, *[word] * each.__code__.co_argcount)(int(code))
+        for each, code in codes.items()
     }
 
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plait._src.compiler.engine import Code
+from plait._src.compiler.linking import code_of
 from plait._src.compiler.views import Buffer, View
 from plait._src.core import dtypes, errors
 from plait._src.core.facts import Array
@@ -57,8 +59,8 @@ class Site(NamedTuple):
 class Program:
     def __init__(self) -> None:
         self.driver = driver()
-        self.words: list[int] = []
-        self.initial = [0] * registers.RESERVED
+        self.words: list[int | Code] = []
+        self.initial: list[int | Code] = [0] * registers.RESERVED
         self.symbols: dict[Symbol, int] = {}
         self.blocks: dict[Buffer, int] = {}
         self.temporaries: list[int] = []
@@ -67,12 +69,12 @@ class Program:
         """The length of the Python list through which arrays pass."""
         self.kept: list[object] = []
         """Whatever the program holds the address of."""
-        self._literals: dict[int, int] = {}
+        self._literals: dict[int | Code, int] = {}
         self._computed: dict[object, int] = {}
         self._site_starts: list[int] = []
         self._sites: list[Site] = []
 
-    def register(self, value: int = 0) -> int:
+    def register(self, value: int | Code = 0) -> int:
         self.initial.append(value)
         return len(self.initial) - 1
 
@@ -89,15 +91,15 @@ class Program:
         self.kept.append(item)
         return id(item)
 
-    def table(self, words: Sequence[int]) -> int:
+    def table(self, words: Sequence[int | Code]) -> int:
         array = np.array(words, np.int64)
         self.keep(array)
         return array.ctypes.data
 
-    def emit(self, function: Callable[..., Any], *operands: int) -> int:
+    def emit(self, function: Callable[..., Any], *operands: int | Code) -> int:
         """Append an instruction, and return its place."""
         start = len(self.words)
-        self.words += (self.driver.address(function), *operands)
+        self.words += (code_of(function), *operands)
         return start
 
     def land(self, jump: int) -> None:
@@ -147,11 +149,12 @@ class Program:
         while len(self._computed) > known:
             self._computed.popitem()
 
-    def size(self, size: Size) -> int:
+    def size(self, size: Size | Code) -> int:
         """A register that holds `size`, which is computed here unless it has been already."""
-        if isinstance(size, int):
+        if isinstance(size, (int, Code)):
             if size not in self._literals:
-                self._literals[size] = self.register(max(min(size, 2**63 - 1), -(2**63)))
+                word = max(min(size, 2**63 - 1), -(2**63)) if isinstance(size, int) else size
+                self._literals[size] = self.register(word)
             return self._literals[size]
         if size not in self._computed:
             for function in functions_in(size, self._computed):

@@ -1,0 +1,125 @@
+"""Native functions as machine code. Each is a module of its own, loaded when first needed.
+
+The cache knows a function by its source and the constants that it names, so with a full cache no
+source is parsed and no IR is written.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import hashlib
+import importlib
+import linecache
+import re
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from plait._src.compiler import engine
+from plait._src.compiler.native import Intrinsic, Storage
+from plait._src.compiler.target import Target, host
+
+# Places in NumPy's table of C functions, which is stable throughout NumPy 2.
+_NUMPY_API = {
+    "PyArray_FromAny": 69,
+    "PyArray_NewCopy": 85,
+    "PyArray_NewFromDescr": 94,
+    "PyArray_SetBaseObject": 282,
+}
+_MOST_INLINED_LINES = 6
+_TOP_LEVEL = re.compile(r"[^\s)#]")
+_loaded: dict[str, engine.Unit | None] = {}
+
+
+def name_of(function: Any) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+@functools.cache
+def source_of(function: Any) -> str:
+    lines = linecache.getlines(function.__code__.co_filename, function.__globals__)
+    start = next(i for i, x in enumerate(lines) if x.startswith(f"def {function.__name__}("))
+    ends = (i for i in range(start + 1, len(lines)) if _TOP_LEVEL.match(lines[i]))
+    return "".join(lines[start : next(ends, None)])
+
+
+@functools.cache
+def is_inlined(function: Any) -> bool:
+    return len({line for _, _, line in function.__code__.co_lines() if line}) <= _MOST_INLINED_LINES
+
+
+def _identity(root: Any) -> str:
+    """All that the IR of a function depends on."""
+    parts: list[object] = [_translator_digest()]
+    functions = [root]
+    for function in functions:
+        parts += name_of(function), source_of(function)
+        names, namespace = function.__code__.co_names, function.__globals__
+        for name in names:
+            found = namespace.get(name)
+            if isinstance(found, FunctionType):
+                parts.append(name_of(found))
+                if is_inlined(found) and found not in functions:
+                    functions.append(found)
+            elif isinstance(found, ModuleType):
+                parts.append([x for x in map(vars(found).get, names) if isinstance(x, int)])
+            elif isinstance(found, Storage):
+                parts.append(found.module)
+            else:
+                parts.append(found if isinstance(found, int | Intrinsic) else None)
+    return repr(parts)
+
+
+@functools.cache
+def _translator_digest() -> str:
+    files = [Path(__file__).with_name(f"{name}.py") for name in ("translation", "assembly")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def write_function(function: Any, target: Target) -> str:
+    from plait._src.compiler.translation import Translation
+
+    return Translation(function, target).text()
+
+
+def _external_address(name: str) -> int:
+    if name not in _NUMPY_API:
+        return ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value or 0
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    get = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))
+    table = get(np._core._multiarray_umath._ARRAY_API, None)  # type: ignore[attr-defined]
+    return ctypes.cast(table, ctypes.POINTER(ctypes.c_void_p))[_NUMPY_API[name]]
+
+
+def _load(name: str) -> engine.Unit | None:
+    """The module of a native function. Storage and C functions need only an address."""
+    module, _, attribute = name.rpartition(".")
+    if module == "c":
+        engine.define_symbol(name, _external_address(attribute))
+        return None
+    found = getattr(importlib.import_module(module), attribute)
+    if isinstance(found, Storage):
+        engine.define_symbol(name, found.address())
+        return None
+    write = functools.partial(write_function, found, host())
+    return engine.unit_for(_identity(found), write, host(), tidy=True)
+
+
+@functools.cache
+def code_of(function: Callable[..., Any]) -> engine.Code:
+    """Load a native function, and every one that it reaches."""
+    with engine.lock:
+        names = [name_of(function)]
+        new: dict[str, engine.Unit | None] = {}
+        for name in names:
+            if name not in _loaded and name not in new:
+                unit = new[name] = _load(name)
+                names += unit.shared_names if unit else ()
+        # All at once, so that an interruption leaves no call without its callee.
+        engine.link_later([unit for unit in new.values() if unit])
+        _loaded.update(new)
+    return engine.Code(engine.SHARED_PREFIX + names[0])
