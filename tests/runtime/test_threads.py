@@ -1,5 +1,7 @@
 """The pool, the GIL, signals and fork."""
 
+import json
+import os
 import threading
 
 import numpy as np
@@ -21,13 +23,89 @@ def digest(rows):
 """
 
 
-def test_the_bits_depend_on_neither_threads_nor_earlier_shapes():
-    runs = [("1", "digest(3)"), ("2", "digest(2000)"), ("3", "")]
-    digests = {
-        output_of("python", "-c", f"{MODEL}{first}\nprint(digest(777))", env={"PLAIT_THREADS": n})
-        for n, first in runs
+BITS = """
+import hashlib, json, sys, numpy as np, tensorflow as tf
+
+def products(x, w, rows):
+    return x @ w, tf.matmul(x, x[:, :9], transpose_a=True), x[:3] @ w, tf.linalg.matvec(x, x[0])
+
+def convolutions(x, w, rows):
+    images = tf.reshape(x, [-1, 6, 5, 4])
+    kernel = tf.reshape(w[:36, :10], [3, 3, 4, 10])
+    with tf.GradientTape() as tape:
+        tape.watch([images, kernel])
+        y = tf.nn.max_pool2d(tf.nn.conv2d(images, kernel, 1, "SAME"), 2, 2, "VALID")
+        y = tf.square(y)
+    return y, *tape.gradient(y, [images, kernel])
+
+def reductions(x, w, rows):
+    return tf.reduce_sum(tf.exp(x)), tf.reduce_mean(x, 0), tf.nn.softmax(x), tf.cumsum(x)
+
+def scatters(x, w, rows):
+    sums = tf.math.unsorted_segment_sum(x, rows, 120)
+    return sums, tf.tensor_scatter_nd_add(w, rows[:, None], tf.gather(w, rows[::-1]))
+
+def loops(x, w, rows):
+    with tf.GradientTape() as tape:
+        tape.watch(w)
+        y = tf.while_loop(
+            lambda i, y: i < rows[0] % 2 + 2,
+            lambda i, y: (i + 1, tf.tanh(y @ w @ tf.transpose(w) / 99)),
+            (0, x),
+        )[1]
+    return y, tape.gradient(y, w)
+
+def eager(x, w, rows):
+    x = tf.constant(np.tile(x, (8, 1)))
+    return x @ w, tf.reduce_sum(x), tf.reduce_sum(x, 0), tf.tanh(x)
+
+specs = [tf.TensorSpec([None, 120]), tf.TensorSpec([120, 50]), tf.TensorSpec([None], tf.int32)]
+runs = {"eager": eager, "retraced": tf.function(reductions, autograph=False)}
+for each in (products, convolutions, reductions, scatters, loops):
+    runs[each.__name__] = tf.function(each, specs, autograph=False)
+
+def digests(count):
+    rng = np.random.default_rng(0)
+    x, w = (tf.constant(rng.normal(size=s), tf.float32) for s in ((count, 120), (120, 50)))
+    rows = tf.constant(rng.integers(0, 120, count, np.int32))
+    return {
+        f"{name} {place}": hashlib.sha256(result.numpy().tobytes()).hexdigest()
+        for name, run in runs.items()
+        for place, result in enumerate(run(x, w, rows))
     }
-    assert len(digests) == 1
+
+print(json.dumps([digests(int(count)) for count in sys.argv[1:]]))
+"""
+
+
+def test_the_bits_depend_on_neither_threads_nor_the_cache_nor_earlier_shapes(tmp_path):
+    seen = []
+    # The first run finds the cache empty.
+    for threads, counts in {"1": [2111], "2": [3, 2111, 2111], "3": [2500, 2111, 2111]}.items():
+        settings = {"PLAIT_THREADS": threads, "PLAIT_CACHE_DIR": str(tmp_path)}
+        digests = json.loads(output_of("python", "-c", BITS, *counts, env=settings))
+        seen += [each for count, each in zip(counts, digests, strict=True) if count == 2111]
+    assert seen == [seen[0]] * 5
+
+
+CROWDED = """
+import ctypes, time
+from plait._src.runtime.driver import driver
+from plait._src.runtime.native import pool
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+before = digest(900)
+thread_count = ctypes.CFUNCTYPE(ctypes.c_int64)(driver().address(pool.thread_count))
+while thread_count() == 2:
+    assert digest(900) == before
+while thread_count() == 1:
+    time.sleep(0.01)
+print(thread_count(), digest(900) == before)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="It needs to share one core.")
+def test_a_thread_without_a_core_rests_and_returns():
+    assert output_of("python", "-c", MODEL + CROWDED, env={"PLAIT_THREADS": "2"}) == "2 True\n"
 
 
 def test_the_pool_survives_a_fork():

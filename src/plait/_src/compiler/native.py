@@ -60,6 +60,8 @@ atomic_release: Any = Intrinsic("atomic_release")
 atomic_add: Any = Intrinsic("atomic_add")
 atomic_exchange: Any = Intrinsic("atomic_exchange")
 """Both take an address and a value, and give the old value."""
+atomic_replace: Any = Intrinsic("atomic_replace")
+"""`atomic_replace(address, old, new)`: whether `old` was still there to replace."""
 pause: Any = Intrinsic("pause")
 
 float_mode: Any = Intrinsic("float_mode")

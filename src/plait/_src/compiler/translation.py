@@ -229,6 +229,11 @@ def _intrinsic(f: Function, target: Target, name: str, words: list[Operand]) -> 
         case "atomic_add" | "atomic_exchange", [address, word]:
             kind = "add" if name == "atomic_add" else "xchg"
             return f.value(f"atomicrmw {kind} ptr {f.pointer(address)}, i64 {word} seq_cst")
+        case "atomic_replace", [address, old, new]:
+            pair = f.value(
+                f"cmpxchg ptr {f.pointer(address)}, i64 {old}, i64 {new} seq_cst seq_cst"
+            )
+            return f.value(f"zext i1 {f.value(f'extractvalue {{i64, i1}} {pair}, 1')} to i64")
     return (_x86_intrinsic if target.is_x86 else _arm_intrinsic)(f, name, typed)
 
 

@@ -13,7 +13,6 @@ from plait._src.compiler.native import (
     saturating_multiply,
     stack,
 )
-from plait._src.runtime.native import pool
 from plait._src.runtime.native.memory import DATA, allocate, release
 from plait._src.runtime.native.pool import run_job, thread_count
 from plait._src.runtime.native.registers import (
@@ -59,24 +58,18 @@ def account(registers: Word, work: Word) -> None:
 
 def threads_for(registers: Word, work: Word) -> Word:
     account(registers, work)
-    return max(min(thread_count(), work // WORK_PER_THREAD), 1)
+    wanted = work // WORK_PER_THREAD
+    return min(thread_count(), wanted) if wanted > 1 else 1
 
 
 def run_tiles(function: Word, context: Word, tiles: Word, threads: Word, scratch: Word) -> Word:
     """Each thread gets `scratch` bytes, whose first two words are zero. False without memory."""
-    job, block = stack(pool.JOB_WORDS), 0
-    job[pool.FUNCTION], job[pool.CONTEXT], job[pool.TILES] = function, context, tiles
-    job[pool.SHARES] = min(threads, tiles)
-    job[pool.SCRATCH], job[pool.SCRATCH_BYTES] = 0, saturating_add(scratch, 127) & -128
+    shares, size, block = min(threads, tiles), saturating_add(scratch, 127) & -128, 0
     if scratch:
-        block = allocate(saturating_multiply(job[pool.SCRATCH_BYTES], job[pool.SHARES]))
+        block = allocate(saturating_multiply(size, shares))
         if not block:
             return False
-        job[pool.SCRATCH] = block[DATA]
-        for share in range(job[pool.SHARES]):
-            words = block[DATA] + share * job[pool.SCRATCH_BYTES]
-            words[0], words[1] = 0, 0
-    run_job(job)
+    run_job(function, context, tiles, shares, block[DATA] if block else 0, size)
     release(block)
     return True
 

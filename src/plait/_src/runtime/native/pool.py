@@ -1,8 +1,11 @@
 """The one thread pool, which runs the tiles of a job.
 
 Each thread starts on its own share of the tiles, so that repeated jobs find their data in the same
-core's cache, and then helps with the others'. The caller is thread 0, and never waits for a
-worker that has not started.
+core's cache, and then helps with the others'. The caller is thread 0, and waits only for tiles that
+another thread has claimed.
+
+Moving a cache line between cores takes as long as thousands of multiply-adds, so one line for each
+thread, its seat, announces the job, describes it, deals out the share and reports it done.
 """
 
 from __future__ import annotations
@@ -13,6 +16,7 @@ from plait._src.compiler.native import (
     atomic_exchange,
     atomic_load,
     atomic_release,
+    atomic_replace,
     c,
     call,
     float_mode,
@@ -23,88 +27,131 @@ from plait._src.compiler.native import (
     set_float_mode,
     stack,
 )
+from plait._src.runtime.native import crowding
+from plait._src.runtime.native.crowding import (
+    check_meter,
+    forget_crowding,
+    resting_threads,
+    start_meter,
+)
 
 MOST_THREADS = 256
 SPINS_BETWEEN_YIELDS = 1024
 YIELDS_BEFORE_SLEEP = 24
 
-# The words of a job.
-FUNCTION = 0  # It takes the context, a tile's number, and the thread's scratch memory.
-CONTEXT = 1
-SCRATCH = 2
-SCRATCH_BYTES = 3
-TILES = 4
-SHARES = 5
-JOB_WORDS = 6
+# The words of a seat. The first seven share a cache line.
+SEAT_BYTES = 256
+SEATS = global_words(MOST_THREADS * SEAT_BYTES // 8)
+TICKET = 0  # The job's number in the upper half, and in the lower how many tiles are unclaimed.
+UNFINISHED = 1
+FUNCTION = 2  # It takes the context, a tile's number, and the thread's scratch memory.
+CONTEXT = 3
+SCRATCH = 4
+TILES = 5
+SHARES = 6
+IS_ASLEEP = 16
+CONDITION = 24
+JOB_MASK = (1 << 31) - 1
 
-# Words that different threads write lie in different cache lines.
-POOL = global_words(80)
-GENERATION = 0  # Odd while a job is open.
-JOB = 1
-ACTIVE = 16
-IN_USE = 32
-THREADS = 40
-STARTED = 41
-SLEEPERS = 42
-MUTEX = 48
-CONDITION = 64
-CLAIMED = global_words(16 * MOST_THREADS)
+# Only callers use these words, but for the mutex.
+POOL = global_words(24)
+IN_USE = 0
+LAST_JOB = 1
+THREADS = 2
+STARTED = 3
+MUTEX = 16
+
+
+def seat_of(thread: Word) -> Word:
+    return SEATS + SEAT_BYTES * thread
 
 
 def reset_pool(threads: Word) -> None:
     """At the start, and in the child of a fork, which has no workers."""
-    for index in range(MUTEX):
-        POOL[index] = 0
-    POOL[THREADS] = min(threads, MOST_THREADS)
+    POOL[IN_USE], POOL[STARTED], POOL[THREADS] = 0, 0, min(threads, MOST_THREADS)
     c.pthread_mutex_init(POOL + 8 * MUTEX, 0)
-    c.pthread_cond_init(POOL + 8 * CONDITION, 0)
+    for thread in range(POOL[THREADS]):
+        seat = seat_of(thread)
+        seat[TICKET], seat[IS_ASLEEP] = 0, 0
+        c.pthread_cond_init(seat + 8 * CONDITION, 0)
+    forget_crowding()
 
 
 def thread_count() -> Word:
-    return POOL[THREADS]
+    """How many threads are worth using now."""
+    return max(POOL[THREADS] - resting_threads(), 1)
 
 
-def run_tile(job: Word, tile: Word, thread: Word) -> None:
-    call(job[FUNCTION], job[CONTEXT], tile, job[SCRATCH] + thread * job[SCRATCH_BYTES])
+def claim_tile(seat: Word, job: Word) -> Word:
+    """How far from the end of the seat's share the claimed tile is, or 0 if there was none."""
+    while True:
+        ticket = atomic_load(seat)
+        if ticket >> 32 != job or not low_half(ticket):
+            return 0
+        if atomic_replace(seat, ticket, ticket - 1):
+            return low_half(ticket)
 
 
-def take_part(job: Word, thread: Word) -> None:
-    shares, tiles = job[SHARES], job[TILES]
+def take_part(thread: Word, job: Word) -> None:
+    """The seat may already describe a later job, but then no tile of this one can be claimed."""
+    seat = seat_of(thread)
+    function, context, scratch = seat[FUNCTION], seat[CONTEXT], seat[SCRATCH]
+    tiles, shares, is_fresh = seat[TILES], seat[SHARES], scratch != 0
     for turn in range(shares):
         share = (thread + turn) % shares
-        first, end = share * tiles // shares, (share + 1) * tiles // shares
-        tile = first + atomic_add(CLAIMED + 128 * share, 1)
-        while tile < end:
-            run_tile(job, tile, thread)
-            tile = first + atomic_add(CLAIMED + 128 * share, 1)
+        end, done = (share + 1) * tiles // shares, 0
+        distance = claim_tile(seat_of(share), job)
+        while distance:
+            if is_fresh:
+                scratch[0], scratch[1], is_fresh = 0, 0, False
+            call(function, context, end - distance, scratch)
+            distance, done = claim_tile(seat_of(share), job), done + 1
+        if done:
+            atomic_add(seat_of(share) + 8 * UNFINISHED, -done)
 
 
-def await_change(seen: Word) -> None:
+def spin_for_job(seat: Word, last_job: Word) -> Word:
     for _ in range(YIELDS_BEFORE_SLEEP):
         for _ in range(SPINS_BETWEEN_YIELDS):
-            if atomic_load(POOL + 8 * GENERATION) != seen:
-                return
+            if atomic_load(seat) >> 32 != last_job:
+                return True
             pause()
         c.sched_yield()
+    return False
+
+
+def sleep_until_job(seat: Word, last_job: Word) -> None:
     c.pthread_mutex_lock(POOL + 8 * MUTEX)
-    atomic_add(POOL + 8 * SLEEPERS, 1)
-    while atomic_load(POOL + 8 * GENERATION) == seen:
-        c.pthread_cond_wait(POOL + 8 * CONDITION, POOL + 8 * MUTEX)
-    atomic_add(POOL + 8 * SLEEPERS, -1)
+    atomic_exchange(seat + 8 * IS_ASLEEP, True)
+    while atomic_load(seat) >> 32 == last_job:
+        c.pthread_cond_wait(seat + 8 * CONDITION, POOL + 8 * MUTEX)
+        atomic_exchange(seat + 8 * IS_ASLEEP, True)
+    seat[IS_ASLEEP] = False
     c.pthread_mutex_unlock(POOL + 8 * MUTEX)
+
+
+def wake(seat: Word) -> None:
+    """Only once, though it may be many jobs before the worker has a core."""
+    if atomic_load(seat + 8 * IS_ASLEEP):
+        c.pthread_mutex_lock(POOL + 8 * MUTEX)
+        seat[IS_ASLEEP] = False
+        c.pthread_mutex_unlock(POOL + 8 * MUTEX)
+        c.pthread_cond_signal(seat + 8 * CONDITION)
 
 
 def serve(thread: Word) -> None:
     set_float_mode(flushing(float_mode()))
+    seat, job, meter = seat_of(thread), 0, stack(crowding.METER_WORDS)
+    meter[crowding.DEBT] = 0
+    start_meter(meter)
     while True:
-        seen = atomic_load(POOL + 8 * GENERATION)
-        if seen & 1:
-            # The job lives on the caller's stack, and the caller waits only for active threads.
-            atomic_add(POOL + 8 * ACTIVE, 1)
-            if atomic_load(POOL + 8 * GENERATION) == seen and thread < POOL[JOB][SHARES]:
-                take_part(POOL[JOB], thread)
-            atomic_add(POOL + 8 * ACTIVE, -1)
-        await_change(seen)
+        if not spin_for_job(seat, job):
+            check_meter(meter, 0)
+            sleep_until_job(seat, job)
+            start_meter(meter)
+        job = atomic_load(seat) >> 32
+        take_part(thread, job)
+        check_meter(meter, crowding.BETWEEN_READINGS)
 
 
 def start_workers() -> None:
@@ -116,27 +163,35 @@ def start_workers() -> None:
             POOL[STARTED] += 1
 
 
-def run_job(job: Word) -> None:
+def run_job(
+    function: Word, context: Word, tiles: Word, shares: Word, scratch: Word, scratch_bytes: Word
+) -> None:
+    """A thread's scratch memory starts with two words of zero. There may be none."""
     # While another thread's plan has the pool, the cores are busy anyway.
-    if job[SHARES] == 1 or atomic_exchange(POOL + 8 * IN_USE, 1):
-        for tile in range(job[TILES]):
-            run_tile(job, tile, 0)
+    if shares <= 1 or atomic_exchange(POOL + 8 * IN_USE, 1):
+        if scratch:
+            scratch[0], scratch[1] = 0, 0
+        for tile in range(tiles):
+            call(function, context, tile, scratch)
         return
     start_workers()
-    for share in range(job[SHARES]):
-        CLAIMED[16 * share] = 0
-    POOL[JOB] = job
-    atomic_add(POOL + 8 * GENERATION, 1)
-    if atomic_load(POOL + 8 * SLEEPERS):
-        c.pthread_mutex_lock(POOL + 8 * MUTEX)
-        c.pthread_mutex_unlock(POOL + 8 * MUTEX)
-        c.pthread_cond_broadcast(POOL + 8 * CONDITION)
-    take_part(job, 0)
-    atomic_add(POOL + 8 * GENERATION, 1)
-    spins = 0
-    while atomic_load(POOL + 8 * ACTIVE):
-        spins += 1
-        pause()
-        if spins % SPINS_BETWEEN_YIELDS == 0:
-            c.sched_yield()
+    job = POOL[LAST_JOB] % JOB_MASK + 1
+    POOL[LAST_JOB] = job
+    for share in range(shares):
+        seat, size = seat_of(share), (share + 1) * tiles // shares - share * tiles // shares
+        seat[FUNCTION], seat[CONTEXT] = function, context
+        seat[SCRATCH], seat[UNFINISHED] = scratch + share * scratch_bytes, size
+        seat[TILES], seat[SHARES] = tiles, shares
+        atomic_release(seat, job << 32 | size)
+    atomic_add(SEATS, 0)  # A fence: a worker either sees its ticket or is seen to be asleep.
+    for share in range(1, shares):
+        wake(seat_of(share))
+    take_part(0, job)
+    for share in range(shares):
+        spins = 0
+        while atomic_load(seat_of(share) + 8 * UNFINISHED):
+            spins += 1
+            pause()
+            if spins % SPINS_BETWEEN_YIELDS == 0:
+                c.sched_yield()
     atomic_release(POOL + 8 * IN_USE, 0)
