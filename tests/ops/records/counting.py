@@ -23,6 +23,7 @@ RECORDS = [
         [Sample([1, 1, 3, 9], 5, NONE), Sample(np.int32([[0, 2], [2, 1]]), 3, floats(2, 2))],
         bad=[Sample([-1], 2, NONE), Sample([1], -1, NONE), Sample([1, 0], 2, floats(3))],
         constants=["size"],
+        knowledge=("static",),
         gradient=False,
     ),
     Record(
@@ -33,6 +34,7 @@ RECORDS = [
         ],
         bad=[Sample(np.int32([[0], [-1]]), 2, NONE)],
         constants=["size"],
+        knowledge=("static",),
         gradient=False,
     ),
     Record(

@@ -17,6 +17,7 @@ windows = np.lib.stride_tricks.sliding_window_view(line, 3)[::2]
 added, replaced = rows.copy(), rows.copy()
 np.add.at(added, [2, 0, 2], updates)
 replaced[[3, 1]] = updates[[0, 2]]
+runs = np.stack([rows[0], updates[0] + updates[1], rows[2], updates[2]])
 
 RECORDS = [
     Primitive(
@@ -101,12 +102,47 @@ RECORDS = [
         [
             Sample(rows, [2, 0, 2], updates, kind="sum").gives(added),
             Sample(rows, [3, -1, 1], updates, kind="replace", skip_negative=True).gives(replaced),
+            Sample(rows, [1, 1, 3], updates, kind="sum", in_order=True).gives(runs),
         ],
         bad=[
             Sample(rows, [2, 4, 2], updates, kind="sum"),
             Sample(rows, [2, -1, 2], updates, kind="sum"),
             Sample(rows, [2, 0], updates, kind="sum"),
+            Sample(rows, [0, 2, 1], updates, kind="sum", in_order=True),
         ],
+    ),
+    Primitive(
+        "Scan",
+        [
+            Sample(table, kind="sum", exclusive=False, reverse=False).gives(table.cumsum(1)),
+            Sample(np.int32([[[2], [3], [5]]]), kind="product", exclusive=True, reverse=True).gives(
+                np.int32([[[15], [5], [1]]])
+            ),
+        ],
+    ),
+    Primitive(
+        "Greatest",
+        [Sample(np.float32([[1, 7, np.nan, 7, -9]]), count=3).gives(np.int64([[2, 1, 3]]))],
+        bad=[Sample(grid, count=20)],
+    ),
+    # The first block for a key and a counter of zeros, as Salmon et al. give it.
+    Primitive(
+        "RandomWords",
+        [
+            Sample(np.zeros(3, np.uint64), count=3).gives(
+                np.uint32([0x6627E8D5, 0xE169C58D, 0xBC57AC4C]).view(np.int32)
+            )
+        ],
+    ),
+    Primitive(
+        "NextStream",
+        [Sample(np.int64(0), seed=3, seed2=-1).gives(np.uint64([3, 0, 2**64 - 1]))],
+        compiles=False,
+    ),
+    Primitive(
+        "Polar",
+        [Sample(np.exp([-2.0]), np.zeros(1)).gives(np.float64([0, 2]))],
+        compiles=False,
     ),
     Primitive(
         "Checked",

@@ -23,12 +23,13 @@ def stateful(op):
         seeded(integers(0), dtype="float32"),
     ]
     bad = [seeded([-1], dtype="float32"), seeded([[2]], dtype="float32")]
-    return Record(op, samples, bad, constants=["shape"])
+    # The place in the stream is kept in Python.
+    return Record(op, samples, bad, constants=["shape"], compiles=False)
 
 
 def stateless(op):
     samples = [Sample([3, 7], [1, -2]), Sample([5], np.int64([2**40, 3]), dtype="float64")]
-    return Record(op, samples, [Sample([2], [1, 2, 3])], constants=["shape"])
+    return Record(op, samples, [Sample([2], [1, 2, 3])], constants=["shape"], compiles=False)
 
 
 RECORDS = [

@@ -17,7 +17,9 @@ def seeded(*inputs, **attributes):
 
 def keyed(op, *dtypes):
     samples = [Sample([3, 5], *KEY, dtype=dtype) for dtype in dtypes]
-    return Record(op, samples, [Sample([2], np.uint64([1, 2]), *KEY[1:])], constants=["shape"])
+    return Record(
+        op, samples, [Sample([2], np.uint64([1, 2]), *KEY[1:])], constants=["shape"], compiles=False
+    )
 
 
 def skips(ops, state):

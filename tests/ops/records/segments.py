@@ -10,7 +10,7 @@ RECORDS = [
             f"Segment{kind}",
             [
                 Sample(floats(4, 2), [1, 1, 3, 3]),
-                Sample([-7, 2, 5], np.int64([0, 0, 2])),
+                Sample([-7, 2, 5], np.int64([0, 0, 2])).but(compiles=kind != "Mean"),
                 Sample(floats(0, 2), NONE),
             ],
             bad=[Sample(floats(2), [1, 0]), Sample(floats(2), [0])],

@@ -24,6 +24,8 @@ def finish(steps: list[Step], results: Sequence[View], structures: set[Structure
             finished.append(step)
             continue
         nest.outputs = [view for view in nest.outputs if view.buffer in needed]
+        if nest is step and not nest.outputs and not nest.can_fail:
+            continue
         pieces = _laid_out(nest, None if nest is step else step.outputs[0].buffer)
         if len(structures) < MOST_FUSED_KERNELS or pieces[0].layout.structure in structures:
             structures.add(pieces[0].layout.structure)
@@ -40,6 +42,7 @@ def finish(steps: list[Step], results: Sequence[View], structures: set[Structure
 def _laid_out(nest: Nest, handed: Buffer | None) -> list[Nest]:
     pieces = in_chunks(nest) if is_chunked(nest) else [nest]
     for piece in pieces:
+        piece.once = nest.once
         piece.layout = lay_out(piece, handed)
     return pieces
 

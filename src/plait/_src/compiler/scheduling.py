@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.compiler.chunking import CHUNK
 from plait._src.compiler.elementwise import failure_of
 from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
+from plait._src.compiler.indexing import Gathered, Rows, pick_operands
 from plait._src.compiler.loops import Structure
 from plait._src.compiler.product_forms import as_dot_products, columns_in_use
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Statement, Step
@@ -24,12 +26,14 @@ from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.cells import Cell
 from plait._src.ops.primitives import ELEMENTWISE, Walk, identity_of
+from plait._src.passes.invariance import invariant_nodes
 from plait._src.passes.liveness import Liveness, symbols_used
 from plait._src.passes.plan_graph import PlanGraph, cell_of, is_dense, is_native_list
 from plait._src.passes.residence import Residence
+from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, Symbol, product, unbundled
 
 _LIST_OPS = frozenset(
@@ -77,6 +81,7 @@ class _BlockBuilder:
         self.scheduler, self.graph, self.loaded = scheduler, graph, loaded.new_child()
         self.values, self.liveness = scheduler.values, scheduler.liveness
         self.fuser = Fuser()
+        self.gathered = Gathered()
         self.node = Node(graph, OPS["Identity"], (), {}, "result", None)
         self.waiting: dict[Cell, Command] = {}
         """Assignments wait until something could notice them, so that updates fuse."""
@@ -85,6 +90,10 @@ class _BlockBuilder:
         self.copies: dict[View, View] = {}
         self.users: dict[int, list[Node | None]] = {}
         """By a tensor's `id`. `None` stands for being a result."""
+        self.repeats = False
+        self.invariant: set[Node] = set()
+        self.column_sums: dict[tuple[Size, ...], Sequence[int]] = {}
+        """By the shape of a tensor that is reduced down its columns: the axes."""
 
     def build(
         self, parameters: Sequence[Tensor], results: Sequence[Tensor], facts: Sequence[Fact]
@@ -100,10 +109,15 @@ class _BlockBuilder:
         for node in nodes:
             for tensor in node.inputs:
                 self.users.setdefault(id(tensor), []).append(node)
+            if node.type == "Reduce" and sizes_of(node.outputs[0])[-1:] not in ((), (1,)):
+                self.column_sums[sizes_of(node.inputs[0])] = node.attributes["axes"]
+        if self.repeats:
+            self.invariant = invariant_nodes(graph, nodes, self.scheduler.residence.resident)
         for node in nodes:
             self.node = node
             self.load_symbols(symbols_used(node))
             values.update(zip(map(id, node.outputs), self.schedule(node), strict=False))
+        self.invariant = set()
         outputs = [self.result(x, fact) for x, fact in zip(results, facts, strict=True)]
         self.assign_now()
         steps = finish(self.fuser.finish(), outputs, self.scheduler.structures)
@@ -142,7 +156,7 @@ class _BlockBuilder:
                     return self.variable(node, cell, inputs[1:])
             elif kind in ("Require", "Sizes"):
                 return self.command(kind, node, [])
-            elif kind in _LIST_OPS and _is_native_list_op(facts):
+            elif _is_command(kind, facts):
                 return self.command(kind, node, inputs)
             elif all(map(is_dense, facts)) and (view := self.primitive(node, inputs)) is not None:
                 return [view]
@@ -156,10 +170,12 @@ class _BlockBuilder:
     def add(self, step: Step) -> None:
         if step.can_fail:
             self.assign_now()
+        step.once = self.node in self.invariant
         is_nest = isinstance(step, Nest)
         # An effect must not happen if an earlier statement is going to fail.
         is_effect = not is_nest and step.node.definition.stateful and step.can_fail
-        self.fuser.add(step, self.unchecked if is_effect else None, step.can_fail and not is_nest)
+        after = (self.unchecked if is_effect else []) + self.gathered.due_before(step)
+        self.fuser.add(step, after, step.can_fail and not is_nest)
         if is_effect:
             self.unchecked = []
         elif is_nest and step.can_fail:
@@ -189,7 +205,7 @@ class _BlockBuilder:
         def block(body: Any, results: Sequence[Tensor], wanted: Sequence[Fact]) -> Block:
             parameters = [body.parameters[index] for index in live] if body.parameters else []
             builder = _BlockBuilder(self.scheduler, body, self.loaded)
-            builder.node = node
+            builder.node, builder.repeats = node, body is node.attributes.get("body")
             return builder.build(parameters, results, wanted)
 
         if node.type == "If":
@@ -265,7 +281,10 @@ class _BlockBuilder:
         operation, limit = node.type, inputs[-1].buffer.constant
         if operation in _CLAMPS and fact.dtype.is_floating and limit is not None:
             operation = operation if np.isnan(limit).any() else _CLAMPS[operation]
-        return self.computed(operation, inputs, fact.dtype, fact.shape, failure)
+        result = self.computed(operation, inputs, fact.dtype, fact.shape, failure)
+        if operation == "Mul":
+            self.gathered.note_product(result, *inputs)
+        return result
 
     def iota(self, _: DType, shape: tuple[Size, ...], /, *, size: Size, dtype: DType) -> View:
         return whole(Buffer(dtype, size, "index"), shape)
@@ -281,6 +300,11 @@ class _BlockBuilder:
             return x
         if 0 in x.shape:
             return self.filled(identity_of(kind, dtype), dtype, shape)
+        first = self.column_sums.get(x.shape, ())
+        if product(shape) == 1 and 0 < len(first) < len(axes) and _is_large(x):
+            # By columns first, it can share a pass with the other reductions of this shape.
+            columns = tuple(1 if axis in first else size for axis, size in enumerate(x.shape))
+            x = self.reduce(dtype, columns, x, kind=kind, axes=first)
         result = fresh(dtype, shape)
         self.state(kind, [x], result.stretched(x.shape))
         return result
@@ -315,13 +339,18 @@ class _BlockBuilder:
         if 0 in shape or 0 in b.shape:
             return self.filled(0, dtype, shape)
         depth = range(batch_rank, len(b.shape) - 1)
+        if len(depth) == 1 and b.shape[-2] == 1:
+            # An outer product is a map, which fuses with its users.
+            rows = len(shape) - batch_rank - 1
+            right = b.axes([*range(batch_rank), *[batch_rank] * rows, batch_rank + 1])
+            return self.computed("Mul", [a, right], dtype, shape)
         if b.buffer.kind == "index" or len(coalesce([b], depth)[0].shape) > 1:
             b = self.whole(b)
         a = self.whole(a) if a.buffer.kind == "index" else a
         if (factors := as_dot_products(a, b, batch_rank)) is not None:
             x, y, axes = factors
             kept = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
-            terms = self.computed("Mul", [x, y], dtype, x.shape)
+            terms = self.computed("Term", [x, y], dtype, x.shape)
             return self.regroup(
                 dtype, shape, self.reduce(dtype, kept, terms, kind="sum", axes=axes)
             )
@@ -330,6 +359,26 @@ class _BlockBuilder:
         result = fresh(dtype, (*shape[:-1], count))
         self.add(Product(self.node, a, b, result, batch_rank))
         return result._replace(shape=shape, offset=-start)
+
+    def take(self, dtype: DType, shape: Any, table: View, indices: View) -> View:
+        table, indices = (
+            self.whole(table) if table.buffer.kind == "index" else table,
+            self.whole(indices),
+        )
+        # The check names the table too, so that neither operand's producer fuses with the gather.
+        self.add(Command("indices", self.node, [table, indices], []))
+        result = self.computed("Pick", pick_operands(table, indices), dtype, shape)
+        self.gathered.note(result, table, indices)
+        return result
+
+    def scatter(
+        self, dtype: DType, shape: Any, table: View, indices: View, updates: View, **_: Any
+    ) -> View:
+        rows = self.gathered.updates(updates, table) or Rows(self.whole(updates))
+        inputs = [self.whole(table), self.whole(indices), *filter(None, rows)]
+        result = fresh(dtype, shape)
+        self.add(Command("Scatter", self.node, inputs, [result], rows))
+        return result
 
     def by_rows(self, _: DType, __: Any, *inputs: View, **___: Any) -> View:
         return self.command(self.node.type, self.node, inputs)[0]
@@ -343,9 +392,22 @@ _STRUCTURAL: dict[str, Callable[..., View | None]] = {
     "Join": _BlockBuilder.join,
     "Surround": _BlockBuilder.surround,
     "Contract": _BlockBuilder.contract,
-    "Take": _BlockBuilder.by_rows,
-    "Scatter": _BlockBuilder.by_rows,
+    "Take": _BlockBuilder.take,
+    "Scatter": _BlockBuilder.scatter,
+    "Greatest": _BlockBuilder.by_rows,
+    "Scan": _BlockBuilder.by_rows,
+    "RandomWords": _BlockBuilder.by_rows,
 }
+
+
+def _is_large(view: View) -> bool:
+    return not proofs.at_most(product(view.shape), CHUNK)
+
+
+def _is_command(kind: str, facts: Sequence[Fact]) -> bool:
+    if kind == "Unique":
+        return is_dense(facts[0]) and facts[0].dtype in dtypes.INDICES
+    return kind in _LIST_OPS and _is_native_list_op(facts)
 
 
 def _is_native_list_op(facts: Sequence[Fact]) -> bool:

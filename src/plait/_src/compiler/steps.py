@@ -22,6 +22,8 @@ class Step:
         self.position = 0
         self.floor = -1
         """The position of the latest check or definition of a size, which this must follow."""
+        self.once = False
+        """In a loop's body: every turn would give the same, so only the first runs it."""
         self.producers: set[Step] = set()
         self.consumers: set[Step] = set()
 
@@ -42,7 +44,7 @@ class Statement(NamedTuple):
     """`target = operation(*operands)` at each point of a loop nest, whose shape every view has."""
 
     operation: str
-    """An elementwise primitive, "Copy", or a kind of reduction such as "sum"."""
+    """An elementwise primitive, "Copy", "Pick", or a kind of reduction such as "sum"."""
     operands: tuple[View, ...]
     target: View
     node: Node
@@ -125,6 +127,7 @@ class Command(Step):
     """A step that needs no generated loops. `action` says which: an op's name, or one of these.
 
     "callback" runs the node's NumPy kernel. "element" loads the value of the symbol `detail`.
+    "indices" checks those of a gather.
     """
 
     def __init__(

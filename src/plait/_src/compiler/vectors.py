@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from plait._src.compiler.assembly import Function, Operand
@@ -17,10 +17,16 @@ def memory_type(dtype: DType) -> str:
     return f"i{8 * dtype.size}"
 
 
+def load_index(f: Function, indices: str, position: Operand, dtype: DType) -> str:
+    kind = memory_type(dtype)
+    index = f.value(f"load {kind}, ptr {f.advance(indices, position, kind)}")
+    return index if kind == "i64" else f.value(f"sext {kind} {index} to i64")
+
+
 class Part(NamedTuple):
     """The lanes of a last, partly filled vector that are in use."""
 
-    length: str
+    length: Operand
     mask: str
     stores_by_mask: bool
     """Only AVX-512 does that quickly."""
@@ -79,6 +85,15 @@ class Vectors:
             f"shufflevector {self.type} {left}, {self.type} {right}, {order}"
         )
 
+    def joined(self, pieces: list[str]) -> str:
+        """A power of two of these vectors, end to end."""
+        v = self
+        while len(pieces) > 1:
+            pairs = zip(pieces[::2], pieces[1::2], strict=True)
+            pieces = [v.shuffle(a, b, range(2 * v.lanes)) for a, b in pairs]
+            v = Vectors(v.function, v.dtype, 2 * v.lanes)
+        return pieces[0]
+
     def spread(self, single: str) -> str:
         """A one-lane vector, in every lane."""
         if self.lanes == 1:
@@ -93,7 +108,7 @@ class Vectors:
         bits = self.function.value(f"bitcast {self.mask_type} {mask} to i{self.lanes}")
         return self.function.value(f"icmp ne i{self.lanes} {bits}, 0")
 
-    def first(self, count: str, stores_by_mask: bool = False) -> Part:
+    def first(self, count: Operand, stores_by_mask: bool = False) -> Part:
         """The first `count` lanes. `count` must fit 32 bits."""
         indices = self.of(dtypes.int32)
         limit = indices.splat(self.function.value(f"trunc i64 {count} to i32"))
@@ -115,6 +130,10 @@ class Vectors:
 
     def load(self, pointer: str, part: Part | None = None) -> str:
         kind, size = self._stored, self.dtype.size
+        if part is not None and isinstance(part.length, int):
+            few = Vectors(self.function, self.dtype, part.length)
+            picks = [min(lane, few.lanes) for lane in range(self.lanes)]
+            return few.shuffle(few.load(pointer), "zeroinitializer", picks)
         if part is None:
             x = self.function.value(f"load {kind}, ptr {pointer}, align {size}")
         else:
@@ -127,6 +146,10 @@ class Vectors:
         return self.spread(Vectors(self.function, self.dtype, 1).load(pointer))
 
     def store(self, pointer: str, x: str, part: Part | None = None) -> None:
+        if part is not None and isinstance(part.length, int):
+            few = Vectors(self.function, self.dtype, part.length)
+            few.store(pointer, self.shuffle(x, "poison", range(few.lanes)))
+            return
         kind, size, x = self._stored, self.dtype.size, self._to_memory(x)
         if part is None:
             self.function.do(f"store {kind} {x}, ptr {pointer}, align {size}")
@@ -143,12 +166,14 @@ class Vectors:
         """Elements `stride` apart. Lanes past the end repeat the last, which is safe to read."""
         function, element = self.function, memory_type(self.dtype)
         last = None if part is None else function.add(part.length, -1)
-        x = "poison"
-        for lane in range(self.lanes):
-            distance = function.multiply(function.smaller(lane, last) if last else lane, stride)
-            one = function.value(
-                f"load {element}, ptr {function.advance(pointer, distance, element)}"
-            )
+        lanes = [function.smaller(lane, last) if last else lane for lane in range(self.lanes)]
+        distances = [function.multiply(lane, stride) for lane in lanes]
+        return self.load_each([function.advance(pointer, each, element) for each in distances])
+
+    def load_each(self, pointers: list[str]) -> str:
+        function, element, x = self.function, memory_type(self.dtype), "poison"
+        for lane, pointer in enumerate(pointers):
+            one = function.value(f"load {element}, ptr {pointer}")
             x = function.value(f"insertelement {self._stored} {x}, {element} {one}, i32 {lane}")
         return self._from_memory(x)
 
@@ -160,3 +185,37 @@ class Vectors:
             one = function.value(f"load {element}, ptr {function.advance(spilled, lane, element)}")
             place = function.advance(pointer, function.multiply(lane, stride), element)
             function.do(f"store {element} {one}, ptr {place}")
+
+    def transposed(self, sources: list[str]) -> list[str]:
+        """16 bytes from a source for each lane, as vectors. Shuffles stay within 128 bits."""
+        side = 16 // self.dtype.size
+        piece, half = Vectors(self.function, self.dtype, side), side // 2
+        rows = [piece.joined([piece.load(x) for x in sources[k::side]]) for k in range(side)]
+        interleavings = [
+            [
+                group + start + k + source
+                for group in range(0, self.lanes, side)
+                for k in range(half)
+                for source in (0, self.lanes)
+            ]
+            for start in (0, half)
+        ]
+        for _ in range(half.bit_length()):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [self.shuffle(a, b, picks) for a, b in pairs for picks in interleavings]
+        return rows
+
+
+def each_piece(
+    f: Function, dtype: DType, widest_bytes: int, start: Operand, stop: Operand
+) -> Iterator[tuple[Vectors, str]]:
+    """Loop over this to cover a range with whole vectors: the widest, then narrower ones."""
+    lanes = widest_bytes // max(dtype.size, 4)
+    left_over = f.integer("and", f.integer("sub", stop, start), lanes - 1)
+    with f.loop(start, f.integer("sub", stop, left_over), lanes) as column:
+        yield Vectors(f, dtype, lanes), column
+    with f.when(f.compare("ne", left_over, 0)):
+        while lanes := lanes // 2:
+            with f.when(f.compare("ne", f.integer("and", left_over, lanes), 0)):
+                remaining = f.integer("and", left_over, 2 * lanes - 1)
+                yield Vectors(f, dtype, lanes), f.integer("sub", stop, remaining)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from plait._src.core import dtypes, errors
@@ -9,6 +11,11 @@ from plait._src.core.dtypes import ANY, INDICES, REALS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, Float32, Int32, T, Tidx
+from plait._src.core.tensor import Tensor, sizes_of
+from plait._src.ops.arithmetic import Minimum
+from plait._src.ops.casting import cast_to
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import Checked, Scatter, full, positions, regroup, size_tensor
 from plait._src.ops.unique import Unique, refuse_gradient, unique_shapes
 from plait._src.shapes.requirements import (
     ShapeError,
@@ -17,9 +24,10 @@ from plait._src.shapes.requirements import (
     require_rank,
     require_size,
 )
-from plait._src.shapes.sizes import Shape, Size, symbol
+from plait._src.shapes.sizes import Shape, Size, product, symbol
 
 _WEIGHTS = INDICES | {dtypes.float32, dtypes.float64}
+_NEGATIVE = "Only numbers that are not negative can be counted."
 
 
 def _require_index_type(dtype: DType) -> None:
@@ -66,7 +74,7 @@ def UpperBound(sorted_inputs: T, values: T, *, out_type: DType = dtypes.int32) -
 
 def _bins(values: Array, size: int, weights: Array) -> Array:
     if (values < 0).any():
-        raise errors.invalid_argument("Only numbers that are not negative can be counted.")
+        raise errors.invalid_argument(_NEGATIVE)
     bins, kept = np.zeros(size, weights.dtype), values < size
     np.add.at(bins, values[kept], weights[kept] if weights.size else 1)
     return bins
@@ -110,6 +118,38 @@ def DenseBincount(input: Tidx, size: Tidx, weights: T, *, binary_output: bool = 
     else:
         bins = _bins(input, count, weights)
     return np.minimum(bins, 1) if binary_output else bins
+
+
+@Bincount.expansion
+def expand_bincount(values: Tensor, size: Tensor, weights: Tensor, *, result: Fact) -> Any:
+    shape, is_unweighted = sizes_of(values), 0 in sizes_of(weights)
+    if not result.shape or not (is_unweighted or sizes_of(weights) == shape):
+        return NotImplemented
+    *outer, count = result.shape
+    grid = [product(outer), shape[-1] if outer else product(shape)]
+    values = regroup(values, grid)
+    values = Checked(values, values >= 0, message=_NEGATIVE)
+    cells = values
+    if outer:
+        starts = positions(grid, 0, dtypes.int64) * size_tensor(count)
+        cells = cast_to(values, dtypes.int64) + starts
+    cells = regroup(SelectV2(values < size, cells, -1), [product(grid)])
+    amounts = full(grid, 1, weights.dtype) if is_unweighted else weights
+    bins = full([product(result.shape), 1], 0, weights.dtype)
+    bins = Scatter(
+        bins, cells, regroup(amounts, [product(grid), 1]), kind="sum", skip_negative=True
+    )
+    return regroup(bins, result.shape)
+
+
+@DenseBincount.expansion
+def expand_dense_bincount(
+    values: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool, result: Fact
+) -> Any:
+    if binary_output and 0 not in sizes_of(weights):
+        return NotImplemented
+    bins = expand_bincount(values, size, weights, result=result)
+    return Minimum(bins, 1) if binary_output else bins
 
 
 def histogram_shape(values: Fact, value_range: Fact, nbins: Fact, *, dtype: DType) -> Shape:

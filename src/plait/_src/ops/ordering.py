@@ -11,11 +11,12 @@ from plait._src.core.dtypes import INDICES, REALS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.casting import cast_to
 from plait._src.ops.creation import Range
-from plait._src.ops.gathering import UnsortedSegmentSum
+from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum
 from plait._src.ops.joining import Pack
+from plait._src.ops.primitives import SEARCHABLE, Greatest, regroup
 from plait._src.ops.reductions import Prod
 from plait._src.ops.shaping import ExpandDims, Reshape, Shape, Size
 from plait._src.shapes import sizes
@@ -24,6 +25,8 @@ from plait._src.shapes.requirements import ShapeError, require_at_most, require_
 Tk: TypeAlias = Array
 
 _POSITIONS = INDICES | {dtypes.int16}
+_MOST_INSERTED = 128
+"""Compiled code keeps the greatest so far in order, which is slower than sorting for many."""
 
 
 def _require_positions(dtype: DType, allowed: frozenset[DType]) -> None:
@@ -48,9 +51,19 @@ def TopKV2(
     input: T, k: Tk, *, sorted: bool = True, index_type: DType = dtypes.int32
 ) -> tuple[T, Array]:
     """The `k` greatest of the last axis, greatest first, and where they are. Ties keep order."""
-    backwards = np.argsort(input[..., ::-1], axis=-1, kind="stable")[..., ::-1]
-    order = input.shape[-1] - 1 - backwards[..., : int(k)]
+    order = Greatest.kernel(input, count=int(k))
     return np.take_along_axis(input, order, -1), order.astype(dtypes.numpy_dtype(index_type))
+
+
+@TopKV2.expansion
+def expand_top(input: Tensor, k: Tensor, *, index_type: DType) -> Any:
+    (*outer, length), known = sizes_of(input), fact_of(k).integers()
+    if input.dtype not in SEARCHABLE or known is None or known[0] > _MOST_INSERTED:
+        return NotImplemented
+    rows = regroup(input, [sizes.product(outer), length])
+    order = Greatest(rows, count=known[0])
+    found = GatherV2(rows, order, 1, batch_dims=1), cast_to(order, index_type)
+    return [regroup(each, [*outer, known[0]]) for each in found]
 
 
 @TopKV2.gradient

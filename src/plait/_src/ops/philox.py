@@ -18,10 +18,15 @@ Stream: TypeAlias = Callable[[Array], Array]
 BLOCKS_PER_ELEMENT = 256
 """How far a draw moves a stateful op's stream, which leaves room for rejected samples."""
 
+MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
+KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
+ROUNDS = 10
+SHORTEST = 1e-7
+"""The least uniform number that a normal pair takes the logarithm of."""
+
 _WORD = 0xFFFFFFFF
-_MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
-_KEY_STEPS = np.array([[0x9E3779B9], [0xBB67AE85]], np.uint64)
-_ROUNDS = np.arange(10, dtype=np.uint64).reshape(10, 1, 1)
+_MULTIPLIERS = np.array(MULTIPLIERS, np.uint64)[:, None]
+_KEY_OFFSETS = np.outer(range(ROUNDS), KEY_STEPS).astype(np.uint64)[..., None]
 _CHUNK = 4096
 _MANTISSA_BITS = {"float16": 10, "bfloat16": 7, "float32": 23, "float64": 52}
 
@@ -32,7 +37,7 @@ def _words(number: int) -> Array:
 
 def philox(key: int, upper: int, start: int = 0) -> Stream:
     """The stream whose 128-bit counter has `upper` as its upper half, from block `start` on."""
-    keys, (third, fourth) = (_words(key) + _ROUNDS * _KEY_STEPS) & _WORD, _words(upper)
+    keys, (third, fourth) = (_words(key) + _KEY_OFFSETS) & _WORD, _words(upper)
 
     def stream(blocks: Array) -> Array:
         bits = np.empty((len(blocks), 4), np.uint32)
@@ -56,7 +61,13 @@ def philox(key: int, upper: int, start: int = 0) -> Stream:
 
 def scrambled(first: int, second: int) -> tuple[int, int]:
     """A key and the upper half of a counter, such that nearby seeds give unrelated streams."""
-    a, b, c, d = philox(0x02461E29_3EC8F720, second, first)(np.zeros(1, np.uint64))[0].tolist()
+    # One block, for which Python's integers are far quicker than arrays.
+    a, b, c, d = (half >> shift & _WORD for half in (first, second) for shift in (0, 32))
+    for turn in range(ROUNDS):
+        left, right = c * MULTIPLIERS[1], a * MULTIPLIERS[0]
+        a = left >> 32 ^ b ^ (0x3EC8F720 + turn * KEY_STEPS[0]) & _WORD
+        c = right >> 32 ^ d ^ (0x02461E29 + turn * KEY_STEPS[1]) & _WORD
+        b, d = left & _WORD, right & _WORD
     return a | b << 32, c | d << 32
 
 
@@ -64,7 +75,7 @@ def stateless_stream(first: int, second: int) -> Stream:
     return philox(*scrambled(first, second))
 
 
-def _draw_words(stream: Stream, count: int) -> Array:
+def draw_words(stream: Stream, count: int) -> Array:
     return stream(np.arange(-(-count // 4))).ravel()[:count]
 
 
@@ -82,19 +93,19 @@ def _unit_interval(words: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def uniform(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
-    return _unit_interval(_draw_words(stream, count * _words_per_element(dtype)), dtype)
+    return _unit_interval(draw_words(stream, count * _words_per_element(dtype)), dtype)
 
 
 def unsigned(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
     """Unsigned integers as wide as `dtype`."""
-    words = _draw_words(stream, count * _words_per_element(dtype))
+    words = draw_words(stream, count * _words_per_element(dtype))
     return words[1::2].astype(np.uint64) << 32 | words[0::2] if dtype.itemsize == 8 else words
 
 
 def permutation(stream: Stream, count: int) -> list[int]:
     """A Fisher-Yates shuffle of `range(count)`, which takes `count - 1` words."""
     order = list(range(count))
-    steps = _draw_words(stream, count - 1) % np.arange(count, 1, -1)
+    steps = draw_words(stream, count - 1) % np.arange(count, 1, -1)
     for place, step in enumerate(steps.tolist()):
         order[place], order[place + step] = order[place + step], order[place]
     return order
@@ -105,15 +116,23 @@ def uniform_integers(stream: Stream, count: int, low: Array, high: Array) -> Arr
     return (words % (int(high) - int(low))).astype(low.dtype) + low
 
 
+def polar(lengths: Array, angles: Array) -> Array:
+    """Normal pairs from uniform `lengths` in (0, 1) and `angles` in radians."""
+    radii = np.sqrt(-2 * np.log(lengths))
+    pairs = np.empty((len(radii), 2), radii.dtype)
+    np.multiply(np.sin(angles), radii, pairs[:, 0])
+    np.multiply(np.cos(angles), radii, pairs[:, 1])
+    return pairs.ravel()
+
+
 def _box_muller(words: Array, dtype: np.dtype[Any]) -> Array:
     units = _unit_interval(words, np.dtype(np.float64 if dtype.itemsize == 8 else np.float32))
-    radii = np.sqrt(-2 * np.log(np.maximum(units[0::2], 1e-7)))
     angles = (2 * math.pi * units[1::2].astype(np.float64)).astype(units.dtype)
-    return np.stack([np.sin(angles) * radii, np.cos(angles) * radii], 1).ravel()
+    return polar(np.maximum(units[0::2], SHORTEST), angles)
 
 
 def normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
-    words = _draw_words(stream, (count + count % 2) * _words_per_element(dtype))
+    words = draw_words(stream, (count + count % 2) * _words_per_element(dtype))
     return _box_muller(words, dtype)[:count].astype(dtype, copy=False)
 
 

@@ -16,16 +16,19 @@ import numpy as np
 
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.dtypes import ANY, INDICES, NUMBERS, DType
+from plait._src.core.dtypes import ANY, FLOATS, INDICES, NUMBERS, DType
 from plait._src.core.facts import Array, Fact, can_carry_values, fact_of_sizes
 from plait._src.core.registry import op
-from plait._src.core.signature import Bool, T, Tindices
-from plait._src.core.tensor import Tensor, sizes_of
+from plait._src.core.signature import Bool, Int32, Int64, T, Tindices, UInt64
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
+from plait._src.ops import philox
 from plait._src.ops.rules import broadcasting
 from plait._src.shapes.requirements import (
     excess,
     require_any_zero,
+    require_at_most,
     require_equal,
+    require_pattern,
     require_rank,
     require_size,
 )
@@ -34,7 +37,7 @@ from plait._src.shapes.sizes import Shape, Size, maximum, minimum, product
 ELEMENTWISE = frozenset(
     {"AddV2", "Sub", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Maximum", "Minimum"}
     | {"Neg", "Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Tanh", "Sin", "Cos"}
-    | {"Floor", "Ceil", "Round", "Cast", "SelectV2", "Checked"}
+    | {"Floor", "Ceil", "Round", "Cast", "SelectV2", "Checked", "Term"}
     | {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"}
     | {"LogicalAnd", "LogicalOr", "LogicalNot", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Invert"}
 )
@@ -196,10 +199,20 @@ def Contract(a: T, b: T, *, batch_rank: int) -> T:
     return (left @ right).reshape(*batch, *rows, columns)
 
 
-def _check_indices(indices: Array, limit: int, skip_negative: bool = False) -> None:
-    wrong = (indices >= limit) | ((indices < 0) & (not skip_negative))
+def wrong_index(index: Size, limit: Size, in_order: bool) -> str:
+    if in_order:
+        return f"Segment ids must be in order, and in [0, {limit}), but one is {index}."
+    return f"The index {index} is not in [0, {limit})."
+
+
+def _check_indices(
+    indices: Array, limit: int, skip_negative: bool = False, in_order: bool = False
+) -> None:
+    wrong = (indices >= limit) | ((indices < 0) & (in_order or not skip_negative))
+    if in_order:
+        wrong[1:] |= indices[1:] < indices[:-1]
     if wrong.any():
-        raise errors.invalid_argument(f"The index {indices[wrong][0]} is not in [0, {limit}).")
+        raise errors.invalid_argument(wrong_index(indices[wrong][0], limit, in_order))
 
 
 def take_shape(table: Fact, indices: Fact) -> Shape:
@@ -227,19 +240,78 @@ def scatter_shape(table: Fact, indices: Fact, updates: Fact) -> Shape:
 
 @op(T=ANY, Tindices=INDICES, shape=scatter_shape, internal=True)
 def Scatter(
-    table: T, indices: Tindices, updates: T, *, kind: str, skip_negative: bool = False
+    table: T,
+    indices: Tindices,
+    updates: T,
+    *,
+    kind: str,
+    skip_negative: bool = False,
+    in_order: bool = False,
 ) -> T:
     """`table`, with the rows of `updates` combined in turn into rows `indices`.
 
-    `kind` is "replace", or a kind of `Reduce`. An index out of range is an error.
+    `kind` is "replace", or a kind of `Reduce`. An index out of range is an error. With `in_order`,
+    so is one below the last, and the first update of a row replaces it.
     """
-    _check_indices(indices, len(table), skip_negative)
+    _check_indices(indices, len(table), skip_negative, in_order)
     result, kept = table.copy(), indices >= 0
+    if in_order:
+        kept = np.diff(indices, prepend=-1) == 0
+        result[indices[~kept]] = updates[~kept]
     if kind == "replace":
         result[indices[kept]] = updates[kept]
     else:
         _COMBINERS[kind].at(result, indices[kept], updates[kept])
     return result
+
+
+def scan_shape(x: Fact) -> Shape:
+    return require_rank(x.shape, 3, "the input")
+
+
+def scanned(combine: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
+    result = np.full(x.shape, combine.identity, x.dtype)
+    source, target = (array.swapaxes(0, axis) for array in (x, result))
+    if reverse:
+        source, target = source[::-1], target[::-1]
+    if exclusive:
+        source, target = source[:-1], target[1:]
+    combine.accumulate(source, 0, x.dtype, target)
+    return result
+
+
+@op(T=NUMBERS, shape=scan_shape, internal=True)
+def Scan(x: T, *, kind: str, exclusive: bool, reverse: bool) -> T:
+    """The running "sum" or "product" along the middle one of three axes."""
+    return scanned(_COMBINERS[kind], x, 1, exclusive, reverse)
+
+
+def greatest_shape(x: Fact, *, count: Size) -> Shape:
+    rows, length = require_rank(x.shape, 2, "the input")
+    require_at_most(require_size(count), length, "cannot take the top {} of {}")
+    return rows, count
+
+
+SEARCHABLE = INDICES | {dtypes.float32, dtypes.float64}
+
+
+@op(T=SEARCHABLE, shape=greatest_shape, internal=True)
+def Greatest(x: T, *, count: Any) -> Int64:
+    """Where the greatest of each row are, greatest first. Ties keep order, and NaN is greatest."""
+    backwards = np.argsort(x[..., ::-1], axis=-1, kind="stable")[..., ::-1]
+    return x.shape[-1] - 1 - backwards[..., :count]
+
+
+def words_shape(stream: Fact, *, count: Size) -> Shape:
+    require_pattern(stream.shape, (3,), "the stream")
+    return (require_size(count),)
+
+
+@op(shape=words_shape, internal=True)
+def RandomWords(stream: UInt64, *, count: Any) -> Int32:
+    """Random bits. `stream` is Philox's key, and the lower and upper halves of its counter."""
+    key, start, upper = stream.tolist()
+    return philox.draw_words(philox.philox(key, upper, start), count).view(np.int32)
 
 
 @op(T=NUMBERS | {dtypes.bool}, shape=broadcasting, internal=True)
@@ -249,6 +321,12 @@ def Checked(x: T, holds: Bool, *, message: str) -> T:
     if not holds.all():
         raise errors.invalid_argument(message)
     return x
+
+
+@op(T=FLOATS, shape=broadcasting, internal=True)
+def Term(x: T, y: T) -> T:
+    """`x * y`, which a sum may add without rounding it first."""
+    return x * y
 
 
 def size_tensor(size: Size, dtype: DType = dtypes.int64) -> Tensor:
@@ -300,3 +378,8 @@ def positions(shape: Sequence[Size], axis: int, dtype: DType) -> Tensor:
     """A tensor of this shape whose elements are their own index along `axis`."""
     walks = [Walk(0 if index == axis else None, size) for index, size in enumerate(shape)]
     return view(Iota(size=shape[axis], dtype=dtype), walks)
+
+
+def value_as_size(count: Tensor) -> Size:
+    """An integer scalar that has been computed, and is not negative, as a size."""
+    return maximum((fact_of(count).sizes() or ())[0], 0)

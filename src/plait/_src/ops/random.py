@@ -21,10 +21,12 @@ from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import INDICES, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
-from plait._src.core.signature import T, Tseed
-from plait._src.ops import philox
+from plait._src.core.signature import Int64, T, Tseed, UInt64
+from plait._src.core.tensor import Tensor, fact_of
+from plait._src.ops import draws, philox
+from plait._src.ops.primitives import size_tensor
 from plait._src.shapes.requirements import ShapeError, require_pattern, require_rank
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.sizes import Shape, product
 
 Tout: TypeAlias = Array
 
@@ -64,19 +66,24 @@ class Seeding:
         blocks_each: int = philox.BLOCKS_PER_ELEMENT,
     ) -> philox.Stream:
         """The bits for a draw of `count` elements."""
+        place = self.advance(kind, seeds, state, count * blocks_each)
+        return _unseeded if place is None else philox.philox(*place)
+
+    def advance(
+        self, kind: Any, seeds: tuple[int, int], state: Any, blocks: int
+    ) -> tuple[int, int, int] | None:
+        """The arguments of `philox` for the next draw, unless there is no seed at all."""
         with self.lock:
             if seeds == (0, 0):
                 if self.seed is None:
-                    return _unseeded
-                return philox.philox(
-                    *seed_pair(self.seed, self._op_seeds.randint(0, _LARGEST_SEED))
-                )
+                    return None
+                return *seed_pair(self.seed, self._op_seeds.randint(0, _LARGEST_SEED)), 0
             if state is None:
                 state = self._eager_states.setdefault((kind, seeds), {})
             # As in TensorFlow, `set_seed` restarts the ops that have seeds of their own too.
             start = state["start"] if state.get("generation") == self.generation else 0
-            state.update(generation=self.generation, start=start + count * blocks_each)
-            return philox.philox(*seeds, start)
+            state.update(generation=self.generation, start=start + blocks)
+            return *seeds, start
 
 
 seeding = Seeding()
@@ -144,6 +151,30 @@ def TruncatedNormal(
 ) -> Array:
     """`RandomStandardNormal`, drawing again for whatever is not in (-2, 2)."""
     return _draw(philox.truncated_normal, shape, (seed, seed2), dtype, state)
+
+
+@op(shape=lambda count: (3,), stateful=True, internal=True)
+def NextStream(count: Int64, *, seed: int, seed2: int, state: Any = None) -> UInt64:
+    """What `RandomWords` needs for a draw of `count` elements, past which the op's state moves."""
+    place = seeding.advance(None, (seed, seed2), state, count.item() * philox.BLOCKS_PER_ELEMENT)
+    if place is None:
+        return _entropy().random_raw(3)
+    key, upper, start = place
+    return np.array([number % 2**64 for number in (key, start, upper)], np.uint64)
+
+
+def _expanding(law: Callable[..., Tensor]) -> Callable[..., Any]:
+    def expand(shape: Tensor, *, seed: int, seed2: int, state: Any, result: Fact) -> Any:
+        if result.shape is None or fact_of(shape).value is None:
+            return NotImplemented
+        count = size_tensor(product(result.shape))
+        return law(NextStream(count, seed=seed, seed2=seed2, state=state), result)
+
+    return expand
+
+
+RandomUniform.expansion(_expanding(draws.uniform))
+RandomStandardNormal.expansion(_expanding(draws.normal))
 
 
 def integers_shape(shape: Fact, minval: Fact, maxval: Fact) -> Shape:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from plait._src.core.dtypes import FLOATS, INDICES, NUMBERS
-from plait._src.core.facts import Array, Fact
+from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T, Tidx
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.arithmetic import Abs
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal
 from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import Scan, regroup, scanned
 from plait._src.ops.reductions import known_axes
 from plait._src.ops.transcendental import Exp, Log
 from plait._src.shapes.requirements import require_rank
-from plait._src.shapes.sizes import Shape
+from plait._src.shapes.sizes import Shape, product
 
 
 def scan_shape(x: Fact, axis: Fact) -> Shape:
@@ -25,21 +29,10 @@ def scan_shape(x: Fact, axis: Fact) -> Shape:
     return x.shape
 
 
-def _scan(combine: np.ufunc, x: Array, axis: Array, exclusive: bool, reverse: bool) -> Array:
-    result = np.full(x.shape, combine.identity, x.dtype)
-    source, target = (array.swapaxes(0, axis.item()) for array in (x, result))
-    if reverse:
-        source, target = source[::-1], target[::-1]
-    if exclusive:
-        source, target = source[:-1], target[1:]
-    combine.accumulate(source, 0, x.dtype, target)
-    return result
-
-
 @op(T=NUMBERS, Tidx=INDICES, shape=scan_shape, carries_values=True)
 def Cumsum(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
     """The sum of the elements up to each one, or with `exclusive` of those before it."""
-    return _scan(np.add, x, axis, exclusive, reverse)
+    return scanned(np.add, x, axis.item(), exclusive, reverse)
 
 
 @Cumsum.gradient
@@ -52,7 +45,7 @@ def cumsum_gradient(
 @op(T=NUMBERS, Tidx=INDICES, shape=scan_shape, carries_values=True)
 def Cumprod(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
     """The product of the elements up to each one, or with `exclusive` of those before it."""
-    return _scan(np.multiply, x, axis, exclusive, reverse)
+    return scanned(np.multiply, x, axis.item(), exclusive, reverse)
 
 
 @Cumprod.gradient
@@ -71,11 +64,27 @@ def cumprod_gradient(
     return SelectV2(first_zero, spread(without), divided)
 
 
+def _scanning(kind: str) -> Callable[..., Any]:
+    def expand(x: Tensor, axis: Tensor, *, exclusive: bool, reverse: bool) -> Any:
+        shape, axes = sizes_of(x), fact_of(axis).integers()
+        if axes is None or not shape:
+            return NotImplemented
+        along = axes[0] % len(shape)
+        lines = regroup(x, [product(shape[:along]), shape[along], product(shape[along + 1 :])])
+        return regroup(Scan(lines, kind=kind, exclusive=exclusive, reverse=reverse), shape)
+
+    return expand
+
+
+Cumsum.expansion(_scanning("sum"))
+Cumprod.expansion(_scanning("product"))
+
+
 @op(T=FLOATS, Tidx=INDICES, shape=scan_shape)
 def CumulativeLogsumexp(x: T, axis: Tidx, *, exclusive: bool = False, reverse: bool = False) -> T:
     """log(Cumsum(exp(x))), without overflow."""
     wide = x.astype(np.float64)
-    return _scan(np.logaddexp, wide, axis, exclusive, reverse).astype(x.dtype)
+    return scanned(np.logaddexp, wide, axis.item(), exclusive, reverse).astype(x.dtype)
 
 
 @CumulativeLogsumexp.gradient

@@ -25,12 +25,14 @@ from plait._src.ops.gathering import (
     segment_sum_gradient,
     segment_sum_shape,
 )
+from plait._src.ops.joining import ConcatV2
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.primitives import Scatter, full, regroup
+from plait._src.ops.primitives import Reduce, Scatter, full, narrow, regroup, value_as_size
 from plait._src.ops.shaping import Reshape, Size, shape_vector
 from plait._src.ops.stitching import DynamicStitch, row_shape
+from plait._src.ops.transcendental import Sqrt
 from plait._src.shapes.requirements import ShapeError, require_equal, require_rank
-from plait._src.shapes.sizes import Shape, product, symbol
+from plait._src.shapes.sizes import Shape, maximum, minimum, product, symbol
 
 _COMBINERS = {"product": np.multiply, "max": np.maximum, "min": np.minimum}
 
@@ -142,6 +144,40 @@ def SegmentMin(data: T, segment_ids: Tindices) -> T:
     return _sorted(np.minimum, data, segment_ids)
 
 
+def reduce_runs(kind: str, data: Tensor, ids: Tensor, count: Any = None, power: float = 0) -> Any:
+    """For expansions: each run of rows that share an id, over its length raised to `power`."""
+    if power and not data.dtype.is_floating:
+        return NotImplemented
+    (length,), tail = sizes_of(ids), sizes_of(data)[1:]
+    if count is None and (known := fact_of(ids).constant) is not None:
+        count = 1 + int(known.max(initial=-1))
+    elif count is None:
+        last = narrow(ids, 0, maximum(length - 1, 0), minimum(length, 1))
+        highest = regroup(Reduce(last, kind="max", axes=[0]), [])
+        count = value_as_size(cast_to(Maximum(highest, -1), dtypes.int64) + 1)
+    table = full([count, product(tail)], int(kind == "product"), data.dtype)
+    result = Scatter(table, ids, regroup(data, [length, product(tail)]), kind=kind, in_order=True)
+    if power:
+        ones = [full([rows, 1], 1, ids.dtype) for rows in (count, length)]
+        lengths = cast_to(Scatter(ones[0], ids, ones[1], kind="sum", in_order=True), data.dtype)
+        result /= lengths if power == 1 else Sqrt(lengths)
+    return regroup(result, [count, *tail])
+
+
+SegmentSum.expansion(lambda data, ids: reduce_runs("sum", data, ids))
+SegmentMean.expansion(lambda data, ids: reduce_runs("sum", data, ids, power=1))
+SegmentProd.expansion(lambda data, ids: reduce_runs("product", data, ids))
+SegmentMax.expansion(lambda data, ids: reduce_runs("max", data, ids))
+SegmentMin.expansion(lambda data, ids: reduce_runs("min", data, ids))
+
+
+def run_lengths(ids: Tensor, segments: Tensor) -> Tensor:
+    """How often each id occurs, or 1 if it does not, shaped to broadcast over `segments`."""
+    shape = shape_vector(segments)
+    counts = Maximum(UnsortedSegmentSum(OnesLike(ids), ids, shape[0]), 1)
+    return Reshape(cast_to(counts, segments.dtype), ConcatV2([shape[:1], OnesLike(shape[1:])], 0))
+
+
 @SegmentSum.gradient
 def sum_gradient(dy: Tensor, data: Tensor, segment_ids: Tensor) -> Tensor:
     return GatherV2(dy, segment_ids, 0)
@@ -149,8 +185,7 @@ def sum_gradient(dy: Tensor, data: Tensor, segment_ids: Tensor) -> Tensor:
 
 @SegmentMean.gradient
 def mean_gradient(dy: Tensor, data: Tensor, segment_ids: Tensor) -> Tensor:
-    counts = SegmentSum(OnesLike(data), segment_ids)
-    return GatherV2(dy, segment_ids, 0) / GatherV2(counts, segment_ids, 0)
+    return GatherV2(dy / run_lengths(segment_ids, dy), segment_ids, 0)
 
 
 @SegmentMax.gradient

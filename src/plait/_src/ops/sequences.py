@@ -13,10 +13,10 @@ from plait._src.core.registry import op
 from plait._src.core.signature import T, Taxis, Tlen
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.creation import ZerosLike, zeros_array
-from plait._src.ops.gathering import GatherV2
+from plait._src.ops.gathering import GatherV2, checked_indices
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.operands import agreed_shape, folded, require_flat
-from plait._src.ops.primitives import Iota, positions, size_tensor
+from plait._src.ops.primitives import Iota, permute, positions, regroup, size_tensor
 from plait._src.shapes.requirements import (
     ShapeError,
     normalize_axis,
@@ -24,7 +24,7 @@ from plait._src.shapes.requirements import (
     require_equal,
     require_rank,
 )
-from plait._src.shapes.sizes import Shape, maximum
+from plait._src.shapes.sizes import Shape, maximum, product
 
 Tshift: TypeAlias = Array
 Tindex: TypeAlias = Array
@@ -95,6 +95,24 @@ def reverse_sequence_gradient(
     dy: Tensor, input: Tensor, seq_lengths: Tensor, *, seq_dim: int, batch_dim: int
 ) -> Tensor:
     return ReverseSequence(dy, seq_lengths, seq_dim=seq_dim, batch_dim=batch_dim)
+
+
+@ReverseSequence.expansion
+def expand_reverse_sequence(
+    input: Tensor, seq_lengths: Tensor, *, seq_dim: int, batch_dim: int
+) -> Any:
+    shape = sizes_of(input)
+    axes = [axis % len(shape) for axis in (batch_dim, seq_dim)]
+    order = sorted(axes) + [axis for axis in range(len(shape)) if axis not in axes]
+    grid = [shape[axis] for axis in order[:2]]
+    along = int(axes[1] > axes[0])
+    lengths = checked_indices(seq_lengths, grid[along] + 1)
+    lengths = regroup(lengths, [grid[0], 1] if along else [1, grid[1]])
+    places = [positions(grid, axis, dtypes.int64) for axis in (0, 1)]
+    places[along] = SelectV2(places[along] < lengths, lengths - 1 - places[along], places[along])
+    rows = regroup(permute(input, order), [product(grid), *(shape[axis] for axis in order[2:])])
+    moved = GatherV2(rows, places[0] * size_tensor(grid[1]) + places[1], 0)
+    return permute(moved, [order.index(axis) for axis in range(len(shape))])
 
 
 def band_shape(input: Fact, num_lower: Fact, num_upper: Fact) -> Shape:

@@ -12,11 +12,12 @@ from plait._src.core.dtypes import ANY, INDICES, NUMBERS, REALS
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, T, Tindices
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.casting import Conj
 from plait._src.ops.creation import Range
-from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum
+from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum, checked_indices
 from plait._src.ops.operands import require_flat
+from plait._src.ops.primitives import Scatter, full, narrow, permute, regroup
 from plait._src.ops.reductions import Sum
 from plait._src.ops.scattering import GatherNd
 from plait._src.ops.shaping import Reshape, Shape as ShapeOf, Size as SizeOf, Transpose
@@ -179,6 +180,27 @@ def SparseTensorDenseMatMul(
     product = np.zeros((a_shape[int(adjoint_a)], b.shape[1]), b.dtype)
     np.add.at(product, rows, values[:, None] * b[inner])
     return product
+
+
+@SparseTensorDenseMatMul.expansion
+def expand_product(
+    indices: Tensor,
+    values: Tensor,
+    shape: Tensor,
+    b: Tensor,
+    *,
+    adjoint_a: bool,
+    adjoint_b: bool,
+    result: Fact,
+) -> Any:
+    if result.shape is None or fact_of(shape).value is None:
+        return NotImplemented
+    (count,), b = sizes_of(values), permute(b, [1, 0]) if adjoint_b else b
+    rows, inner = (
+        regroup(narrow(indices, 1, int(axis), 1), [count]) for axis in (adjoint_a, not adjoint_a)
+    )
+    terms = GatherV2(b, checked_indices(inner, sizes_of(b)[0]), 0) * regroup(values, [count, 1])
+    return Scatter(full(result.shape, 0, b.dtype), rows, terms, kind="sum")
 
 
 def _conjugate(x: Tensor) -> Tensor:

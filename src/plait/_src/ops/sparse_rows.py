@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,19 +10,19 @@ import numpy as np
 from plait._src.core import errors
 from plait._src.core.dtypes import ANY, FLOATS, INDICES, REALS
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import op
+from plait._src.core.registry import Op, op
 from plait._src.core.signature import Bool, Int64, T, Tidx, Tnumsegments
-from plait._src.core.tensor import Tensor
-from plait._src.ops.creation import OnesLike
-from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum, check_indices
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
+from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum, check_indices, checked_indices
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.reductions import Sum
-from plait._src.ops.segments import sorted_shape
+from plait._src.ops.segments import reduce_runs, run_lengths, sorted_shape
 from plait._src.ops.shaping import shape_vector
 from plait._src.ops.sparse import require_sparse
 from plait._src.ops.transcendental import Sqrt
-from plait._src.shapes.requirements import ShapeError, require_rank
-from plait._src.shapes.sizes import Shape, symbol
+from plait._src.shapes import proofs
+from plait._src.shapes.requirements import ShapeError, require_rank, require_size
+from plait._src.shapes.sizes import Shape, product, symbol
 
 Tsegmentids: TypeAlias = Array
 
@@ -103,23 +103,30 @@ def SparseSegmentSqrtNWithNumSegments(
     return _reduced(0.5, data, indices, segment_ids, num_segments)
 
 
-def _spreading(divisor: Callable[[Tensor], Tensor] | None) -> Callable[..., Tensor]:
+def _define(ops: Sequence[Op], power: float) -> None:
+    """Give these ops their gradient and their expansion."""
+
     def gradient(dy: Tensor, data: Tensor, indices: Tensor, ids: Tensor, *_: Tensor) -> Tensor:
-        rows = GatherV2(dy, ids, 0)
-        if divisor:
-            counts = UnsortedSegmentSum(OnesLike(rows), ids, shape_vector(dy)[0])
-            rows = rows / divisor(GatherV2(counts, ids, 0))
-        return UnsortedSegmentSum(rows, indices, shape_vector(data)[0])
+        if power:
+            lengths = run_lengths(ids, dy)
+            dy /= lengths if power == 1 else Sqrt(lengths)
+        return UnsortedSegmentSum(GatherV2(dy, ids, 0), indices, shape_vector(data)[0])
 
-    return gradient
+    def expand(data: Tensor, indices: Tensor, ids: Tensor, *number: Tensor) -> Any:
+        count = require_size((fact_of(number[0]).sizes() or ())[0]) if number else None
+        if not proofs.at_most(1, product(sizes_of(data)[1:])):
+            # A gather of empty rows would let any index pass.
+            indices = checked_indices(indices, sizes_of(data)[0])
+        return reduce_runs("sum", GatherV2(data, indices, 0), ids, count, power)
+
+    for each in ops:
+        each.gradient(gradient)
+        each.expansion(expand)
 
 
-SparseSegmentSum.gradient(_spreading(None))
-SparseSegmentSumWithNumSegments.gradient(_spreading(None))
-SparseSegmentMean.gradient(_spreading(lambda counts: counts))
-SparseSegmentMeanWithNumSegments.gradient(_spreading(lambda counts: counts))
-SparseSegmentSqrtN.gradient(_spreading(Sqrt))
-SparseSegmentSqrtNWithNumSegments.gradient(_spreading(Sqrt))
+_define([SparseSegmentSum, SparseSegmentSumWithNumSegments], 0)
+_define([SparseSegmentMean, SparseSegmentMeanWithNumSegments], 1)
+_define([SparseSegmentSqrtN, SparseSegmentSqrtNWithNumSegments], 0.5)
 
 
 def filled_shapes(indices: Fact, values: Fact, dense_shape: Fact, default: Fact) -> list[Shape]:

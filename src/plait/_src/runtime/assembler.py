@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from plait._src.compiler.loops import Layout
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Step, all_steps
@@ -24,12 +25,19 @@ from plait._src.shapes.sizes import Size
 class _Loop:
     """What stays the same from turn to turn. Weights among it are packed once for all turns."""
 
-    def __init__(self, step: Control) -> None:
+    def __init__(self, step: Control, is_first: int) -> None:
+        self.is_first = is_first
         self.captured = set(step.captured)
         steps = [inner for block in step.blocks for inner in all_steps(block)]
         uses = [x for x in steps if isinstance(x, Command) and isinstance(x.detail, Cell)]
         self.steady = {x.detail for x in uses} - {x.detail for x in uses if x.inputs}
         self.panels: dict[Buffer | Cell, KeptPanels] = {}
+        body = step.blocks[1]
+        needed = {buffer for x in body.steps if not x.once for buffer in x.reads}
+        needed.update(view.buffer for view in body.results)
+        self.kept = dict.fromkeys(b for x in body.steps if x.once for b in x.writes if b in needed)
+        """What the first turn computes for all of them."""
+        self.captured.update(self.kept)
 
 
 class Assembler:
@@ -59,11 +67,20 @@ class Assembler:
         self.drop([buffer for buffer in self.held if buffer not in self.last_use])
         for self.index, step in enumerate(self.block.steps):  # noqa: B020
             self.program.blame(Site(step.node))
-            with timing(self.program, step):
+            with self.on_first_turn() if step.once else nullcontext(), timing(self.program, step):
                 self.step(step)
-            self.held.update(dict.fromkeys(step.writes))
+                self.held.update(dict.fromkeys(step.writes))
             self.drop([buffer for buffer in (*step.reads, *step.writes) if self.is_dying(buffer)])
         self.index = len(self.block.steps)
+
+    @contextmanager
+    def on_first_turn(self) -> Iterator[None]:
+        """The step keeps its place, so a loop of no turns neither pays for it nor fails in it."""
+        program, loop = self.program, self.loops[-1]
+        jump = program.emit(instructions.jump_if_zero, 0, loop.is_first)
+        with program.scope():
+            yield
+        program.land(jump)
 
     def step(self, step: Step) -> None:
         if isinstance(step, Nest):
@@ -78,7 +95,8 @@ class Assembler:
             self.command(step)
 
     def is_dying(self, buffer: Buffer) -> bool:
-        return buffer in self.held and self.last_use[buffer] == self.index
+        is_kept = bool(self.loops) and buffer in self.loops[-1].kept
+        return buffer in self.held and self.last_use[buffer] == self.index and not is_kept
 
     def drop(self, buffers: Iterable[Buffer]) -> None:
         for buffer in buffers:
@@ -180,9 +198,18 @@ class Assembler:
             program.emit(instructions.drop_block, slot.block)
             self.hand_over(value.buffer, slot.block)
             self.move_sizes(zip(slot.sizes, value.shape, strict=True))
-        elif action == "Take":
+        elif action == "indices":
+            self.launcher.check_gather(step)
+        elif action == "RandomWords":
             self.new(step.outputs[0].buffer)
-            self.launcher.take(step)
+            self.launcher.random_words(step)
+        elif action == "Greatest":
+            self.new(step.outputs[0].buffer)
+            self.launcher.greatest(step)
+        elif action == "Unique":
+            self.launcher.unique(step)
+        elif action == "Scan":
+            self.scan(step)
         elif action == "Scatter":
             self.scatter(step)
         else:
@@ -201,6 +228,14 @@ class Assembler:
             operands = program.block(result), program.bytes_of(result), program.block(table)
             program.emit(instructions.copy_block, *operands)
         self.launcher.scatter(step)
+
+    def scan(self, step: Command) -> None:
+        source, result = step.inputs[0].buffer, step.outputs[0].buffer
+        if self.is_sole_use(step) and not step.node.attributes["exclusive"]:
+            self.reuse(result, source, None, keep_contents=False)
+        else:
+            self.new(result)
+        self.launcher.scan(step)
 
     def read_variable(self, cell: Cell, step: Command) -> None:
         program, slot, value = self.program, self.slots[cell], step.outputs[0]
@@ -280,8 +315,9 @@ class Assembler:
             later = [*(x.buffer for x in step.inputs[position + 1 :]), *step.captured]
             self.hand_over(view.buffer, register, is_needed=view.buffer in later)
         self.move_sizes(_paired(sizes, step.inputs))
+        self.loops.append(loop := _Loop(step, program.register()))
+        program.emit(instructions.move, loop.is_first, program.size(1))
         top = len(program.words)
-        self.loops.append(_Loop(step))
         self.measure_outputs(step)
         with program.scope():
             test = self.nested(cond, ())
@@ -289,9 +325,13 @@ class Assembler:
             test.drop([cond.results[0].buffer])
             exit_jump = program.emit(instructions.jump_if_zero, 0, flag)
             self.nested(body, [view.buffer for view in body.parameters]).leave(registers, sizes)
+            if any(inner.once for inner in body.steps):
+                program.emit(instructions.move, loop.is_first, program.size(0))
             program.blame(Site(step.node))
             program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
+        for buffer in loop.kept:
+            program.emit(instructions.drop_block, program.block(buffer))
         for panels in self.loops.pop().panels.values():
             for register in itertools.chain.from_iterable(panels.values()):
                 program.emit(instructions.drop_block, register)
