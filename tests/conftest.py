@@ -6,7 +6,6 @@ import tempfile
 
 import pytest
 
-from plait._src.api import engine  # noqa: F401
 from plait._src.core import graph, switches
 from plait._src.core.context import state
 

@@ -1,5 +1,45 @@
-"""Imported before any public name is served, so that the seams of `core` are filled."""
+"""Loading ops on demand, so that a program pays only for the families that it uses."""
 
-from plait._src import ops  # noqa: F401
-from plait._src.frontend import graph_defs, session  # noqa: F401
-from plait._src.runtime import eager  # noqa: F401
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+from collections.abc import Iterator
+
+from plait._src import ops
+from plait._src.core import seams
+
+_CONTROL_OPS = {
+    "If": "plait._src.control.conditionals",
+    "While": "plait._src.control.loops",
+    "Loom": "plait._src.control.loom",
+}
+
+
+@functools.cache
+def _family_sources() -> dict[str, bytes]:
+    (folder,), sources = ops.__path__, {}
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(".py") and name[0].isalpha():
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                sources[f"{ops.__name__}.{name[:-3]}"] = file.read()
+    return sources
+
+
+def _likely_homes(name: str) -> Iterator[str]:
+    if name in _CONTROL_OPS:
+        yield _CONTROL_OPS[name]
+    for spelling in (f"\ndef {name}(", f"\n{name} = "):
+        wanted = spelling.encode(errors="replace")
+        yield from (family for family, source in _family_sources().items() if wanted in source)
+
+
+def load_ops(name: str | None) -> Iterator[object]:
+    """Import modules one at a time, until all are in. Those that define `name` come first."""
+    if name is not None:
+        yield from map(importlib.import_module, _likely_homes(name))
+    yield from map(importlib.import_module, [*_family_sources(), *_CONTROL_OPS.values()])
+
+
+seams.load_ops = load_ops

@@ -99,8 +99,6 @@ def _load(origin: str, name: str | None) -> object:
         return importlib.import_module(origin)
     if is_public_module(origin):
         return importlib.import_module(f"{origin}.{name}")
-    if not origin.startswith("plait._src.cli") and origin != "plait._src.api.version":
-        importlib.import_module("plait._src.api.engine")
     return getattr(importlib.import_module(origin), name)
 
 

@@ -8,7 +8,6 @@ import keyword
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import engine  # noqa: F401
 from plait._src.api.exports import stand_in_for
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like

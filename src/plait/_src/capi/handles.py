@@ -9,7 +9,6 @@ import weakref
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from plait._src.api import engine  # noqa: F401
 from plait._src.core import context, errors
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node

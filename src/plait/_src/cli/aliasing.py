@@ -10,7 +10,6 @@ from types import ModuleType
 
 from plait._src import formats
 from plait._src.api import exports, version
-from plait._src.cli import fold_layout
 from plait._src.core import switches
 
 __all__ = ["install"]
@@ -18,7 +17,10 @@ __all__ = ["install"]
 _STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 # Libraries recognise these classes by their module's name.
-_RECOGNISED = {"Tensor": "python.framework.ops", "Variable": "python.ops.variables"}
+_RECOGNISED = {
+    "core.tensor": ("Tensor", "tensorflow.python.framework.ops"),
+    "frontend.variables": ("Variable", "tensorflow.python.ops.variables"),
+}
 _RECOGNISED_DATA = {"Dataset": "dataset_ops", "Iterator": "iterator_ops"}
 
 
@@ -38,9 +40,11 @@ class _Aliases:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         top, _, rest = name.partition(".")
-        if top == fold_layout.ROOT:
-            return fold_layout.find_spec(name)
-        if name.startswith("plait.fold."):
+        if top == "tensorflow_fold" or name.startswith("plait.fold."):
+            from plait._src.cli import fold_layout
+
+            if top == fold_layout.ROOT:
+                return fold_layout.find_spec(name)
             fold_layout.refuse_plans(name)
         elif top == "plait" and rest:
             _refuse_version_1_name(name)
@@ -75,8 +79,10 @@ class _Aliases:
         assert module.__spec__ is not None
         sys.modules[module.__name__] = module.__spec__.loader_state
         if module.__name__ == "tensorflow":
-            for name, place in _RECOGNISED.items():
-                getattr(sys.modules["plait"], name).__module__ = f"tensorflow.{place}"
+            for home, (name, place) in _RECOGNISED.items():
+                switches.class_modules[name] = place
+                if found := getattr(sys.modules.get(f"plait._src.{home}"), name, None):
+                    found.__module__ = place
             exports.watchers.append(_recognise_data)
             _recognise_data(vars(sys.modules.get("plait.data", sys)).get("Dataset"))
 

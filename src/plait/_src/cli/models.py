@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from plait._src.api import engine  # noqa: F401
 from plait._src.core import errors
 from plait._src.core.graph import Graph
 from plait._src.core.tensor import Tensor

@@ -1,31 +1,47 @@
-"""The few functions that `core` needs from the layers above it, which fill them in on import."""
+"""The few functions that `core` needs from the layers above it.
+
+Each is a stand-in until its module is imported, which the first call does.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
-apply_named: Callable[[str], Callable[..., Any]]
-"""An op by its name, for `Tensor`'s operators. Filled by `core.registry`."""
 
-true_divide: Callable[[Any, Any, str], Any]
-matrix_multiply: Callable[[Any, Any], Any]
-absolute: Callable[[Any], Any]
-get_item: Callable[[Any, Any], Any]
-"""The operators `/`, `@`, `abs` and `[]`, which choose among ops. Filled by `ops`."""
+def _filled_by(module: str, seam: str) -> Any:
+    def stand_in(*arguments: Any) -> Any:
+        importlib.import_module(f"plait._src.{module}")
+        return globals()[seam](*arguments)
 
-refused_claim: Callable[[Any, Any], str]
-"""`(tensor, shape)`: why `set_shape` is refused. Filled by `core.conflicts`."""
+    return stand_in
 
-holder_of: Callable[[Any], Any]
-"""The cell of the variable that holds an array, for errors to name. Filled by `ops`."""
 
-run_in_session: Callable[[Any, Any, Any], Any]
-"""`(fetch, feed_dict, session)`, for `Tensor.eval` and `Operation.run`. Filled by `frontend`."""
+apply_named: Callable[[str], Any] = _filled_by("core.registry", "apply_named")
+"""An op by its name, for `Tensor`'s operators."""
 
-graph_to_proto: Callable[..., Any]
-node_to_proto: Callable[[Any], Any]
-"""For `Graph.as_graph_def` and `Operation.node_def`. Filled by `frontend`."""
+load_ops: Callable[[str | None], Iterator[object]] = _filled_by("api.engine", "load_ops")
+"""Imports the modules of ops one by one, starting with those that may have this one."""
 
-run_large: Callable[[Any, Any, Any], Any]
-"""`(op, arrays, attributes)`: a large eager op's results, or `None`. Filled by `runtime`."""
+true_divide: Callable[[Any, Any, str], Any] = _filled_by("ops.arithmetic", "true_divide")
+matrix_multiply: Callable[[Any, Any], Any] = _filled_by("ops.products", "matrix_multiply")
+absolute: Callable[[Any], Any] = _filled_by("ops.arithmetic", "absolute")
+get_item: Callable[[Any, Any], Any] = _filled_by("ops.subscripts", "get_item")
+"""The operators `/`, `@`, `abs` and `[]`, which choose among ops."""
+
+refused_claim: Callable[[Any, Any], str] = _filled_by("core.conflicts", "refused_claim")
+"""`(tensor, shape)`: why `set_shape` is refused."""
+
+holder_of: Callable[[Any], Any] = _filled_by("ops.holders", "holder_of")
+"""The cell of the variable that holds an array, for errors to name."""
+
+run_in_session: Callable[[Any, Any, Any], Any] = _filled_by("frontend.session", "run_in_session")
+"""`(fetch, feed_dict, session)`, for `Tensor.eval` and `Operation.run`."""
+
+graph_to_proto: Callable[..., Any] = _filled_by("frontend.graph_defs", "graph_to_proto")
+node_to_proto: Callable[[Any], Any] = _filled_by("frontend.graph_defs", "node_to_proto")
+"""For `Graph.as_graph_def` and `Operation.node_def`."""
+
+run_large: Callable[[Any, Any, Any], Any] = _filled_by("runtime.eager", "run_large")
+"""`(op, arrays, attributes)`: a large eager op's results, or `None`."""

@@ -14,3 +14,6 @@ resource_variables = True
 
 check_numerics = False
 """Whether each op's results must be finite. This one is the same in both versions."""
+
+class_modules: dict[str, str] = {}
+"""The module that a class is to name as its own, once plait is imported as `tensorflow`."""

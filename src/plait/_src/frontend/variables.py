@@ -21,7 +21,7 @@ from plait._src.core.operators import Operators
 from plait._src.core.registry import Op
 from plait._src.core.tensor import DLPACK_CPU, Tensor, pickled_as
 from plait._src.core.tensor_shape import TensorShape
-from plait._src.frontend import lifting, scopes, tape
+from plait._src.frontend import lifting, nest, scopes, tape
 from plait._src.frontend.variable_creation import (
     Storage,
     VariableAggregation,
@@ -186,6 +186,10 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         return self
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
+        if state.run_directly and switches.eager_execution and self._cell is not None:
+            array = self._cell.value
+            if array is not None:
+                return Tensor(array, self.dtype)
         tapes = state.tapes
         if tapes:
             tape.watch_accessed(self._original())
@@ -468,3 +472,7 @@ class _UpdatedVariable(Variable, metaclass=DirectVariableType):
 
     def _as_graph_element(self) -> Tensor:
         return self._read() if self._result is None else self._result
+
+
+nest.note_leaves(Variable, _UpdatedVariable)
+Variable.__module__ = switches.class_modules.get("Variable", Variable.__module__)

@@ -1,7 +1,1 @@
-"""The ops, one file per family. Importing this package registers them all."""
-
-import importlib
-import pkgutil
-
-for _family in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_family.name}")
+"""The ops, one file per family. `OPS` imports a family when one of its ops is first wanted."""

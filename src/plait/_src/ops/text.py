@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import sys
 from typing import Any
@@ -22,9 +21,9 @@ from plait._src.shapes.requirements import ShapeError, require_pattern, require_
 from plait._src.shapes.sizes import Shape
 
 _LOG_LEVELS = {
-    "log(info)": logging.INFO,
-    "log(warning)": logging.WARNING,
-    "log(error)": logging.ERROR,
+    "log(info)": "info",
+    "log(warning)": "warning",
+    "log(error)": "error",
 }
 _FILE = "file://"
 _FILE_ERRORS: dict[type, type[errors.OpError]] = {
@@ -138,7 +137,9 @@ def _write(data: bytes, output_stream: str) -> None:
             raise kind(None, None, f"Cannot print to {path}: {error.strerror}.") from None
     elif output_stream in _LOG_LEVELS:
         text = data.decode(errors="replace").removesuffix("\n")
-        logging.getLogger("tensorflow").log(_LOG_LEVELS[output_stream], "%s", text)
+        import logging  # It would add a tenth to the time that plait takes to import.
+
+        getattr(logging.getLogger("tensorflow"), _LOG_LEVELS[output_stream])("%s", text)
     else:
         stream = getattr(sys, output_stream)
         stream.write(data.decode(errors="replace"))

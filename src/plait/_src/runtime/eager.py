@@ -11,29 +11,12 @@ import numpy as np
 from plait._src.core import context, dtypes, errors, seams
 from plait._src.core.facts import MOST_VALUES, Array, Fact, dtype_of_array, fact_of_array
 from plait._src.core.graph import FunctionGraph
-from plait._src.core.registry import OPS, Op
+from plait._src.core.registry import Op
 from plait._src.passes.lower import Request, lower
 from plait._src.passes.policy import compiling_is_allowed
 from plait._src.runtime.plans import Plan, compile_plan
 from plait._src.shapes.sizes import Size, symbol
 
-# The number of elements in an input from which compiled code repays loading it.
-_LARGE_SIZES = {
-    1 << 14: (
-        "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
-        "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
-        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad"
-    ),
-    1 << 16: (
-        "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
-        "Softmax LogSoftmax Sigmoid Tanh Erf Softplus Elu Selu "
-        "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits"
-    ),
-    1 << 18: (
-        "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt Exp Log "
-        "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min"
-    ),
-}
 _LARGEST_FIXED_SIZE = 7
 
 
@@ -85,6 +68,3 @@ def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Pla
 
 
 seams.run_large = run_large
-for _size, _names in _LARGE_SIZES.items():
-    for _name in _names.split():
-        OPS[_name].large_size = _size

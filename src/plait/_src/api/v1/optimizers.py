@@ -16,6 +16,7 @@ from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.reference_variables import RefVariable
+from plait._src.ops import optimizer_steps  # noqa: F401
 from plait._src.ops.scattering import ScatterNd
 from plait._src.ops.shaping import shape_vector
 

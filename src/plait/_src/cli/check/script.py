@@ -13,7 +13,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from plait._src.api import engine  # noqa: F401
 from plait._src.cli.check.budget import Budget, Stop
 from plait._src.cli.check.failures import exit_finding
 from plait._src.cli.check.findings import Finding, finding

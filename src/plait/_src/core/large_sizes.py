@@ -1,0 +1,19 @@
+"""The number of elements in an eager input from which compiled code repays loading it."""
+
+_BY_SIZE = {
+    1 << 14: (
+        "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
+        "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
+        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad"
+    ),
+    1 << 16: (
+        "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
+        "Softmax LogSoftmax Sigmoid Tanh Erf Softplus Elu Selu "
+        "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits"
+    ),
+    1 << 18: (
+        "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt Exp Log "
+        "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min"
+    ),
+}
+LARGE_SIZES = {name: size for size, names in _BY_SIZE.items() for name in names.split()}
