@@ -43,6 +43,16 @@ def initialized(kind, shape=(2, 3, 4), **options):
 
 PROGRAMS = {
     **{k: training(k) for k in ("SGD", "Adam", "AdamW", "Adamax", "Nadam", "RMSprop", "Adagrad")},
+    **{k: training(k) for k in ("Adadelta", "Adafactor", "Ftrl", "Lamb", "Lion")},
+    "loose": training("Adafactor", clip_threshold=0.5, beta_2_decay=-0.5, relative_step=False),
+    "regularized": training(
+        "Ftrl",
+        learning_rate_power=-0.3,
+        l1_regularization_strength=0.5,
+        l2_regularization_strength=0.2,
+        l2_shrinkage_regularization_strength=0.1,
+        beta=0.3,
+    ),
     "momentum": training("SGD", momentum=0.5, clipnorm=1.0),
     "nesterov": training("SGD", momentum=0.5, nesterov=True, clipvalue=0.5),
     "amsgrad": training("Adam", amsgrad=True, beta_2=0.5, global_clipnorm=1.0),

@@ -11,7 +11,6 @@ from typing import Any
 
 from plait._src.api import indexing, math
 from plait._src.api.training import initializers
-from plait._src.api.training.configs import describe, look_up
 from plait._src.api.training.optimizer import Optimizer, on_values
 from plait._src.api.training.schedules import as_type
 from plait._src.api.transcendental import sqrt
@@ -23,20 +22,20 @@ from plait._src.core.tensor import Tensor
 _SHARED = [name for name in inspect.signature(Optimizer).parameters if name != "kwargs"]
 
 
-def _shared(arguments: dict[str, Any]) -> dict[str, Any]:
+def shared_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     """Those of a constructor's arguments that every optimizer takes."""
     return {name: arguments[name] for name in _SHARED}
 
 
-def _squared(gradient: Any) -> Tensor:
+def squared(gradient: Any) -> Tensor:
     return dense(on_values(math.square, gradient))
 
 
-def _approach(average: Any, target: Tensor, decay: Any) -> None:
+def approach(average: Any, target: Tensor, decay: Any) -> None:
     average.assign_add((target - average) * (1 - decay), read_value=False)
 
 
-def _power(base: Any, step: Any, variable: Any) -> Tensor:
+def power(base: Any, step: Any, variable: Any) -> Tensor:
     return as_type(base, variable.dtype) ** math.cast(step, variable.dtype)
 
 
@@ -60,7 +59,7 @@ class SGD(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         if not isinstance(momentum, float) or not 0 <= momentum <= 1:
             raise ValueError(f"`momentum` must be a float in [0, 1], not {momentum!r}.")
         self.momentum, self.nesterov = momentum, nesterov
@@ -102,7 +101,7 @@ class Adam(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         self.beta_1, self.beta_2, self.epsilon, self.amsgrad = beta_1, beta_2, epsilon, amsgrad
 
     def _add_slots(self, variables: list[Any]) -> None:
@@ -113,10 +112,10 @@ class Adam(Optimizer):
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index, step = self._get_variable_index(variable), self.iterations + 1
         mean, square = self._momentums[index], self._velocities[index]
-        rate = learning_rate * sqrt(1 - _power(self.beta_2, step, variable))
-        rate /= 1 - _power(self.beta_1, step, variable)
-        _approach(mean, dense(gradient), self.beta_1)
-        _approach(square, _squared(gradient), self.beta_2)
+        rate = learning_rate * sqrt(1 - power(self.beta_2, step, variable))
+        rate /= 1 - power(self.beta_1, step, variable)
+        approach(mean, dense(gradient), self.beta_1)
+        approach(square, squared(gradient), self.beta_2)
         if self.amsgrad:
             square = math.maximum(self._velocity_hats[index], square)
             self.assign(self._velocity_hats[index], square)
@@ -148,7 +147,7 @@ class AdamW(Adam):
         if weight_decay is None:
             raise ValueError("AdamW needs a `weight_decay`.")
         kwargs.update(beta_1=beta_1, beta_2=beta_2, epsilon=epsilon, amsgrad=amsgrad)
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
 
 
 class Adamax(Optimizer):
@@ -172,7 +171,7 @@ class Adamax(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, epsilon
 
     def _add_slots(self, variables: list[Any]) -> None:
@@ -181,9 +180,9 @@ class Adamax(Optimizer):
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index = self._get_variable_index(variable)
         mean, norm = self._momentums[index], self._norms[index]
-        _approach(mean, dense(gradient), self.beta_1)
+        approach(mean, dense(gradient), self.beta_1)
         self.assign(norm, math.maximum(self.beta_2 * norm, dense(on_values(math.abs, gradient))))
-        correction = 1 - _power(self.beta_1, self.iterations + 1, variable)
+        correction = 1 - power(self.beta_1, self.iterations + 1, variable)
         self.assign_sub(variable, learning_rate * mean / (correction * (norm + self.epsilon)))
 
 
@@ -208,7 +207,7 @@ class Nadam(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, epsilon
 
     def _add_slots(self, variables: list[Any]) -> None:
@@ -220,7 +219,7 @@ class Nadam(Optimizer):
         self._product = self.add_variable((), "ones", dtype, name="momentum_product")
 
     def _momentum(self, ahead: int, variable: Any) -> Tensor:
-        return self.beta_1 * (1 - 0.5 * _power(0.96, self.iterations + ahead, variable))
+        return self.beta_1 * (1 - 0.5 * power(0.96, self.iterations + ahead, variable))
 
     def _update(self, gradients: list[Any], variables: list[Any]) -> None:
         self.assign(self._product, self._product * self._momentum(1, self._product))
@@ -230,11 +229,11 @@ class Nadam(Optimizer):
         index, product = self._get_variable_index(variable), as_type(self._product, variable.dtype)
         mean, square = self._momentums[index], self._velocities[index]
         now, coming = self._momentum(1, variable), self._momentum(2, variable)
-        _approach(square, _squared(gradient), self.beta_2)
+        approach(square, squared(gradient), self.beta_2)
         gradient = dense(gradient)
-        _approach(mean, gradient, self.beta_1)
+        approach(mean, gradient, self.beta_1)
         ahead = coming * mean / (1 - product * coming) + (1 - now) * gradient / (1 - product)
-        spread = sqrt(square / (1 - _power(self.beta_2, self.iterations + 1, variable)))
+        spread = sqrt(square / (1 - power(self.beta_2, self.iterations + 1, variable)))
         self.assign_sub(variable, ahead * learning_rate / (spread + self.epsilon))
 
 
@@ -260,7 +259,7 @@ class RMSprop(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         if not (0 <= rho <= 1 and 0 <= momentum <= 1):
             raise ValueError(f"`rho` and `momentum` must be in [0, 1], not {rho} and {momentum}.")
         if epsilon <= 0:
@@ -276,10 +275,10 @@ class RMSprop(Optimizer):
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         index = self._get_variable_index(variable)
         spread = self._velocities[index]
-        _approach(spread, _squared(gradient), self.rho)
+        approach(spread, squared(gradient), self.rho)
         gradient = dense(gradient)
         if self.centered:
-            _approach(self._average_gradients[index], gradient, self.rho)
+            approach(self._average_gradients[index], gradient, self.rho)
             spread = spread - math.square(self._average_gradients[index])
         step = learning_rate * gradient / sqrt(spread + self.epsilon)
         if self.momentum:
@@ -308,7 +307,7 @@ class Adagrad(Optimizer):
         name: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**_shared(locals()), **kwargs)
+        super().__init__(**shared_arguments(locals()), **kwargs)
         if initial_accumulator_value < 0:
             raise ValueError("`initial_accumulator_value` cannot be negative.")
         self.initial_accumulator_value, self.epsilon = initial_accumulator_value, epsilon
@@ -324,25 +323,3 @@ class Adagrad(Optimizer):
             total = indexing.gather(total, gradient.indices)
         spread = sqrt(total + self.epsilon)
         self.assign_sub(variable, on_values(lambda g: learning_rate * g / spread, gradient))
-
-
-_CLASSES = {kind.__name__: kind for kind in (SGD, Adam, AdamW, Adamax, Nadam, RMSprop, Adagrad)}
-
-
-def serialize(optimizer: Any) -> dict[str, Any]:
-    """Its class and its arguments, in a dictionary."""
-    return describe(optimizer)
-
-
-def deserialize(config: Any, custom_objects: Any = None) -> Optimizer:
-    """The optimizer that `serialize` described."""
-    return look_up(config, {**_CLASSES, **(custom_objects or {})}, "optimizer")
-
-
-def get(identifier: Any) -> Optimizer | None:
-    """An optimizer from its name, its description or itself."""
-    if isinstance(identifier, (str, dict)):
-        return deserialize(identifier)
-    if identifier is not None and not isinstance(identifier, Optimizer):
-        raise ValueError(f"{identifier!r} does not stand for an optimizer.")
-    return identifier
