@@ -109,6 +109,12 @@ def test_split_parts_rows_unevenly(run):
         run(lambda: parts([1, 0, 1]).concat())
 
 
+@pytest.mark.parametrize("lengths", [[1, 1, 2], [1, 2], [-1, 2, 2]])
+def test_an_eager_split_refuses_wrong_lengths_as_an_op_does(lengths):
+    with pytest.raises(tf.errors.InvalidArgumentError, match="add up"):
+        tf.TensorArray(tf.int32, 3).split([4, 5, 6], lengths)
+
+
 def test_split_passes_gradients(run):
     def gradient():
         x = tf.constant([1.0, 2.0, 3.0, 4.0])

@@ -292,8 +292,6 @@ class TensorArray:
         fits = All(lengths >= 0, 0) & (Sum(lengths, 0) == Shape(value)[0])
         has_room = (count == self.size()) | self._dynamic_size
         message = "The lengths must add up to the rows of `value`, and be one for each element."
-        if self._is_eager() and fits and not has_room:
-            raise ValueError(located(message, user_location()))
         Assert(fits & has_room, [message, lengths])
         ends = Cumsum(lengths, 0)
         uneven = self._rebuilt([self._flow])
