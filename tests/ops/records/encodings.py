@@ -51,6 +51,11 @@ RECORDS = [
         data_dependent=True,
     ),
     Record(
+        "UnicodeScript",
+        [Sample([[-1, 0, 65, 0x3B1], [0x4E2D, 0x1F60A, 0x10FFFF, 0x110000]]), Sample(0x416)],
+        bad=[Sample([1.0])],
+    ),
+    Record(
         "UnicodeEncode",
         [
             Sample(POINTS, [0, 2, 2, 5], output_encoding="UTF-16-BE"),

@@ -108,3 +108,8 @@ def unicode_transcode(
         replace_control_characters=replace_control_characters,
         name=name,
     )
+
+
+def unicode_script(input: Any, name: str | None = None) -> Tensor:
+    """ICU's number for the script of each code point, or -1 for what is not one."""
+    return unicode.UnicodeScript(input, name=name)

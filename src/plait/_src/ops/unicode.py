@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import itertools
+import os
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -184,3 +186,19 @@ def UnicodeTranscode(
         return _encoded([point for point, _ in found], output_encoding, errors, replacement_char)
 
     return each(transcode, input)
+
+
+@functools.cache
+def _script_runs() -> Array:
+    """Where each run of code points starts, and its script. Outside Unicode that is -1."""
+    with open(os.path.join(os.path.dirname(__file__), "unicode_scripts.txt")) as file:
+        runs = [run.split(":") for line in file if line[0] != "#" for run in line.split()]
+    known = [(int(start, 16), int(script)) for start, script in runs]
+    return np.array([(-(1 << 31), -1), *known, (_LAST + 1, -1)], np.int32).T
+
+
+@op(shape=lambda input: input.shape, differentiable=False)
+def UnicodeScript(input: Int32) -> Int32:
+    """ICU's number for the script of each code point."""
+    starts, scripts = _script_runs()
+    return np.asarray(scripts[np.searchsorted(starts, input, side="right") - 1])

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         unicode_decode as unicode_decode,
         unicode_decode_with_offsets as unicode_decode_with_offsets,
         unicode_encode as unicode_encode,
+        unicode_script as unicode_script,
         unicode_split as unicode_split,
         unicode_split_with_offsets as unicode_split_with_offsets,
         unicode_transcode as unicode_transcode,
