@@ -36,8 +36,10 @@ def scattering(op, expected, with_scalar):
         getattr(ops, op)(target, indices, updates)
         return [read()]
 
-    good = [([TABLE, IDS, ROWS], [expected], True), ([TABLE, [[1]], 3.5], [with_scalar], True)]
+    native = not op.endswith("Div")
+    good = [([TABLE, IDS, ROWS], [expected], native), ([TABLE, [[1]], 3.5], [with_scalar], native)]
     bad = [[TABLE, [0, 3, 1], ROWS], [TABLE, [-1], 1.0], [TABLE, [0], [[1.0, 2.0, 3.0]]]]
+    bad += [] if native else [[TABLE, [0], 0.0]]
     return record(op, scatter, good, bad)
 
 
@@ -46,6 +48,7 @@ SCATTERS = {
     "Add": ([[1.5, 9.0], [3.0, 4.0], [11.0, 8.0]], [6.5, 7.5]),
     "Sub": ([[0.5, -5.0], [3.0, 4.0], [-1.0, 4.0]], [-0.5, 0.5]),
     "Mul": ([[0.5, 14.0], [3.0, 4.0], [40.0, -18.0]], [10.5, 14.0]),
+    "Div": ([[2.0, 2 / 7], [3.0, 4.0], [0.625, -2.0]], [6 / 7, 8 / 7]),
     "Min": ([[0.5, 2.0], [3.0, 4.0], [2.0, -1.0]], [3.0, 3.5]),
     "Max": ([[1.0, 7.0], [3.0, 4.0], [5.0, 6.0]], [3.5, 4.0]),
 }

@@ -11,7 +11,6 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
-from plait._src.ops.division import Div
 from plait._src.ops.joining import Pack
 from plait._src.ops.scattering import GatherNd
 from plait._src.ops.shaping import BroadcastTo, Reshape, shape_vector
@@ -60,6 +59,7 @@ class Scatters:
     scatter_add = _by_rows("Add", "Add to some rows.")
     scatter_sub = _by_rows("Sub", "Subtract from some rows.")
     scatter_mul = _by_rows("Mul", "Multiply some rows.")
+    scatter_div = _by_rows("Div", "Divide some rows.")
     scatter_min = _by_rows("Min", "Lower some rows to the given values.")
     scatter_max = _by_rows("Max", "Raise some rows to the given values.")
 
@@ -68,21 +68,6 @@ class Scatters:
     scatter_nd_sub = _by_points("Sub", "Subtract from the elements or slices at `indices`.")
     scatter_nd_min = _by_points("Min", "Lower the elements or slices at `indices` to `updates`.")
     scatter_nd_max = _by_points("Max", "Raise the elements or slices at `indices` to `updates`.")
-
-    def scatter_div(
-        self: Any, sparse_delta: Any, use_locking: bool = False, name: str | None = None
-    ) -> Any:
-        """Divide some rows. A row that is named twice is divided by both."""
-        _require_slices(sparse_delta)
-        indices = convert_to_tensor(sparse_delta.indices)
-        rows = self.sparse_read(indices)
-        divisors = BroadcastTo(self._operand(sparse_delta.values), shape_vector(rows))
-        flat = Reshape(indices, [-1])
-        _, groups = OPS["Unique"](flat)
-        groups = Reshape(groups, shape_vector(indices))
-        products = OPS["UnsortedSegmentProd"](divisors, groups, OPS["Size"](flat))
-        quotients = Div(rows, OPS["GatherV2"](products, groups, 0))
-        return self._scatter("Update", IndexedSlices(quotients, indices), name)
 
     def batch_scatter_update(
         self: Any, sparse_delta: Any, use_locking: bool = False, name: str | None = None

@@ -9,11 +9,13 @@ import numpy as np
 
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import ANY, INDICES, NUMBERS, REALS, DType
+from plait._src.core.errors import invalid_argument
 from plait._src.core.facts import Array, Fact, fact_of_array
 from plait._src.core.registry import Op, op
 from plait._src.core.signature import Resource, T, Tindices
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.creation import ZerosLike
+from plait._src.ops.division import truncated_quotient
 from plait._src.ops.gathering import GatherV2, check_indices, combine_rows, gather_v2_gradient
 from plait._src.ops.primitives import Scatter, regroup, stretch
 from plait._src.ops.references import UPDATE, graph_only, present_shape
@@ -79,7 +81,9 @@ def fits_rows_of_reference(ref: Fact, indices: Fact, updates: Fact) -> Shape:
     return shape
 
 
-def _scatter(resource: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> None:
+def _scatter(resource: Array, indices: Array, updates: Array, combine: Any) -> None:
+    """`combine` is a ufunc, another function of two arrays, or `None` to replace."""
+
     def change(table: Array) -> None:
         _require_updates(table.shape, indices.shape, updates.shape)
         check_indices(indices, len(table))
@@ -88,6 +92,9 @@ def _scatter(resource: Array, indices: Array, updates: Array, combine: np.ufunc 
         rows = rows.reshape(len(ids), *table.shape[1:])
         if combine is None:
             table[ids] = rows
+        elif not isinstance(combine, np.ufunc):
+            for at, row in zip(ids, rows, strict=True):
+                table[at] = combine(table[at], row)
         elif table.flags.c_contiguous:
             combine_rows(combine, table, ids, rows)
         else:
@@ -122,6 +129,15 @@ def ResourceScatterSub(resource: Resource, indices: Tindices, updates: T) -> Non
 def ResourceScatterMul(resource: Resource, indices: Tindices, updates: T) -> None:
     """Multiply the variable's rows `indices`."""
     _scatter(resource, indices, updates, np.multiply)
+
+
+@op(T=NUMBERS, **_ROWS)
+def ResourceScatterDiv(resource: Resource, indices: Tindices, updates: T) -> None:
+    """Divide the variable's rows `indices`. Integers round toward zero."""
+    if not updates.all():
+        raise invalid_argument("The rows of a variable cannot be divided by zero.")
+    is_integer = updates.dtype.kind in "iu"
+    _scatter(resource, indices, updates, truncated_quotient if is_integer else np.true_divide)
 
 
 @op(T=REALS, **_ROWS)
@@ -186,5 +202,6 @@ ScatterUpdate = _on_reference(ResourceScatterUpdate, ANY, locks=True)
 ScatterAdd = _on_reference(ResourceScatterAdd, NUMBERS)
 ScatterSub = _on_reference(ResourceScatterSub, NUMBERS)
 ScatterMul = _on_reference(ResourceScatterMul, NUMBERS)
+ScatterDiv = _on_reference(ResourceScatterDiv, NUMBERS)
 ScatterMin = _on_reference(ResourceScatterMin, REALS)
 ScatterMax = _on_reference(ResourceScatterMax, REALS)

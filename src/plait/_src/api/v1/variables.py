@@ -42,6 +42,7 @@ __all__ = [
     "moving_average_variables",
     "report_uninitialized_variables",
     "scatter_add",
+    "scatter_div",
     "scatter_max",
     "scatter_min",
     "scatter_mul",
@@ -168,6 +169,7 @@ scatter_update = _scattering("Update", "Replace a variable's rows `indices`.", l
 scatter_add = _scattering("Add", "Add to a variable's rows `indices`.")
 scatter_sub = _scattering("Sub", "Subtract from a variable's rows `indices`.")
 scatter_mul = _scattering("Mul", "Multiply a variable's rows `indices`.")
+scatter_div = _scattering("Div", "Divide a variable's rows `indices`.")
 scatter_min = _scattering("Min", "Lower a variable's rows `indices` to `updates`.")
 scatter_max = _scattering("Max", "Raise a variable's rows `indices` to `updates`.")
 
