@@ -1,5 +1,7 @@
 """Generated kernels at awkward values and sizes."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,57 @@ def test_functions_are_right_in_the_tails(name, dtype, tolerance):
         expected = reference(x.astype(np.longdouble)).astype(dtype)
     result = compiled(getattr(tf.math, name), x)
     np.testing.assert_allclose(result, expected, tolerance, 2 * np.finfo(dtype).tiny)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), FLOATS)
+@pytest.mark.parametrize(
+    "name", ["sin", "cos", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh"]
+)
+def test_circular_and_hyperbolic_functions(name, dtype, tolerance):
+    extra = [np.arange(1, 10**5, 37) * np.pi / 2, np.geomspace(1e3, 1e37, 200), [89.3, 710.3]]
+    x = np.concatenate([awkward(dtype), *extra, 1 + np.linspace(-1e-4, 1e-4, 9)]).astype(dtype)
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x.astype(np.longdouble)).astype(dtype)
+    result = compiled(getattr(tf.math, name), x)
+    np.testing.assert_allclose(result, expected, tolerance, 2 * np.finfo(dtype).tiny)
+    assert result[x == 0].tobytes() == expected[x == 0].tobytes() or name == "acosh"
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-12)])
+@pytest.mark.parametrize("name", ["erf", "erfc"])
+def test_error_functions_keep_their_relative_accuracy(name, dtype, tolerance):
+    x = np.concatenate([awkward(dtype), np.linspace(-27, 27, 4001, dtype=dtype)])
+    expected = np.array(list(map(getattr(math, name), x)), dtype)
+    result = compiled(getattr(tf.math, name), x)
+    np.testing.assert_allclose(result, expected, tolerance, 2 * np.finfo(dtype).tiny)
+    np.testing.assert_array_equal(result[abs(x) > 30], expected[abs(x) > 30])
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), FLOATS)
+@pytest.mark.parametrize("name", ["pow", "atan2"])
+def test_functions_of_two_arguments(name, dtype, tolerance):
+    values = [0, np.inf, np.nan, 1, 2, 3, 0.5, 1.0001, 2**23 + 1, *np.geomspace(1e-9, 1e9, 90)]
+    x = np.array([values, np.negative(values)], dtype).reshape(-1, 1)
+    with np.errstate(all="ignore"):
+        expected = getattr(np, name)(x.astype(np.longdouble), x.T).astype(dtype)
+    result = compiled(getattr(tf.math, name), x, x.T)
+    np.testing.assert_allclose(result, expected, tolerance, 2 * np.finfo(dtype).tiny)
+    assert (np.signbit(result) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_powers_that_fit_are_exact(dtype):
+    limit = 2 ** (np.finfo(dtype).nmant + 1)
+    cases = [(x, y, x**y) for x in range(-300, 300) for y in range(54) if abs(x**y) < limit]
+    x, y, expected = np.array(cases, dtype).T
+    np.testing.assert_array_equal(compiled(tf.pow, x, y), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int32, np.uint32])
+def test_integer_division_is_exact_at_the_limits(dtype):
+    top = np.iinfo(dtype).max
+    x = np.array([1, 2, 3, 7, top // 3, top // 2, top // 2 + 1, top - 1, top], dtype)
+    np.testing.assert_array_equal(compiled(tf.math.floordiv, x[:, None], x), x[:, None] // x)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])

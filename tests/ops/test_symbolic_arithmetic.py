@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from plait._src.core import dtypes
-from plait._src.core.conversion import from_array
 from plait._src.core.graph import Graph
 from plait._src.core.tensor import fact_of, shape_of
 from plait._src.ops.arithmetic import Maximum, Minimum
@@ -15,7 +14,6 @@ from plait._src.ops.logic import SelectV2
 from plait._src.ops.plumbing import Placeholder
 from plait._src.ops.reductions import Max, Prod, Sum
 from plait._src.ops.shaping import Rank, Shape
-from plait._src.ops.special import Erf, Erfc
 from plait._src.runtime.executable import Executable
 from plait._src.shapes import sizes
 
@@ -94,12 +92,3 @@ def test_one_plan_undoes_every_broadcast_of_open_sizes(graph):
         stretched = tuple(axis for axis in (0, 1) if left[axis] == 1)
         (result,) = executable.run([a, b])
         np.testing.assert_array_equal(result, (a + b).sum(stretched, keepdims=True), strict=True)
-
-
-@pytest.mark.parametrize("op", [Erf, Erfc])
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-12)])
-def test_error_function_expansions_keep_their_relative_accuracy(op, dtype, tolerance):
-    reach = 9 if dtype == "float32" else 26
-    x = np.concatenate([np.linspace(-reach, reach, 4001), np.geomspace(1e-30, 1, 100)])
-    x = from_array(x.astype(dtype))
-    np.testing.assert_allclose(op.expansion_rule([x], {}), op(x), rtol=tolerance)

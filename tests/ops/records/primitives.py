@@ -144,6 +144,7 @@ RECORDS = [
         [Sample(np.exp([-2.0]), np.zeros(1)).gives(np.float64([0, 2]))],
         compiles=False,
     ),
+    Primitive("Term", [Sample(grid, grid[0]).gives(grid * grid[0])]),
     Primitive(
         "Checked",
         [Sample(line, line < 9, message="Too large.").gives(line)],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from plait._src.compiler import transcendental
+from plait._src.compiler import circular, error_function, transcendental
 from plait._src.compiler.vectors import Vectors
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
@@ -17,6 +17,7 @@ _INSTRUCTIONS = {
     "AddV2": ("fadd", "add", "add"),
     "Sub": ("fsub", "sub", "sub"),
     "Mul": ("fmul", "mul", "mul"),
+    "Term": ("fmul", "mul", "mul"),
     "Less": ("fcmp olt", "icmp slt", "icmp ult"),
     "LessEqual": ("fcmp ole", "icmp sle", "icmp ule"),
     "Greater": ("fcmp ogt", "icmp sgt", "icmp ugt"),
@@ -35,21 +36,25 @@ _FLOAT_INTRINSICS = {
     "Floor": "floor",
     "Ceil": "ceil",
     "Round": "rint",
-    "Sin": "sin",
-    "Cos": "cos",
-    "Pow": "pow",
 }
-_FLOAT_FUNCTIONS = {
+_FLOAT_FUNCTIONS: dict[str, Callable[..., str]] = {
     "Exp": transcendental.exp,
     "Expm1": transcendental.expm1,
     "Log": transcendental.log,
     "Log1p": transcendental.log1p,
     "Tanh": transcendental.tanh,
+    "Pow": transcendental.power,
+    "Sin": circular.sin,
+    "Cos": circular.cos,
+    "Atan2": circular.atan2,
+    "Erf": error_function.erf,
+    "Erfc": error_function.erfc,
 }
 COMBINERS = {"sum": "AddV2", "product": "Mul", "max": "Maximum", "min": "Minimum"}
 
 COSTS = {"Exp": 14, "Expm1": 30, "Log": 24, "Log1p": 32, "Tanh": 24, "Sqrt": 10, "RealDiv": 6}
-COSTS |= {"Sin": 200, "Cos": 200, "Pow": 300, "FloorDiv": 100, "FloorMod": 100}
+COSTS |= {"Sin": 28, "Cos": 28, "Atan2": 40, "Erf": 24, "Erfc": 40, "Pow": 100}
+COSTS |= {"FloorDiv": 40, "FloorMod": 40, "Pick": 8}
 """Roughly, in multiply-adds for each element. Other ops cost one."""
 
 
@@ -142,6 +147,15 @@ def _on_integers(v: Vectors, name: str, operands: Sequence[str], fail: Fail) -> 
     return _integer_division(v, x, operands[1], fail)[name]
 
 
+def _truncated_quotient(v: Vectors, x: str, y: str) -> str:
+    if v.dtype.size == 8:
+        return v.binary("sdiv" if _is_signed(v.dtype) else "udiv", x, y)
+    # Only floats are divided a vector at a time. With bits to spare, none rounds up to an integer.
+    real = v.of(dtypes.float64 if v.dtype.size == 4 else dtypes.float32)
+    quotient = real.binary("fdiv", cast(v, x, real), cast(v, y, real))
+    return real.convert("fptosi" if _is_signed(v.dtype) else "fptoui", quotient, v)
+
+
 def _integer_division(v: Vectors, x: str, y: str, fail: Fail) -> dict[str, str]:
     # The processor traps on a divisor of 0, and on the most negative number divided by -1.
     by_zero = v.binary("icmp eq", y, 0)
@@ -149,10 +163,10 @@ def _integer_division(v: Vectors, x: str, y: str, fail: Fail) -> dict[str, str]:
     y = v.select(by_zero, 1, y)
     if _is_signed(v.dtype):
         negates = v.binary("icmp eq", y, -1)
-        quotient = v.binary("sdiv", x, v.select(negates, 1, y))
+        quotient = _truncated_quotient(v, x, v.select(negates, 1, y))
         quotient = v.select(negates, v.binary("sub", 0, x), quotient)
     else:
-        quotient = v.binary("udiv", x, y)
+        quotient = _truncated_quotient(v, x, y)
     remainder, corrected = _floored_remainder(
         v, v.binary("sub", x, v.binary("mul", quotient, y)), y
     )

@@ -1,18 +1,21 @@
-"""Vector IR for a nest of loops."""
+"""Vector IR for the loops of a nest. `point_code` writes what happens inside them."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from plait._src.compiler import elementwise
 from plait._src.compiler.assembly import KERNEL_PARAMETERS, Arguments, Module, Operand, Variable
-from plait._src.compiler.loops import Access, Instruction, Structure
+from plait._src.compiler.loops import STAGED_ROWS, Instruction, Layout, Structure
+from plait._src.compiler.point_code import Cursor, Frame, Point
+from plait._src.compiler.staging_code import STAGING_MARGIN
 from plait._src.compiler.target import Target
-from plait._src.compiler.vectors import Part, Vectors, memory_type
+from plait._src.compiler.vectors import Part, Vectors
 from plait._src.core import dtypes
 from plait._src.ops.primitives import identity_of
+from plait._src.shapes.sizes import Size, product
 
 SCRATCH_ELEMENT_BYTES = 8
 MOST_LANES = 32
@@ -22,10 +25,22 @@ SWEPT_COLUMNS = 1024
 def lanes_for(structure: Structure, target: Target) -> int:
     if structure.columns == "none":
         return 1
+    if width := structure.width:
+        return 2 if width <= 2 else 4 if width <= 4 else -(-width // 8) * 8
     widest = max(4, *(instruction.dtype.size for instruction in structure.program))
     return (
         min(structure.registers * target.vector_bytes, 32 * max(structure.registers, 2)) // widest
     )
+
+
+def scratch_bytes(layout: Layout) -> Size:
+    """For each thread: the staged blocks, and then the saved values of one row."""
+    height, span = layout.staged_block
+    elements = len(layout.structure.staged) * height * (span + STAGING_MARGIN)
+    if saved := saved_values(layout.structure):
+        *serial, columns = layout.row_shape
+        elements += len(saved) * product(serial) * (columns + MOST_LANES)
+    return elements * SCRATCH_ELEMENT_BYTES
 
 
 def saved_values(structure: Structure) -> list[int]:
@@ -38,7 +53,7 @@ def saved_values(structure: Structure) -> list[int]:
         for operand in user.operands
         if _is_per_element(program[operand]) and program[operand].stage < user.stage
     }
-    return sorted(saved)
+    return [] if structure.width else sorted(saved)
 
 
 def _is_per_element(instruction: Instruction) -> bool:
@@ -51,20 +66,6 @@ def write_kernel(structure: Structure, target: Target) -> str:
     return module.text()
 
 
-class _Cursor:
-    """The run-time side of an access."""
-
-    def __init__(self, access: Access, arguments: Arguments) -> None:
-        self.access = access
-        if access.is_handed:
-            self.data = arguments.handed()
-        else:
-            self.data = "" if access.is_index else arguments.data()
-        self.offset = arguments.integer()
-        self.strides = [arguments.integer() if moves else None for moves in access.moves]
-        self.inner = arguments.integer() if access.inner in ("either", "strided") else ""
-
-
 class _Writer:
     def __init__(self, module: Module, structure: Structure, target: Target) -> None:
         lanes, self.stores_by_mask = lanes_for(structure, target), target.has("avx512bw")
@@ -75,64 +76,68 @@ class _Writer:
         # The sizes of the serial loops, and then of the columns.
         self.sizes = [arguments.integer() for _ in range(structure.serial + (lanes > 1))]
         self.limit = arguments.integer() if structure.is_chunked else None
-        self.cursors = [_Cursor(access, arguments) for access in structure.accesses]
+        self.cursors = [Cursor(access, arguments) for access in structure.accesses]
         failing = [number for number, each in enumerate(self.program) if each.can_fail]
-        self.reports = {number: arguments.register() for number in failing}
-        self.fixed = {
-            index: self.vectors(cursor.access.dtype, 1).load(self.address(cursor, cursor.offset))
-            for index, cursor in enumerate(self.cursors)
-            if self.is_fixed(index)
-        }
-        self.saved = saved_values(structure)
-        self.spans = self.scratch_spans()
+        self.frame = Frame(f, structure, self.cursors, {n: arguments.register() for n in failing})
+        self.free_scratch = f.pointer("%scratch")
+        if structure.staged:
+            self.staged_rows, height, self.span = (arguments.integer() for _ in range(3))
+            self.stagers = {index: arguments.integer() for index in structure.staged}
+            # An odd number of cache lines, so that the rows fall into different sets.
+            self.pitch = f.integer("or", f.integer("and", f.add(self.span, 31), -32), 16)
+            self.blocks = {i: self.take_scratch([height, self.pitch]) for i in structure.staged}
+        for number in saved_values(structure):
+            padded = f.add(self.sizes[-1], MOST_LANES)
+            self.frame.spans[number] = self.take_scratch([*self.sizes[:-1], padded])
         self.bases: list[str] = []
-        self.row_values: dict[int, str] = {}
-
-    def is_fixed(self, index: int) -> bool:
-        access = self.cursors[index].access
-        is_still = access.inner == "same" and not any(access.moves) and not access.is_index
-        return is_still and all(each.store != index for each in self.program)
 
     def vectors(self, dtype: dtypes.DType, lanes: int) -> Vectors:
-        return Vectors(self.f, dtype, lanes)
+        """For so many lanes of each of the rows that go together."""
+        return Vectors(self.f, dtype, lanes * self.structure.together)
 
-    def address(self, cursor: _Cursor, position: Operand) -> str:
-        return self.f.advance(cursor.data, position, memory_type(cursor.access.dtype))
+    def point(self, positions: Sequence[str], column: str, part: Part | None) -> Point:
+        return Point(self.frame, self.lanes, positions, column, part)
 
-    def scratch_spans(self) -> dict[int, str]:
-        if not self.saved:
-            return {}
-        f = self.f
-        span = f.multiply(f.add(self.sizes[-1], MOST_LANES), SCRATCH_ELEMENT_BYTES)
-        for size in self.sizes[:-1]:
-            span = f.multiply(span, size)
-        span = f.integer("and", span, -64)
-        start = f.pointer("%scratch")
-        return {n: f.advance(start, f.multiply(span, k)) for k, n in enumerate(self.saved)}
+    def take_scratch(self, shape: Sequence[str]) -> str:
+        size: Operand = SCRATCH_ELEMENT_BYTES
+        for factor in shape:
+            size = self.f.multiply(size, factor)
+        start = self.free_scratch
+        self.free_scratch = self.f.advance(start, self.f.integer("and", size, -64))
+        return start
 
     def write(self) -> None:
-        with self.rows() as (first_index, self.bases):
+        f, structure = self.f, self.structure
+        with ExitStack() as loops:
+            outer, corners, start, stop = loops.enter_context(self.runs())
+            columns = "%column", "%column_end"
+            if structure.staged:
+                block = loops.enter_context(f.loop(start, stop))
+                corners, stop, columns = loops.enter_context(self.staging(corners, block))
+                start = "0"
+            index = loops.enter_context(self.rows(start, stop))
+            last = [index][: structure.parallel]
+            self.bases = self.all_moved(corners, last, structure.parallel - 1)
             sizes = list(self.sizes)
             if self.limit is not None:
-                done = self.f.multiply(first_index, sizes[0])
-                sizes[0] = self.f.smaller(sizes[0], self.f.integer("sub", self.limit, done))
-            if self.structure.columns == "reduced":
+                done = f.multiply(outer or index, sizes[0])
+                sizes[0] = f.smaller(sizes[0], f.integer("sub", self.limit, done))
+            if structure.columns == "reduced":
                 self.reduce_along_row(sizes)
-            elif self.structure.sweeps:
+            elif structure.sweeps:
                 self.sweep(sizes)
             else:
-                self.each_vector("%column", "%column_end", lambda c, p: self.column(sizes, c, p))
+                self.each_vector(*columns, lambda c, p: self.column(sizes, c, p))
 
     @contextmanager
-    def rows(self) -> Iterator[tuple[str, list[str]]]:
-        """Loop over this tile's rows, and give the index on the first axis and each position.
+    def runs(self) -> Iterator[tuple[str | None, list[str], str, str]]:
+        """Loop over all but the last axis of this tile's rows, which advance like an odometer.
 
-        The last axis has a loop of its own, and the others advance like an odometer.
+        Gives the first of their indices, each position, and the range on the last axis.
         """
         f, offsets = self.f, [cursor.offset for cursor in self.cursors]
         if len(self.parallel) < 2:
-            with f.loop("%row", "%row_end") as row:
-                yield row, self.all_moved(offsets, [row][: len(self.parallel)], 0)
+            yield None, offsets, "%row", "%row_end"
             return
         digits: list[Variable] = []
         rest = "%row"
@@ -143,10 +148,8 @@ class _Writer:
         length = self.parallel[-1]
         with f.loop(f.integer("sub", "%row", f.get(start)), "%row_end", length) as run:
             indices = [f.get(digit) for digit in digits]
-            corners = self.all_moved(offsets, indices, 0)
             stop = f.smaller(length, f.integer("sub", "%row_end", run))
-            with f.loop(f.get(start), stop) as index:
-                yield indices[0], self.all_moved(corners, [index], len(digits))
+            yield indices[0], self.all_moved(offsets, indices, 0), f.get(start), stop
             f.set(start, 0)
             carry: Operand = 1
             for axis in reversed(range(len(digits))):
@@ -157,11 +160,58 @@ class _Writer:
                     carry = f.value(f"zext i1 {wraps} to i64")
                 f.set(digits[axis], following)
 
+    @contextmanager
+    def staging(
+        self, corners: list[str], block: str
+    ) -> Iterator[tuple[list[str], str, tuple[str, str]]]:
+        """Loop over the stretches of a block of rows, with the staged cursors turned to copies.
+
+        Gives each position, the number of rows, and the range of columns.
+        """
+        f, axis = self.f, self.structure.parallel - 1
+        first = f.multiply(block, STAGED_ROWS)
+        rows = f.smaller(f.integer("sub", self.staged_rows, first), STAGED_ROWS)
+        corners = self.all_moved(corners, [first], axis)
+        is_kept = self.structure.columns == "kept"
+        with f.loop("%column", "%column_end", self.span) if is_kept else nullcontext("0") as start:
+            stop = f.smaller(f.add(start, self.span), "%column_end") if is_kept else self.span
+            for index, copy in self.blocks.items():
+                cursor = self.cursors[index]
+                source = cursor.address(f, f.add(corners[index], f.multiply(start, cursor.inner)))
+                to, source = (f.value(f"ptrtoint ptr {x} to i64") for x in (copy, source))
+                steps = cursor.strides[axis], cursor.inner
+                words = to, self.pitch, source, *steps, rows, f.integer("sub", stop, start)
+                listed = ", ".join(f"i64 {word}" for word in words)
+                f.do(f"call void {f.pointer(self.stagers[index])}({listed})")
+                cursor.data, cursor.strides[axis], cursor.inner = copy, self.pitch, ""
+                corners[index] = f.integer("sub", 0, start)
+            yield corners, rows, (start, stop)
+
+    @contextmanager
+    def rows(self, start: str, stop: str) -> Iterator[str]:
+        """Loop along the last axis of rows. In a last, short group, the last row is repeated."""
+        f, together = self.f, self.structure.together
+        if together == 1:
+            with f.loop(start, stop) as index:
+                yield index
+            return
+        full = f.integer("and", f.integer("sub", stop, start), -together)
+        step = f.call("i64", "llvm.smax.i64", ("i64", full), ("i64", together))
+        # This goes round twice: for all the full groups, and for the short one.
+        with f.loop(start, stop, step) as begin:
+            last = f.integer("sub", f.add(stop, -1), begin)
+            rows = [f.smaller(row, last) for row in range(1, together)]
+            for cursor in self.cursors:
+                if stride := cursor.strides[self.structure.parallel - 1]:
+                    cursor.neighbours = [f.multiply(row, stride) for row in rows]
+            with f.loop(begin, f.smaller(f.add(begin, step), stop), together) as index:
+                yield index
+
     def all_moved(self, starts: Sequence[str], indices: Sequence[Operand], first: int) -> list[str]:
         pairs = zip(self.cursors, starts, strict=True)
         return [self.moved(cursor, start, indices, first) for cursor, start in pairs]
 
-    def moved(self, cursor: _Cursor, position: str, indices: Sequence[Operand], first: int) -> str:
+    def moved(self, cursor: Cursor, position: str, indices: Sequence[Operand], first: int) -> str:
         for index, stride in zip(indices, cursor.strides[first:], strict=False):
             if stride is not None:
                 position = self.f.add(position, self.f.multiply(index, stride))
@@ -184,12 +234,20 @@ class _Writer:
         if self.lanes == 1:
             body("0", None)
             return
+        if width := self.structure.width:
+            first = Vectors(f, dtypes.int32, self.lanes).first
+            body("0", None if width == self.lanes else first(width))
+            return
+        if not self.structure.has_tail:
+            with f.loop(start, stop, self.lanes) as column:
+                body(column, None)
+            return
         left_over = f.integer("and", f.integer("sub", stop, start), self.lanes - 1)
         last = f.integer("sub", stop, left_over)
         with f.loop(start, last, self.lanes) as column:
             body(column, None)
         with f.when(f.compare("ne", left_over, 0)):
-            body(last, self.vectors(dtypes.int32, self.lanes).first(left_over, self.stores_by_mask))
+            body(last, Vectors(f, dtypes.int32, self.lanes).first(left_over, self.stores_by_mask))
 
     def numbers(self, stage: int, per_row: bool) -> list[int]:
         return [
@@ -215,14 +273,14 @@ class _Writer:
         if window := self.structure.window:
             for indices in itertools.product(*map(range, window)):
                 positions = self.all_moved(self.bases, indices, self.structure.parallel)
-                _Point(self, self.lanes, positions, column, part).run(numbers, totals)
+                self.point(positions, column, part).run(numbers, totals)
         else:
             with self.serial_loops(sizes) as positions:
-                _Point(self, self.lanes, positions, column, part).run(numbers, totals)
+                self.point(positions, column, part).run(numbers, totals)
         self.finish_column(totals, column, part)
 
     def finish_column(self, totals: dict[int, Variable], column: str, part: Part | None) -> None:
-        point = _Point(self, self.lanes, self.bases, column, part)
+        point = self.point(self.bases, column, part)
         point.values = {number: self.f.get(total) for number, total in totals.items()}
         point.store(list(totals))
         point.run(self.numbers(0, per_row=True) + self.numbers(1, per_row=True), {})
@@ -249,31 +307,36 @@ class _Writer:
             with self.serial_loops(sizes) as positions:
 
                 def body(column: str, part: Part | None) -> None:
-                    point = _Point(self, self.lanes, positions, column, part)
+                    point = self.point(positions, column, part)
                     point.run(numbers, totals_at(column))
 
                 self.each_vector(start, stop, body)
             self.each_vector(start, stop, lambda c, p: self.finish_column(totals_at(c), c, p))
 
     def reduce_along_row(self, sizes: Sequence[str]) -> None:
-        once = _Point(self, 1, self.bases, "0", None)
-        self.row_values = once.values
+        once = Point(self.frame, 1, self.bases, "0", None)
+        self.frame.row_values = once.values
+        # A row that is a single vector stays in registers from one pass to the next.
+        kept: dict[int, str] | None = {} if self.structure.width else None
         for stage in range(max(each.stage for each in self.program) + 1):
             once.run(self.numbers(stage, per_row=True), {})
             numbers = self.numbers(stage, per_row=False)
             if numbers:
-                totals = self.pass_over_row(sizes, numbers)
+                totals = self.pass_over_row(sizes, numbers, kept)
                 for number, total in totals.items():
                     once.values[number] = self.across_lanes(self.program[number], self.f.get(total))
                 once.store(list(totals))
 
-    def pass_over_row(self, sizes: Sequence[str], numbers: list[int]) -> dict[int, Variable]:
+    def pass_over_row(
+        self, sizes: Sequence[str], numbers: list[int], kept: dict[int, str] | None
+    ) -> dict[int, Variable]:
         f, totals = self.f, self.accumulators(numbers)
         visited = f.variable("i64", 0)
         with self.serial_loops(sizes) as positions:
 
             def body(column: str, part: Part | None) -> None:
-                point = _Point(self, self.lanes, positions, column, part)
+                point = self.point(positions, column, part)
+                point.values = {} if kept is None else kept
                 point.scratch_position = f.get(visited)
                 point.run(numbers, totals)
                 f.set(visited, f.add(point.scratch_position, self.lanes))
@@ -283,124 +346,20 @@ class _Writer:
 
     def across_lanes(self, instruction: Instruction, x: str) -> str:
         name, lanes = elementwise.COMBINERS[instruction.operation], self.lanes
+        identity = identity_of(instruction.operation, instruction.dtype)
         while lanes > 1:
-            v, lanes = self.vectors(instruction.dtype, lanes), lanes // 2
-            halves = [v.shuffle(x, "poison", range(start, start + lanes)) for start in (0, lanes)]
-            x = elementwise.combine(self.vectors(instruction.dtype, lanes), name, *halves)
+            v, half = self.vectors(instruction.dtype, lanes), 1 << (lanes - 1).bit_length() - 1
+            halves = [
+                v.shuffle(
+                    x,
+                    v.constant(identity),
+                    [
+                        row + lane if lane < lanes else v.lanes
+                        for row in range(0, v.lanes, lanes)
+                        for lane in range(start, start + half)
+                    ],
+                )
+                for start in (0, half)
+            ]
+            x, lanes = elementwise.combine(self.vectors(v.dtype, half), name, *halves), half
         return x
-
-
-class _Point:
-    """The values at one vector of points of the nest."""
-
-    def __init__(
-        self, writer: _Writer, lanes: int, positions: Sequence[str], column: str, part: Part | None
-    ) -> None:
-        self.writer, self.f, self.program, self.lanes = writer, writer.f, writer.program, lanes
-        self.positions, self.column, self.part = positions, column, part
-        self.values: dict[int, str] = {}
-        self.scratch_position = ""
-
-    def vectors(self, dtype: dtypes.DType) -> Vectors:
-        return Vectors(self.f, dtype, self.lanes)
-
-    def run(self, numbers: Sequence[int], totals: dict[int, Variable]) -> None:
-        for number in numbers:
-            each = self.program[number]
-            operands = [self.value(operand) for operand in each.operands]
-            if each.reduces:
-                self.accumulate(each, operands[0], totals[number])
-                continue
-            typed_by = each.operands[0 if each.operation == "Checked" else -1]
-            v = self.vectors(self.program[typed_by].dtype)
-            result = elementwise.emit(
-                v, each.operation, operands, each.dtype, self.reporter(number)
-            )
-            self.values[number] = result
-            if number in self.writer.spans:
-                self.vectors(each.dtype).store(self.scratch(number), result)
-        # Stores come last, since an output may have taken over an input's memory.
-        self.store([number for number in numbers if number not in totals])
-
-    def reporter(self, number: int) -> elementwise.Fail:
-        def fail(mask: str) -> None:
-            flags = self.vectors(dtypes.bool)
-            mask = mask if self.part is None else flags.binary("and", mask, self.part.mask)
-            with self.f.when(flags.any(mask)):
-                self.f.do(f"store i64 1, ptr {self.writer.reports[number]}")
-
-        return fail
-
-    def accumulate(self, instruction: Instruction, x: str, total: Variable) -> None:
-        v, so_far = self.vectors(instruction.dtype), self.f.get(total)
-        combined = elementwise.combine(v, elementwise.COMBINERS[instruction.operation], so_far, x)
-        if self.part and self.writer.structure.columns == "reduced":
-            combined = v.select(self.part.mask, combined, so_far)
-        self.f.set(total, combined)
-
-    def scratch(self, number: int) -> str:
-        element = memory_type(self.program[number].dtype)
-        return self.f.advance(self.writer.spans[number], self.scratch_position, element)
-
-    def value(self, number: int) -> str:
-        if number not in self.values:
-            each = self.program[number]
-            v = self.vectors(each.dtype)
-            if each.operation == "Load":
-                self.values[number] = self.load(each.operands[0], v)
-            elif number in self.writer.spans:
-                self.values[number] = v.load(self.scratch(number))
-            else:
-                self.values[number] = v.spread(self.writer.row_values[number])
-        return self.values[number]
-
-    def position(self, index: int) -> str:
-        cursor, position = self.writer.cursors[index], self.positions[index]
-        if cursor.access.inner == "same":
-            return position
-        step = self.f.multiply(self.column, cursor.inner) if cursor.inner else self.column
-        return self.f.add(position, step)
-
-    def load(self, index: int, v: Vectors) -> str:
-        if index in self.writer.fixed:
-            return v.spread(self.writer.fixed[index])
-        f, cursor = self.f, self.writer.cursors[index]
-        inner = cursor.access.inner
-        if cursor.access.is_index:
-            return self.indices(index, v)
-        pointer = self.writer.address(cursor, self.position(index))
-        if inner == "same":
-            return v.load_one(pointer)
-        if inner == "next":
-            return v.load(pointer, self.part)
-        if inner == "strided":
-            return v.gather(pointer, cursor.inner, self.part)
-        loaded = f.variable(v.type)
-        for repeats in f.either(f.compare("eq", cursor.inner, 0)):
-            f.set(loaded, v.load_one(pointer) if repeats else v.load(pointer, self.part))
-        return f.get(loaded)
-
-    def indices(self, index: int, v: Vectors) -> str:
-        cursor = self.writer.cursors[index]
-        whole = v.of(dtypes.int32 if v.dtype.is_integer and v.dtype.size <= 4 else dtypes.int64)
-
-        def splat(x: str) -> str:
-            is_narrow = whole.dtype is dtypes.int32
-            return whole.splat(self.f.value(f"trunc i64 {x} to i32") if is_narrow else x)
-
-        result = splat(self.position(index))
-        if cursor.access.inner != "same":
-            steps = whole.binary("mul", whole.counting(), splat(cursor.inner or "1"))
-            result = whole.binary("add", result, steps)
-        return elementwise.cast(whole, result, v)
-
-    def store(self, numbers: Sequence[int]) -> None:
-        for number in numbers:
-            each = self.program[number]
-            if each.store is not None:
-                cursor, v = self.writer.cursors[each.store], self.vectors(each.dtype)
-                pointer = self.writer.address(cursor, self.position(each.store))
-                if cursor.inner:
-                    v.scatter(pointer, cursor.inner, self.values[number], self.part)
-                else:
-                    v.store(pointer, self.values[number], self.part)

@@ -1,7 +1,7 @@
 """A nest of loops as a kernel: its structure, which decides the code, and its run-time arguments.
 
-No stride or constant is part of the structure, and no size but those of a small window. Nests that
-differ only in those share code.
+No stride or constant is part of the structure, and no size but those of a small window or of many
+short rows. Nests that differ only in those share code.
 """
 
 from __future__ import annotations
@@ -15,13 +15,18 @@ from plait._src.compiler.steps import Nest, Statement
 from plait._src.compiler.views import Buffer, View, coalesce
 from plait._src.core.dtypes import DType
 from plait._src.shapes import proofs
-from plait._src.shapes.sizes import Size, bounds, product
+from plait._src.shapes.sizes import Size, bounds, ceiling_divide, minimum, product
 
-_ACCESS_COST = {"same": 0, "next": 3, "either": 3, "strided": 24}
+_ACCESS_COST = {"same": 0, "next": 3, "either": 3, "staged": 10, "strided": 24}
 _LARGEST_WINDOW = 9
 _MOST_UNROLLED = 72
 _FEW_COLUMNS = 16
-_LONG_CHAINS = frozenset({"Exp", "Expm1", "Log", "Log1p", "Tanh"})
+_SHORT_ROW = 32
+_MANY_ROWS = 256
+_LARGEST_SHARED_WINDOW = 64
+STAGED_ROWS = 32
+STAGED_COLUMNS = 256
+_LONG_CHAINS = frozenset({"Exp", "Expm1", "Log", "Log1p", "Tanh", "Sin", "Cos", "Erf", "Erfc"})
 
 
 class Access(NamedTuple):
@@ -32,7 +37,11 @@ class Access(NamedTuple):
     moves: tuple[bool, ...]
     """For each outer loop, whether the position depends on it."""
     inner: str
-    """The stride along the vectors: 0 ("same"), 1 ("next"), "either" of those, or "strided"."""
+    """The stride along the vectors: 0 ("same"), 1 ("next"), "either" of those, or "strided".
+
+    A strided input is "staged" if it is contiguous from row to row: blocks of it are transposed
+    into scratch memory first.
+    """
     is_handed: bool = False
     """Its address is the first word of scratch memory: it is a product's result, in an epilogue."""
 
@@ -72,12 +81,23 @@ class Structure(NamedTuple):
     """The sizes of the serial loops, if they are so short that they are unrolled."""
     sweeps: bool = False
     """Columns are reduced side by side, row after row, and not one vector of them at a time."""
+    together: int = 1
+    """How many neighbouring rows lie side by side in each value."""
+    width: int = 0
+    """The number of columns, if a row is so short that it is a single vector."""
+    has_tail: bool = True
+    """Whether the last vector of a row may be partly filled."""
+
+    @property
+    def staged(self) -> list[int]:
+        return [index for index, access in enumerate(self.accesses) if access.inner == "staged"]
 
 
 class Layout(NamedTuple):
     structure: Structure
-    arguments: list[Size | Buffer | Statement]
-    """A statement stands for the register in which its failure is reported."""
+    arguments: list[Size | Buffer | Statement | DType]
+    """A statement stands for the register in which its failure is reported, and a dtype for the
+    kernel that stages it."""
     rows: Size
     columns: Size
     cost: Size
@@ -86,15 +106,21 @@ class Layout(NamedTuple):
     """The points that one row covers."""
     overwritable: dict[Buffer, list[Buffer]]
     """For each output, the inputs whose memory it may take over."""
+    staged_block: tuple[Size, Size] = (0, 0)
+    """The most rows and columns that are staged at a time."""
 
 
 def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
     """The epilogue of a product is `handed` its result, and has the same columns."""
     touched = list(dict.fromkeys([*nest.inputs, *nest.outputs])) or nest.views[:1]
     groups, columns = _axis_groups(nest, touched, keep_last_axis=handed is not None)
+    is_free = handed is None and nest.limit is None
+    staged = _staged_views(nest, touched, groups) if is_free else []
     parallel, serial, inner = (group[0].shape for group in groups)
+    width = inner[0] if inner else 1
+    grid = (*parallel[:-1], ceiling_divide(parallel[-1], STAGED_ROWS)) if staged else parallel
     accesses: list[Access] = []
-    arguments: list[Size | Buffer | Statement] = [*parallel, *serial, *inner]
+    arguments: list[Size | Buffer | Statement | DType] = [*grid, *serial, *inner]
     if nest.limit is not None:
         arguments.append(nest.limit)
     for view, *parts in zip(touched, *groups, strict=True):
@@ -104,7 +130,7 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
             view.buffer.dtype,
             view.buffer.kind == "index",
             tuple(each != 0 for each in outer),
-            _stride_class(stride),
+            "staged" if view in staged else _stride_class(stride),
             view.buffer is handed,
         )
         accesses.append(access)
@@ -112,21 +138,51 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
             [view.offset] if access.is_index or access.is_handed else [view.buffer, view.offset]
         )
         arguments += [each for each in outer if each != 0]
-        arguments += [stride] if access.inner in ("either", "strided") else []
+        arguments += [stride] if access.inner not in ("same", "next") else []
     program = _program(nest, {view: index for index, view in enumerate(touched)})
     arguments += [statement for statement in nest.statements if statement.failure]
-    registers = _registers_for(accesses, program, inner[0] if inner else 1)
     loops = len(parallel), len(serial), columns, nest.limit is not None
-    structure = Structure(*loops, tuple(accesses), tuple(program), registers)
-    if columns == "kept" and serial:
-        structure = _with_serial_form(structure, serial, inner[0])
+    structure = Structure(
+        *loops, tuple(accesses), tuple(program), _registers_for(accesses, program, width)
+    )
+    if handed is None and columns != "none":
+        structure = _with_form(structure, parallel, serial, width)
     cost: Size = sum(_ACCESS_COST[access.inner] for access in accesses)
     cost += sum(COSTS.get(each.operation, 1) for each in program if each.operation != "Load")
     row_shape = (*serial, *inner)
     cost *= product(row_shape if columns == "reduced" else serial)
-    width = inner[0] if columns == "kept" else 1
+    block: tuple[Size, Size] = (0, 0)
+    if staged:
+        span = width if columns == "reduced" else minimum(width, STAGED_COLUMNS)
+        block = minimum(parallel[-1], STAGED_ROWS), span
+        arguments += [parallel[-1], *block, *(view.buffer.dtype for view in staged)]
+        cost *= block[0]
+    cells = product(grid), width if columns == "kept" else 1
     overwritable = _overwritable(touched, program)
-    return Layout(structure, arguments, product(parallel), width, cost, row_shape, overwritable)
+    return Layout(structure, arguments, *cells, cost, row_shape, overwritable, block)
+
+
+def _staged_views(nest: Nest, views: list[View], groups: list[list[View]]) -> list[View]:
+    """The inputs to transpose in blocks. The axis along which they lie is made the last of rows."""
+    parallel, serial, inner = groups
+    if serial[0].shape or not inner[0].shape:
+        return []
+    picked = [x for each in nest.statements if each.operation == "Pick" for x in each.operands]
+    strided = [
+        (view, rows.strides)
+        for view, rows, columns in zip(views, parallel, inner, strict=True)
+        if view.buffer.kind != "index" and view.buffer.dtype.size >= 4 and view not in picked
+        if _stride_class(columns.strides[0]) == "strided" and view not in nest.outputs
+    ]
+    for axis, size in enumerate(parallel[0].shape):
+        found = [
+            view for view, strides in strided if _stride_class(strides[axis]) in ("next", "either")
+        ]
+        if found and not proofs.at_most(size, 3):
+            order = [other for other in range(len(parallel[0].shape)) if other != axis]
+            parallel[:] = [view.axes([*order, axis]) for view in parallel]
+            return found
+    return []
 
 
 def _registers_for(accesses: list[Access], program: list[Instruction], columns: Size) -> int:
@@ -141,13 +197,46 @@ def _registers_for(accesses: list[Access], program: list[Instruction], columns: 
     return 4 if has_chains and (columns % 32 == 0 or columns >= 256) else 2
 
 
-def _with_serial_form(structure: Structure, serial: Sequence[Any], columns: Size) -> Structure:
-    """Each form combines the elements of a column in the same order."""
+def _with_form(
+    structure: Structure, parallel: Sequence[Size], serial: Sequence[Any], columns: Size
+) -> Structure:
+    """The form of the loops. Each combines the elements of a column in the same order."""
+    is_short = type(columns) is int and columns <= _SHORT_ROW
+    is_short = is_short and not proofs.at_most(product((*parallel, *serial)), _MANY_ROWS)
+    is_short = is_short and all(access.inner != "strided" for access in structure.accesses)
+    if is_short and (structure.columns == "kept" or not serial):
+        assert type(columns) is int
+        together = 1 if serial or not parallel else _rows_per_vector(structure, columns)
+        structure = structure._replace(width=columns, together=together, registers=0)
+    if structure.columns == "reduced" or not serial:
+        return structure
     if not structure.is_chunked and all(type(size) is int for size in serial):
+        points = math.prod(serial)
+        if points <= _LARGEST_SHARED_WINDOW and _rows_share_loads(structure):
+            together = 2 if proofs.at_most(parallel[-1], 2) or structure.width > 16 else 4
+            has_tail = type(columns) is not int or columns % 16 != 0
+            registers = min(structure.registers, 2)
+            return structure._replace(together=together, has_tail=has_tail, registers=registers)
         per_point = sum(not each.per_row for each in structure.program)
-        if math.prod(serial) <= _LARGEST_WINDOW and math.prod(serial) * per_point <= _MOST_UNROLLED:
+        if points <= _LARGEST_WINDOW and points * per_point <= _MOST_UNROLLED:
             return structure._replace(window=tuple(serial))
-    return structure._replace(sweeps=not proofs.at_most(columns, _FEW_COLUMNS))
+    is_narrow = structure.width or proofs.at_most(columns, _FEW_COLUMNS)
+    return structure._replace(sweeps=not is_narrow)
+
+
+def _rows_per_vector(structure: Structure, columns: int) -> int:
+    """Rows side by side fill the lanes, and overlap each other's chains of dependent work."""
+    if any(not x.per_row and x.operation in _LONG_CHAINS for x in structure.program):
+        return 8 if columns <= 4 else 4 if columns <= 16 else 2
+    return 4 if columns <= 8 else 2 if structure.columns == "reduced" else 1
+
+
+def _rows_share_loads(structure: Structure) -> bool:
+    """Whether neighbouring rows reduce over the same operand, such as a filter."""
+    last, accesses = structure.parallel - 1, structure.accesses
+    if last < 0 or any(access.inner == "strided" for access in accesses):
+        return False
+    return any(not access.moves[last] and any(access.moves[last + 1 :]) for access in accesses)
 
 
 def _axis_groups(

@@ -14,7 +14,7 @@ from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.activations import typed_like, widened
 from plait._src.ops.convolution import checked_output, register_gradients, shape_rules
-from plait._src.ops.primitives import Reduce, Walk, regroup, view
+from plait._src.ops.primitives import Reduce, Term, Walk, regroup, view
 from plait._src.ops.windows import (
     ONES,
     Cover,
@@ -129,7 +129,7 @@ def _flat(filter: Tensor) -> Tensor:
 def expand_depthwise(input: Tensor, filter: Tensor, sliding: Sliding, *, result: Any) -> Tensor:
     image = _repeated_channels(sliding.enter(input), sizes_of(filter))
     windows = window_view(image, sliding.axes(sizes_of(image), sizes_of(filter)))
-    sums = Reduce(windows * _flat(filter), kind="sum", axes=[3, 4])
+    sums = Reduce(Term(windows, _flat(filter)), kind="sum", axes=[3, 4])
     return sliding.leave(regroup(sums, sliding.to_nhwc(result.shape)))
 
 
@@ -146,7 +146,7 @@ def expand_input_gradient(
         Cover(axes),
         checked_output(out_backprop, shape, axes, channels * multiplier, sliding),
     )
-    products = cover.paired_windows(dy) * cover.paired_taps(_flat(filter))
+    products = Term(cover.paired_windows(dy), cover.paired_taps(_flat(filter)))
     image = cover.image(Reduce(products, kind="sum", axes=[5, 6]))
     if multiplier != 1:
         image = Reduce(regroup(image, (*shape[:3], channels, multiplier)), kind="sum", axes=[4])
@@ -162,5 +162,5 @@ def expand_filter_gradient(
     shape = sizes_of(image)
     axes = sliding.axes(shape, result.shape)
     dy = checked_output(out_backprop, shape, axes, shape[3], sliding)
-    products = window_view(image, axes) * with_axes(dy, [0, 1, 2, None, None, 3])
+    products = Term(window_view(image, axes), with_axes(dy, [0, 1, 2, None, None, 3]))
     return regroup(Reduce(products, kind="sum", axes=[0, 1, 2]), result.shape)

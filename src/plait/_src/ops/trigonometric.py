@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from plait._src.core.dtypes import FLOATS, INEXACT
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.arithmetic import Needed, Pair, Square
+from plait._src.ops.arithmetic import Abs, Minimum, Needed, Pair, Square
 from plait._src.ops.broadcasts import unbroadcast
 from plait._src.ops.casting import conjugate
 from plait._src.ops.elementwise import binary, unary
-from plait._src.ops.transcendental import Rsqrt
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.transcendental import Exp, Expm1, Log1p, Rsqrt, Sqrt
+
+_HUGE = 1e9
+"""From here on, adding 1 to a square changes nothing, and the square may overflow."""
 
 
 @unary(T=INEXACT)
@@ -153,3 +159,63 @@ def Atanh(x: T) -> T:
 @Atanh.gradient
 def atanh_gradient(dy: Tensor, x: Tensor) -> Tensor:
     return dy / (1 - Square(conjugate(x)))
+
+
+def _odd(x: Tensor, of_magnitude: Tensor) -> Tensor:
+    """An odd function of `x`. Zeros keep their sign."""
+    return SelectV2(x > 0, of_magnitude, SelectV2(x < 0, -of_magnitude, x))
+
+
+@Asin.expansion
+def expand_asin(x: Tensor) -> Tensor:
+    return Atan2(x, Sqrt((1 - x) * (1 + x)))
+
+
+@Acos.expansion
+def expand_acos(x: Tensor) -> Tensor:
+    return Atan2(Sqrt((1 - x) * (1 + x)), x)
+
+
+@Atan.expansion
+def expand_atan(x: Tensor) -> Tensor:
+    return Atan2(x, 1)
+
+
+@Sinh.expansion
+def expand_sinh(x: Tensor) -> Tensor:
+    # By half the argument, since exp(x) overflows before sinh(x) does.
+    overflowing = math.log(x.dtype.max) + 1
+    excess = Expm1(Minimum(Abs(x), overflowing) * 0.5)
+    root = excess + 1
+    return _odd(x, (excess + excess / root) * 0.5 * (root + 1 / root))
+
+
+@Cosh.expansion
+def expand_cosh(x: Tensor) -> Tensor:
+    root = Exp(Abs(x) * 0.5)
+    half = root * 0.5 * root
+    return half + 0.25 / half
+
+
+def _log_of_sum(x: Tensor, excess: Tensor) -> Tensor:
+    """log(1 + excess), where that sum tends to 2 * x."""
+    is_huge = x > _HUGE
+    logarithm = Log1p(SelectV2(is_huge, x - 1, excess))
+    return SelectV2(is_huge, logarithm + math.log(2), logarithm)
+
+
+@Asinh.expansion
+def expand_asinh(x: Tensor) -> Tensor:
+    magnitude, square = Abs(x), x * x
+    return _odd(x, _log_of_sum(magnitude, magnitude + square / (1 + Sqrt(1 + square))))
+
+
+@Acosh.expansion
+def expand_acosh(x: Tensor) -> Tensor:
+    return _log_of_sum(x, x - 1 + Sqrt(x - 1) * Sqrt(x + 1))
+
+
+@Atanh.expansion
+def expand_atanh(x: Tensor) -> Tensor:
+    magnitude = Abs(x)
+    return _odd(x, 0.5 * Log1p(2 * magnitude / (1 - magnitude)))
