@@ -286,3 +286,24 @@ def test_a_loop_keeps_each_value_of_a_variable_that_python_assigns():
         return tape.gradient(y, x)
 
     assert slope(tf.constant(1.0)) == 6
+
+
+@pytest.mark.parametrize("is_loop", [False, True])
+def test_a_second_derivative_passes_through_a_variable_that_a_body_reads(is_loop):
+    w = tf.Variable(0.7, dtype=tf.float64)
+
+    def curvature(x):
+        def step(x):
+            return tf.sin(tf.sin(x * w) * w)
+
+        with tf.GradientTape() as outer:
+            with tf.GradientTape() as tape:
+                if is_loop:
+                    _, y = tf.while_loop(lambda i, _: i < 3, lambda i, x: (i + 1, step(x)), (0, x))
+                else:
+                    y = tf.cond(x > 0, lambda: step(x), lambda: x)
+            slope = tape.gradient(y, w)
+        return outer.gradient(slope, w)
+
+    x = tf.constant(0.9, tf.float64)
+    np.testing.assert_allclose(tf.function(curvature)(x), curvature(x), 1e-12)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.autodiff.forms import held_dtype, with_shape_of, zeros
-from plait._src.control.bodies import loosened
+from plait._src.control.bodies import Body, loosened
 from plait._src.control.replay import Copier
 from plait._src.core import context, dtypes
 from plait._src.core.conversion import from_array
@@ -269,7 +269,9 @@ class NodeRecall(Recall):
         if key not in memory:
             with just_before(self.owner), context.changed(tapes=()):
                 memory[key] = ReadVariableOp(handle, **node.attributes)
-        for tape in context.state.tapes:
+        # The read lies outside the backward body, and a second derivative passes through it.
+        graph = context.state.graph
+        for tape in (*context.state.tapes, *(graph.tapes_outside if type(graph) is Body else ())):
             tape.record(ReadVariableOp, [handle], node.attributes, [memory[key]])
         return memory[key]
 

@@ -24,6 +24,7 @@ class Body(FunctionGraph):
     def __init__(self, name: str, outer: Graph | None = None) -> None:
         super().__init__(name, outer or current_graph())
         self.late_errors = True
+        self.tapes_outside = context.state.tapes
         self.adapt = None if self.outer is None else self.outer.adapt
         self.arguments: dict[int, Tensor] = {}
         """By the `id` of a loop's parameter: its value before the first iteration."""
