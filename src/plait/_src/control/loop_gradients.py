@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from plait._src.autodiff.forms import (
     add_up,
@@ -34,20 +36,22 @@ from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
-from plait._src.core.tensor import Tensor, fact_of, shape_of
+from plait._src.core.tensor import Tensor, fact_of, shape_of, sizes_of
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.lists import (
     EmptyTensorList,
+    JoinItems,
     TensorListGetItem,
     TensorListPushBack,
-    TensorListStack,
 )
 from plait._src.ops.products import MatMul
-from plait._src.ops.shaping import Reshape, shape_vector
+from plait._src.ops.reductions import Sum
+from plait._src.ops.shaping import shape_vector
 from plait._src.shapes import sizes
 from plait._src.shapes.proofs import is_static
 
 _COUNTER = Fact(dtypes.int32, ())
+_USUAL_BATCH = 16
 
 
 def _empty_list_of(tensor: Tensor) -> Tensor:
@@ -133,39 +137,78 @@ class _Rows(_Sum):
         return IndexedSlices(outputs[0], outputs[1], shape_vector(value_behind(source)))
 
 
-class _Factors(_Sum):
-    """Collects the factors of a weight's gradient, to multiply them once after the loop."""
+class _Pile(_Sum):
+    """Collects the rows of a matrix from every iteration."""
 
-    @staticmethod
-    def suit(gradient: Any) -> bool:
-        shapes = list[Any](map(shape_of, weight_factors(gradient) or ()))
-        if len(shapes) != 2 or not all(map(is_static, shapes)):
-            return False
-        a, b = shapes
-        return 0 < a[0] * (a[1] + b[1]) < a[1] * b[1]
-
-    def __init__(self, draft: Body, stand_in: Tensor, gradient: Any) -> None:
-        self._factors = gradient.op.inputs
-        self.results = [
-            TensorListPushBack(draft.add_parameter(list_of(x)), x) for x in self._factors
-        ]
+    def __init__(self, draft: Body, matrix: Tensor) -> None:
+        self.results = [TensorListPushBack(draft.add_parameter(list_of(matrix)), matrix)]
 
     def initial(self, source: Tensor) -> list[Tensor]:
-        return [_empty_list_of(factor) for factor in self._factors]
+        return [_empty_list_of(source)]
 
     def total(self, source: Tensor, outputs: list[Tensor]) -> Any:
-        matrices = []
-        for factor, output in zip(self._factors, outputs, strict=True):
-            shape = element_shape(shape_of(factor))
-            stacked = TensorListStack(output, shape, element_dtype=factor.dtype)
-            matrices.append(Reshape(stacked, [-1, int(shape[1])]))
-        return MatMul(*matrices, transpose_a=True)
+        return JoinItems(outputs[0], [sizes_of(source)[1]], element_dtype=source.dtype)
 
 
-def _summed(draft: Body, stand_in: Tensor, gradient: Any) -> _Sum:
-    if isinstance(gradient, IndexedSlices):
-        return _Rows(draft, stand_in, gradient)
-    return (_Factors if _Factors.suit(gradient) else _Sum)(draft, stand_in, gradient)
+def _factors_to_collect(gradient: Any) -> list[Tensor]:
+    """Those of a weight's gradient, unless they are known to be larger than the weight."""
+    factors = weight_factors(gradient) or []
+    for a, b in zip(factors[::2], factors[1::2], strict=True):
+        (rows, height), (_, width) = list[Any](map(sizes_of, (a, b)))
+        if not isinstance(rows, int):
+            rows = _USUAL_BATCH
+        if not 0 < rows * (height + width) < height * width:
+            return []
+    return factors
+
+
+def _rows_summed(gradient: Any) -> Tensor | None:
+    """The matrix, of open height, of which a bias's gradient is the sum down the columns."""
+    node = gradient.op if type(gradient) is Tensor else None
+    if node is None or node.type not in ("Sum", "BiasAddGrad") or gradient.ndim != 1:
+        return None
+    if is_static(shape_of(node.inputs[0])):
+        return None  # Such a sum is one short kernel, on rows that are still in cache.
+    axes = fact_of(node.inputs[1]).constant if node.type == "Sum" else [0]
+    return node.inputs[0] if axes is not None and np.array_equal(axes, [0]) else None
+
+
+class _Totals:
+    """The gradients of the captured tensors. It is made inside the draft.
+
+    A weight's is one product after the loop, and a bias's one sum, of rows that the loop collects.
+    """
+
+    def __init__(self, draft: Body, found: list[tuple[int, Tensor, Tensor, Any]]) -> None:
+        self._factors = {index: _factors_to_collect(gradient) for index, _, _, gradient in found}
+        piled = {id(x): x for factors in self._factors.values() for x in factors}
+        self._parts: dict[object, tuple[Tensor, _Sum]] = {
+            ("rows", key): (matrix, _Pile(draft, matrix)) for key, matrix in piled.items()
+        }
+        for index, source, stand_in, gradient in found:
+            if id(matrix := _rows_summed(gradient)) in piled:
+                self._factors[index] = [matrix]  # type: ignore[list-item]
+            elif not self._factors[index]:
+                kind = _Rows if isinstance(gradient, IndexedSlices) else _Sum
+                self._parts[index] = source, kind(draft, stand_in, gradient)
+        self.results = [tensor for _, part in self._parts.values() for tensor in part.results]
+
+    def initial(self) -> list[Tensor]:
+        return [tensor for source, part in self._parts.values() for tensor in part.initial(source)]
+
+    def by_index(self, outputs: Iterator[Tensor]) -> dict[int, Any]:
+        totals = {
+            key: part.total(source, [next(outputs) for _ in part.results])
+            for key, (source, part) in self._parts.items()
+        }
+        for index, factors in self._factors.items():
+            matrices = [totals["rows", id(factor)] for factor in factors]
+            if len(matrices) == 1:
+                totals[index] = Sum(matrices[0], [0])
+            elif matrices:
+                pairs = zip(matrices[::2], matrices[1::2], strict=True)
+                totals[index] = add_up([MatMul(a, b, transpose_a=True) for a, b in pairs])
+        return {index: totals[index] for index in self._factors}
 
 
 def _carried(
@@ -238,23 +281,17 @@ def while_gradient(
             zero_gradient(parameter) if gradient is None else dense(gradient)
             for parameter, gradient in zip(parameters, found, strict=False)
         ]
-        sums = {
-            index: _summed(draft, stand_in, gradient)
-            for index, stand_in, gradient in zip(
-                wanted, stand_ins, found[len(carried) :], strict=True
-            )
-            if gradient is not None
-        }
-        draft.finish(results + [tensor for part in sums.values() for tensor in part.results])
+        captured = zip(wanted, stand_ins, found[len(carried) :], strict=True)
+        totals = _Totals(
+            draft, [(i, body_captures[i], x, dx) for i, x, dx in captured if dx is not None]
+        )
+        draft.finish(results + totals.results)
 
     start: list[Any] = [zero_gradient(result[i]) if dy[i] is None else dy[i] for i in carried]
-    start += [x for index, part in sums.items() for x in part.initial(body_captures[index])]
+    start += totals.initial()
     outputs = iter(_count_down(result[0].op, draft, start, input, body_captures))
     of_input = {index: next(outputs) for index in carried}
-    of_captures = {
-        index: part.total(body_captures[index], [next(outputs) for _ in part.results])
-        for index, part in sums.items()
-    }
+    of_captures = totals.by_index(outputs)
     return (
         [of_input.get(index) for index in range(len(input))],
         None,
