@@ -125,10 +125,88 @@ def collecting(rng, x, y):
     return "running_totals(a)"
 
 
+def weights_for(rng, *shape):
+    """Constant ones, or ones with a gradient."""
+    return f"constants{(*shape,)}" + rng.choice(["", " * tf.cos(tf.reduce_sum(b))"])
+
+
+def activated(rng, text, width):
+    for _ in range(rng.randint(0, 3)):
+        forms = ["({} + {})", "({} * {})", "({} - {})", "tf.nn.bias_add({}, {})"]
+        text = rng.choice(forms).format(text, f"constants({width})")
+    return rng.choice(["{}", "tf.nn.relu({})", "tf.nn.relu6({})", "tf.tanh({})"]).format(text)
+
+
+def dense_layer(rng, x, y):
+    depth, width = rng.choice([1, 2, 7, 40]), rng.choice([1, 3, 17, 40])
+    flip = rng.random() < 0.3
+    weights = weights_for(rng, *((width, depth) if flip else (depth, width)))
+    return activated(rng, f"tf.matmul(cut(a, {depth}), {weights}, transpose_b={flip})", width)
+
+
+def convolution(rng, x, y):
+    channels, width, stride = rng.choice([1, 3, 8]), rng.choice([1, 2, 9]), rng.randint(1, 2)
+    image = f"cut(a, {rng.randint(3, 6)}, {rng.randint(3, 7)}, {channels})"
+    weights = weights_for(rng, rng.randint(1, 3), rng.randint(1, 3), channels, width)
+    name, columns = rng.choice([("conv2d", width), ("depthwise_conv2d", channels * width)])
+    window = f"[1, {stride}, {stride}, 1], {rng.choice(['SAME', 'VALID'])!r}"
+    text = activated(rng, f"tf.nn.{name}({image}, {weights}, {window})", columns)
+    return rng.choice([text, pooled(rng, text)])
+
+
+def pooled(rng, text):
+    name, padding = rng.choice(["max", "max", "avg"]), rng.choice(["SAME", "VALID", "VALID"])
+    return f"tf.nn.{name}_pool2d({text}, {rng.randint(1, 3)}, {rng.randint(1, 3)}, {padding!r})"
+
+
+def pooling(rng, x, y):
+    return pooled(rng, activated(rng, f"cut(a, {rng.randint(3, 6)}, {rng.randint(3, 6)}, 3)", 3))
+
+
+def column_sums(rng, x, y):
+    parts = ["tf.reduce_sum(c * c)", "tf.reduce_sum(tf.sin(c), 0)", "tf.nn.moments(c, [0])[1]"]
+    total = " + ".join(rng.sample(parts, rng.randint(2, 3)))
+    return f"(lambda c: {total})(cut(a, 701, {rng.choice([5, 33])})[0])"
+
+
+def by_rows(rng, x, y):
+    ids = f"tf.range(tf.shape(a)[0]) * {rng.randint(1, 3)} % 3"
+    scan = f"{any_axis(rng, x)}, exclusive={rng.random() < 0.5}, reverse={rng.random() < 0.5}"
+    return rng.choice(
+        [
+            f"tf.cumsum(a, {scan})",
+            f"tf.math.unsorted_segment_sum(a, {ids}, 4)",
+            f"tf.math.unsorted_segment_sum(tf.gather(a, {ids}) * 0.5, {ids}, 3)",
+        ]
+    )
+
+
+def recurrence(rng, x, y):
+    fixed = f"tf.reduce_sum(tf.tanh((lambda a: {rng.choice(SIMPLE + LAYERS)(rng, y, y)})(b)))"
+    step = f"h @ w + bias + {rng.choice([fixed, 'tf.tanh(h @ w)'])}"
+    scale = "tf.cos(tf.reduce_sum(b))"
+    loop = f"iterate({rng.randint(0, 3)}, lambda h, _: {step}, cut(a, 40), cut(a, 40))"
+    return f"(lambda w, bias: {loop})(constants(40, 40) * {scale}, constants(40) * {scale})"
+
+
 SIMPLE = [unary, scaled, binary, binary, binary, select, reduction, reduction, normalization]
 SIMPLE += [transposition, reshaping, slicing, joining, padding, product, gathering, counting]
 CONTROL = [branch, loop, collecting]
 KINDS = [*SIMPLE, *CONTROL]
+LAYERS = [dense_layer, convolution, convolution, pooling, column_sums, by_rows]
+
+
+def constants(*shape):
+    return tf.constant(np.random.default_rng(shape).normal(size=shape) / np.sqrt(shape[0]))
+
+
+def cut(a, *shape):
+    """A batch of items of this shape, with the elements of `a` over and over."""
+    count, flat = int(np.prod(shape)), tf.reshape(a, [-1])
+    size = tf.size(flat)
+    flat = tf.tile(flat, [count // tf.maximum(size, 1) + 2])[: (size + count - 1) // count * count]
+    # Equal elements would leave it to rounding which of them wins in a pool.
+    return tf.reshape(flat, [-1, *shape]) + constants(*shape)
 
 
 def iterate(trips, step, a, b):

@@ -45,7 +45,7 @@ class Fuser:
         if isinstance(step, Nest):
             for producer in sorted(step.producers, key=_position, reverse=True):
                 if isinstance(producer, Nest):
-                    self._fuse(producer, step)
+                    self._fuse(producer, step, step)
 
     def finish(self) -> list[Step]:
         for step in list(self._steps):
@@ -53,17 +53,33 @@ class Fuser:
                 for consumer in sorted(step.consumers, key=_position):
                     if isinstance(consumer, Nest) and self._attach(step, consumer):
                         break
+        self._fuse_siblings()
         return sorted(self._steps, key=_position)
 
-    def _fuse(self, producer: Nest, consumer: Nest) -> None:
+    def _fuse_siblings(self) -> None:
+        """Nests that read the same elements, or fill parts of one buffer, share a pass."""
+        latest: dict[object, list[Nest]] = {}
+        for nest in sorted(self._steps, key=_position):
+            if not isinstance(nest, Nest):
+                continue
+            count = product(nest.shape)
+            read = [view for view in nest.inputs if view.buffer.count == count != 1]
+            parts = [view for view in nest.outputs if not _covers(view)]
+            for key in dict.fromkeys((view.buffer, count) for view in read + parts):
+                for sibling in latest.get(key, ()):
+                    if sibling in self._steps and sibling is not nest:
+                        self._fuse(*sorted((sibling, nest), key=_position), keeper=nest)
+                latest[key] = [*latest.get(key, ())[-2:], nest]
+
+    def _fuse(self, producer: Nest, consumer: Nest, keeper: Nest) -> None:
         if len(producer.statements) + len(consumer.statements) > MOST_STATEMENTS:
             return
         position = _meeting_place(producer, consumer)
         merged = None if position is None else _merge(producer, consumer)
         if position is not None and merged is not None:
-            self._absorb(consumer, producer, position)
-            consumer.rows = merged.rows
-            consumer.restate(merged.statements)
+            self._absorb(keeper, producer if keeper is consumer else consumer, position)
+            keeper.rows = merged.rows
+            keeper.restate(merged.statements)
 
     def _attach(self, step: Product, nest: Nest) -> bool:
         position, result = _meeting_place(step, nest), step.outputs[0]
@@ -99,6 +115,8 @@ class Fuser:
 
 def _meeting_place(earlier: Step, later: Step) -> int | None:
     here, there = earlier.position, later.position
+    if earlier.once != later.once:
+        return None
     # A step with very many neighbours stays put, so that fusion takes linear time.
     if max(len(later.producers), len(earlier.consumers)) > _MOST_NEIGHBOURS:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,16 @@ from plait._src.ops.comparison import Equal
 from plait._src.ops.convolution import checked_output
 from plait._src.ops.creation import ZerosLike
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.primitives import Iota, Reduce, full, identity_of, regroup, size_tensor
+from plait._src.ops.primitives import (
+    Iota,
+    Reduce,
+    Walk,
+    full,
+    identity_of,
+    regroup,
+    size_tensor,
+    view,
+)
 from plait._src.ops.windows import (
     Axis,
     Cover,
@@ -36,6 +45,9 @@ from plait._src.ops.windows import (
 )
 from plait._src.shapes.requirements import ShapeError, require_pattern, require_rank
 from plait._src.shapes.sizes import Shape, Size
+
+_MOST_SEPARATE_TAPS = 4
+"""So few are operands of maps, which lets a pool find its winners in the same pass."""
 
 
 def _pooled(shape: Shape, sliding: Sliding) -> tuple[Size, ...]:
@@ -58,6 +70,13 @@ def _lowest(array: Array) -> Any:
 def _pool_windows(windows: Tensor, kind: str) -> Tensor:
     batch, down, across, _, _, channels = sizes_of(windows)
     return regroup(Reduce(windows, kind=kind, axes=[3, 4]), (batch, down, across, channels))
+
+
+def taps_of(image: Tensor, axes: Sequence[Axis]) -> Iterator[Tensor]:
+    """The first element of every window, then the second, and so on."""
+    windows = window_view(image, axes, identity_of("max", image.dtype))
+    walks = [Walk(axis, sizes_of(windows)[axis]) for axis in (0, 1, 2, 5)]
+    return (view(windows, walks, [0, 0, 0, i, j, 0]) for i, j in each_tap(axes))
 
 
 @op(T=REALS - {dtypes.uint32, dtypes.uint64}, shape=pooled_shape)
@@ -89,7 +108,10 @@ def max_pool_gradient(dy: Tensor, input: Tensor, sliding: Sliding, *, result: Te
 @with_sliding
 def expand_max_pool(input: Tensor, sliding: Sliding) -> Tensor:
     image = sliding.enter(input)
-    windows = window_view(image, sliding.axes(sizes_of(image)), identity_of("max", input.dtype))
+    axes = sliding.axes(sizes_of(image))
+    if axes[0].taps * axes[1].taps <= _MOST_SEPARATE_TAPS:
+        return sliding.leave(functools.reduce(Maximum, taps_of(image, axes)))
+    windows = window_view(image, axes, identity_of("max", input.dtype))
     return sliding.leave(_pool_windows(windows, "max"))
 
 
@@ -153,9 +175,14 @@ def _tap_numbers(axes: Sequence[Axis]) -> Tensor:
 
 def _expand_winners(image: Tensor, largest: Tensor, axes: Sequence[Axis]) -> Tensor:
     """The number of the first tap in each window that holds the window's largest element."""
-    batch, down, across, channels = sizes_of(largest)
-    windows = window_view(image, axes, identity_of("max", image.dtype))
+    batch, down, across, channels = shape = sizes_of(largest)
     # A NaN is never less, so a window that holds one still has a winner.
+    if (count := axes[0].taps * axes[1].taps) <= _MOST_SEPARATE_TAPS:
+        winners = full(shape, count - 1, dtypes.int32)
+        for number, tap in reversed(list(enumerate(taps_of(image, axes)))[:-1]):
+            winners = SelectV2(tap < largest, winners, number)
+        return winners
+    windows = window_view(image, axes, identity_of("max", image.dtype))
     loses = windows < regroup(largest, (batch, down, across, 1, 1, channels))
     return _pool_windows(SelectV2(loses, axes[0].taps * axes[1].taps, _tap_numbers(axes)), "min")
 

@@ -25,6 +25,7 @@ from plait._src.core.traversal import needed_nodes
 from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import EnsureShape, SameSize
 from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
+from plait._src.passes.algebra import Algebra
 from plait._src.passes.loop_facts import without_value
 from plait._src.passes.nesting import Nesting
 from plait._src.passes.ordering import claims_first
@@ -79,6 +80,7 @@ class _Lowering(Nesting):
     def __init__(self, request: Request, compiled: bool, changing_rank: set[Cell]) -> None:
         self.request, self.compiled, self.changing_rank = request, compiled, changing_rank
         self.ranks: dict[Cell, int] = {}
+        self.algebra = Algebra()
 
     def run(self, facts: Sequence[Fact]) -> Lowered:
         request = self.request
@@ -93,7 +95,7 @@ class _Lowering(Nesting):
                 given[id(tensor)] = self.named(tensor._node, given[id(tensor)])
             for tensor, value in request.constants:
                 given[id(tensor)] = self.constant(value)
-            self.copy(nodes, given, request.targets)
+            self.copy(nodes, given, request.targets, request.outputs)
             self.finish(graph, [self.value(given, output) for output in request.outputs])
         return Lowered(graph, self.ranks)
 
@@ -124,7 +126,14 @@ class _Lowering(Nesting):
                 return ReadVariableOp(copy, dtype=tensor.dtype)
         return copy
 
-    def copy(self, nodes: list[Node], environment: Environment, targets: Sequence[Node]) -> None:
+    def copy(
+        self,
+        nodes: list[Node],
+        environment: Environment,
+        targets: Sequence[Node],
+        results: Sequence[Tensor],
+    ) -> None:
+        shared = Algebra.used_twice(nodes, results)
         awaited = {*targets, *(control for node in nodes for control in node.control_inputs)}
         with context.changed(origin=None):
             for node in nodes:
@@ -135,6 +144,8 @@ class _Lowering(Nesting):
                 for original, output in zip(node.outputs, outputs, strict=True):
                     if id(original) not in environment:
                         environment[id(original)] = self.named(node, self.claimed(original, output))
+                    if id(original) in shared:
+                        self.algebra.share(environment[id(original)])
 
     def claimed(self, original: Tensor, copy: Tensor) -> Tensor:
         """`copy`, checked against the numbers that the program saw in `original.shape`."""
@@ -201,7 +212,10 @@ class _Lowering(Nesting):
         arguments = map_arguments(
             lambda x: graph.capture(self.value(environment, x)), node.arguments
         )
-        return self.rewrite(graph, op, arguments, attributes)
+        outputs = self.rewrite(graph, op, arguments, attributes)
+        return (
+            self.algebra.improved(op, arguments, attributes, outputs) if self.compiled else outputs
+        )
 
     def declare(self, node: Node) -> Cell:
         attributes = node.attributes
@@ -234,7 +248,8 @@ class _Lowering(Nesting):
         inner: Environment = {}
         for original, copy in zip(body.inputs, [*parameters, *captured], strict=True):
             inner[id(original)] = self.claimed(original, copy)
-        self.copy(needed_nodes(body.results, body.effects, body.inputs), inner, body.effects)
+        nodes = needed_nodes(body.results, body.effects, body.inputs)
+        self.copy(nodes, inner, body.effects, body.results)
         return [self.value(inner, result) for result in body.results]
 
     def copy_conditional(self, node: Node, environment: Environment) -> list[Tensor]:
