@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 
 from plait._src.cli.aliasing import child_environment
 
 USAGE = """\
-usage: plait python [--v1] [PYTHON OPTION...] (SCRIPT | -m MODULE | -c CODE | -) [ARG...]
+usage: plait python [--v1] [--profile] [PYTHON OPTION...]
+                    (SCRIPT | -m MODULE | -c CODE | -) [ARG...]
 
 Run Python, with plait answering to `import tensorflow`.
 
-  --v1  give TensorFlow 1.15's top level and graph mode"""
+  --v1       give TensorFlow 1.15's top level and graph mode
+  --profile  at exit, print where the time went, by kernel and by line"""
 
 
 def _option_letters(arguments: list[str]) -> str:
@@ -33,8 +36,8 @@ def _option_letters(arguments: list[str]) -> str:
 
 
 def main(arguments: list[str]) -> int:
-    v1 = arguments[:1] == ["--v1"]
-    arguments = arguments[v1:]
+    flags = list(itertools.takewhile(("--v1", "--profile").__contains__, arguments))
+    arguments = arguments[len(flags) :]
     if arguments[:1] in (["-h"], ["--help"]):
         print(USAGE)
         return 0
@@ -43,7 +46,10 @@ def main(arguments: list[str]) -> int:
             reason = "it skips the start-up step that supplies `tensorflow`"
             print(f"plait python: -{letter} cannot be used: {reason}.", file=sys.stderr)
             return 2
-    command, environment = [sys.executable, *arguments], os.environ | child_environment(v1)
+    command = [sys.executable, *arguments]
+    environment = os.environ | child_environment("--v1" in flags)
+    if "--profile" in flags:
+        environment["PLAIT_LAUNCHER_PROFILES"] = "1"
     if os.name == "posix":
         os.execve(sys.executable, command, environment)
     # Windows cannot replace a process, so this one waits, and leaves Ctrl-C to the child.

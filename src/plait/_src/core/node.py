@@ -47,6 +47,8 @@ class Node:
     """The latest `set_shape` on one of the outputs."""
     origin: Node | None = None
     """In a plan: the user's node that this one came from."""
+    forward_location: Location | None = None
+    """Under a profile: the line of the op whose gradient this is a part of."""
     reads_shape = False
     """A constant that stands for a shape, a size or a rank that was known."""
     device = ""

@@ -14,6 +14,11 @@ if _prefix == sys.prefix:
     from plait._src.cli.aliasing import install
 
     install(v1=_version == "1")
+    # Removed, so that children do not report too.
+    if os.environ.pop("PLAIT_LAUNCHER_PROFILES", None):
+        from plait._src.cli.profile.report import report_at_exit
+
+        report_at_exit()
 
 # Python runs only the first sitecustomize on its path, so run the one that this file hides.
 _this = sys.modules.pop("sitecustomize")

@@ -20,9 +20,11 @@ def start_clock(registers: Word, at: Word) -> Word:
 
 
 def stop_clock(registers: Word, at: Word) -> Word:
-    """start, operations, bytes, the address of a `Tally`'s totals."""
-    atomic_add(at[4] + 8, nanoseconds() - registers[at[1]])
+    """start, operations, bytes, the address of a `Tally`'s totals, that of all tallies' time."""
+    elapsed = nanoseconds() - registers[at[1]]
+    atomic_add(at[5], elapsed)
+    atomic_add(at[4] + 8, elapsed)
     atomic_add(at[4], 1)
     atomic_add(at[4] + 16, registers[at[2]])
     atomic_add(at[4] + 24, registers[at[3]])
-    return at + 40
+    return at + 48
