@@ -14,6 +14,7 @@ Fields:
     checksum        result of the first step
     checksum_third  result of the third, which also depends on any weight updates
     peak_rss_mb     peak resident memory of the whole process
+    limit_us        with --limit: the least that a step's kernels could take on this machine
 """
 
 import argparse
@@ -30,6 +31,7 @@ from pathlib import Path
 
 PEERS = {"torch": "in_torch", "torch-compile": "in_torch", "jax": "in_jax"}
 SHORTEST_SAMPLE_S = 2e-4
+LIMIT_HELP = "on plait: count the work and report limit_us, which slows the steps"
 
 
 def workload_names(folder: Path) -> list[str]:
@@ -57,6 +59,18 @@ def time_steps(step: Callable[[], float], seconds: float, calls: int | None):
     return samples, results
 
 
+def start_profile():
+    """plait's profile, which counts the work of its kernels. Only plait has one."""
+    return importlib.import_module("plait._src.cli.profile.recording").Recording()
+
+
+def limit_us(profile, steps: int) -> float:
+    """A step's arithmetic or its memory traffic at the measured limits, whichever takes longer."""
+    from plait._src.cli.profile import limits, recording
+
+    return round(recording.least_time(profile.kernels(), limits.measure_limits()) / steps / 1e3, 3)
+
+
 def engine_name() -> str:
     """What answered to `import tensorflow`, so that a comparison can check its two sides."""
     return "plait" if "plait" in sys.modules else "tensorflow"
@@ -75,6 +89,7 @@ def main() -> None:
     engine = parser.add_mutually_exclusive_group()
     engine.add_argument("--xla", action="store_true", help="use jit_compile=True")
     engine.add_argument("--peer", choices=PEERS, help="time another library instead")
+    engine.add_argument("--limit", action="store_true", help=LIMIT_HELP)
     parser.add_argument(
         "--from", dest="folder", type=Path, default=Path(__file__).parent, help="workload folder"
     )
@@ -85,6 +100,7 @@ def main() -> None:
     if args.name not in names:
         parser.error(f"no workload {args.name!r} in {args.folder}; choose from {names}")
     sys.path.insert(0, str(args.folder))
+    profile = start_profile() if args.limit else None
 
     if args.peer:
         files = sorted(args.folder.glob(f"peers/*{PEERS[args.peer]}.py"))
@@ -104,6 +120,8 @@ def main() -> None:
     checksum = step()
     first_call_s = time.perf_counter() - start
 
+    if profile:
+        profile.clear()
     samples, results = time_steps(step, args.seconds or (5.0 if calls else 2.0), calls)
     times_us = [seconds * 1e6 for seconds, _ in samples]
     counts = [count for _, count in samples]
@@ -122,6 +140,8 @@ def main() -> None:
         "checksum_third": results[1],
         "peak_rss_mb": round(peak_rss_mb(), 1),
     }
+    if profile:
+        report["limit_us"] = limit_us(profile, sum(counts))
     print(json.dumps(report))
 
 

@@ -45,7 +45,20 @@ def test_a_peer_counts_only_if_it_is_itself_and_agrees(compare):
     assert failures["impostor"] == "plait ran in place of tensorflow"
 
 
+def test_a_row_has_the_lowest_ratio_and_the_share_of_the_limit(compare):
+    commands = {
+        "plait": (fake("plait", limit_us=0.5), "plait"),
+        "slow": (fake("jax", step_us=8), "jax"),
+        "quick": (fake("torch", step_us=3), "torch"),
+        "wrong": (fake("onnxruntime", step_us=1, mismatch="values differ"), "onnxruntime"),
+    }
+    cells, failures = compare.cells_for("matmul", commands, rounds=1)
+    assert (cells["slow"], cells["fastest"], cells["of limit"]) == ("4.00x", "1.50x", "25%")
+    assert failures == {"wrong": "values differ"}
+
+
 def test_the_comparison_runs_without_peers():
     options = ["--peer-python", sys.executable, "--peer=jax", "--rounds=1", "--seconds=0.01"]
     command = [sys.executable, ROOT / "benchmarks/compare.py", "eager_small", *options]
-    assert re.search(r"^eager_small +[\d.]+", subprocess.check_output(command, text=True), re.M)
+    output = subprocess.check_output(command, text=True)
+    assert re.search(r"^eager_small +[\d.]+ .* \d+%$", output, re.M)

@@ -18,6 +18,14 @@ CHECKSUMS = {
     "elementwise": (0.4258768, 0.4258768),
     "lstm_loop": (2.6409483, 2.6409483),
     "varying_shapes": (0.7996134, 0.7960987),
+    "odd_mlp_train": (2.0102186, 2.0419564),
+    "physics_train": (0.7725285, 0.5314985),
+    "embedding_train": (3.0235395, 3.0182738),
+    "attention_train": (1.1281513, 1.1168522),
+    "gru_train": (0.4197808, 0.4154528),
+    "column_statistics": (499.25296, 499.25296),
+    "scans": (350.50403, 350.50403),
+    "message_passing": (2.2660651, 1.9997821),
 }
 
 
