@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import numbers
 from typing import Any
 
@@ -10,9 +11,8 @@ import numpy as np
 from plait._src.api.creation import sequence_mask
 from plait._src.control.bodies import after
 from plait._src.control.checks import checked
-from plait._src.core import dtypes
+from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.graph import executing_eagerly
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.naming import claimed_shape
 from plait._src.core.tensor import Tensor
@@ -77,7 +77,7 @@ def identity(input: Any, name: str | None = None) -> Any:
     if type(input) is IndexedSlices:
         values = Identity(input.values, name=name)
         return IndexedSlices(values, input.indices, input.dense_shape)
-    return Identity(input, name=name)
+    return Identity.call(input, name=name)
 
 
 def identity_n(input: Any, name: str | None = None) -> list[Tensor]:
@@ -87,7 +87,7 @@ def identity_n(input: Any, name: str | None = None) -> list[Tensor]:
 
 def stop_gradient(input: Any, name: str | None = None) -> Tensor:
     """`input`, with no gradient flowing back through it."""
-    return StopGradient(input, name=name)
+    return StopGradient.call(input, name=name)
 
 
 def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
@@ -122,38 +122,44 @@ def rank(input: Any, name: str | None = None) -> Tensor:
     return shape_constant(np.array(x.ndim, np.int32), name or "Rank")
 
 
+@shortcuts.shortcut(
+    "_x.reshape(shape)", shortcuts.EVERYDAY, when="_are_sizes(shape)", gives_array=True
+)
 def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     """The elements of `tensor`, in order, in another shape. One size may be -1."""
-    return Reshape(tensor, _operand(shape), name=name)
-
-
-def _operand(integers: Any) -> Any:
-    """Plain ints as an eager tensor, with which an eager op takes its short path."""
-    values = integers if type(integers) in (list, tuple) else (integers,)
-    if executing_eagerly() and all(type(v) is int and abs(v) < 2**31 for v in values):
-        return Tensor(np.array(integers, np.int32), dtypes.int32)
-    return integers
+    return Reshape.call(tensor, shape, name=name)
 
 
 def expand_dims(input: Any, axis: Any, name: str | None = None) -> Tensor:
     """`input`, with a new axis of size 1."""
-    return ExpandDims(input, _operand(axis), name=name)
+    return ExpandDims.call(input, axis, name=name)
 
 
 def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """`input` without the given axes, which have size 1, or else without every such axis."""
     axes = [axis] if isinstance(axis, numbers.Integral) else axis
-    return Squeeze(input, squeeze_dims=axes, name=name)
+    return Squeeze.call(input, squeeze_dims=axes, name=name)
 
 
+@shortcuts.shortcut(
+    "_x.transpose(perm)",
+    shortcuts.EVERYDAY,
+    when="perm is None or _are_sizes(perm)",
+    gives_array=True,
+)
 def transpose(a: Any, perm: Any = None, conjugate: bool = False, name: str = "transpose") -> Tensor:
     """`a`, with its axes in the order `perm`, or else reversed."""
-    a = convert_to_tensor(a)
+    if type(a) is not Tensor:
+        a = convert_to_tensor(a)
     if conjugate and a.dtype.is_complex:
         a = Conj(a)
     if perm is None:
-        perm = Range(Rank(a) - 1, -1, -1) if a.ndim is None else list(range(a.ndim))[::-1]
-    return Transpose(a, _operand(perm), name=name)
+        rank = a.ndim
+        if rank is None:
+            perm = Range(Rank(a) - 1, -1, -1)
+        else:
+            perm = (1, 0) if rank == 2 else tuple(range(rank - 1, -1, -1))
+    return Transpose.call(a, perm, name=name)
 
 
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
@@ -229,12 +235,21 @@ def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     return ReverseV2(tensor, axis, name=name)
 
 
+@shortcuts.shortcut(
+    "_kernel(_arrays_of(values), axis)",
+    shortcuts.EVERYDAY,
+    when="type(axis) is int",
+    kernel=inspect.unwrap(np.concatenate),
+    gives_array=True,
+    of_list=True,
+)
 def concat(values: Any, axis: Any, name: str = "concat") -> Tensor:
     """`values`, end to end along an axis that they have."""
-    values = list(values) if isinstance(values, (list, tuple)) else [values]
+    if type(values) is not list:
+        values = list(values) if isinstance(values, (list, tuple)) else [values]
     if len(values) == 1:
         return Identity(values[0], name=name)
-    return ConcatV2(values, _operand(axis), name=name)
+    return ConcatV2.call(values, axis, name=name)
 
 
 def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
@@ -245,7 +260,7 @@ def stack(values: Any, axis: int = 0, name: str = "stack") -> Tensor:
     rank = convert_to_tensor(values[0]).ndim if axis else None
     if rank is not None and not -rank - 1 <= axis <= rank:
         raise ValueError(f"The axis {axis} is not in [{-rank - 1}, {rank + 1}).")
-    return Pack(values, axis=axis, name=name)
+    return Pack.call(values, axis=axis, name=name)
 
 
 def unstack(
@@ -260,16 +275,16 @@ def unstack(
     if num is None:
         raise ValueError(f"The shape {x.shape} does not say how many tensors to make. Pass `num`.")
     require_counts(num, "`num`")
-    return Unpack(x, num=num, axis=axis, name=name)
+    return Unpack.call(x, num=num, axis=axis, name=name)
 
 
 def split(
     value: Any, num_or_size_splits: Any, axis: Any = 0, num: int | None = None, name: str = "split"
 ) -> list[Tensor]:
     """`value`, cut along an axis into so many equal parts, or into parts of the given sizes."""
-    if isinstance(num_or_size_splits, (numbers.Integral, Dimension)):
+    if isinstance(num_or_size_splits, (int, numbers.Integral, Dimension)):
         require_counts(num_or_size_splits, "The number of parts")
-        return Split(_operand(axis), value, num_split=num_or_size_splits, name=name)
+        return Split.call(axis, value, num_split=num_or_size_splits, name=name)
     sizes = convert_to_tensor(num_or_size_splits)
     if sizes.ndim == 0:
         raise ValueError("The number of parts must be a Python int, not a tensor.")

@@ -92,7 +92,7 @@ def gather(
 ) -> Tensor:
     """The entries `indices` of one axis, by default the first after the batch axes."""
     axis = batch_dims if axis is None else axis
-    return GatherV2(params, indices, axis, batch_dims=batch_dims, name=name)
+    return GatherV2.call(params, indices, axis, batch_dims=batch_dims, name=name)
 
 
 def gather_nd(
@@ -198,4 +198,4 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
         return subscripts.true_positions(condition, condition, name)
     if x is None or y is None:
         raise ValueError("Pass both `x` and `y`, or neither.")
-    return tighten_selection(SelectV2(condition, x, y, name=name))
+    return tighten_selection(SelectV2.call(condition, x, y, name=name))

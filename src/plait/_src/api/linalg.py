@@ -17,7 +17,7 @@ from plait._src.api.reductions import (
     reduce_sum,
 )
 from plait._src.control.checks import errors_wait, unranked
-from plait._src.core import dtypes
+from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
@@ -49,6 +49,9 @@ def _refuse(message: str) -> ValueError:
     return ValueError(located(message, user_location()))
 
 
+@shortcuts.product(
+    "not (transpose_a or transpose_b or adjoint_a or adjoint_b) and output_type is None"
+)
 def matmul(
     a: Any,
     b: Any,
@@ -71,7 +74,7 @@ def matmul(
     if output_type is not None:
         a, b = (casting.cast_to(x, dtypes.as_dtype(output_type)) for x in (a, b))
     if not (transpose_a or transpose_b or adjoint_a or adjoint_b):
-        return product(a, b, name=name or "MatMul")
+        return product.call(a, b, name=name or "MatMul")
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise _refuse("matmul takes the transpose of an operand or its adjoint, not both.")
     flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
@@ -81,7 +84,7 @@ def matmul(
     if adjoint_b if product is MatMul else transpose_b:
         b = casting.conjugate(b)
     if product is MatMul:
-        return MatMul(a, b, transpose_a=flip_a, transpose_b=flip_b, name=name)
+        return MatMul.call(a, b, transpose_a=flip_a, transpose_b=flip_b, name=name)
     return product(a, b, adj_x=flip_a, adj_y=flip_b, name=name or "MatMul")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.locations import located, user_location
@@ -69,39 +69,42 @@ __all__ = [
 ]
 
 
+@shortcuts.binary(np.add)
 def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x + y. Strings are joined."""
-    return arithmetic.AddV2(x, y, name=name or "Add")
+    return arithmetic.AddV2.call(x, y, name=name or "Add")
 
 
+@shortcuts.binary(np.subtract)
 def subtract(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x - y."""
-    return arithmetic.Sub(x, y, name=name)
+    return arithmetic.Sub.call(x, y, name=name)
 
 
+@shortcuts.binary(np.multiply)
 def multiply(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * y."""
-    return arithmetic.Mul(x, y, name=name)
+    return arithmetic.Mul.call(x, y, name=name)
 
 
 def negative(x: Any, name: str | None = None) -> Tensor:
     """-x."""
-    return arithmetic.Neg(x, name=name)
+    return arithmetic.Neg.call(x, name=name)
 
 
 def realdiv(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, for floats."""
-    return arithmetic.RealDiv(x, y, name=name)
+    return arithmetic.RealDiv.call(x, y, name=name)
 
 
 def floordiv(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, rounded down."""
-    return arithmetic.FloorDiv(x, y, name=name)
+    return arithmetic.FloorDiv.call(x, y, name=name)
 
 
 def floormod(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The remainder of x / y, with the sign of y."""
-    return arithmetic.FloorMod(x, y, name=name)
+    return arithmetic.FloorMod.call(x, y, name=name)
 
 
 def truncatediv(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -124,26 +127,30 @@ def reciprocal(x: Any, name: str | None = None) -> Tensor:
     return division.Reciprocal(x, name=name)
 
 
+@shortcuts.unary(np.square, shortcuts.NUMBERS)
 def square(x: Any, name: str | None = None) -> Tensor:
     """x * x."""
-    return arithmetic.Square(x, name=name)
+    return arithmetic.Square.call(x, name=name)
 
 
 def squared_difference(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The square of x - y."""
-    return arithmetic.SquaredDifference(x, y, name=name)
+    return arithmetic.SquaredDifference.call(x, y, name=name)
 
 
+@shortcuts.binary(np.maximum)
 def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The greater of x and y, or NaN if either is."""
-    return arithmetic.Maximum(x, y, name=name)
+    return arithmetic.Maximum.call(x, y, name=name)
 
 
+@shortcuts.binary(np.minimum)
 def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The lesser of x and y, or NaN if either is."""
-    return arithmetic.Minimum(x, y, name=name)
+    return arithmetic.Minimum.call(x, y, name=name)
 
 
+@shortcuts.unary(np.absolute, shortcuts.NUMBERS)
 def abs(x: Any, name: str | None = None) -> Tensor:
     """The absolute value, which is real for a complex number."""
     return arithmetic.absolute(x, name=name)
@@ -151,82 +158,82 @@ def abs(x: Any, name: str | None = None) -> Tensor:
 
 def sign(x: Any, name: str | None = None) -> Tensor:
     """-1, 0 or 1; NaN for NaN."""
-    return arithmetic.Sign(x, name=name)
+    return arithmetic.Sign.call(x, name=name)
 
 
 def floor(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number that is not greater."""
-    return arithmetic.Floor(x, name=name)
+    return arithmetic.Floor.call(x, name=name)
 
 
 def ceil(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number that is not less."""
-    return arithmetic.Ceil(x, name=name)
+    return arithmetic.Ceil.call(x, name=name)
 
 
 def rint(x: Any, name: str | None = None) -> Tensor:
     """The whole number nearest to a float. Halves go to the even one."""
-    return arithmetic.Rint(x, name=name)
+    return arithmetic.Rint.call(x, name=name)
 
 
 def less(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x < y."""
-    return comparison.Less(x, y, name=name)
+    return comparison.Less.call(x, y, name=name)
 
 
 def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x <= y."""
-    return comparison.LessEqual(x, y, name=name)
+    return comparison.LessEqual.call(x, y, name=name)
 
 
 def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x > y."""
-    return comparison.Greater(x, y, name=name)
+    return comparison.Greater.call(x, y, name=name)
 
 
 def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x >= y."""
-    return comparison.GreaterEqual(x, y, name=name)
+    return comparison.GreaterEqual.call(x, y, name=name)
 
 
 def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x == y."""
-    return comparison.Equal(x, y, name=name)
+    return comparison.Equal.call(x, y, name=name)
 
 
 def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x != y."""
-    return comparison.NotEqual(x, y, name=name)
+    return comparison.NotEqual.call(x, y, name=name)
 
 
 def is_nan(x: Any, name: str | None = None) -> Tensor:
     """Whether each element is NaN."""
-    return comparison.IsNan(x, name=name)
+    return comparison.IsNan.call(x, name=name)
 
 
 def is_inf(x: Any, name: str | None = None) -> Tensor:
     """Whether each element is an infinity."""
-    return comparison.IsInf(x, name=name)
+    return comparison.IsInf.call(x, name=name)
 
 
 def is_finite(x: Any, name: str | None = None) -> Tensor:
     """Whether each element is neither NaN nor an infinity."""
-    return comparison.IsFinite(x, name=name)
+    return comparison.IsFinite.call(x, name=name)
 
 
 def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x and y."""
-    return logic.LogicalAnd(x, y, name=name)
+    return logic.LogicalAnd.call(x, y, name=name)
 
 
 def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x or y."""
-    return logic.LogicalOr(x, y, name=name)
+    return logic.LogicalOr.call(x, y, name=name)
 
 
 def logical_not(x: Any, name: str | None = None) -> Tensor:
     """not x."""
-    return logic.LogicalNot(x, name=name)
+    return logic.LogicalNot.call(x, name=name)
 
 
 def mod(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -236,7 +243,7 @@ def mod(x: Any, y: Any, name: str | None = None) -> Tensor:
 
 def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
     """x or y, but not both."""
-    return logic.LogicalAnd(logic.LogicalOr(x, y), ~logic.LogicalAnd(x, y), name=name)
+    return logic.LogicalAnd.call(logic.LogicalOr(x, y), ~logic.LogicalAnd(x, y), name=name)
 
 
 def round(x: Any, name: str | None = None) -> Tensor:
@@ -250,6 +257,7 @@ def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
     return arithmetic.true_divide(x, y, name or "truediv")
 
 
+@shortcuts.binary(np.divide, shortcuts.FLOATS)
 def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     """`truediv`."""
     return truediv(x, y, name)
@@ -270,7 +278,7 @@ def add_n(inputs: Any, name: str | None = None) -> Tensor:
     terms = list(inputs) if np.iterable(inputs) else []
     if not terms:
         raise ValueError(located("add_n needs at least one tensor.", user_location()))
-    return arithmetic.AddN(terms, name=name)
+    return arithmetic.AddN.call(terms, name=name)
 
 
 def accumulate_n(
@@ -303,7 +311,7 @@ def polyval(coeffs: Any, x: Any, name: str | None = None) -> Tensor:
         raise ValueError(f"`coeffs` must be a list, not a {type(coeffs).__name__}.")
     x = convert_to_tensor(x)
     if not coeffs:
-        return logic.SelectV2(False, x, 0, name=name)
+        return logic.SelectV2.call(False, x, 0, name=name)
     total = convert_to_tensor(coeffs[0], dtype_hint=x.dtype)
     for coefficient in coeffs[1:]:
         total = total * x + coefficient
@@ -316,12 +324,21 @@ def conj(x: Any, name: str | None = None) -> Tensor:
     return x if x.dtype in dtypes.REALS else Conj(x, name=name)
 
 
+@shortcuts.shortcut(
+    "_run(_x.astype, dtype._numpy)",
+    shortcuts.EVERYDAY,
+    when="type(dtype) is _DType and dtype in _types and dtype is not _dtype",
+    result="dtype",
+)
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """x as another type. Floats round toward zero to become integers, and integers wrap."""
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
-    x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype).base_dtype
-    return x if x.dtype.base_dtype is dtype else tighten_cast(Cast(x, DstT=dtype, name=name), x)
+    x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype)._base
+    if x.dtype._base is dtype:
+        return x
+    result = Cast.call(x, DstT=dtype, name=name)
+    return tighten_cast(result, x) if result._value is None else result
 
 
 def saturate_cast(value: Any, dtype: Any, name: str | None = None) -> Tensor:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from plait._src.api import arrays, creation, embeddings, random
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_mean, reduce_sum
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.ops import activations
 from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
@@ -49,14 +53,15 @@ __all__ = [
 ]
 
 
+@shortcuts.shortcut("_run(_kernel, _x, _ZERO[_x.dtype])", shortcuts.NUMBERS, kernel=np.maximum)
 def relu(features: Any, name: str | None = None) -> Tensor:
     """max(features, 0)."""
-    return activations.Relu(features, name=name)
+    return activations.Relu.call(features, name=name)
 
 
 def relu6(features: Any, name: str | None = None) -> Tensor:
     """`features`, clipped to [0, 6]."""
-    return activations.Relu6(features, name=name)
+    return activations.Relu6.call(features, name=name)
 
 
 def crelu(features: Any, axis: int = -1, name: str | None = None) -> Tensor:
@@ -70,27 +75,27 @@ def leaky_relu(features: Any, alpha: Any = 0.2, name: str | None = None) -> Tens
     features = convert_to_tensor(features)
     if features.dtype.is_integer:
         features = cast(features, dtypes.float32)
-    return activations.LeakyRelu(features, alpha=alpha, name=name)
+    return activations.LeakyRelu.call(features, alpha=alpha, name=name)
 
 
 def elu(features: Any, name: str | None = None) -> Tensor:
     """`features`, or exp(features) - 1 where it is negative."""
-    return activations.Elu(features, name=name)
+    return activations.Elu.call(features, name=name)
 
 
 def selu(features: Any, name: str | None = None) -> Tensor:
     """`elu`, scaled so that activations keep their mean and variance."""
-    return activations.Selu(features, name=name)
+    return activations.Selu.call(features, name=name)
 
 
 def softplus(features: Any, name: str | None = None) -> Tensor:
     """log(1 + exp(features))."""
-    return activations.Softplus(features, name=name)
+    return activations.Softplus.call(features, name=name)
 
 
 def softsign(features: Any, name: str | None = None) -> Tensor:
     """features / (1 + |features|)."""
-    return activations.Softsign(features, name=name)
+    return activations.Softsign.call(features, name=name)
 
 
 def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
@@ -130,15 +135,18 @@ def last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
     return arrays.transpose(x, moved)
 
 
-def _along(op: Callable[..., Tensor], logits: Any, axis: Any, name: str | None) -> Tensor:
+def _along(op: Op, logits: Any, axis: Any, name: str | None) -> Tensor:
     if axis is None or (type(axis) is int and axis == -1):
-        return op(logits, name=name)
+        return op.call(logits, name=name)
     logits = convert_to_tensor(logits)
     result = last_axis_swapped(op(last_axis_swapped(logits, axis)), axis)
     result.set_shape(logits.shape)
     return arrays.identity(result, name) if name else result
 
 
+@shortcuts.shortcut(
+    "_run(_kernel, _x)", shortcuts.FLOATS, when="axis is None", kernel=Softmax.kernel
+)
 def softmax(logits: Any, axis: Any = None, name: str | None = None) -> Tensor:
     """exp(logits), scaled to sum to 1 along `axis`, which is the last by default."""
     return _along(Softmax, logits, axis, name)
@@ -154,7 +162,7 @@ def bias_add(
 ) -> Tensor:
     """`value`, with one bias added to each channel."""
     if data_format is None:
-        return BiasAdd(value, bias, name=name)
+        return BiasAdd.call(value, bias, name=name)
     is_first = data_format.startswith("NC")
     if not is_first and not (data_format.startswith("N") and data_format.endswith("C")):
         raise ValueError(f"`data_format` must be N...C or NC..., not {data_format!r}.")
@@ -245,6 +253,34 @@ def dropout(
     x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
 ) -> Tensor:
     """`x`, with each element zeroed with probability `rate` and the rest scaled up to match."""
+    if isinstance(rate, numbers.Real) and rate == 0:
+        # TensorFlow uses up a seed even so, and later draws depend on that.
+        random.uniform([0], seed=seed)
+    return general_dropout(x, rate, functools.partial(random.uniform, seed=seed), noise_shape, name)
+
+
+def stateless_dropout(
+    x: Any,
+    rate: Any,
+    seed: Any,
+    rng_alg: Any = None,
+    noise_shape: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """`dropout` that depends only on `seed`, a pair of integers."""
+    algorithm = "auto_select" if rng_alg is None else rng_alg
+    sampler = functools.partial(random.stateless_uniform, seed=seed, alg=algorithm)
+    return general_dropout(x, rate, sampler, noise_shape, name)
+
+
+def general_dropout(
+    x: Any,
+    rate: Any,
+    uniform_sampler: Callable[..., Any],
+    noise_shape: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """`dropout` with numbers in [0, 1) from `uniform_sampler(shape=..., dtype=...)`."""
     x = convert_to_tensor(x)
     if not x.dtype.is_floating:
         raise ValueError(f"dropout needs floats, not {x.dtype.name}.")
@@ -257,12 +293,10 @@ def dropout(
     elif not isinstance(rate, numbers.Real) or not 0 <= float(rate) < 1:
         raise ValueError(f"`rate` must be a scalar tensor or a number in [0, 1), not {rate!r}.")
     elif rate == 0:
-        # TensorFlow uses up a seed even so, and later draws depend on that.
-        random.uniform([0], seed=seed)
         return x
     else:
         scaled = x * (1 / (1 - float(rate)))
-    noise = random.uniform(_noise_shape(x, noise_shape), dtype=x.dtype.base_dtype, seed=seed)
+    noise = uniform_sampler(shape=_noise_shape(x, noise_shape), dtype=x.dtype.base_dtype)
     result = SelectV2(noise >= rate, scaled, 0, name=name)
     result.set_shape(x.shape)
     return result

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.graph import current_graph
 from plait._src.core.registry import Op
-from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.tensor import Tensor
 from plait._src.ops import reductions
 from plait._src.ops.arithmetic import Maximum, Mul, Square
 from plait._src.ops.casting import cast_to, conjugate
@@ -44,27 +42,33 @@ __all__ = [
 ]
 
 
-@functools.lru_cache(maxsize=256)
-def _eager_axes(axes: int | tuple[int, ...]) -> Tensor:
-    """Making this tensor would take longer than a small reduction does."""
-    return Tensor(np.array(axes, np.int32), dtypes.int32)
+def _shortcut(kernel: Any) -> Any:
+    # NumPy would let a scalar have an axis.
+    suits = "_x.size and (axis is None or (type(axis) is int and _x.ndim))"
+    expression = "_run(_kernel, _x, axis, None, None, keepdims)"
+    return shortcuts.shortcut(expression, shortcuts.FLOATS, when=suits, kernel=kernel)
+
+
+def _mean(x: Any, axis: int | None, dtype: None, out: None, keepdims: bool) -> Any:
+    total = np.add.reduce(x, axis, dtype, out, keepdims)
+    return total / (x.size // total.size)
 
 
 def _reduce(op: Op, x: Any, axis: Any, keepdims: Any, name: str | None = None) -> Tensor:
     if type(x) is not Tensor:
         takes_bool = op.signature.inputs[0].fixed and not is_tensor_like(x)
         x = convert_to_tensor(x, dtypes.bool if takes_bool else None)
-    if axis is None or type(axis) is int:
-        if axis is None and x.ndim is None:
+    if axis is None:
+        rank = x.ndim
+        if rank is None:
             # Flattened, it is plain to see that the result is a scalar.
             x, axis = (x, Range(0, Rank(x), 1)) if keepdims else (Reshape(x, [-1]), 0)
-        elif axis is None:
-            axis = tuple(range(x.ndim or 0))
-        if is_eager(x) and current_graph() is None:
-            axis = _eager_axes(axis)
-    return op(x, axis, keep_dims=True, name=name) if keepdims else op(x, axis, name=name)
+        else:
+            axis = tuple(range(rank))
+    return op.call(x, axis, keep_dims=bool(keepdims), name=name)
 
 
+@_shortcut(np.add.reduce)
 def reduce_sum(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -72,6 +76,7 @@ def reduce_sum(
     return _reduce(reductions.Sum, input_tensor, axis, keepdims, name)
 
 
+@_shortcut(_mean)
 def reduce_mean(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -86,6 +91,7 @@ def reduce_prod(
     return _reduce(reductions.Prod, input_tensor, axis, keepdims, name)
 
 
+@_shortcut(np.maximum.reduce)
 def reduce_max(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -93,6 +99,7 @@ def reduce_max(
     return _reduce(reductions.Max, input_tensor, axis, keepdims, name)
 
 
+@_shortcut(np.minimum.reduce)
 def reduce_min(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -176,22 +183,21 @@ def count_nonzero(
 def _position_axis(axis: Any) -> Any:
     if isinstance(axis, (list, tuple, float)):
         raise TypeError(f"`axis` must be an integer or an integer tensor, not {axis!r}.")
-    axis = 0 if axis is None else axis
-    return _eager_axes(axis) if type(axis) is int and current_graph() is None else axis
+    return 0 if axis is None else axis
 
 
 def argmax(
     input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
     """The first position of the greatest element along one axis, by default the first."""
-    return reductions.ArgMax(input, _position_axis(axis), output_type=output_type, name=name)
+    return reductions.ArgMax.call(input, _position_axis(axis), output_type=output_type, name=name)
 
 
 def argmin(
     input: Any, axis: Any = None, output_type: Any = dtypes.int64, name: str | None = None
 ) -> Tensor:
     """The first position of the least element along one axis, by default the first."""
-    return reductions.ArgMin(input, _position_axis(axis), output_type=output_type, name=name)
+    return reductions.ArgMin.call(input, _position_axis(axis), output_type=output_type, name=name)
 
 
 def cumsum(

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from plait._src.core import shortcuts
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops import special, transcendental, trigonometric
@@ -45,107 +48,115 @@ __all__ = [
 
 def pow(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x to the power y."""
-    return transcendental.Pow(x, y, name=name)
+    return transcendental.Pow.call(x, y, name=name)
 
 
+@shortcuts.unary(np.sqrt)
 def sqrt(x: Any, name: str | None = None) -> Tensor:
     """The square root."""
-    return transcendental.Sqrt(x, name=name)
+    return transcendental.Sqrt.call(x, name=name)
 
 
+@shortcuts.unary(transcendental.Rsqrt.kernel)
 def rsqrt(x: Any, name: str | None = None) -> Tensor:
     """1 / sqrt(x)."""
-    return transcendental.Rsqrt(x, name=name)
+    return transcendental.Rsqrt.call(x, name=name)
 
 
+@shortcuts.unary(np.exp)
 def exp(x: Any, name: str | None = None) -> Tensor:
     """e to the power x."""
-    return transcendental.Exp(x, name=name)
+    return transcendental.Exp.call(x, name=name)
 
 
 def expm1(x: Any, name: str | None = None) -> Tensor:
     """exp(x) - 1, accurate near zero."""
-    return transcendental.Expm1(x, name=name)
+    return transcendental.Expm1.call(x, name=name)
 
 
+@shortcuts.unary(np.log)
 def log(x: Any, name: str | None = None) -> Tensor:
     """The natural logarithm."""
-    return transcendental.Log(x, name=name)
+    return transcendental.Log.call(x, name=name)
 
 
 def log1p(x: Any, name: str | None = None) -> Tensor:
     """log(1 + x), accurate near zero."""
-    return transcendental.Log1p(x, name=name)
+    return transcendental.Log1p.call(x, name=name)
 
 
+@shortcuts.unary(transcendental.Sigmoid.kernel)
 def sigmoid(x: Any, name: str | None = None) -> Tensor:
     """1 / (1 + exp(-x))."""
-    return transcendental.Sigmoid(x, name=name)
+    return transcendental.Sigmoid.call(x, name=name)
 
 
+@shortcuts.unary(np.tanh)
 def tanh(x: Any, name: str | None = None) -> Tensor:
     """The hyperbolic tangent."""
-    return transcendental.Tanh(x, name=name)
+    return transcendental.Tanh.call(x, name=name)
 
 
+@shortcuts.unary(np.sin)
 def sin(x: Any, name: str | None = None) -> Tensor:
     """The sine."""
-    return trigonometric.Sin(x, name=name)
+    return trigonometric.Sin.call(x, name=name)
 
 
+@shortcuts.unary(np.cos)
 def cos(x: Any, name: str | None = None) -> Tensor:
     """The cosine."""
-    return trigonometric.Cos(x, name=name)
+    return trigonometric.Cos.call(x, name=name)
 
 
 def tan(x: Any, name: str | None = None) -> Tensor:
     """The tangent."""
-    return trigonometric.Tan(x, name=name)
+    return trigonometric.Tan.call(x, name=name)
 
 
 def asin(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the sine."""
-    return trigonometric.Asin(x, name=name)
+    return trigonometric.Asin.call(x, name=name)
 
 
 def acos(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the cosine."""
-    return trigonometric.Acos(x, name=name)
+    return trigonometric.Acos.call(x, name=name)
 
 
 def atan(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the tangent."""
-    return trigonometric.Atan(x, name=name)
+    return trigonometric.Atan.call(x, name=name)
 
 
 def atan2(y: Any, x: Any, name: str | None = None) -> Tensor:
     """The angle of the point (x, y), between -pi and pi."""
-    return trigonometric.Atan2(y, x, name=name)
+    return trigonometric.Atan2.call(y, x, name=name)
 
 
 def sinh(x: Any, name: str | None = None) -> Tensor:
     """The hyperbolic sine."""
-    return trigonometric.Sinh(x, name=name)
+    return trigonometric.Sinh.call(x, name=name)
 
 
 def cosh(x: Any, name: str | None = None) -> Tensor:
     """The hyperbolic cosine."""
-    return trigonometric.Cosh(x, name=name)
+    return trigonometric.Cosh.call(x, name=name)
 
 
 def asinh(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the hyperbolic sine."""
-    return trigonometric.Asinh(x, name=name)
+    return trigonometric.Asinh.call(x, name=name)
 
 
 def acosh(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the hyperbolic cosine."""
-    return trigonometric.Acosh(x, name=name)
+    return trigonometric.Acosh.call(x, name=name)
 
 
 def atanh(x: Any, name: str | None = None) -> Tensor:
     """The inverse of the hyperbolic tangent."""
-    return trigonometric.Atanh(x, name=name)
+    return trigonometric.Atanh.call(x, name=name)
 
 
 def erf(x: Any, name: str | None = None) -> Tensor:

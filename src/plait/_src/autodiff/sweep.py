@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from plait._src.autodiff.forms import Gradient, add_up, carries_gradient, dense, with_shape_of
 from plait._src.core import dtypes
-from plait._src.core.node import Node, flatten, map_arguments
+from plait._src.core.node import Node, flatten
 from plait._src.core.registry import Op, Rule
 from plait._src.core.tensor import Tensor
 from plait._src.ops.plumbing import pass_on
@@ -31,9 +31,16 @@ def downstream(steps: Iterable[Step], sources: Iterable[Tensor]) -> tuple[list[S
     reached = {id(source) for source in sources if carries_gradient(source)}
     found = []
     for step in steps:
-        if step.op.differentiable and not reached.isdisjoint(map(id, flatten(step.arguments))):
-            found.append(step)
-            reached.update(map(id, filter(carries_gradient, step.outputs)))
+        op, arguments, _, outputs = step
+        for argument in arguments if op.differentiable else ():
+            if id(argument) in reached or (
+                type(argument) is list and not reached.isdisjoint(map(id, argument))
+            ):
+                found.append(step)
+                for output in outputs:
+                    if output.dtype in dtypes.INEXACT or carries_gradient(output):
+                        reached.add(id(output))
+                break
     return found, reached
 
 
@@ -57,18 +64,30 @@ def rule_of(step: Step) -> Rule:
 
 
 def _differentiate(step: Step, dy: list[Any], reached: set[int]) -> tuple[Any, ...]:
+    op, arguments, attributes, outputs = step
     rule = rule_of(step)
     if rule.function is pass_on:
         # A sparse gradient stays sparse on its way back to a variable.
         return (dy[0],)
-    dy = [None if gradient is None else dense(gradient) for gradient in dy]
-    single = step.op.signature.has_one_output
-    offered = step.attributes
-    if rule.keywords:
-        needed = map_arguments(lambda tensor: id(tensor) in reached, step.arguments)
-        result = step.outputs[0] if single else list(step.outputs)
-        offered = {**offered, "needed": needed, "result": result}
-    gradients = rule([dy[0] if single else dy, *step.arguments], offered)
+    single = op.signature.has_one_output
+    if single:
+        given: Any = dy[0] if type(dy[0]) is Tensor else dense(dy[0])
+    else:
+        given = [None if gradient is None else dense(gradient) for gradient in dy]
+    # Eager steps are small, so this makes only what the rule names, and without calls.
+    keywords: dict[str, Any] = {}
+    for name in rule.keywords:
+        if name == "needed":
+            needed = keywords[name] = []
+            for x in arguments:
+                needed.append(
+                    [id(y) in reached for y in x] if type(x) is list else id(x) in reached
+                )
+        elif name == "result":
+            keywords[name] = outputs[0] if single else list(outputs)
+        elif name in attributes:
+            keywords[name] = attributes[name]
+    gradients = rule.function(given, *arguments, **keywords)
     return gradients if type(gradients) is tuple else (gradients,)
 
 
@@ -93,22 +112,27 @@ def backpropagate(
         found = parts.pop(id(tensor), None)
         if found is None:
             return None
-        gradient = add_up(found)
+        gradient = found[0] if len(found) == 1 else add_up(found)
         if id(tensor) in wanted:
             parts[id(tensor)] = [gradient]
         return gradient
 
     for step in reversed(live):
-        dy = [None if id(output) in stopped else total(output) for output in step.outputs]
-        if all(gradient is None for gradient in dy):
+        dy, flows = [], False
+        for output in step.outputs:
+            dy.append(None if id(output) in stopped else total(output))
+            flows = flows or dy[-1] is not None
+        if not flows:
             continue
         for argument, given in zip(step.arguments, _differentiate(step, dy, reached), strict=False):
             if given is None:
                 continue
-            pairs = zip(argument, given, strict=False) if type(argument) is list else None
-            for tensor, gradient in pairs or [(argument, given)]:
-                if gradient is not None and id(tensor) in reached:
-                    parts.setdefault(id(tensor), []).append(gradient)
+            if type(argument) is list:
+                for tensor, gradient in zip(argument, given, strict=False):
+                    if gradient is not None and id(tensor) in reached:
+                        parts.setdefault(id(tensor), []).append(gradient)
+            elif id(argument) in reached:
+                parts.setdefault(id(argument), []).append(given)
     return [_shaped(total(source), source) for source in sources]
 
 

@@ -17,7 +17,7 @@ from plait._src.core.conversion import (
     literal,
 )
 from plait._src.core.dtypes import DType
-from plait._src.core.facts import Array, dtype_of_array, fact_of_array
+from plait._src.core.facts import Array, Fact, dtype_of_array, fact_of_array
 from plait._src.core.graph import Graph, current_graph, foreign_tensor_error
 from plait._src.core.inference import infer
 from plait._src.core.locations import located, user_location
@@ -27,6 +27,8 @@ from plait._src.shapes.requirements import ShapeError
 
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
+
+_MOST_ACCEPTED_SHAPES = 256
 
 
 def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None) -> Any:
@@ -108,14 +110,20 @@ def _convert_one(
         with context.changed(graph=graph):
             return convert_to_tensor(value, hint)
     try:
-        array = literal(value, dtype)
+        array = operand_array(value, dtype, allowed)
     except (TypeError, ValueError) as error:
         raise type(error)(located(str(error), user_location())) from None
-    if not array.size and dtype is None and dtypes.float32 not in allowed:
-        array = array.astype(np.int32) if array.dtype.kind == "f" else array
     if graph is None:
         return Tensor(array, dtype or dtype_of_array(array))
     return graph.add_constant(fact_of_array(array))
+
+
+def operand_array(value: Any, dtype: DType | None, allowed: frozenset[DType]) -> Array:
+    """The array for a Python value. An empty list is of floats only if the op takes them."""
+    array = literal(value, dtype)
+    if not array.size and dtype is None and dtypes.float32 not in allowed:
+        return array.astype(np.int32) if array.dtype.kind == "f" else array
+    return array
 
 
 def record(
@@ -152,8 +160,6 @@ def _run(op: Op, arguments: list[Any], attributes: dict[str, Any]) -> list[Tenso
         op.signature.bind_types(arguments)
     except TypeError as error:
         raise errors.invalid_argument(located(str(error), user_location())) from None
-    if len(tensors) <= 2 and op.takes_short_path:
-        op.checked_types.add(tuple([tensor.dtype for tensor in tensors]))
     arrays = map_arguments(lambda tensor: tensor._value, arguments)
     results = None
     if any(tensor._value.size >= op.large_size for tensor in tensors):
@@ -172,18 +178,58 @@ def run_kernel(
     else:
         try:
             if not op.self_checking:
-                _check(op, arrays, attributes)
+                check_shapes(op, arrays, attributes)
             result = state.run_quietly(op.kernel, *arrays, **attributes)
         except (ValueError, IndexError, TypeError, OverflowError, MemoryError) as error:
             raise _explain(op, arrays, attributes, error, node) from None
         except errors.OpError as error:
             raise _locate(type(error), error.message, node) from None
     results = (result,) if op.signature.has_one_output else result or ()
-    return [item if type(item) is np.ndarray else _as_array(item) for item in results]
+    return [item if type(item) is np.ndarray else as_array(item) for item in results]
 
 
-def _as_array(item: Any) -> Array:
+def as_array(item: Any) -> Array:
     return np.array(item, object) if isinstance(item, bytes) else np.asarray(item)
+
+
+class _WatchedFact(Fact):
+    """The fact of an array, which notes whether anything asks for its value."""
+
+    __slots__ = ("_array", "was_read")
+
+    def __init__(self, array: Array) -> None:
+        self.dtype, self.shape, self.content = dtype_of_array(array), array.shape, None
+        self._array, self.was_read = array, False
+
+    def __getattr__(self, name: str) -> Array:
+        if name != "value":
+            raise AttributeError(name)
+        self.was_read = True
+        return self._array
+
+
+def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:
+    """Run the shape rule, unless it has accepted such shapes before without reading a value."""
+    parts: list[Any] = [*attributes.items()]
+    for array in arrays:
+        if type(array) is list:
+            parts.append(tuple([(item.shape, item.dtype) for item in array]))
+        else:
+            parts.append((array.shape, array.dtype))
+    key = tuple(parts)
+    try:
+        if key in op.accepted_shapes:
+            return
+    except TypeError:  # An attribute does not hash.
+        return _check(op, arrays, attributes)
+    if any(array.dtype.kind == "O" for array in flatten(arrays)):
+        return _check(op, arrays, attributes)
+    facts = map_arguments(_WatchedFact, arrays)
+    op.shape_rule(facts, attributes)
+    if not any(fact.was_read for fact in flatten(facts)):
+        if len(op.accepted_shapes) >= _MOST_ACCEPTED_SHAPES:
+            op.accepted_shapes.clear()
+        op.accepted_shapes.add(key)
 
 
 def _check(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:

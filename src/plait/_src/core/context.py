@@ -26,17 +26,29 @@ class Recorder(Protocol):
 
 
 class ThreadState(threading.local):
+    run_directly: Any
+    """`run_quietly`, or `None` while there is a graph or a tape: one test for eager shortcuts."""
+
     def __init__(self) -> None:
+        # NumPy keeps its error state in a context variable, so this leaves the user's own alone.
+        quiet = contextvars.Context()
+        quiet.run(np.seterr, all="ignore")
+        self.run_quietly = quiet.run
         self.graph: Graph | None = None
         self.forced_eager = False
         """Run ops at once outside `graph`, even when eager execution is switched off."""
         self.tapes: tuple[Recorder, ...] = ()
         self.origin: Node | None = None
         """The node being copied or expanded, whose line new nodes take as theirs."""
-        # NumPy keeps its error state in a context variable, so this leaves the user's own alone.
-        quiet = contextvars.Context()
-        quiet.run(np.seterr, all="ignore")
-        self.run_quietly = quiet.run
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self.update({name: value})
+
+    def update(self, fields: dict[str, Any]) -> None:
+        own = self.__dict__
+        own.update(fields)
+        is_plain = own.get("graph") is None and not own.get("tapes")
+        own["run_directly"] = own["run_quietly"] if is_plain else None
 
 
 state = ThreadState()
@@ -46,11 +58,11 @@ state = ThreadState()
 def changed(**fields: Any) -> Iterator[None]:
     """Set fields of this thread's state for the length of a `with` block."""
     before = {name: getattr(state, name) for name in fields}
-    state.__dict__.update(fields)
+    state.update(fields)
     try:
         yield
     finally:
-        state.__dict__.update(before)
+        state.update(before)
 
 
 @contextlib.contextmanager

@@ -120,11 +120,23 @@ def _shorten(value: Any) -> str:
 
 
 def literal(value: Any, dtype: DType | None = None) -> Array:
-    """`to_array`, with a short path for the Python numbers that most expressions hold."""
-    if dtype is not None and type(value) in (float, int) and -1e4 < value < 1e4:
-        kind = dtype._kind
-        if kind == "f" or (kind == "i" and type(value) is int and -128 <= value < 128):
+    """`to_array`, with short paths for arrays, small numbers and lists of sizes."""
+    kind = type(value)
+    if kind is np.ndarray:
+        found = dtypes.BY_NUMPY.get(value.dtype)
+        if found is not None and (dtype is None or dtype is found):
+            return value.copy()
+    elif (kind is float or kind is int) and -1e4 < value < 1e4:
+        if dtype is None:
+            return np.array(value, np.float32 if kind is float else np.int32)
+        if dtype._kind == "f" or (dtype._kind == "i" and kind is int and -128 <= value < 128):
             return np.array(value, dtypes.numpy_dtype(dtype))
+    elif kind is list and value and (dtype is None or dtype is dtypes.int32):
+        for item in value:
+            if type(item) is not int or not -(2**31) <= item < 2**31:
+                break
+        else:
+            return np.array(value, np.int32)
     return to_array(value, dtype)
 
 

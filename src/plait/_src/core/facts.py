@@ -93,6 +93,19 @@ class Fact:
         return self.dtype.name + show(self.shape)
 
 
+class _Scalars(dict[np.dtype[Any], Array]):
+    """A number as an array of each dtype. A ufunc takes twice as long with a Python number."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def __missing__(self, dtype: np.dtype[Any]) -> Array:
+        return self.setdefault(dtype, np.array(self.number, dtype))
+
+
+ZERO, ONE = _Scalars(0), _Scalars(1)
+
+
 def dtype_of_array(array: Array) -> DType:
     found = dtypes.BY_NUMPY.get(array.dtype)
     if found is not None:

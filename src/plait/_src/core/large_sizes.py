@@ -4,15 +4,15 @@ _BY_SIZE = {
     1 << 14: (
         "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
         "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
-        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad"
+        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad Softplus Elu Selu"
     ),
     1 << 16: (
         "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
-        "Softmax LogSoftmax Sigmoid Tanh Erf Softplus Elu Selu "
+        "Softmax LogSoftmax Sigmoid Tanh Erf Exp Log "
         "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits"
     ),
     1 << 18: (
-        "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt Exp Log "
+        "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt "
         "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min"
     ),
 }

@@ -20,7 +20,7 @@ def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tup
     def forward(self: Any, other: Any) -> Any:
         name = beside_mask(other) if on_booleans and self.dtype._kind == "b" else op_name
         try:
-            return seams.apply_named(name)(self, other, name=node_name)
+            return seams.apply_named(name).call(self, other, name=node_name)
         except Exception as error:
             hide_frames(error)
             raise
@@ -28,7 +28,7 @@ def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tup
     def reflected(self: Any, other: Any) -> Any:
         name = beside_mask(other) if on_booleans and self.dtype._kind == "b" else op_name
         try:
-            return seams.apply_named(name)(other, self, name=node_name)
+            return seams.apply_named(name).call(other, self, name=node_name)
         except Exception as error:
             hide_frames(error)
             raise
@@ -79,7 +79,7 @@ class Operators:
 
     @entry_point
     def __neg__(self) -> Any:
-        return seams.apply_named("Neg")(self)
+        return seams.apply_named("Neg").call(self)
 
     @entry_point
     def __abs__(self) -> Any:
@@ -115,13 +115,13 @@ class Operators:
     def __eq__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is other
-        return seams.apply_named("Equal")(self, other, incompatible_shape_error=False)
+        return seams.apply_named("Equal").call(self, other, incompatible_shape_error=False)
 
     @entry_point
     def __ne__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is not other
-        return seams.apply_named("NotEqual")(self, other, incompatible_shape_error=False)
+        return seams.apply_named("NotEqual").call(self, other, incompatible_shape_error=False)
 
     def __hash__(self) -> int:
         if not self._compares_by_identity():

@@ -3,22 +3,56 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import importlib
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
-from plait._src.core import seams, switches
+from plait._src.core import seams
 from plait._src.core.application import apply
 from plait._src.core.context import state
-from plait._src.core.dtypes import BY_NUMPY, DType
+from plait._src.core.dtypes import DType
+from plait._src.core.large_sizes import LARGE_SIZES
+from plait._src.core.short_path import short_path
 from plait._src.core.signature import Signature
-from plait._src.core.tensor import Tensor
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPS: dict[str, Op] = {}
-seams.apply_named = OPS.__getitem__
+_CALLS_BEFORE_SHORT_PATH = 2
+
+
+class _Registry(Mapping[str, "Op"]):
+    """Every op by its name. A family is imported when one of its ops is first wanted."""
+
+    def __init__(self) -> None:
+        self.loaded: dict[str, Op] = {}
+        self._whole: dict[str, Op] = {}
+        self._is_complete = False
+
+    def _load(self, name: str | None = None) -> dict[str, Op]:
+        if not self._is_complete:
+            self._is_complete = all(name not in self.loaded for _ in seams.load_ops(name))
+        return self.loaded
+
+    def __getitem__(self, name: str) -> Op:
+        if name not in self._whole:
+            found = self.loaded.get(name) or self._load(name)[name]
+            # Another thread may be halfway through the family, with the op's rules still to come.
+            if found.kernel.__module__ in sys.modules:
+                importlib.import_module(found.kernel.__module__)
+            self._whole[name] = found
+        return self._whole[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._load()))
+
+    def __len__(self) -> int:
+        return len(self._load())
+
+
+OPS = _Registry()
+# Operators look their ops up on every call, and this finds one without running any Python.
+seams.apply_named = functools.cache(OPS.__getitem__)
 
 
 class Rule:
@@ -40,8 +74,10 @@ class Rule:
 class Op:
     """An op, under TensorFlow's name. Call it with its inputs, and attributes as keywords."""
 
-    large_size = 1 << 62
-    """An eager input of this many elements goes to compiled code. `runtime` lowers it."""
+    __slots__ = ("__call__", "__dict__", "__weakref__")
+    __call__: Callable[..., Any]
+    call: Callable[..., Any]
+    """The same as calling the op, but 0.2 µs quicker, since it is a plain function."""
 
     def __init__(
         self,
@@ -86,30 +122,29 @@ class Op:
         self.value_rule = Rule(kernel) if carries_values else None
         self.gradient_rule: Rule | None = None
         self.expansion_rule: Rule | None = None
-        self.checked_types: set[tuple[DType, ...]] = set()
+        self.accepted_shapes: set[Any] = set()
+        self.__call__ = self.call = self._call_at_first
+        self._eager_calls = 0
+        self.large_size = LARGE_SIZES.get(self.name, 1 << 62)
+        """An eager input of this many elements goes to compiled code."""
         self._allowed = allowed
 
     @functools.cached_property
     def signature(self) -> Signature:
         return Signature(self.name, self.kernel, self._allowed)
 
-    @functools.cached_property
-    def takes_short_path(self) -> bool:
-        signature = self.signature
-        return (
-            self.self_checking
-            and self.is_pure
-            and signature.has_one_output
-            and not any(port.is_list for port in signature.inputs)
-        )
-
     def count_outputs(self, arguments: Sequence[Any], attributes: Mapping[str, Any]) -> int:
         if self.count_attribute is not None:
             declared = attributes[self.count_attribute]
             return declared if isinstance(declared, int) else len(declared)
         if any(port.is_list for port in self.signature.outputs):
-            return len(arguments[0])
+            return len(self.mirrored_list(arguments))
         return len(self.signature.outputs)
+
+    def mirrored_list(self, arguments: Sequence[Any]) -> Sequence[Any]:
+        """The first list of inputs. A list of outputs that no attribute describes follows it."""
+        ports = zip(self.signature.inputs, arguments, strict=True)
+        return next((argument for port, argument in ports if port.is_list), ())
 
     def gradient(self, function: Function) -> Function:
         """Register `function(dy, *inputs)`, which gives a gradient or a tuple, one per input.
@@ -136,47 +171,26 @@ class Op:
         self.value_rule = Rule(function)
         return function
 
-    def __call__(self, *inputs: Any, name: str | None = None, **given: Any) -> Any:
+    def call_in_full(self, *inputs: Any, name: str | None = None, **given: Any) -> Any:
+        """The long path, which serves every call."""
         attributes = self.signature.complete(given) if given else self._default_attributes
-        # The short path: one or two small eager operands, of types that this op has taken before.
-        if self.checked_types and state.graph is None and switches.eager_execution:
-            arrays: tuple[Any, ...] = ()
-            if len(inputs) == 2:
-                first, second = inputs
-                if type(first) is not Tensor or type(second) is not Tensor:
-                    inputs = first, second = self._as_tensors(first, second)
-                if type(first) is Tensor and type(second) is Tensor:
-                    types: tuple[DType, ...] = first.dtype, second.dtype
-                    arrays = first._value, second._value
-            elif len(inputs) == 1 and type(first := inputs[0]) is Tensor:
-                types, arrays = (first.dtype,), (first._value,)
-            if arrays and types in self.checked_types:
-                try:
-                    # A graph tensor has no value, so it ends up in the long path too.
-                    if arrays[0].size < self.large_size > arrays[-1].size:
-                        value = state.run_quietly(self.kernel, *arrays, **attributes)
-                        value = value if type(value) is np.ndarray else np.asarray(value)
-                        output = Tensor(value, BY_NUMPY[value.dtype])
-                    else:
-                        output = None
-                except Exception:
-                    output = None  # The long path handles strings, and words errors.
-                if output is not None and not switches.check_numerics:
-                    for tape in state.tapes:
-                        tape.record(self, inputs, attributes, [output])
-                    return output
         return apply(self, inputs, attributes, name)
 
-    def _as_tensors(self, first: Any, second: Any) -> tuple[Any, Any]:
-        """Read variables, and give a Python number the type of the operand beside it."""
-        first, second = _read_if_variable(first), _read_if_variable(second)
-        left, right = self.signature.inputs[0], self.signature.inputs[-1]
-        if left.variable is not None and left.variable == right.variable:
-            if type(first) is Tensor and type(second) in (float, int):
-                second = _number_like(second, first)
-            elif type(second) is Tensor and type(first) in (float, int):
-                first = _number_like(first, second)
-        return first, second
+    def _call_at_first(self, *inputs: Any, name: str | None = None, **given: Any) -> Any:
+        # Writing the short path takes as long as many calls, so an op that runs once goes without.
+        if state.graph is None:
+            self._eager_calls += 1
+            if self._eager_calls > _CALLS_BEFORE_SHORT_PATH:
+                has_one = self.is_pure and self.signature.inputs and self.signature.outputs
+                self.__call__ = self.call = short_path(self) if has_one else self.call_in_full
+        attributes = self.signature.complete(given) if given else self._default_attributes
+        return apply(self, inputs, attributes, name)
+
+    def __copy__(self) -> Op:
+        other = object.__new__(Op)
+        vars(other).update(vars(self), _eager_calls=0)
+        other.__call__ = other.call = other._call_at_first
+        return other
 
     @functools.cached_property
     def _default_attributes(self) -> dict[str, Any]:
@@ -186,24 +200,13 @@ class Op:
         return f"<op {self.name}>"
 
 
-def _read_if_variable(operand: Any) -> Any:
-    # A graph's variable is left to the long path, which finds its graph.
-    is_eager_variable = getattr(operand, "_cell", None) is not None
-    return operand.__tf_tensor__() if is_eager_variable else operand
-
-
-def _number_like(number: float, tensor: Tensor) -> Any:
-    is_plain = tensor.dtype._kind == "f" and -1e4 < number < 1e4 and tensor._value is not None
-    return Tensor(np.array(number, tensor._value.dtype), tensor.dtype) if is_plain else number
-
-
 def op(**declaration: Any) -> Callable[[Callable[..., Any]], Op]:
     """Register the decorated NumPy kernel as an op. `Op` describes the keywords."""
 
     def register(kernel: Callable[..., Any]) -> Op:
-        if kernel.__name__ in OPS:
+        if kernel.__name__ in OPS.loaded:
             raise KeyError(f"The op {kernel.__name__} is registered already.")
-        OPS[kernel.__name__] = Op(kernel, **declaration)
-        return OPS[kernel.__name__]
+        OPS.loaded[kernel.__name__] = Op(kernel, **declaration)
+        return OPS.loaded[kernel.__name__]
 
     return register

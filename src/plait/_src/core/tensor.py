@@ -14,7 +14,7 @@ from plait._src.core.facts import Array, Fact, fact_of_array, with_symbolic_valu
 from plait._src.core.locations import located, user_location
 from plait._src.core.operators import Operators
 from plait._src.core.tensor_shape import TensorShape, as_pattern
-from plait._src.core.tracebacks import entry_point
+from plait._src.core.tracebacks import entry_point, hide_frames
 from plait._src.shapes.requirements import instantiate, numbers_of
 from plait._src.shapes.sizes import Shape, Size
 
@@ -159,9 +159,16 @@ class Tensor(Operators):
     def __int__(self) -> int:
         return int(self._item("converted to an int"))
 
-    @entry_point
     def __float__(self) -> float:
-        return float(self._item("converted to a float"))
+        try:
+            return float(self._value.item())
+        except (AttributeError, TypeError, ValueError):
+            pass
+        try:
+            return float(self._item("converted to a float"))
+        except Exception as error:
+            hide_frames(error)
+            raise
 
     def __complex__(self) -> complex:
         return complex(self._item("converted to a complex number"))
@@ -275,3 +282,6 @@ def sizes_of(tensor: Tensor) -> tuple[Size, ...]:
     shape = shape_of(tensor)
     assert shape is not None
     return shape
+
+
+Tensor.__module__ = switches.class_modules.get("Tensor", Tensor.__module__)

@@ -5,6 +5,7 @@ Python adds frames as an exception leaves them, so they are taken out where it l
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import dis
 import functools
@@ -13,7 +14,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from types import FunctionType, TracebackType
+from types import CodeType, FunctionType, TracebackType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -97,26 +98,28 @@ def hide_frames(error: BaseException) -> None:
 
 # Forwarding each argument by name costs a third of what `*args, **kwargs` does.
 _FORWARDER = """\
-def make(_function, _hide):
-    def forward{parameters}:
-        try:
-            return _function({arguments})
-        except Exception as _error:
-            _hide(_error)
-            raise
-    return forward
+def forward{parameters}:
+{prelude}
+    try:
+        return _function({arguments})
+    except Exception as _error:
+        _hide(_error)
+        raise
 """
+
+preludes: dict[Any, tuple[str, dict[str, Any]]] = {}
+"""The code that a function's entry point starts with, and its globals. See `shortcuts`."""
 
 
 @functools.cache
-def _forwarder(parameters: tuple[inspect.Parameter, ...]) -> Callable[..., Any]:
+def _forwarder(parameters: tuple[inspect.Parameter, ...], prelude: str) -> CodeType:
     arguments = [f"{p.name}={p.name}" if p.kind is p.KEYWORD_ONLY else str(p) for p in parameters]
     text = _FORWARDER.format(
-        parameters=inspect.Signature(parameters), arguments=", ".join(arguments)
+        parameters=inspect.Signature(parameters), prelude=prelude, arguments=", ".join(arguments)
     )
     namespace: dict[str, Any] = {}
     exec(compile(text, os.path.join(PACKAGE_FOLDER, "<entry point>"), "exec"), namespace)
-    return namespace["make"]
+    return namespace["forward"].__code__
 
 
 def entry_point(function: Function) -> Function:
@@ -125,7 +128,10 @@ def entry_point(function: Function) -> Function:
     # The code's own parameters, whatever `__signature__` or `__wrapped__` would show.
     bare = FunctionType(function.__code__, {}, closure=function.__closure__)
     parameters = tuple(inspect.signature(bare).parameters.values())
-    forward = _forwarder(parameters)(function, hide_frames)
+    prelude, names = preludes.get(function, ("", {}))
+    names = {**names, "__builtins__": builtins, "_function": function, "_hide": hide_frames}
+    # Python tunes bytecode to the globals and the callee that it last saw, so each gets a copy.
+    forward = FunctionType(_forwarder(parameters, prelude).replace(), names)
     forward.__defaults__, forward.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
     return functools.update_wrapper(forward, function)  # type: ignore[return-value]
 
@@ -153,7 +159,9 @@ def published(value: Any, module_name: str, name: str) -> Any:
             return _published[value]
         for kind in value.__mro__ if isinstance(value, type) else ():
             # The classes of lower layers are on plait's own hot paths.
-            if str(kind.__module__).startswith(("plait._src.frontend", "plait._src.api")):
+            if str(kind.__module__).startswith(
+                ("plait._src.frontend", "plait._src.api", "tensorflow.python.ops")
+            ):
                 for key, method in list(vars(kind).items()):
                     is_public = key in ("__init__", "__getitem__") or not key.startswith("_")
                     if is_public and _is_plain_function(method):

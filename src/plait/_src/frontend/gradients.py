@@ -76,6 +76,8 @@ def seed_for(target: Tensor, given: Any) -> tuple[Tensor, Any]:
 
 def presented(found: Sequence[Any], sources: Sequence[Tensor], unconnected: Any) -> list[Any]:
     """Gradients in the forms that users know."""
+    if unconnected is UnconnectedGradients.NONE and ItemGradients not in map(type, found):
+        return list(found)
     wants_zeros = UnconnectedGradients(unconnected) is UnconnectedGradients.ZERO
     gradients = [dense(g) if isinstance(g, ItemGradients) else g for g in found]
     pairs = zip(gradients, sources, strict=True)

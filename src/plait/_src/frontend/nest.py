@@ -18,8 +18,13 @@ from plait._src.core.tensor import Tensor
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
-_LEAVES = frozenset({Tensor, Node, np.ndarray, int, float, bool, str, bytes, type(None)})
+_LEAVES: set[type] = {Tensor, Node, np.ndarray, int, float, bool, str, bytes, type(None)}
 _SEQUENCES = frozenset({list, tuple})
+
+
+def note_leaves(*kinds: type) -> None:
+    """Spare these very types the tests of whether they are collections."""
+    _LEAVES.update(kinds)
 
 
 def is_nested(seq: Any) -> bool:
@@ -114,7 +119,7 @@ def layout(node: Any) -> Any:
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
     """The leaves in order. A dictionary's go by sorted key."""
     if type(structure) not in _SEQUENCES:
-        if not _opens(structure, expand_composites):
+        if type(structure) in _LEAVES or not _opens(structure, expand_composites):
             return [structure]
         structure = children(structure)
     leaves = []

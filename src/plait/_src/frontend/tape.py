@@ -73,14 +73,19 @@ class GradientTape:
         if not op.differentiable or self._steps is None:
             return
         tracked = self._tracked
-        if tracked.keys().isdisjoint(map(id, flatten(arguments))) and not (
-            self._growing and any(map(self.tracks, flatten(arguments)))
-        ):
-            return
+        for argument in arguments:
+            if id(argument) in tracked or (
+                type(argument) is list and not tracked.keys().isdisjoint(map(id, argument))
+            ):
+                break
+        else:
+            if not (self._growing and any(map(self.tracks, flatten(arguments)))):
+                return
         if op.runs_python and outputs and outputs[0]._value is None:
             self._growing.add(outputs[0]._node)
             outputs = outputs[0]._node.outputs
-        self._steps.append(Step(op, arguments, attributes, outputs))
+        # This skips the Python frame of `Step.__new__`.
+        self._steps.append(tuple.__new__(Step, (op, arguments, attributes, outputs)))
         for output in outputs:
             if output.dtype._kind in "fcO":
                 tracked[id(output)] = output

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.core.dtypes import FLOATS, REALS
-from plait._src.core.facts import Array, Fact
+from plait._src.core.facts import ZERO, Array, Fact
 from plait._src.core.registry import Op, op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor, sizes_of
@@ -55,7 +55,7 @@ def _piecewise_linear(gradient_op: Op) -> None:
 @op(T=REALS, shape=like_input, self_checking=True)
 def Relu(features: T) -> T:
     """max(features, 0)."""
-    return np.maximum(features, features.dtype.type(0))
+    return np.maximum(features, ZERO[features.dtype])
 
 
 Relu.values(each_size(lambda size: maximum(size, 0)))
@@ -74,7 +74,7 @@ def expand_relu(features: Tensor) -> Tensor:
 @op(T=REALS, shape=same_shapes)
 def ReluGrad(gradients: T, features: T) -> T:
     """`gradients`, times 0 where `features` is not positive: an infinity there becomes NaN."""
-    return gradients * (features > 0)
+    return gradients * (features > ZERO[features.dtype]).astype(gradients.dtype)
 
 
 @ReluGrad.expansion

@@ -198,7 +198,7 @@ def inexact_operands(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 def true_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The operator `/`, which makes floats of integers."""
     if type(x) is Tensor and x.dtype in INEXACT and getattr(y, "dtype", x.dtype) is x.dtype:
-        return RealDiv(x, y, name=name)
+        return RealDiv.call(x, y, name=name)
     return RealDiv(*inexact_operands(x, y), name=name)
 
 

@@ -95,6 +95,11 @@ def unbroadcast(dy: Tensor, like: Tensor, *others: Tensor) -> Tensor:
 
     `others`, if given, are all that it was broadcast with; they can show that nothing is to do.
     """
+    if dy._value is not None and like._value is not None:
+        if dy._value.shape == like._value.shape:
+            return dy
+        if dy._value.ndim > like._value.ndim and 1 not in like._value.shape:
+            return OPS["Sum"].call(dy, tuple(range(dy._value.ndim - like._value.ndim)))
     source, target = shape_of(dy), shape_of(like)
     if others and all(
         other is like or _cannot_stretch(shape_of(other), target) for other in others

@@ -68,4 +68,4 @@ def conj_gradient(dy: Tensor, input: Tensor) -> Tensor:
 
 def conjugate(x: Any) -> Tensor:
     """`Conj`, unless `x` is real. The gradient of f at a complex x is `dy * f'(conjugate(x))`."""
-    return Conj(x) if x.dtype.is_complex else x
+    return Conj(x) if x.dtype._kind == "c" else x

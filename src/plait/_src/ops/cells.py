@@ -53,8 +53,8 @@ class Cell(Held):
         return value
 
     def read(self) -> Array:
-        value = self.peek()
-        if value is None:
+        value = self.value
+        if value is None and (value := self.peek()) is None:
             raise errors.FailedPreconditionError(None, None, self.uninitialized_message())
         return value
 

@@ -42,6 +42,11 @@ from plait._src.shapes.sizes import Shape, product, symbol
 
 
 def check_indices(indices: Array, limit: int) -> None:
+    if 0 < indices.size <= 32:
+        # NumPy's reductions take microseconds to start.
+        listed = indices.ravel().tolist()
+        if min(listed) >= 0 and max(listed) < limit:
+            return
     if indices.size and not 0 <= indices.min() <= indices.max() < limit:
         wrong = indices[(indices < 0) | (indices >= limit)].flat[0]
         raise errors.invalid_argument(f"The index {wrong} is not in [0, {limit}).")

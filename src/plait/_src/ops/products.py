@@ -71,7 +71,9 @@ def MatMul(
     """The product of two matrices. `grad_a` and `grad_b` are hints that change nothing."""
     if a.ndim != 2 or b.ndim != 2:
         raise ValueError("an operand is not a matrix")
-    return _multiply(a.T if transpose_a else a, b.T if transpose_b else b)
+    a, b = a.T if transpose_a else a, b.T if transpose_b else b
+    # `dot` starts in half the time of `matmul`. With a lone number it would make 0 * NaN zero.
+    return a.dot(b) if a.itemsize > 2 and a.size > 1 < b.size else _multiply(a, b)
 
 
 @MatMul.gradient
@@ -81,13 +83,13 @@ def matmul_gradient(
     a, b = conjugate(a), conjugate(b)
     da = db = None
     if needed[0] and transpose_a:
-        da = MatMul(b, dy, transpose_a=transpose_b, transpose_b=True)
+        da = MatMul.call(b, dy, transpose_a=transpose_b, transpose_b=True)
     elif needed[0]:
-        da = MatMul(dy, b, transpose_b=not transpose_b)
+        da = MatMul.call(dy, b, transpose_b=not transpose_b)
     if needed[1] and transpose_b:
-        db = MatMul(dy, a, transpose_a=True, transpose_b=transpose_a)
+        db = MatMul.call(dy, a, transpose_a=True, transpose_b=transpose_a)
     elif needed[1]:
-        db = MatMul(a, dy, transpose_a=not transpose_a)
+        db = MatMul.call(a, dy, transpose_a=not transpose_a)
     return da, db
 
 
@@ -213,9 +215,9 @@ def matrix_operands(a: Any, b: Any) -> tuple[Tensor, Tensor, Op]:
         a = convert_to_tensor(a, dtype_hint=b.dtype if is_tensor_like(b) else None)
     if type(b) is not Tensor:
         b = convert_to_tensor(b, dtype_hint=a.dtype)
-    ranks = a.ndim, b.ndim
-    if ranks == (2, 2):
+    if a.ndim == 2 == b.ndim:
         return a, b, MatMul
+    ranks = a.ndim, b.ndim
     if (0 in ranks or 1 in ranks) and not getattr(current_graph(), "late_errors", False):
         message = f"matmul needs ranks of at least 2, but the shapes are {a.shape} and {b.shape}."
         low = {name: x for name, x in (("a", a), ("b", b)) if x.ndim in (0, 1)}
@@ -226,7 +228,7 @@ def matrix_operands(a: Any, b: Any) -> tuple[Tensor, Tensor, Op]:
 def matrix_multiply(a: Any, b: Any) -> Tensor:
     """The operator `@`."""
     a, b, product = matrix_operands(a, b)
-    return product(a, b, name="matmul")
+    return product.call(a, b, name="matmul")
 
 
 seams.matrix_multiply = matrix_multiply

@@ -74,7 +74,8 @@ def _fold(
     combine: typing.Any, x: Array, axis: Array, keep_dims: bool, dtype: typing.Any = None
 ) -> Array:
     """A ufunc's reduction. Without a dtype, NumPy would widen narrow integers."""
-    return combine.reduce(x, tuple(axis.ravel().tolist()), dtype or x.dtype, keepdims=keep_dims)
+    axes = tuple(axis.ravel().tolist()) if axis.ndim else (axis.item(),)
+    return combine.reduce(x, axes, dtype or x.dtype, None, keep_dims)
 
 
 def _is_half(dtype: np.dtype[typing.Any]) -> bool:
@@ -82,7 +83,7 @@ def _is_half(dtype: np.dtype[typing.Any]) -> bool:
 
 
 def _accumulate(combine: np.ufunc, x: Array, axis: Array, keep_dims: bool) -> Array:
-    if _is_half(x.dtype):
+    if x.itemsize == 2 and _is_half(x.dtype):
         # Sixteen bits would stop counting at a few hundred.
         return _fold(combine, x, axis, keep_dims, np.float32).astype(x.dtype)
     return _fold(combine, x, axis, keep_dims)
@@ -141,6 +142,9 @@ def _wide_integer(dtype: DType) -> DType:
 def Mean(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
     """The mean along some axes. That of integers rounds toward zero, and is 0 if there are none."""
     dtype = input.dtype
+    if input.size and dtype.char in "fd":
+        total = _fold(np.add, input, axis, keep_dims)
+        return total / (input.size // total.size)
     count = math.prod([input.shape[index] for index in axis.ravel().tolist()])
     if dtype.kind in "iu":
         total = _fold(np.add, input, axis, keep_dims, dtype.kind + "8")
@@ -151,7 +155,12 @@ def Mean(input: T, axis: Tidx, *, keep_dims: bool = False) -> T:
 
 
 @Mean.gradient
-def mean_gradient(dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool) -> Tensor:
+def mean_gradient(
+    dy: Tensor, x: Tensor, indices: Tensor, *, keep_dims: bool, result: Tensor
+) -> Tensor:
+    if x._value is not None and result._value is not None and x._value.size:
+        share = dy / (x._value.size // result._value.size)
+        return sum_gradient(share, x, indices, keep_dims=keep_dims)
     shape: typing.Any = shape_of(x)
     axes = known_axes(shape, fact_of(indices))
     if axes is not None and proofs.is_static(counted := tuple(shape[axis] for axis in axes)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,6 +36,9 @@ from plait._src.shapes.requirements import (
     show,
     template,
 )
+
+_MOST_COPIED = 4096
+"""So many elements are copied sooner than NumPy makes a broadcast view."""
 
 
 def _require_index_type(out_type: DType) -> None:
@@ -149,9 +153,13 @@ def Reshape(tensor: T, shape: Tshape) -> T:
     """The elements of `tensor`, in order, in another shape. One size may be -1."""
     target = shape.tolist()
     # NumPy refuses -1 beside a zero, and takes any negative size for -1.
-    if shape.ndim != 1 or not tensor.size or (target and min(target) < -1):
-        target = reshape_shape(Fact(dtypes.int32, tensor.shape), fact_of_array(shape))
-    return tensor.reshape(target)
+    if shape.ndim == 1 and tensor.size:
+        for size in target:
+            if size < -1:
+                break
+        else:
+            return tensor.reshape(target)
+    return tensor.reshape(reshape_shape(Fact(dtypes.int32, tensor.shape), fact_of_array(shape)))
 
 
 def restore_shape(dy: Tensor, x: Tensor, *_: Tensor) -> Tensor:
@@ -277,7 +285,12 @@ def require_broadcast(source: sizes.Shape, target: sizes.Shape) -> sizes.Shape:
 @op(T=ANY, Tidx=INDICES, shape=broadcast_to_shape, self_checking=True, carries_values=True)
 def BroadcastTo(input: T, shape: Tidx) -> T:
     """`input`, repeated along new leading axes and along axes of size 1."""
-    return np.broadcast_to(input, tuple(shape.tolist()))
+    target = tuple(shape.tolist())
+    if input.ndim <= len(target) and math.prod(target) <= _MOST_COPIED:
+        result = np.empty(target, input.dtype)
+        result[...] = input
+        return result
+    return np.broadcast_to(input, target)
 
 
 @BroadcastTo.gradient

@@ -14,6 +14,7 @@ from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import is_reference
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
+from plait._src.core.shortcuts import is_plain_subscript
 from plait._src.core.tensor import Tensor, fact_of, is_eager, sizes_of
 from plait._src.ops.creation import Fill
 from plait._src.ops.gathering import GatherV2, Where
@@ -24,7 +25,6 @@ from plait._src.ops.slice_geometry import Masks
 from plait._src.ops.strided_slices import StridedSlice
 from plait._src.shapes.sizes import Size
 
-_BOUNDS = frozenset({int, type(None)})
 _INDEX_TYPES = dtypes.INDICES | {dtypes.int16}
 _true_counts: weakref.WeakKeyDictionary[Node, dict[int, Size]] = weakref.WeakKeyDictionary()
 
@@ -131,17 +131,6 @@ def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None =
     return GatherV2(tensor, chosen, axis, name=name)
 
 
-def _is_plain(key: Any) -> bool:
-    """Whether NumPy reads this subscript as TensorFlow does."""
-    for item in key:
-        if type(item) is slice:
-            if not _BOUNDS.issuperset((type(item.start), type(item.stop), type(item.step))):
-                return False
-        elif type(item) is not int and item is not None and item is not ...:
-            return False
-    return True
-
-
 def _is_mask(key: Any) -> bool:
     if is_tensor_like(key):
         return key.dtype.base_dtype is dtypes.bool
@@ -154,8 +143,8 @@ def get_item(x: Any, key: Any) -> Tensor:
     if x._value is not None and not state.tapes and state.graph is None:
         if type(key) is Tensor and key.dtype in _INDEX_TYPES and key._value is not None:
             key = _index(key)
-        items = key if type(key) is tuple else (key,)
-        if switches.eager_execution and _is_plain(items):
+        if switches.eager_execution and is_plain_subscript(key):
+            items = key if type(key) is tuple else (key,)
             try:
                 # The ellipsis keeps a single element an array.
                 return Tensor(x._value[items if ... in items else (*items, ...)], x.dtype)

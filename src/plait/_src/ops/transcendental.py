@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import errors
 from plait._src.core.dtypes import INEXACT
-from plait._src.core.facts import Array, Fact
+from plait._src.core.facts import ONE, Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor, fact_of
@@ -215,7 +215,7 @@ def tanh_gradient(dy: Tensor, x: Tensor, *, result: Tensor) -> Tensor:
 def TanhGrad(y: T, dy: T) -> T:
     """dy * (1 - y * y)."""
     _require_paired(y, dy)
-    return dy * (1 - y * y)
+    return dy * (ONE[y.dtype] - y * y)
 
 
 @TanhGrad.gradient
@@ -232,7 +232,7 @@ def expand_tanh_grad(y: Tensor, dy: Tensor, *, result: Fact) -> Tensor:
 @unary(T=INEXACT)
 def Sigmoid(x: T) -> T:
     """1 / (1 + exp(-x)). Where the exponential overflows, the true value is a denormal."""
-    return np.reciprocal(1 + np.exp(-x))
+    return np.reciprocal(np.add(np.exp(np.negative(x)), ONE[x.dtype]))
 
 
 @Sigmoid.gradient
@@ -249,7 +249,7 @@ def expand_sigmoid(x: Tensor) -> Tensor:
 def SigmoidGrad(y: T, dy: T) -> T:
     """dy * y * (1 - y)."""
     _require_paired(y, dy)
-    return dy * y * (1 - y)
+    return dy * y * (ONE[y.dtype] - y)
 
 
 @SigmoidGrad.gradient

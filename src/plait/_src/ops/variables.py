@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import dtypes
 from plait._src.core.dtypes import ANY, NUMBERS, DType
-from plait._src.core.facts import Array, Content, Fact, dtype_of_array
+from plait._src.core.facts import Array, Content, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, DeclaredShape, Resource, T
 from plait._src.core.tensor import Tensor, sizes_of
@@ -74,9 +74,11 @@ def require_same_shape(current: Shape, value: Shape) -> None:
 
 def _update(cell: Cell, combine: np.ufunc, value: Array) -> None:
     with cell.lock:
-        if cell.read().shape != value.shape or cell.dtype is not dtype_of_array(value):
-            require_same_shape(cell.read().shape, value.shape)
+        current = cell.read()
+        if current.shape != value.shape or current.dtype != value.dtype:
+            require_same_shape(current.shape, value.shape)
             raise TypeError("wrong dtype")
+        del current  # It would count as a reader.
         cell.update(lambda target: combine(target, value, out=target))
 
 
