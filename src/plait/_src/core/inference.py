@@ -43,7 +43,7 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
         impossible = f"{op.name} {error}."
         if not late:
             raise ShapeError(impossible) from None
-        result = [None] * op.count_outputs(facts, attributes)
+        result = _unknown_outputs(op, facts, attributes)
     finally:
         collector.requirements, collector.late = before
     for requirement in requirements:
@@ -60,6 +60,15 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
     if impossible is None and facts and op.is_pure and all(map(_wants_value, outputs)):
         outputs = _with_values(op, facts, attributes, outputs)
     return Inference(outputs, requirements, impossible)
+
+
+def _unknown_outputs(op: Op, facts: Sequence[Any], attributes: dict[str, Any]) -> list[Any]:
+    """What can be said without the rule, which has failed."""
+    ports = op.signature.outputs
+    is_open_list = any(port.is_list and not (port.fixed or port.variable) for port in ports)
+    if is_open_list and op.dtype_attribute is None:
+        return [Fact(fact.dtype, None) for fact in op.mirrored_list(facts)]
+    return [None] * op.count_outputs(facts, attributes)
 
 
 def _limited(result: Any) -> Any:
