@@ -64,6 +64,13 @@ if TYPE_CHECKING:
         transpose as transpose,
         unstack as unstack,
     )
+    from plait._src.api.bare_ops import (
+        fftnd as fftnd,
+        ifftnd as ifftnd,
+        irfftnd as irfftnd,
+        random_index_shuffle as random_index_shuffle,
+        rfftnd as rfftnd,
+    )
     from plait._src.api.clipping import (
         clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm,
@@ -99,6 +106,8 @@ if TYPE_CHECKING:
     from plait._src.api.custom_conversions import (
         register_tensor_conversion_function as register_tensor_conversion_function,
     )
+    from plait._src.api.data.iterators import OptionalSpec as OptionalSpec
+    from plait._src.api.data.structure import NoneTensorSpec as NoneTensorSpec
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_equal as assert_equal,
@@ -227,7 +236,11 @@ if TYPE_CHECKING:
         random_uniform_initializer as random_uniform_initializer,
         zeros_initializer as zeros_initializer,
     )
-    from plait._src.api.version import VERSION as __version__
+    from plait._src.api.version import (
+        COMPILER_VERSION as __compiler_version__,
+        GIT_VERSION as __git_version__,
+        VERSION as __version__,
+    )
     from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
     from plait._src.cli.aliasing import install as install
     from plait._src.core.device_specs import DeviceSpec as DeviceSpec

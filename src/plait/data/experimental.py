@@ -46,5 +46,10 @@ if TYPE_CHECKING:
         OptimizationOptions as OptimizationOptions,
         ThreadingOptions as ThreadingOptions,
     )
+    from plait._src.api.data.tables import (
+        DatasetInitializer as DatasetInitializer,
+        index_table_from_dataset as index_table_from_dataset,
+        table_from_dataset as table_from_dataset,
+    )
 
 export(globals())

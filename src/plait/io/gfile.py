@@ -10,6 +10,7 @@ if TYPE_CHECKING:
         exists as exists,
         glob as glob,
         isdir as isdir,
+        join as join,
         listdir as listdir,
         makedirs as makedirs,
         mkdir as mkdir,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import shutil
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -103,3 +104,9 @@ def copy(src: Any, dst: Any, overwrite: bool = False) -> None:
 def rename(src: Any, dst: Any, overwrite: bool = False) -> None:
     """Move a file or a folder. The target may exist only with `overwrite`."""
     _transfer(os.replace, src, dst, overwrite)
+
+
+def join(path: Any, *paths: Any) -> str:
+    """The parts as one path. A URL keeps its forward slashes on every system."""
+    parts = [os.fsdecode(part) for part in (path, *paths)]
+    return posixpath.join(*parts) if "://" in parts[0] else os.path.join(*parts)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-__all__ = ["VERSION"]
+__all__ = ["COMPILER_VERSION", "GIT_VERSION", "VERSION"]
 
 RELEASES = {1: "1.15.5", 2: "2.22.0"}
 VERSION = RELEASES[2]
 """`plait.install` changes it."""
+GIT_VERSION = COMPILER_VERSION = "unknown"
+"""They describe a build of TensorFlow, and there is none."""

@@ -19,6 +19,7 @@ from plait._src.frontend.stand_ins import data_inputs, is_stand_in
 from plait._src.ops.broadcasts import SumToShape
 from plait._src.shapes.requirements import numbers_of
 
+GRAPH_DEF_VERSION_MIN_CONSUMER = GRAPH_DEF_VERSION_MIN_PRODUCER = 0
 GRAPH_DEF_VERSION = 2474
 """That of TensorFlow 2.22."""
 

@@ -37,6 +37,13 @@ if TYPE_CHECKING:
         tile as tile,
         unstack as unstack,
     )
+    from plait._src.api.bare_ops import (
+        fftnd as fftnd,
+        ifftnd as ifftnd,
+        irfftnd as irfftnd,
+        random_index_shuffle as random_index_shuffle,
+        rfftnd as rfftnd,
+    )
     from plait._src.api.clipping import (
         clip_by_global_norm as clip_by_global_norm,
         clip_by_norm as clip_by_norm,
@@ -76,6 +83,8 @@ if TYPE_CHECKING:
     from plait._src.api.custom_conversions import (
         register_tensor_conversion_function as register_tensor_conversion_function,
     )
+    from plait._src.api.data.iterators import OptionalSpec as OptionalSpec
+    from plait._src.api.data.structure import NoneTensorSpec as NoneTensorSpec
     from plait._src.api.debugging import (
         Assert as Assert,
         assert_integer as assert_integer,
@@ -456,6 +465,7 @@ if TYPE_CHECKING:
         moving_average_variables as moving_average_variables,
         report_uninitialized_variables as report_uninitialized_variables,
         scatter_add as scatter_add,
+        scatter_div as scatter_div,
         scatter_max as scatter_max,
         scatter_min as scatter_min,
         scatter_mul as scatter_mul,
@@ -464,7 +474,14 @@ if TYPE_CHECKING:
         trainable_variables as trainable_variables,
         variables_initializer as variables_initializer,
     )
-    from plait._src.api.version import VERSION as VERSION, VERSION as __version__
+    from plait._src.api.version import (
+        COMPILER_VERSION as COMPILER_VERSION,
+        COMPILER_VERSION as __compiler_version__,
+        GIT_VERSION as GIT_VERSION,
+        GIT_VERSION as __git_version__,
+        VERSION as VERSION,
+        VERSION as __version__,
+    )
     from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
     from plait._src.core.device_specs import DeviceSpec as DeviceSpec
     from plait._src.core.dtypes import (
@@ -542,6 +559,11 @@ if TYPE_CHECKING:
         AggregationMethod as AggregationMethod,
         UnconnectedGradients as UnconnectedGradients,
         hessians_v1 as hessians,
+    )
+    from plait._src.frontend.graph_defs import (
+        GRAPH_DEF_VERSION as GRAPH_DEF_VERSION,
+        GRAPH_DEF_VERSION_MIN_CONSUMER as GRAPH_DEF_VERSION_MIN_CONSUMER,
+        GRAPH_DEF_VERSION_MIN_PRODUCER as GRAPH_DEF_VERSION_MIN_PRODUCER,
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
     from plait._src.frontend.module import Module as Module

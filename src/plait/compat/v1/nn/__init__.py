@@ -100,5 +100,6 @@ if TYPE_CHECKING:
     )
     from plait._src.api.volumes import avg_pool3d as avg_pool3d, max_pool3d as max_pool3d
     from plait.compat.v1.nn import rnn_cell as rnn_cell
+    from plait.nn import experimental as experimental
 
 export(globals())

@@ -118,5 +118,6 @@ if TYPE_CHECKING:
         conv3d_transpose as conv3d_transpose,
         max_pool3d as max_pool3d,
     )
+    from plait.nn import experimental as experimental
 
 export(globals())
