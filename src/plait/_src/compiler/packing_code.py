@@ -98,37 +98,10 @@ def _pack_columns(f: Function, v: Vectors, blocking: Blocking, transposes: bool)
         if transposes:
             with f.loop(0, tiled, side) as index:
                 sources = [f.advance(start, index, v.element) for start in starts]
-                for extra, row in enumerate(_transposed(v, sources, side)):
+                for extra, row in enumerate(v.transposed(sources)):
                     v.store(place(f.add(index, extra)), row)
         with f.loop(tiled, "%depth") as index:
             offset, target = f.multiply(index, "%depth_step"), place(index)
             one = Vectors(f, v.dtype, 1)
             for k, start in enumerate(starts):
                 one.store(f.advance(target, k, v.element), one.load(f.advance(start, offset)))
-
-
-def _transposed(v: Vectors, sources: list[str], side: int) -> list[str]:
-    """`side` elements from each source, as `side` vectors. Shuffles stay within 128 bits."""
-    rows = []
-    for index in range(side):
-        piece = Vectors(v.function, v.dtype, side)
-        pieces = [piece.load(source) for source in sources[index::side]]
-        while len(pieces) > 1:
-            pairs = zip(pieces[::2], pieces[1::2], strict=True)
-            pieces = [piece.shuffle(a, b, range(2 * piece.lanes)) for a, b in pairs]
-            piece = Vectors(v.function, v.dtype, 2 * piece.lanes)
-        rows.append(pieces[0])
-    half = side // 2
-    interleavings = [
-        [
-            group + start + k + source
-            for group in range(0, v.lanes, side)
-            for k in range(half)
-            for source in (0, v.lanes)
-        ]
-        for start in (0, half)
-    ]
-    for _ in range(half.bit_length()):
-        pairs = zip(rows[:half], rows[half:], strict=True)
-        rows = [v.shuffle(a, b, picks) for a, b in pairs for picks in interleavings]
-    return rows
