@@ -199,3 +199,20 @@ def test_the_counter_carries_into_its_upper_half():
         return tf.raw_ops.StatelessRandomUniformV2(shape=[77], key=key, counter=counter, alg=1)
 
     agree(draw, [np.uint64([2**64 - 3, 2**32 - 1])], [np.uint64([2**32 - 2, 7])])
+
+
+def test_repeated_rows_are_scaled_once_and_never_copied(steps):
+    def descend(table, ids, slopes):
+        rows = tf.reshape(tf.broadcast_to(slopes[:, None], [40, 7, 19]), [-1, 19])
+        return tf.tensor_scatter_nd_sub(table, ids, 3 / rows)
+
+    agree(descend, [floats(30, 19), rng.integers(0, 30, (280, 1)), floats(40, 19)])
+    assert ("RealDiv", "Sub") in steps
+
+
+def test_integer_products_wrap(steps):
+    shapes = [[(2, 0), (0, 3)], [(1, 1), (1, 1)], [(33, 5000), (5000, 19)]]
+    agree(
+        tf.matmul, *[[rng.integers(-(2**31), 2**31, x, np.int32) for x in pair] for pair in shapes]
+    )
+    assert not callbacks(steps)

@@ -17,7 +17,7 @@ RECORDS = [
             Sample(floats(2, 0), floats(0, 5)),
             Sample(floats(0, 3), floats(3, 5)),
             # The compiler multiplies matrices of floats only.
-            Sample(integers(2, 3), integers(3, 5)).but(compiles=False),
+            Sample(integers(2, 3), integers(3, 5)),
         ],
         bad=[Sample(floats(2, 3), floats(2, 3)), Sample(floats(3), floats(3, 2))],
     ),

@@ -129,6 +129,11 @@ class Function:
         """Into the second-level cache. Any address will do."""
         self.call("void", "llvm.prefetch.p0", ("ptr", pointer), ("i32", 0), ("i32", 2), ("i32", 1))
 
+    def fetch_early(self, pointer: str, to_write: bool = False) -> None:
+        """Into the first-level cache, and `to_write` out of the caches of other cores."""
+        hints = ("i32", int(to_write)), ("i32", 3), ("i32", 1)
+        self.call("void", "llvm.prefetch.p0", ("ptr", pointer), *hints)
+
     def reserve(self, kind: str) -> str:
         """Room on the stack."""
         slot = self._fresh("%slot")

@@ -10,6 +10,9 @@ from plait._src.compiler.loops import Access, Instruction, Structure
 from plait._src.compiler.vectors import Part, Vectors, load_index, memory_type
 from plait._src.core import dtypes
 
+_INDICES_AHEAD = 16
+"""A gather fetches the row that it will need this much later."""
+
 
 class Cursor:
     """The run-time side of an access."""
@@ -91,10 +94,10 @@ class Point:
         return elementwise.emit(v, each.operation, operands, each.dtype, self.reporter(number))
 
     def pick(self, instruction: Instruction) -> str:
-        """A gather. Its operands are loads of the table, of the indices and of a distance."""
+        """A gather. Its operands are loads, which `indexing.pick_operands` describes."""
         f, v = self.f, Vectors(self.f, instruction.dtype, self.lanes)
         accesses = [self.program[operand].operands[0] for operand in instruction.operands]
-        table, indices, distance = (self.frame.cursors[access] for access in accesses)
+        table, indices, distance, end = (self.frame.cursors[access] for access in accesses)
         starts, places = (self.places(access) * self.together for access in accesses[:2])
 
         def moved(start: str, place: str) -> str:
@@ -107,6 +110,10 @@ class Point:
 
         def row(start: str, place: str) -> str:
             if indices.access.inner == "same":
+                if table.access.inner == "next":
+                    later = moved(start, f.smaller(f.add(place, _INDICES_AHEAD), end.offset))
+                    for lane in range(0, self.lanes, 64 // instruction.dtype.size):
+                        f.prefetch(table.address(f, f.add(later, lane)))
                 return self.elements(table, moved(start, place), v)
             # Lanes past the end repeat the last, which is safe to read.
             last = None if self.part is None else f.add(self.part.length, -1)

@@ -57,3 +57,12 @@ def as_dot_products(a: View, b: View, batch_rank: int) -> tuple[View, View, list
             list(range(batch_rank + 1, len(y.shape))),
         )
     return None
+
+
+def as_terms(a: View, b: View, batch_rank: int) -> tuple[View, View, list[int]]:
+    """Like `as_dot_products`, for any operands. Integers have no inner kernel."""
+    depth_start = len(a.shape) - (len(b.shape) - batch_rank - 1)
+    shape, still = (*a.shape, b.shape[-1]), (0,) * (depth_start - batch_rank)
+    right = View(b.buffer, shape, b.strides[:batch_rank] + still + b.strides[batch_rank:], b.offset)
+    left = View(a.buffer, shape, (*a.strides, 0), a.offset)
+    return left, right, list(range(depth_start, len(a.shape)))

@@ -15,7 +15,7 @@ from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 
 _BATCH = 1024
-_ROWS_AHEAD = 12
+_ROWS_AHEAD = 16
 _MOST_BYTES_AHEAD = 256
 
 
@@ -69,7 +69,8 @@ class ScatterForm(NamedTuple):
 
 def write_scatter(form: ScatterForm, target: Target) -> str:
     """Arguments: table, indices, updates, sources and weights if any, table rows, count, width,
-    and the number of rows in the grid. All indices have been checked."""
+    the number of rows in the grid, and the offset and stride of the updates. Indices are checked
+    already."""
     module = Module()
     writer = _ScatterWriter(module.function("kernel", KERNEL_PARAMETERS), form, target)
     if form.in_order:
@@ -89,6 +90,8 @@ class _ScatterWriter:
         self.sources = arguments.data() if form.source_dtype else ""
         self.weights = arguments.data() if form.is_weighted else ""
         self.limit, self.count, width, self.parts = (arguments.integer() for _ in range(4))
+        self.updates = f.advance(self.updates, arguments.integer(), self.element)
+        self.stride = arguments.integer()
         self.width: Operand = 1 if form.is_scalar else width
 
     def share_of(self, total: str) -> list[str]:
@@ -105,7 +108,7 @@ class _ScatterWriter:
     def update(self, position: str) -> str:
         if self.form.source_dtype:
             position = load_index(self.f, self.sources, position, self.form.source_dtype)
-        return self.f.advance(self.updates, self.f.multiply(position, self.width), self.element)
+        return self.f.advance(self.updates, self.f.multiply(position, self.stride), self.element)
 
     def weight(self, position: str) -> str | None:
         if not self.weights:
@@ -134,13 +137,14 @@ class _ScatterWriter:
             x = self.weighted(v, f.advance(update, column, self.element), weight)
             v.store(place, x if replaces else self.combined(v, v.load(place), x))
 
-    def prefetch(self, *rows: str) -> None:
+    def prefetch(self, position: str) -> None:
         """The processor finds the rest of a long row by itself."""
-        f = self.f
+        f, row, update = self.f, self.row(self.index(position)), self.update(position)
         size = f.smaller(f.multiply(self.width, self.form.dtype.size), _MOST_BYTES_AHEAD)
         with f.loop(0, size, 64) as offset:
-            for row in rows:
-                f.prefetch(f.advance(row, offset))
+            f.fetch_early(f.advance(update, offset))
+            if not self.form.in_order:
+                f.fetch_early(f.advance(row, offset), to_write=True)
 
     def elements(self) -> None:
         f, v = self.f, Vectors(self.f, self.form.dtype, 1)
@@ -167,7 +171,7 @@ class _ScatterWriter:
             count = f.get(found)
             with f.loop(0, count) as number:
                 later = entry(f.smaller(f.add(number, _ROWS_AHEAD), f.add(count, -1)))
-                self.prefetch(self.row(self.index(later)), self.update(later))
+                self.prefetch(later)
                 self.apply(entry(number))
 
     def run_start(self, position: str) -> str:
@@ -199,7 +203,7 @@ class _ScatterWriter:
             else:
                 if self.sources:
                     later = f.smaller(f.add(position, _ROWS_AHEAD), f.add(stop, -1))
-                    self.prefetch(self.update(later))
+                    self.prefetch(later)
                 for is_first in f.either(f.compare("ne", index, f.get(previous))):
                     self.apply(position, is_first)
             f.set(previous, index)

@@ -16,9 +16,9 @@ from plait._src.compiler.chunking import CHUNK
 from plait._src.compiler.elementwise import failure_of
 from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
-from plait._src.compiler.indexing import Gathered, Rows, pick_operands
+from plait._src.compiler.indexing import Gathered, pick_operands
 from plait._src.compiler.loops import Structure
-from plait._src.compiler.product_forms import as_dot_products, columns_in_use
+from plait._src.compiler.product_forms import as_dot_products, as_terms, columns_in_use
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Statement, Step
 from plait._src.compiler.views import Buffer, View, coalesce, fresh, whole
 from plait._src.core import dtypes
@@ -282,8 +282,8 @@ class _BlockBuilder:
         if operation in _CLAMPS and fact.dtype.is_floating and limit is not None:
             operation = operation if np.isnan(limit).any() else _CLAMPS[operation]
         result = self.computed(operation, inputs, fact.dtype, fact.shape, failure)
-        if operation == "Mul":
-            self.gathered.note_product(result, *inputs)
+        if failure is None:
+            self.gathered.note_operation(result, operation, inputs)
         return result
 
     def iota(self, _: DType, shape: tuple[Size, ...], /, *, size: Size, dtype: DType) -> View:
@@ -293,7 +293,11 @@ class _BlockBuilder:
         return x.reindexed(starts, walks)._replace(shape=shape)
 
     def regroup(self, _: DType, result: tuple[Size, ...], x: View, **__: Any) -> View:
-        return x.regrouped(result) or whole(self.whole(x).buffer, result)
+        view = x.regrouped(result)
+        if view is None:
+            view = whole(self.whole(x).buffer, result)
+            self.gathered.note_copy(view, x)
+        return view
 
     def reduce(self, dtype: DType, shape: Any, x: View, *, kind: str, axes: Sequence[int]) -> View:
         if shape == x.shape:
@@ -334,8 +338,6 @@ class _BlockBuilder:
     def contract(
         self, dtype: DType, shape: Any, a: View, b: View, *, batch_rank: int
     ) -> View | None:
-        if not dtype.is_floating:
-            return None
         if 0 in shape or 0 in b.shape:
             return self.filled(0, dtype, shape)
         depth = range(batch_rank, len(b.shape) - 1)
@@ -347,10 +349,11 @@ class _BlockBuilder:
         if b.buffer.kind == "index" or len(coalesce([b], depth)[0].shape) > 1:
             b = self.whole(b)
         a = self.whole(a) if a.buffer.kind == "index" else a
-        if (factors := as_dot_products(a, b, batch_rank)) is not None:
+        factors = (as_dot_products if dtype.is_floating else as_terms)(a, b, batch_rank)
+        if factors is not None:
             x, y, axes = factors
             kept = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))
-            terms = self.computed("Term", [x, y], dtype, x.shape)
+            terms = self.computed("Term" if dtype.is_floating else "Mul", [x, y], dtype, x.shape)
             return self.regroup(
                 dtype, shape, self.reduce(dtype, kept, terms, kind="sum", axes=axes)
             )
@@ -361,10 +364,8 @@ class _BlockBuilder:
         return result._replace(shape=shape, offset=-start)
 
     def take(self, dtype: DType, shape: Any, table: View, indices: View) -> View:
-        table, indices = (
-            self.whole(table) if table.buffer.kind == "index" else table,
-            self.whole(indices),
-        )
+        table = self.whole(table) if table.buffer.kind == "index" else table
+        indices = self.whole(indices)
         # The check names the table too, so that neither operand's producer fuses with the gather.
         self.add(Command("indices", self.node, [table, indices], []))
         result = self.computed("Pick", pick_operands(table, indices), dtype, shape)
@@ -374,10 +375,20 @@ class _BlockBuilder:
     def scatter(
         self, dtype: DType, shape: Any, table: View, indices: View, updates: View, **_: Any
     ) -> View:
-        rows = self.gathered.updates(updates, table) or Rows(self.whole(updates))
-        inputs = [self.whole(table), self.whole(indices), *filter(None, rows)]
+        rows, parts = self.gathered.updates(updates, table), []
+        if rows is not None:
+            updates, parts = rows.table, [rows.sources, *filter(None, [rows.weights])]
+            for operation, operands in rows.changes:
+                views = [updates if each is None else each for each in operands]
+                updates = self.computed(operation, views, dtype, updates.shape)
+        if updates.buffer.kind == "index" or 1 not in (updates.shape[1], updates.strides[1]):
+            updates = self.whole(updates)
+        if not table.is_whole:
+            # A copy of its own, which it can overwrite.
+            table = self.computed("Copy", [table], dtype, shape)
+        inputs = [table, self.whole(indices), updates, *map(self.whole, parts)]
         result = fresh(dtype, shape)
-        self.add(Command("Scatter", self.node, inputs, [result], rows))
+        self.add(Command("Scatter", self.node, inputs, [result]))
         return result
 
     def by_rows(self, _: DType, __: Any, *inputs: View, **___: Any) -> View:

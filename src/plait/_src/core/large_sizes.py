@@ -13,7 +13,9 @@ _BY_SIZE = {
     ),
     1 << 18: (
         "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt "
-        "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min"
+        "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min "
+        "Cumsum Cumprod TopKV2 "
+        "UnsortedSegmentSum UnsortedSegmentMax SegmentSum SegmentMean SegmentMax"
     ),
 }
 LARGE_SIZES = {name: size for size, names in _BY_SIZE.items() for name in names.split()}

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import T
-from plait._src.core.tensor import Tensor, sizes_of
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops import philox
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import cast_to
-from plait._src.ops.primitives import RandomWords, Walk, narrow, regroup, view
+from plait._src.ops.primitives import Join, RandomWords, Walk, narrow, regroup, view
 from plait._src.shapes.requirements import require_pattern, require_rank
 from plait._src.shapes.sizes import Shape, Size, product
 
@@ -57,3 +59,19 @@ def normal(stream: Tensor, result: Fact) -> Tensor:
     lengths, turns = _alternate(_units(stream, (count + 1) // 2 * 2, dtype))
     angles = cast_to(cast_to(turns, dtypes.float64) * (2 * math.pi), dtype)
     return regroup(narrow(Polar(Maximum(lengths, philox.SHORTEST), angles), 0, 0, count), shape)
+
+
+def keyed(
+    law: Callable[..., Tensor], shape: Tensor, key: Tensor, counter: Tensor, result: Fact
+) -> Any:
+    if fact_of(shape).value is None or sizes_of(counter) != (2,):
+        return NotImplemented
+    return law(Join([key, counter], axis=0), result)
+
+
+def seeded(law: Callable[..., Tensor]) -> Callable[..., Any]:
+    def expand(shape: Tensor, seed: Tensor, *, result: Fact) -> Any:
+        key, counter = OPS["StatelessRandomGetKeyCounter"](seed)
+        return keyed(law, shape, key, counter, result)
+
+    return expand

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from plait._src.ops.joining import ConcatV2
 from plait._src.ops.operands import agreed_sizes, single_integer, static_integer
 from plait._src.ops.primitives import (
     Checked,
+    Join,
+    Reduce,
     Scatter,
     Take,
     full,
@@ -38,7 +41,7 @@ from plait._src.shapes.requirements import (
     require_size,
     show,
 )
-from plait._src.shapes.sizes import Shape, product, symbol
+from plait._src.shapes.sizes import Shape, maximum, product, symbol
 
 
 def check_indices(indices: Array, limit: int) -> None:
@@ -58,6 +61,13 @@ def checked_indices(indices: Tensor, limit: Any) -> Tensor:
         indices = OPS["Cast"](indices, DstT=dtypes.int64)
     holds = (indices >= 0) & (indices < size_tensor(limit))
     return Checked(indices, holds, message="An index is out of range.")
+
+
+def past_greatest(vectors: Sequence[Tensor]) -> Any:
+    """For expansions: the least size that is above all these indices."""
+    highest = OPS["Maximum"](Reduce(Join(list(vectors), axis=0), kind="max", axes=[0]), -1)
+    count = OPS["Cast"](regroup(highest, []), DstT=dtypes.int64) + 1
+    return maximum((fact_of(count).sizes() or ())[0], 0)
 
 
 def _gather_axes(rank: int, index_rank: int, axis: int, batch_dims: int) -> tuple[int, int]:

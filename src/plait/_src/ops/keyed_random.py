@@ -11,17 +11,11 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, INDICES, DType
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import Op, op
+from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, Resource, T, Tseed, Tshape, UInt64
-from plait._src.core.tensor import Tensor, fact_of, sizes_of
+from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops import draws, philox
-from plait._src.ops.primitives import Join
-from plait._src.ops.random import (
-    StatelessRandomNormal,
-    StatelessRandomUniform,
-    drawn_shape,
-    integers_shape,
-)
+from plait._src.ops.random import drawn_shape, integers_shape
 from plait._src.shapes.requirements import ShapeError, require_pattern, require_rank
 from plait._src.shapes.sizes import Shape
 
@@ -97,27 +91,16 @@ def StatelessTruncatedNormalV2(
     return _draw(philox.truncated_normal, shape, keyed_stream(key, counter, alg), dtype)
 
 
-def _define_expansions(law: Callable[..., Tensor], seeded: Op, keyed: Op) -> None:
-    def drawn(shape: Tensor, key: Tensor, counter: Tensor, result: Fact) -> Any:
-        if fact_of(shape).value is None or sizes_of(counter) != (2,):
-            return NotImplemented
-        return law(Join([key, counter], axis=0), result)
-
-    @seeded.expansion
-    def expand_seeded(shape: Tensor, seed: Tensor, *, result: Fact) -> Any:
-        key, counter = StatelessRandomGetKeyCounter(seed)
-        return drawn(shape, key, counter, result)
-
-    @keyed.expansion
-    def expand_keyed(
-        shape: Tensor, key: Tensor, counter: Tensor, alg: Tensor, *, result: Fact
-    ) -> Any:
+def _expanding(law: Callable[..., Tensor]) -> Callable[..., Any]:
+    def expand(shape: Tensor, key: Tensor, counter: Tensor, alg: Tensor, *, result: Fact) -> Any:
         is_philox = (fact_of(alg).integers() or [None])[0] in (PHILOX, AUTO_SELECT)
-        return drawn(shape, key, counter, result) if is_philox else NotImplemented
+        return draws.keyed(law, shape, key, counter, result) if is_philox else NotImplemented
+
+    return expand
 
 
-_define_expansions(draws.uniform, StatelessRandomUniform, StatelessRandomUniformV2)
-_define_expansions(draws.normal, StatelessRandomNormal, StatelessRandomNormalV2)
+StatelessRandomUniformV2.expansion(_expanding(draws.uniform))
+StatelessRandomNormalV2.expansion(_expanding(draws.normal))
 
 
 def full_shape(shape: Fact, key: Fact, counter: Fact, alg: Fact, *, dtype: DType) -> Shape:

@@ -20,7 +20,7 @@ from plait._src.core.dtypes import ANY, FLOATS, INDICES, NUMBERS, DType
 from plait._src.core.facts import Array, Fact, can_carry_values, fact_of_sizes
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, Int32, Int64, T, Tindices, UInt64
-from plait._src.core.tensor import Tensor, fact_of, sizes_of
+from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops import philox
 from plait._src.ops.rules import broadcasting
 from plait._src.shapes.requirements import (
@@ -379,8 +379,3 @@ def positions(shape: Sequence[Size], axis: int, dtype: DType) -> Tensor:
     """A tensor of this shape whose elements are their own index along `axis`."""
     walks = [Walk(0 if index == axis else None, size) for index, size in enumerate(shape)]
     return view(Iota(size=shape[axis], dtype=dtype), walks)
-
-
-def value_as_size(count: Tensor) -> Size:
-    """An integer scalar that has been computed, and is not negative, as a size."""
-    return maximum((fact_of(count).sizes() or ())[0], 0)

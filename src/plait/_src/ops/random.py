@@ -223,3 +223,7 @@ def StatelessRandomNormal(shape: T, seed: Tseed, *, dtype: DType = dtypes.float3
 def StatelessTruncatedNormal(shape: T, seed: Tseed, *, dtype: DType = dtypes.float32) -> Array:
     """`TruncatedNormal`, as a function of `seed`."""
     return _derive(philox.truncated_normal, shape, seed, dtype)
+
+
+StatelessRandomUniform.expansion(draws.seeded(draws.uniform))
+StatelessRandomNormal.expansion(draws.seeded(draws.normal))

@@ -22,12 +22,13 @@ from plait._src.ops.gathering import (
     UnsortedSegmentSum,
     check_indices,
     combine_rows,
+    past_greatest,
     segment_sum_gradient,
     segment_sum_shape,
 )
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.primitives import Reduce, Scatter, full, narrow, regroup, value_as_size
+from plait._src.ops.primitives import Scatter, full, narrow, regroup
 from plait._src.ops.shaping import Reshape, Size, shape_vector
 from plait._src.ops.stitching import DynamicStitch, row_shape
 from plait._src.ops.transcendental import Sqrt
@@ -152,9 +153,7 @@ def reduce_runs(kind: str, data: Tensor, ids: Tensor, count: Any = None, power: 
     if count is None and (known := fact_of(ids).constant) is not None:
         count = 1 + int(known.max(initial=-1))
     elif count is None:
-        last = narrow(ids, 0, maximum(length - 1, 0), minimum(length, 1))
-        highest = regroup(Reduce(last, kind="max", axes=[0]), [])
-        count = value_as_size(cast_to(Maximum(highest, -1), dtypes.int64) + 1)
+        count = past_greatest([narrow(ids, 0, maximum(length - 1, 0), minimum(length, 1))])
     table = full([count, product(tail)], int(kind == "product"), data.dtype)
     result = Scatter(table, ids, regroup(data, [length, product(tail)]), kind=kind, in_order=True)
     if power:

@@ -12,17 +12,18 @@ from plait._src.core.dtypes import ANY, INDICES, resource
 from plait._src.core.facts import Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Int32, T
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.comparison import Equal
 from plait._src.ops.creation import Range, zeros_array
-from plait._src.ops.gathering import GatherV2, rows_or_zeros
+from plait._src.ops.gathering import GatherV2, past_greatest, rows_or_zeros
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.operands import agreed_shape, agreed_sizes
 from plait._src.ops.plumbing import pass_on
+from plait._src.ops.primitives import Scatter, full, regroup
 from plait._src.ops.rules import same_fact
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_rank, show
-from plait._src.shapes.sizes import Shape, Size, symbol
+from plait._src.shapes.sizes import Shape, Size, product, symbol
 
 
 def _stretched(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -81,6 +82,17 @@ def DynamicStitch(indices: list[Int32], data: list[T]) -> T:
     for places, rows in zip(indices, data, strict=True):
         merged[places.ravel()] = rows.reshape(places.size, *row)
     return merged
+
+
+@DynamicStitch.expansion
+def expand_stitch(indices: list[Tensor], data: list[Tensor]) -> Tensor:
+    row = sizes_of(data[0])[len(sizes_of(indices[0])) :]
+    places = [regroup(each, [product(sizes_of(each))]) for each in indices]
+    count = past_greatest(places)
+    merged = full([count, product(row)], 0, data[0].dtype)
+    for ids, rows in zip(places, data, strict=True):
+        merged = Scatter(merged, ids, regroup(rows, [*sizes_of(ids), product(row)]), kind="replace")
+    return regroup(merged, [count, *row])
 
 
 @DynamicStitch.gradient

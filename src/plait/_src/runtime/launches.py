@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,8 +37,14 @@ class Launcher:
     def launch(self, grid: Sequence[Size], call: _Call, scratch: Size = 0) -> None:
         """`grid` is the rows, the columns and the cost of one cell."""
         program, (kernel, operands) = self.program, call
-        sizes = [program.size(size) for size in (*grid, scratch)]
-        program.emit(launching.launch, *sizes, kernel, program.table(operands))
+        numbers = [size for size in grid if isinstance(size, int) and size > 0]
+        work = math.prod(numbers)
+        if len(numbers) == 3 and scratch == 0 and work < launching.WORK_PER_THREAD:
+            # A plan with no other launches has no need to compile the pool.
+            instruction, words = launching.launch_small, [*numbers[:2], work]
+        else:
+            instruction, words = launching.launch, [*map(program.size, (*grid, scratch))]
+        program.emit(instruction, *words, kernel, program.table(operands))
         self.kernels.add(kernel)
 
     def loop_call(self, layout: Layout) -> tuple[_Call, list[tuple[int, Statement]]]:
@@ -88,7 +95,7 @@ class Launcher:
 
     def scatter(self, step: Command) -> None:
         """The result starts as the table, maybe a variable, which an error must not change."""
-        result, indices, rows = step.outputs[0], step.inputs[1], step.detail
+        result, (_, indices, updates, *picked) = step.outputs[0], step.inputs
         (limit, width), (count,), attributes = result.shape, indices.shape, step.node.attributes
         self._check(step, indices, limit, **attributes)
         form = ScatterForm(
@@ -97,12 +104,13 @@ class Launcher:
             attributes["kind"],
             attributes["in_order"],
             width == 1,
-            rows.sources and rows.sources.buffer.dtype,
-            rows.weights is not None,
+            picked[0].buffer.dtype if picked else None,
+            len(picked) == 2,
         )
         # Out of order, each part reads all the indices, which is most of the work for scalars.
         parts = 1 if form.is_scalar and not form.in_order else thread_count()
-        operands = self._operands([result, *step.inputs[1:]], limit, count, width, parts)
+        sizes = limit, count, width, parts, updates.offset, updates.strides[0]
+        operands = self._operands([result, *step.inputs[1:]], *sizes)
         call = kernels.scatter_kernel(form, self.target), operands
         self.launch((parts, 1, count * (60 + 8 * width) // parts), call)
 
