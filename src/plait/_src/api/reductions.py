@@ -49,8 +49,8 @@ def _shortcut(kernel: Any) -> Any:
     return shortcuts.shortcut(expression, shortcuts.FLOATS, when=suits, kernel=kernel)
 
 
-def _mean(x: Any, axis: int | None, dtype: None, out: None, keepdims: bool) -> Any:
-    total = np.add.reduce(x, axis, dtype, out, keepdims)
+def _mean(x: Any, axis: int | None, dtype: None, out: None, keepdims: Any) -> Any:
+    total = np.add.reduce(x, axis, dtype, out, keepdims=keepdims)
     return total / (x.size // total.size)
 
 

@@ -214,13 +214,13 @@ for _name, _ufunc, _types in (
 ):
     _override(f"__{_name}__", binary(_ufunc, _types))
     _override(f"__r{_name}__", shortcut("_run(_kernel, _y, _x)", _types, kernel=_ufunc))
-for _name, _ufunc in (
+for _name, _comparison in (
     ("lt", np.less),
     ("le", np.less_equal),
     ("gt", np.greater),
     ("ge", np.greater_equal),
 ):
-    _override(f"__{_name}__", binary(_ufunc, result="_bool"))
+    _override(f"__{_name}__", binary(_comparison, result="_bool"))
 _override("__matmul__", product())
 _override("__neg__", unary(np.negative, NUMBERS))
 _override("__getitem__", shortcut("_x[key]", EVERYDAY, when="_is_plain_subscript(key)"))

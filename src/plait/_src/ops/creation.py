@@ -204,8 +204,8 @@ def one_hot_shape(indices: Fact, depth: Fact, on: Fact, off: Fact, *, axis: int)
 @op(T=ANY, TI=INDICES | {dtypes.uint8, dtypes.int8}, shape=one_hot_shape, differentiable=False)
 def OneHot(indices: TI, depth: Int32, on_value: T, off_value: T, *, axis: int = -1) -> T:
     """`on_value` where the position along a new axis equals the index; `off_value` elsewhere."""
-    hits = np.moveaxis(indices[..., None] == np.arange(depth.item()), -1, axis)
-    return np.where(hits, on_value, off_value)
+    hits = indices[..., None] == np.arange(depth.item())
+    return np.where(hits if axis == -1 else np.moveaxis(hits, -1, axis), on_value, off_value)
 
 
 @OneHot.expansion

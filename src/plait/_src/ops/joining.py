@@ -95,10 +95,11 @@ def pack_shape(values: list[Fact], *, axis: int) -> Shape:
 @op(T=ANY, shape=pack_shape, self_checking=True, carries_values=True)
 def Pack(values: list[T], *, axis: int = 0) -> T:
     """`values`, which have one shape, side by side along a new axis."""
-    if axis == 0 and values and values[0].size < 1024 and values[0].dtype.kind != "O":
-        packed = np.array(values)  # It refuses unequal shapes too, and starts far sooner.
-        if packed.dtype.kind != "O":  # Numbers beside symbolic sizes would stay NumPy's.
-            return packed
+    if axis == 0 and values and 0 < values[0].size < 1024 and values[0].dtype.kind != "O":
+        # This refuses unequal shapes too, and starts far sooner. But it would nest objects.
+        stacked = np.array(values)
+        if stacked.dtype.kind != "O":
+            return stacked
     return np.stack(values, axis)
 
 
