@@ -79,7 +79,7 @@ def test_every_op_has_a_record():
     covered = {
         name
         for _, record in RECORDS
-        if record.samples or record.scenarios
+        if record.samples or record.bad or record.scenarios
         for name in (record.op, *record.also)
     }
     assert sorted(OPS.keys() ^ covered) == []

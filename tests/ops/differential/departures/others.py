@@ -416,6 +416,28 @@ def too_many_segment_axes(difference):
     )
 
 
+def swapped_gates(difference):
+    """`BlockLSTMV2` has its true gradient, where TensorFlow's swaps two gates."""
+    is_v2 = difference.case.op == "BlockLSTMV2"
+    return is_v2 and difference.of_gradients and _both_give_values(difference)
+
+
+def no_lstm_steps(difference):
+    """A block LSTM of no steps or no examples gives zeros, where TensorFlow leaves results unset,
+    and its gradient ops check the shape of the weights."""
+    if not _of(difference, "BlockLSTM"):
+        return False
+    if _of(difference, "BlockLSTMGrad") and raises(difference.actual, "InvalidArgumentError"):
+        return "`w`" in difference.actual[-1]
+    is_idle = _has_empty_input(difference) or difference.case.inputs["seq_len_max"] == 0
+    return is_idle and _both_give_values(difference)
+
+
+def only_on_a_gpu(difference):
+    """`CudnnRNN` is a `NotFoundError` in every mode, and TensorFlow's only eagerly."""
+    return difference.case.op == "CudnnRNN" and raises(difference.actual, "NotFoundError")
+
+
 DEPARTURES = [
     too_many_segment_axes,
     exact_matrix_gradients,
@@ -442,4 +464,7 @@ DEPARTURES = [
     open_shuffles,
     joining_a_missing_axis,
     empty_booleans,
+    swapped_gates,
+    no_lstm_steps,
+    only_on_a_gpu,
 ]
