@@ -141,7 +141,7 @@ class GradientTape:
     def _sweep(
         self, steps: list[Step], seeds: list[Any], sources: list[Tensor], unconnected: Any
     ) -> list[Any]:
-        watched = [self.tracks(source) for source in sources]
+        watched = [id(source) in self._tracked or self.tracks(source) for source in sources]
         known = [source for source, flag in zip(sources, watched, strict=True) if flag]
         found = iter(backpropagate(steps, seeds, known))
         return presented([next(found) if flag else None for flag in watched], sources, unconnected)

@@ -186,19 +186,14 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         return self
 
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
-        if state.run_directly and switches.eager_execution and self._cell is not None:
-            array = self._cell.value
-            if array is not None:
-                return Tensor(array, self.dtype)
         tapes = state.tapes
         if tapes:
             tape.watch_accessed(self._original())
         if state.graph is None and switches.eager_execution and self._cell is not None:
-            try:
-                value = Tensor(self._cell.read(), self.dtype)
-            except errors.FailedPreconditionError:
-                pass  # The op says where.
-            else:
+            array = self._cell.value
+            # If there is none, the op waits for a plan that has it, or says where the error is.
+            if array is not None:
+                value = Tensor(array, self.dtype)
                 for recorder in tapes:
                     recorder.record(ReadVariableOp, [self._handle], self._read_attributes, [value])
                 return value
@@ -300,7 +295,8 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         return self.assign(before + 1) - 1
 
     def _combine(self, op: Op, delta: Any, name: str | None) -> Node | None:
-        delta = self._operand(delta)
+        if type(delta) is not Tensor or delta.dtype is not self.dtype:
+            delta = self._operand(delta)
         array, cell = delta._value, self._cell
         if (
             array is not None
