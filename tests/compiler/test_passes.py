@@ -167,3 +167,21 @@ def test_reductions_of_one_tensor_share_a_pass(blocks):
 
     agree(function, (normal(900, 21),))
     assert sum(blocks[0].parameters[0].buffer in step.reads for step in blocks[0].steps) == 1
+
+
+def test_open_sizes_that_are_equal_get_a_plan_with_no_sums_for_broadcasts(blocks):
+    def function(x, y, z):
+        with tf.GradientTape() as tape:
+            tape.watch([x, y])
+            result = repeat(tf.constant(2), lambda h: tf.sin(h * y), x) * z
+        return result, tape.gradient(result, [x, y])
+
+    signature = [tf.TensorSpec([None, 3], tf.float64)] * 3
+    heights = [(4, 4, 4), (5, 1, 5), (0, 0, 0), (2, 2, 1), (1, 1, 1)]
+    agree(function, *[[normal(n, 3) for n in each] for each in heights], signature=signature)
+    sums = [any("sum" in operations(step) for step in all_steps(block)) for block in blocks]
+    assert sums == [False, True]
+    traced = tf.function(function, signature, autograph=False)
+    traced(*[normal(4, 3)] * 3)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="broadcast"):
+        traced(normal(4, 3), normal(4, 3), normal(5, 3))

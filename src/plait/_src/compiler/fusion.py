@@ -62,10 +62,9 @@ class Fuser:
         for nest in sorted(self._steps, key=_position):
             if not isinstance(nest, Nest):
                 continue
-            count = product(nest.shape)
-            read = [view for view in nest.inputs if view.buffer.count == count != 1]
-            parts = [view for view in nest.outputs if not _covers(view)]
-            for key in dict.fromkeys((view.buffer, count) for view in read + parts):
+            read = [(x.buffer, x.offset) for x in nest.inputs if x.shape and 0 not in x.strides]
+            filled = [(view.buffer, None) for view in nest.outputs if not _covers(view)]
+            for key in dict.fromkeys((*place, product(nest.shape)) for place in (*read, *filled)):
                 for sibling in latest.get(key, ()):
                     if sibling in self._steps and sibling is not nest:
                         self._fuse(*sorted((sibling, nest), key=_position), keeper=nest)

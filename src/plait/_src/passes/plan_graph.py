@@ -82,6 +82,8 @@ class PlanGraph(FunctionGraph):
         """The plan calls the user's code, which may look at any variable, or change it."""
         self.checked: ChainMap[object, None] = outer.checked.new_child() if outer else ChainMap()
         """The requirements that hold by the time the next node runs."""
+        self.demands: list[Sequence[Size]] = [] if outer is None else outer.demands
+        """The zeros of every requirement, even in a body that was lowered again afterwards."""
         self.named: ChainMap[int, tuple[Tensor, int, Node]] = (
             outer.named.new_child() if outer else ChainMap()
         )
@@ -148,6 +150,7 @@ class PlanGraph(FunctionGraph):
             key = frozenset(requirement.zeros)
             if key not in self.checked:
                 self.checked[key] = None
+                self.demands.append(requirement.zeros)
                 self.add_node(
                     Require,
                     (),

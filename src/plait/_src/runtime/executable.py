@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from plait._src.core import dtypes
 from plait._src.core.context import collector_paused
@@ -13,9 +13,18 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops.cells import Cell
 from plait._src.passes.lower import Request, lower
 from plait._src.passes.policy import should_compile
+from plait._src.passes.ties import Tie, hold, lower_for
 from plait._src.runtime.plans import InterpretedPlan, Plan, compile_plan
 from plait._src.shapes.requirements import fresh_shape, instantiate, numbers_of
 from plait._src.shapes.sizes import symbol
+
+
+class _Variant(NamedTuple):
+    plan: Plan
+    ranks: dict[Cell, int]
+    ties: Sequence[Tie]
+    is_tied: bool
+    """Whether it serves the calls in which all the ties hold, or the others."""
 
 
 class Executable:
@@ -45,13 +54,13 @@ class Executable:
         self._borrowed = borrowed
         self._open_ranks = [index for index, x in enumerate(inputs) if x.ndim is None]
         self._handles = [index for index, x in enumerate(inputs) if x.dtype is dtypes.resource]
-        self._variants: dict[object, list[tuple[dict[Cell, int], Plan]]] = {}
+        self._variants: dict[object, list[_Variant]] = {}
         self._only: Callable[[Sequence[Array]], list[Array]] | None = None
         self._reopenings = Cell.reopenings
 
     @property
     def plans(self) -> list[Plan]:
-        return [plan for variants in self._variants.values() for _, plan in variants]
+        return [each.plan for variants in self._variants.values() for each in variants]
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         if self._only is not None and self._reopenings == Cell.reopenings:
@@ -67,25 +76,29 @@ class Executable:
             parts.append(inputs[index].item())
         key = tuple(parts)
         if self._reopenings == Cell.reopenings:
-            for assumed, plan in self._variants.get(key, ()):
+            for plan, assumed, ties, is_tied in self._variants.get(key, ()):
+                if ties and hold(ties, inputs) is not is_tied:
+                    continue
                 if not assumed or all(cell.read().ndim == rank for cell, rank in assumed.items()):
                     return plan
         # Two threads may both make a plan. That wastes only time, and no lock outlives a fork.
-        assumed, plan = self._make_plan(inputs)
+        plan, assumed, ties, _ = variant = self._make_plan(inputs)
         if self._reopenings != Cell.reopenings:
             self._variants, self._only, self._reopenings = {}, None, Cell.reopenings
-        self._variants.setdefault(key, []).append((assumed, plan))
-        if not key and not assumed:
+        self._variants.setdefault(key, []).append(variant)
+        if not key and not assumed and not ties:
             self._only = plan.run
         return plan
 
-    def _make_plan(self, inputs: Sequence[Array]) -> tuple[dict[Cell, int], Plan]:
+    def _make_plan(self, inputs: Sequence[Array]) -> _Variant:
         request = self._request
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
         with collector_paused():
-            compiled = should_compile(request)
-            graph, ranks = lower(request, facts, compiled)
-            return ranks, (compile_plan if compiled else InterpretedPlan)(graph, self._borrowed)
+            if not should_compile(request):
+                graph, ranks = lower(request, facts, compiled=False)
+                return _Variant(InterpretedPlan(graph, self._borrowed), ranks, (), True)
+            (graph, ranks), ties = lower_for(request, facts, inputs)
+            return _Variant(compile_plan(graph, self._borrowed), ranks, ties, hold(ties, inputs))
 
 
 def _input_fact(tensor: Tensor, value: Array) -> Fact:
