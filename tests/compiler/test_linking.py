@@ -39,13 +39,18 @@ def count_down_again(number):
     return count_down(number)
 
 
+def start_halfway(number):
+    return count_down_again(number)
+
+
 def call(code, *words):
     return ctypes.PYFUNCTYPE(*[ctypes.c_int64] * (1 + len(words)))(int(code))(*words)
 
 
 def test_functions_in_separate_modules_call_each_other_and_share_storage():
-    assert linking.is_inlined(stepped) and not linking.is_inlined(count_down_again)
+    assert linking.is_inlined(stepped) and not linking.is_copied(count_down_again, count_down)
     assert call(linking.code_of(count_down), 7) == 202
+    assert call(linking.code_of(start_halfway), -1) == 302
 
 
 def test_a_constant_of_an_inlined_function_is_part_of_the_key(monkeypatch):

@@ -1,4 +1,4 @@
-"""Native functions as machine code. Each is a module of its own, loaded when first needed.
+"""Native functions as machine code. Each is loaded when first needed, with its own helpers.
 
 The cache knows a function by its source and the constants that it names, so with a full cache no
 source is parsed and no IR is written.
@@ -31,7 +31,7 @@ _NUMPY_API = {
     "PyArray_SetBaseObject": 282,
 }
 _MOST_INLINED_LINES = 6
-_TOP_LEVEL = re.compile(r"[^\s)#]")
+_DEFINITION = re.compile(r"^def (\w+)\(.*\n(?:[ )#].*\n|\n)*", re.MULTILINE)
 _loaded: dict[str, engine.Unit | None] = {}
 
 
@@ -40,11 +40,12 @@ def name_of(function: Any) -> str:
 
 
 @functools.cache
+def _definitions(file: str) -> dict[str, str]:
+    return {found[1]: found[0] for found in _DEFINITION.finditer("".join(linecache.getlines(file)))}
+
+
 def source_of(function: Any) -> str:
-    lines = linecache.getlines(function.__code__.co_filename, function.__globals__)
-    start = next(i for i, x in enumerate(lines) if x.startswith(f"def {function.__name__}("))
-    ends = (i for i in range(start + 1, len(lines)) if _TOP_LEVEL.match(lines[i]))
-    return "".join(lines[start : next(ends, None)])
+    return _definitions(function.__code__.co_filename)[function.__name__]
 
 
 @functools.cache
@@ -52,18 +53,30 @@ def is_inlined(function: Any) -> bool:
     return len({line for _, _, line in function.__code__.co_lines() if line}) <= _MOST_INLINED_LINES
 
 
+@functools.cache
+def is_copied(function: Any, user: Any) -> bool:
+    """Whether a function joins its user's module. Each module costs as much as a short function."""
+    if is_inlined(function):
+        return True
+    if function.__globals__ is not user.__globals__ or is_inlined(user):
+        return False
+    neighbours = [user.__globals__.get(name) for name in _definitions(user.__code__.co_filename)]
+    codes = [each.__code__ for each in neighbours if isinstance(each, FunctionType)]
+    return sum(function.__name__ in code.co_names for code in codes) == 1
+
+
 def _identity(root: Any) -> str:
     """All that the IR of a function depends on."""
     parts: list[object] = [_translator_digest()]
     functions = [root]
     for function in functions:
-        parts += name_of(function), source_of(function)
+        parts += name_of(function), source_of(function), is_inlined(function)
         names, namespace = function.__code__.co_names, function.__globals__
         for name in names:
             found = namespace.get(name)
             if isinstance(found, FunctionType):
                 parts.append(name_of(found))
-                if is_inlined(found) and found not in functions:
+                if is_copied(found, function) and found not in functions:
                     functions.append(found)
             elif isinstance(found, ModuleType):
                 parts.append([x for x in map(vars(found).get, names) if isinstance(x, int)])

@@ -8,7 +8,7 @@ from typing import Any
 
 from plait._src.compiler.assembly import Function, Module, Operand, Variable
 from plait._src.compiler.engine import PREFIX, SHARED_PREFIX
-from plait._src.compiler.linking import is_inlined, name_of, source_of
+from plait._src.compiler.linking import is_copied, is_inlined, name_of, source_of
 from plait._src.compiler.native import Intrinsic, Storage
 from plait._src.compiler.target import Target
 
@@ -32,11 +32,10 @@ _COMPARISONS: dict[type, str] = {
     ast.Gt: "sgt",
     ast.GtE: "sge",
 }
-_INLINE = "alwaysinline {"
 
 
 class Translation:
-    """One module, with `root` and copies of the small functions that it calls."""
+    """One module, with `root` and copies of its helpers."""
 
     def __init__(self, root: Any, target: Target) -> None:
         self.module, self.target = Module(), target
@@ -47,15 +46,16 @@ class Translation:
     def text(self) -> str:
         root, *copies = [function.text() for function in self.module.functions]
         parts = [*self.module.declarations, root.replace(PREFIX, SHARED_PREFIX, 1)]
-        for copy in copies:
-            parts.append(copy.replace("define", "define internal", 1).replace("{", _INLINE, 1))
+        for function, copy in zip(self._functions[1:], copies, strict=True):
+            copy = copy.replace("define", "define internal", 1)
+            parts.append(copy.replace("{", "alwaysinline {", 1) if is_inlined(function) else copy)
         return "\n".join(parts)
 
-    def symbol_of(self, function: Any, is_called: bool = False) -> str:
+    def symbol_of(self, function: Any, user: Any) -> str:
         symbol = f"@{SHARED_PREFIX}{name_of(function)}"
         if function is self._functions[0]:
             return symbol
-        if is_called and is_inlined(function):
+        if is_copied(function, user):
             if function not in self._functions:
                 self._functions.append(function)
             return f"@{PREFIX}{name_of(function)}"
@@ -74,7 +74,11 @@ class _FunctionTranslator:
         definition = ast.parse(source_of(function)).body[0]
         assert isinstance(definition, ast.FunctionDef)
         names = [argument.arg for argument in definition.args.args]
-        self.translation, self.namespace = translation, function.__globals__
+        self.translation, self.function, self.namespace = (
+            translation,
+            function,
+            function.__globals__,
+        )
         self.f: Function = translation.module.function(name_of(function), names, "i64")
         self.variables: dict[str, Variable] = {n: self.f.variable("i64", f"%{n}") for n in names}
         self.loop_ends: list[str] = []
@@ -181,7 +185,7 @@ class _FunctionTranslator:
         if isinstance(found, Storage):
             symbol = self.translation.global_named(f"{found.module}.{name}")
         else:
-            symbol = self.translation.symbol_of(found)
+            symbol = self.translation.symbol_of(found, self.function)
         return self.f.value(f"ptrtoint ptr {symbol} to i64")
 
     def call(self, callee: ast.expr, words: list[Operand]) -> Operand:
@@ -193,7 +197,7 @@ class _FunctionTranslator:
             return f.call("i64", f"llvm.s{callee.id}.i64", *typed)
         found = self.namespace[callee.id]
         if not isinstance(found, Intrinsic):
-            symbol = self.translation.symbol_of(found, is_called=True)
+            symbol = self.translation.symbol_of(found, self.function)
         elif found.name == "call":
             symbol = f.pointer(words.pop(0))
         else:

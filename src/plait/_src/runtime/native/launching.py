@@ -99,3 +99,10 @@ def launch(registers: Word, at: Word) -> Word:
     tiles = pieces(rows, grid[ROW_STEP]) * grid[ACROSS]
     has_run = run_tiles(run_cells, grid, tiles, threads, scratch)
     return at + 56 if has_run else fail(registers, at, NO_MEMORY)
+
+
+def launch_small(registers: Word, at: Word) -> Word:
+    """literal rows, columns and work, too little to share; the kernel; its operands' address."""
+    account(registers, at[3])
+    call(at[4], registers, at[5], 0, at[1], 0, at[2], 0)
+    return at + 48
