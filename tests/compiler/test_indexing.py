@@ -71,6 +71,13 @@ def test_scans_combine_in_order(dtype, steps):
     assert not callbacks(steps)
 
 
+def test_running_logarithms_pass_infinities_on(steps):
+    x = rng.choice([-np.inf, -np.inf, -800, -1, 0, 0.5, 30, 800, np.inf, np.nan], (99, 3))
+    scan = tf.math.cumulative_logsumexp
+    agree(lambda a: (scan(a, 1), scan(tf.transpose(a), exclusive=True)), [x], tolerance=1e-13)
+    assert not callbacks(steps)
+
+
 @pytest.mark.parametrize("tail", [(), (3,), (43,)])
 def test_a_gather_fuses_with_its_consumers(tail, steps):
     def bags(table, ids):

@@ -13,15 +13,43 @@ from plait._src.runtime.native import bridge, memory, pool
 X86, ARM = "x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"
 TARGETS = {
     "sse2": Target(X86, "x86-64", "+sse2"),
+    "sse4": Target(X86, "x86-64", "+sse4.2"),
+    "avx": Target(X86, "x86-64", "+avx"),
     "avx2": Target(X86, "x86-64", "+avx,+avx2,+fma"),
     "avx512": Target(X86, "x86-64", "+avx,+avx2,+fma,+avx512f,+avx512bw,+avx512vl"),
     "neon": Target(ARM, "generic", "+neon"),
 }
 
 
-def model(x, w):
+def products(x, w):
     h = tf.nn.softmax(tf.tanh(tf.matmul(x, w) + 1))
-    return tf.transpose(tf.matmul(h, w, transpose_b=True)) + tf.reduce_sum(h, 0)[0]
+    return tf.transpose(tf.matmul(h, w, transpose_b=True)) + tf.reduce_sum(h, 0)[0], x[:1] @ w
+
+
+def windows(x, w):
+    images, kernel = tf.reshape(x[:20], [1, 4, 5, 19]), tf.reshape(w[:, :36], [2, 2, 19, 9])
+    return (tf.nn.max_pool2d(tf.nn.conv2d(images, kernel, 1, "SAME"), 2, 2, "SAME"),)
+
+
+def maps(x, w):
+    edges = tf.concat([x[0] * 9, [np.nan, np.inf, -np.inf, -0.0, 2.5, 1e30, -1e30]], 0)
+    functions = tf.exp, tf.math.log, tf.sigmoid, tf.tanh, tf.math.erf, tf.round, tf.floor, tf.sqrt
+    return *[function(edges) for function in functions], tf.maximum(edges, 1), edges > 0
+
+
+def rows(x, w):
+    indices = tf.argmax(x, 1) // 2
+    sums = tf.math.unsorted_segment_sum(x, indices, 10)
+    sums += tf.random.stateless_uniform([10, 19], tf.cast(indices[:2], tf.int32))
+    return tf.gather(w, indices) + 1, sums, tf.cumsum(x, 1), tf.reduce_max(x, 0)
+
+
+def check(model, dtype):
+    rng = np.random.default_rng(0)
+    x, w = (tf.constant(rng.normal(size=shape), dtype) for shape in ((23, 19), (19, 37)))
+    tolerance = 1e-4 if dtype is tf.float32 else 1e-11
+    for found, expected in zip(tf.function(model)(x, w), model(x, w), strict=True):
+        np.testing.assert_allclose(found, expected, tolerance, tolerance / 10)
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -44,8 +72,8 @@ def test_target(name, monkeypatch):
         for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
             objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
-    rng = np.random.default_rng(0)
-    for dtype in (np.float32, np.float64):
-        x, w = (tf.constant(rng.normal(size=s).astype(dtype)) for s in ((23, 19), (19, 37)))
-        np.testing.assert_allclose(tf.function(model)(x, w), model(x, w), 1e-4, 1e-5)
+    for model in (products, windows, maps, rows):
+        check(model, tf.float32)
+    for model in (products, maps):
+        check(model, tf.float64)
     assert can_run or len(objects) > 5

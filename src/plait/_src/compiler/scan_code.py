@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from plait._src.compiler import elementwise
+from plait._src.compiler import elementwise, transcendental
 from plait._src.compiler.assembly import KERNEL_PARAMETERS, Arguments, Module, Operand
 from plait._src.compiler.target import Target
 from plait._src.compiler.vectors import Vectors, each_piece, memory_type
@@ -13,6 +13,16 @@ from plait._src.ops.primitives import identity_of
 
 _ROWS_TOGETHER = 4
 """Each step along a row waits for the last, so several rows take turns."""
+
+
+def _combine(v: Vectors, kind: str, left: str, right: str) -> str:
+    if kind != "logsumexp":
+        return elementwise.combine(v, elementwise.COMBINERS[kind], left, right)
+    # Equal infinities have no difference.
+    gap = v.intrinsic("fabs", v.binary("fsub", left, right))
+    gap = v.select(v.binary("fcmp oeq", left, right), 0, gap)
+    rest = transcendental.log1p(v, transcendental.exp(v, v.binary("fsub", 0, gap)))
+    return v.binary("fadd", elementwise.combine(v, "Maximum", left, right), rest)
 
 
 def write_scan(dtype: DType, kind: str, has_columns: bool, target: Target) -> str:
@@ -26,7 +36,10 @@ def write_scan(dtype: DType, kind: str, has_columns: bool, target: Target) -> st
     arguments = Arguments(f)
     result, source = arguments.data(), arguments.data()
     length, width, first, step, is_exclusive = (arguments.integer() for _ in range(5))
-    element, name = memory_type(dtype), elementwise.COMBINERS[kind]
+    element, identity = (
+        memory_type(dtype),
+        identity_of("max" if kind == "logsumexp" else kind, dtype),
+    )
     # An exclusive scan is an inclusive one that is shorter by a line, and lands a line further on.
     shifted = f.advance(result, f.multiply(step, is_exclusive), element)
     lines = f.integer("sub", length, is_exclusive)
@@ -47,7 +60,7 @@ def write_scan(dtype: DType, kind: str, has_columns: bool, target: Target) -> st
             offset = f.multiply(line, step)
             loaded = [v.load(f.advance(origin, offset, element)) for origin, _ in sides]
             for (_, place), total, x in zip(sides, totals, loaded, strict=True):
-                f.set(total, elementwise.combine(v, name, f.get(total), x))
+                f.set(total, _combine(v, kind, f.get(total), x))
                 v.store(f.advance(place, offset, element), f.get(total))
 
     def down_columns(start: str) -> None:
@@ -58,12 +71,12 @@ def write_scan(dtype: DType, kind: str, has_columns: bool, target: Target) -> st
             above = f.integer("sub", here, step)
             for v, column in each_piece(f, dtype, target.vector_bytes, "%column", "%column_end"):
                 sides = v.load(at(shifted, above, column)), v.load(at(source, here, column))
-                v.store(at(shifted, here, column), elementwise.combine(v, name, *sides))
+                v.store(at(shifted, here, column), _combine(v, kind, *sides))
 
     with f.when(f.compare("ne", is_exclusive, 0)), f.loop("%row", "%row_end") as row:
         v = Vectors(f, dtype, 1)
         with f.loop("%column", "%column_end") as column:
-            v.store(at(result, start_of(row), column), v.constant(identity_of(kind, dtype)))
+            v.store(at(result, start_of(row), column), v.constant(identity))
     with f.when(f.compare("sgt", lines, 0)):
         rest = "%row"
         if not has_columns:

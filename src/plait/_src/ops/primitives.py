@@ -283,8 +283,10 @@ def scanned(combine: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bo
 
 @op(T=NUMBERS, shape=scan_shape, internal=True)
 def Scan(x: T, *, kind: str, exclusive: bool, reverse: bool) -> T:
-    """The running "sum" or "product" along the middle one of three axes."""
-    return scanned(_COMBINERS[kind], x, 1, exclusive, reverse)
+    """The running "sum", "product" or "logsumexp" along the middle one of three axes."""
+    return scanned(
+        np.logaddexp if kind == "logsumexp" else _COMBINERS[kind], x, 1, exclusive, reverse
+    )
 
 
 def greatest_shape(x: Fact, *, count: Size) -> Shape:

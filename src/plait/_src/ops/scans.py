@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core.dtypes import FLOATS, INDICES, NUMBERS
+from plait._src.core.dtypes import FLOATS, INDICES, NUMBERS, float64
 from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T, Tidx
@@ -71,7 +71,9 @@ def _scanning(kind: str) -> Callable[..., Any]:
             return NotImplemented
         along = axes[0] % len(shape)
         lines = regroup(x, [product(shape[:along]), shape[along], product(shape[along + 1 :])])
-        return regroup(Scan(lines, kind=kind, exclusive=exclusive, reverse=reverse), shape)
+        lines = cast_to(lines, float64 if kind == "logsumexp" else x.dtype)
+        result = Scan(lines, kind=kind, exclusive=exclusive, reverse=reverse)
+        return regroup(cast_to(result, x.dtype), shape)
 
     return expand
 
@@ -85,6 +87,9 @@ def CumulativeLogsumexp(x: T, axis: Tidx, *, exclusive: bool = False, reverse: b
     """log(Cumsum(exp(x))), without overflow."""
     wide = x.astype(np.float64)
     return scanned(np.logaddexp, wide, axis.item(), exclusive, reverse).astype(x.dtype)
+
+
+CumulativeLogsumexp.expansion(_scanning("logsumexp"))
 
 
 @CumulativeLogsumexp.gradient

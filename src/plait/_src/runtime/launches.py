@@ -123,7 +123,8 @@ class Launcher:
             result.buffer.dtype, attributes["kind"], width != 1, self.target
         )
         call = kernel, self._operands([result, *step.inputs], *sizes)
-        self.launch((outer * minimum(length, 1), width, length * (12 if width == 1 else 6)), call)
+        cost = (100 if attributes["kind"] == "logsumexp" else 6) * (2 if width == 1 else 1)
+        self.launch((outer * minimum(length, 1), width, length * cost), call)
 
     def random_words(self, step: Command) -> None:
         (count,) = step.outputs[0].shape
