@@ -77,6 +77,9 @@ def write_strip(dtype: DType, blocking: Blocking, kind: str) -> str:
 
         def steps(index: str, length: int, right: Variable = right) -> None:
             for extra in range(length):
+                if extra and blocking.height * blocking.vectors >= 16:
+                    # No instruction. With 32 registers, LLVM would mix the steps and spill.
+                    f.do('fence syncscope("singlethread") seq_cst')
                 if kind != "runs" or not extra:
                     offset = f.word("%offsets", f.add(index, extra))
                 factors = [v.load(place) for place in totals.places(f.get(right))]
