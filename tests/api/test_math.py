@@ -186,9 +186,7 @@ def test_gradients_of_reductions_compile_when_sizes_are_open(monkeypatch):
         expected = gradients(*map(tf.constant, feeds))
         for result, wanted in zip(executable.run(feeds), expected, strict=True):
             assert_close(result, wanted.numpy())
-    (plan,) = executable.plans
-    assert plan.compiled
-    assert not plan.callbacks
+    assert [(plan.compiled, plan.callbacks) for plan in executable.plans] == [(True, [])] * 2
 
 
 def test_saturate_cast_holds_each_part_of_a_complex_number():
