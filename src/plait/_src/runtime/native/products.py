@@ -102,7 +102,12 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
         wanted = threads * max(min(work // (WORK_PER_TILE * threads), MOST_TILES_PER_THREAD), 1)
         wanted = pieces(wanted, product[field.SLICES])
     bands = min(pieces(threads, product[field.SLICES]), pieces(rows, product[field.HEIGHT]))
-    if threads > product[field.SLICES] and rows == product[field.BATCH_ROWS] and rows < columns:
+    # What another core has written costs about twice what both only read.
+    depth = product[field.DEPTH]
+    are_few = (
+        depth * columns > 2 * rows * (depth + columns) or rows < 3 * product[field.HEIGHT] * threads
+    )
+    if threads > product[field.SLICES] and rows == product[field.BATCH_ROWS] and are_few:
         across = max(across, min(wanted, panels // 4))
         across = min(round_up(across, threads), panels)
         bands = pieces(bands, across)
