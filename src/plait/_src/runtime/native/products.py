@@ -22,6 +22,8 @@ GROUP_BYTES = 6 << 10
 MOST_PANEL_BYTES = 1 << 20
 WIDEST_TILE = 512
 STREAMED_BLOCK = 16
+TRANSPOSED_BLOCK = 128
+"""A transposed left operand takes a cache line for each step, where another takes one for many."""
 WORK_PER_TILE = 200_000
 MOST_TILES_PER_THREAD = 8
 MOST_SLICES = 8
@@ -80,7 +82,7 @@ def cut_depth(product: Word) -> None:
         while slices < MOST_SLICES and depth >= 4 * slices * SHALLOWEST_SLICED:
             slices *= 2
     length = round_up(pieces(depth, slices), UNROLLING)
-    deepest = field.DEEPEST_BLOCK
+    deepest = TRANSPOSED_BLOCK if product[field.IS_TRANSPOSED] else field.DEEPEST_BLOCK
     if product[field.PACKING_STRIP] and product[field.BATCH_ROWS] <= product[field.HEIGHT]:
         # Such a product waits for memory, which is quickest along a few long rows at a time.
         deepest = STREAMED_BLOCK if product[field.DEPTH_STEP] > 1024 else deepest
@@ -95,6 +97,9 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
     widest = min(BLOCK_BYTES // (product[field.BLOCK] * product[field.ELEMENT_BYTES]), WIDEST_TILE)
     if rows <= product[field.HEIGHT]:
         widest *= 4
+    elif product[field.SLICE_DEPTH] > product[field.BLOCK]:
+        # The tile's sums are read again for each block, so they must stay in cache too.
+        widest = min(widest, BLOCK_BYTES // (field.TALLEST_TILE * product[field.ELEMENT_BYTES]))
     panels = pieces(columns, width)
     across = pieces(panels, max(widest // width, 1))
     wanted = 1
