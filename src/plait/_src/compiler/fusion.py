@@ -11,7 +11,7 @@ import operator
 
 from plait._src.compiler.chunking import is_chunked
 from plait._src.compiler.steps import Nest, Product, Statement, Step
-from plait._src.compiler.views import Buffer, View
+from plait._src.compiler.views import Buffer, View, coalesce
 from plait._src.shapes.sizes import Size, product
 
 MOST_STATEMENTS = 64
@@ -62,12 +62,14 @@ class Fuser:
         for nest in sorted(self._steps, key=_position):
             if not isinstance(nest, Nest):
                 continue
-            read = [(x.buffer, x.offset) for x in nest.inputs if x.shape and 0 not in x.strides]
-            filled = [(view.buffer, None) for view in nest.outputs if not _covers(view)]
-            for key in dict.fromkeys((*place, product(nest.shape)) for place in (*read, *filled)):
+            walked = [view for view in nest.inputs if view.shape and 0 not in view.strides]
+            read = [coalesce([view], range(len(view.shape)))[0] for view in walked]
+            filled = [(x.buffer, product(x.shape)) for x in nest.outputs if not _covers(x)]
+            for key in dict.fromkeys((*read, *filled)):
                 for sibling in latest.get(key, ()):
                     if sibling in self._steps and sibling is not nest:
-                        self._fuse(*sorted((sibling, nest), key=_position), keeper=nest)
+                        earlier, later = sorted((sibling, nest), key=_position)
+                        self._fuse(earlier, later, nest)
                 latest[key] = [*latest.get(key, ())[-2:], nest]
 
     def _fuse(self, producer: Nest, consumer: Nest, keeper: Nest) -> None:
