@@ -156,3 +156,19 @@ def test_runs_keep_no_references_whether_or_not_they_fail():
     tracemalloc.stop()
     remaining = sys.getrefcount(x._value)
     assert remaining <= references and grown < 100_000
+
+
+def test_a_table_is_updated_in_place_after_a_loop_has_paused():
+    table = tf.Variable(np.zeros((50, 4), np.float32))
+
+    @tf.function
+    def update(count):
+        (last,) = tf.while_loop(lambda i: i * i < count * count, lambda i: [i + 1], [count * 0])
+        table.scatter_add(tf.IndexedSlices(tf.ones((1, 4)), [last % 7]))
+
+    addresses = []
+    for count in (1, 1, 700_000, 700_000):
+        update(tf.constant(count, tf.int64))
+        addresses.append(table.value()._value.ctypes.data)
+    assert len(set(addresses[1:])) == 1
+    assert table.numpy()[:3, 0].tolist() == [2, 2, 0]

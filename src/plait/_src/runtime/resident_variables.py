@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import ctypes
 import functools
 from typing import NamedTuple
@@ -42,6 +43,8 @@ class ResidentVariables:
         # Every plan locks in the same order, so that none can wait for another in a circle.
         locked = sorted(residence.assigned | residence.updated_elsewhere, key=id)
         self._locks = [(program.register(), cell.lock) for cell in locked]
+        # Made on first use, because the plan's inputs take the first places.
+        self._places: dict[Cell, int] = collections.defaultdict(program.place)
         self.is_needed = bool(self.slots or locked)
 
     def _operands(self, cell: Cell) -> tuple[int, int, list[int]]:
@@ -69,7 +72,7 @@ class ResidentVariables:
         address, dtype, shape = self._operands(cell)
         shape = [len(shape), *(-size if size in slot.sizes else size for size in shape)]
         program.emit(
-            variables.take_variable, slot.block, program.place(), dtype, address, peek, *shape
+            variables.take_variable, slot.block, self._places[cell], dtype, address, peek, *shape
         )
 
     def write_giving_back(self) -> None:
@@ -78,10 +81,8 @@ class ResidentVariables:
         for cell, slot in self.slots.items():
             if cell in self.assigned:
                 address, dtype, shape = self._operands(cell)
-                size = cell.dtype.size
-                program.emit(
-                    variables.give_variable, slot.block, address, dtype, size, len(shape), *shape
-                )
+                operands = address, dtype, cell.dtype.size, self._places[cell], len(shape), *shape
+                program.emit(variables.give_variable, slot.block, *operands)
         for slot in self.slots.values():
             program.emit(instructions.drop_block, slot.block)
         for flag, lock in self._locks:

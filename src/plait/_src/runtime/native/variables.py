@@ -20,8 +20,10 @@ from plait._src.runtime.native.bridge import (
 from plait._src.runtime.native.launching import account
 from plait._src.runtime.native.lists import after_shape
 from plait._src.runtime.native.memory import (
+    COUNT,
     KEPT_ARRAY,
     KEPT_SOLE_ARRAY,
+    KIND,
     SHARED_ARRAY,
     SOLE_ARRAY,
 )
@@ -32,6 +34,7 @@ from plait._src.runtime.native.registers import (
     HAS_PAUSED,
     RAISED,
     TAKE,
+    VALUES,
     WORK,
     fail,
     hold_gil,
@@ -91,13 +94,18 @@ def set_cell(cell: Word, array: Word) -> None:
 
 
 def give_variable(registers: Word, at: Word) -> Word:
-    """block, cell, dtype, literal element size, shape."""
-    if registers[at[1]]:
-        array = array_of(registers, registers[at[1]], at[3], at[4], at + 40, GIVING)
+    """block, cell, dtype, literal element size, the place that it was taken through, shape."""
+    block = registers[at[1]]
+    if block:
+        is_last = registers[HAS_PAUSED] and block[KIND] == SOLE_ARRAY and block[COUNT] == 1
+        array = array_of(registers, block, at[3], at[4], at + 48, GIVING)
         if not array:
             return fail(registers, at, RAISED)
         set_cell(at[2], array)
-    return after_shape(at + 40)
+        # Left in the list, the array would look shared after a pause, and be copied to be updated.
+        if is_last and c.PyList_GetItem(registers[VALUES], at[5]) == array:
+            put(registers, at[5], 0)
+    return after_shape(at + 48)
 
 
 def repeat(registers: Word, at: Word) -> Word:
