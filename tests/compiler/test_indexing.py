@@ -97,7 +97,9 @@ def test_gathers_read_any_view():
     def gathers(x, ids):
         turned = tf.transpose(x)
         return (
-            tf.gather(turned, ids),
+            tf.gather(turned, ids[1:]),
+            tf.math.unsorted_segment_sum(tf.gather(x, ids[1:]), ids[:-1], len(x)),
+            tf.math.unsorted_segment_sum(tf.gather(x, ids)[1:, 1:], ids[1:], len(x)),
             tf.gather(turned, ids, axis=1),
             tf.transpose(tf.gather(x, ids)) + 1,
             tf.gather(x[::-1, 1::2] > 0, ids),

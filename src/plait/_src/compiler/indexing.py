@@ -34,12 +34,11 @@ def pick_operands(table: View, indices: View) -> list[View]:
     the place of the last index."""
     (outer, _, inner), (count,) = table.shape, indices.shape
     shape, (first, distance, last) = (outer, count, inner), table.strides
-    numbers = [
-        View(Buffer(dtypes.int64, 0, "index"), shape, (0, 0, 0), x) for x in (distance, count - 1)
-    ]
+    end = indices.offset + count - 1
+    numbers = [View(Buffer(dtypes.int64, 0, "index"), shape, (0, 0, 0), x) for x in (distance, end)]
     return [
         View(table.buffer, shape, (first, 0, last), table.offset),
-        View(indices.buffer, shape, (0, 1, 0)),
+        View(indices.buffer, shape, (0, 1, 0), indices.offset),
         *numbers,
     ]
 

@@ -20,11 +20,12 @@ _MOST_BYTES_AHEAD = 256
 
 
 def write_index_check(dtype: DType, in_order: bool, target: Target) -> str:
-    """Arguments: indices, the lowest allowed, their limit, failure, the first wrong index."""
+    """Arguments: indices, their offset, the lowest allowed, their limit, failure, wrong index."""
     module = Module()
     f = module.function("kernel", KERNEL_PARAMETERS)
     arguments = Arguments(f)
-    indices, lowest, limit = arguments.data(), arguments.integer(), arguments.integer()
+    indices = f.advance(arguments.data(), arguments.integer(), memory_type(dtype))
+    lowest, limit = arguments.integer(), arguments.integer()
     failure, wrong = arguments.register(), arguments.register()
     element = memory_type(dtype)
     bounds = [lowest, f.smaller(f.add(limit, -1), dtype.max)]
@@ -69,8 +70,8 @@ class ScatterForm(NamedTuple):
 
 def write_scatter(form: ScatterForm, target: Target) -> str:
     """Arguments: table, indices, updates, sources and weights if any, table rows, count, width,
-    the number of rows in the grid, and the offset and stride of the updates. Indices are checked
-    already."""
+    the number of rows in the grid, the offset and stride of the updates, and the offset of the
+    indices, which have been checked."""
     module = Module()
     writer = _ScatterWriter(module.function("kernel", KERNEL_PARAMETERS), form, target)
     if form.in_order:
@@ -92,6 +93,7 @@ class _ScatterWriter:
         self.limit, self.count, width, self.parts = (arguments.integer() for _ in range(4))
         self.updates = f.advance(self.updates, arguments.integer(), self.element)
         self.stride = arguments.integer()
+        self.indices = f.advance(self.indices, arguments.integer(), memory_type(form.index_dtype))
         self.width: Operand = 1 if form.is_scalar else width
 
     def share_of(self, total: str) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.compiler.chunking import CHUNK
-from plait._src.compiler.elementwise import failure_of
+from plait._src.compiler.elementwise import clamp_for, failure_of
 from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
 from plait._src.compiler.indexing import Gathered, pick_operands
@@ -41,7 +41,6 @@ _LIST_OPS = frozenset(
     | {f"TensorList{name}" for name in ("Reserve", "FromTensor", "GetItem", "SetItem", "Add")}
     | {f"TensorList{name}" for name in ("PushBack", "PopBack", "Stack", "Resize")}
 )
-_CLAMPS = {"Maximum": "AtLeast", "Minimum": "AtMost"}
 
 
 def storage_for(fact: Fact, constant: Array | None = None) -> View:
@@ -235,6 +234,10 @@ class _BlockBuilder:
             self.copies[view] = self.computed("Copy", [view], view.buffer.dtype, view.shape)
         return self.copies[view]
 
+    def by_lines(self, view: View) -> View:
+        """The view itself if its last axis is contiguous in memory, or else a copy."""
+        return view if view.buffer.kind != "index" and view.strides[-1] == 1 else self.whole(view)
+
     def filled(self, value: Any, dtype: DType, shape: tuple[Size, ...]) -> View:
         array = np.array(value, dtypes.numpy_dtype(dtype))
         return whole(Buffer(dtype, 1, constant=array), ()).stretched(shape)
@@ -279,8 +282,8 @@ class _BlockBuilder:
             return None
         failure = node.attributes.get("message") or failure_of(node.type, inputs[-1].buffer.dtype)
         operation, limit = node.type, inputs[-1].buffer.constant
-        if operation in _CLAMPS and fact.dtype.is_floating and limit is not None:
-            operation = operation if np.isnan(limit).any() else _CLAMPS[operation]
+        if operation in ("Maximum", "Minimum") and fact.dtype.is_floating and limit is not None:
+            operation = clamp_for(operation, limit)
         result = self.computed(operation, inputs, fact.dtype, fact.shape, failure)
         if failure is None:
             self.gathered.note_operation(result, operation, inputs)
@@ -365,7 +368,7 @@ class _BlockBuilder:
 
     def take(self, dtype: DType, shape: Any, table: View, indices: View) -> View:
         table = self.whole(table) if table.buffer.kind == "index" else table
-        indices = self.whole(indices)
+        indices = self.by_lines(indices)
         # The check names the table too, so that neither operand's producer fuses with the gather.
         self.add(Command("indices", self.node, [table, indices], []))
         result = self.computed("Pick", pick_operands(table, indices), dtype, shape)
@@ -381,12 +384,12 @@ class _BlockBuilder:
             for operation, operands in rows.changes:
                 views = [updates if each is None else each for each in operands]
                 updates = self.computed(operation, views, dtype, updates.shape)
-        if updates.buffer.kind == "index" or 1 not in (updates.shape[1], updates.strides[1]):
-            updates = self.whole(updates)
+        if updates.buffer.kind == "index" or updates.shape[1] != 1:
+            updates = self.by_lines(updates)
         if not table.is_whole:
             # A copy of its own, which it can overwrite.
             table = self.computed("Copy", [table], dtype, shape)
-        inputs = [table, self.whole(indices), updates, *map(self.whole, parts)]
+        inputs = [table, self.by_lines(indices), updates, *map(self.whole, parts)]
         result = fresh(dtype, shape)
         self.add(Command("Scatter", self.node, inputs, [result]))
         return result

@@ -81,7 +81,7 @@ class Launcher:
         program, in_order = self.program, options.get("in_order", False)
         failed, index, dtype = program.register(), program.register(), indices.buffer.dtype
         lowest = dtype.min if options.get("skip_negative") and not in_order else 0
-        operands = [*self._operands([indices], lowest, limit), failed, index]
+        operands = [*self._operands([indices], indices.offset, lowest, limit), failed, index]
         kernel = kernels.index_check_kernel(dtype, in_order, self.target)
         self.launch((indices.shape[0], matters, 3), (kernel, operands))
         site = Site(step.node, lambda s: wrong_index(s.words[index], s.value_of(limit), in_order))
@@ -109,7 +109,7 @@ class Launcher:
         )
         # Out of order, each part reads all the indices, which is most of the work for scalars.
         parts = 1 if form.is_scalar and not form.in_order else thread_count()
-        sizes = limit, count, width, parts, updates.offset, updates.strides[0]
+        sizes = limit, count, width, parts, updates.offset, updates.strides[0], indices.offset
         operands = self._operands([result, *step.inputs[1:]], *sizes)
         call = kernels.scatter_kernel(form, self.target), operands
         self.launch((parts, 1, count * (60 + 8 * width) // parts), call)
