@@ -33,7 +33,7 @@ def test_transposed_inputs_are_staged(dtype, structures):
         np.testing.assert_array_equal(total(x, y), 2 * x.sum(1))
     x, y = np.arange(10, dtype=dtype).reshape(5, 2, 1), np.ones((6, 2, 5), dtype)
     np.testing.assert_array_equal(add(x, y), x.T + y)
-    assert [len(each.staged) for each in structures] == [1, 1]
+    assert {len(each.staged) for each in structures} == {1}
 
 
 def test_a_staged_row_is_passed_over_again(structures):
@@ -81,3 +81,31 @@ def test_neighbouring_windows_share_their_filter(channels, taps, stride, structu
     for got, want in zip(tf.function(both_ways)(*inputs), both_ways(*inputs), strict=True):
         np.testing.assert_allclose(got, want, 0, 1e-10)
     assert sum(each.serial > 0 and each.together > 1 for each in structures) >= 2
+
+
+@pytest.mark.parametrize("width", [48, 100, 291])
+def test_many_rows_of_a_known_width_end_without_a_mask(width, structures):
+    @tf.function(input_signature=[tf.TensorSpec([None, width], tf.float64)])
+    def both(x):
+        return tf.nn.softmax(x), tf.reduce_max(x, 0)
+
+    x = rng.normal(size=(777, width))
+    shares, largest = both(x)
+    np.testing.assert_allclose(shares, softmax(x), 1e-12)
+    np.testing.assert_array_equal(largest, x.max(0))
+    assert structures[0].tail is not None
+
+
+def test_an_open_number_of_columns_is_summed_in_chunks(structures):
+    total = tf.function(lambda x: tf.reduce_sum(x, 0), [tf.TensorSpec([None, None], tf.int32)])
+    for shape in [(0, 3), (3, 0), (1, 1), (20_001, 3), (700, 70), (2, 5000)]:
+        x = rng.integers(-99, 99, shape, np.int32)
+        np.testing.assert_array_equal(total(x), x.sum(0))
+    assert structures[0].is_chunked
+
+
+def test_clamps_keep_nan_and_the_sign_of_zero():
+    x = np.tile(np.float32([-0.0, 0, np.nan, -3, 9]), 9)
+    rectified, clipped = tf.function(lambda a: (tf.nn.relu(a), tf.clip_by_value(a, -1, 1)))(x)
+    assert repr(rectified.numpy()[:5].tolist()) == "[0.0, 0.0, nan, 0.0, 9.0]"
+    assert repr(clipped.numpy()[:5].tolist()) == "[-0.0, 0.0, nan, -1.0, 1.0]"

@@ -44,6 +44,11 @@ def rows(x, w):
     return tf.gather(w, indices) + 1, sums, tf.cumsum(x, 1), tf.reduce_max(x, 0)
 
 
+def short_rows(x, w):
+    tall = tf.reshape(x[:, :, None] * w[:, :33], [-1, 3])
+    return (tf.nn.softmax(tf.sin(tall) + 2.0**tall),)
+
+
 def check(model, dtype):
     rng = np.random.default_rng(0)
     x, w = (tf.constant(rng.normal(size=shape), dtype) for shape in ((23, 19), (19, 37)))
@@ -72,7 +77,7 @@ def test_target(name, monkeypatch):
         for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
             objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
-    for model in (products, windows, maps, rows):
+    for model in (products, windows, maps, rows, short_rows):
         check(model, tf.float32)
     for model in (products, maps):
         check(model, tf.float64)

@@ -34,7 +34,11 @@ def is_chunked(nest: Nest) -> bool:
     if not nest.reduced_axes:
         return False
     results = _result_count(nest)
-    if not isinstance(results, int) or (results > _FEW_ROWS and not _runs_down_columns(nest)):
+    if _runs_down_columns(nest):
+        # With an open number of results, other kept axes are trusted to give threads work.
+        if not isinstance(results, int) and len(nest.reduced_axes) < len(nest.shape) - 1:
+            return False
+    elif not isinstance(results, int) or results > _FEW_ROWS:
         return False
     length = product(nest.shape[axis] for axis in nest.reduced_axes)
     return not proofs.at_most(length * _weight(nest), CHUNK)
@@ -48,7 +52,11 @@ def in_chunks(nest: Nest) -> list[Nest]:
     kept = coalesce(views, [axis for axis in range(len(nest.shape)) if axis not in reduced])
     along = coalesce(views, reduced)
     length, *others = along[0].shape
-    chunk = maximum(CHUNK // maximum(product(others) * _weight(nest), 1), 1)
+    longest = maximum(CHUNK // maximum(product(others) * _weight(nest), 1), 1)
+    needed = ceiling_divide(length, longest)
+    # One chunk, or an even number of equal ones, so that two threads finish together.
+    wanted = maximum(minimum(2 * ceiling_divide(needed, 2), 2 * needed - 1), 1)
+    chunk = maximum(ceiling_divide(length, wanted), 1)
     count, results = ceiling_divide(length, chunk), _result_count(nest)
     # The last axis stays last, because it decides which way the vectors lie.
     split = len(kept[0].shape) - _runs_down_columns(nest)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from plait._src.compiler import circular, error_function, transcendental
 from plait._src.compiler.vectors import Vectors
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
+from plait._src.core.facts import Array
 
 Fail = Callable[[str], None]
 """Takes a mask of the lanes in which an op has failed."""
@@ -92,7 +95,7 @@ def emit(v: Vectors, name: str, operands: Sequence[str], result: DType, fail: Fa
         return cast(v, x, v.of(result))
     if name == "SelectV2":
         return v.select(*operands)
-    if name in ("AtLeast", "AtMost"):
+    if name in ("AtLeast", "AtMost", "Rectified"):
         return _clamped(v, name, *operands)
     if name == "Checked":
         fail(v.of(dtypes.bool).binary("xor", operands[1], 1))
@@ -104,9 +107,20 @@ def emit(v: Vectors, name: str, operands: Sequence[str], result: DType, fail: Fa
     return _on_integers(v, name, operands, fail)
 
 
+def clamp_for(name: str, limit: Array) -> str:
+    """A cheaper operation than `Maximum` or `Minimum`, if this constant operand allows one."""
+    if (abs(limit) > 0).all():
+        return "AtLeast" if name == "Maximum" else "AtMost"
+    return (
+        "Rectified" if name == "Maximum" and not (limit.any() or np.signbit(limit).any()) else name
+    )
+
+
 def _clamped(v: Vectors, name: str, x: str, limit: str) -> str:
-    """`Maximum` or `Minimum` with a limit that is not NaN, which takes fewer instructions."""
-    return v.select(v.binary("fcmp ugt" if name == "AtLeast" else "fcmp ult", x, limit), x, limit)
+    # In this form it is one instruction, which gives `x` if that is NaN or equal to the limit.
+    result = v.select(v.binary("fcmp olt" if name == "AtMost" else "fcmp ogt", limit, x), limit, x)
+    # Adding zero turns a negative zero into the limit.
+    return v.binary("fadd", result, limit) if name == "Rectified" else result
 
 
 def _on_floats(v: Vectors, name: str, operands: Sequence[str]) -> str:

@@ -234,20 +234,18 @@ class _Writer:
         if self.lanes == 1:
             body("0", None)
             return
+        first, tail = Vectors(f, dtypes.int32, self.lanes).first, self.structure.tail
         if width := self.structure.width:
-            first = Vectors(f, dtypes.int32, self.lanes).first
             body("0", None if width == self.lanes else first(width))
-            return
-        if not self.structure.has_tail:
-            with f.loop(start, stop, self.lanes) as column:
-                body(column, None)
             return
         left_over = f.integer("and", f.integer("sub", stop, start), self.lanes - 1)
         last = f.integer("sub", stop, left_over)
         with f.loop(start, last, self.lanes) as column:
             body(column, None)
-        with f.when(f.compare("ne", left_over, 0)):
-            body(last, Vectors(f, dtypes.int32, self.lanes).first(left_over, self.stores_by_mask))
+        if tail is None or tail % self.lanes:
+            with f.when(f.compare("ne", left_over, 0)):
+                length = left_over if tail is None else tail % self.lanes
+                body(last, first(length, self.stores_by_mask))
 
     def numbers(self, stage: int, per_row: bool) -> list[int]:
         return [

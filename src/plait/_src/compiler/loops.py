@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from plait._src.compiler.elementwise import COSTS
 from plait._src.compiler.steps import Nest, Statement
@@ -19,10 +19,12 @@ from plait._src.shapes.sizes import Size, bounds, ceiling_divide, minimum, produ
 
 _ACCESS_COST = {"same": 0, "next": 3, "either": 3, "staged": 10, "strided": 24}
 _LARGEST_WINDOW = 9
-_MOST_UNROLLED = 72
+_MOST_UNROLLED = 45
 _FEW_COLUMNS = 16
 _SHORT_ROW = 32
-_MANY_ROWS = 256
+_MIDDLING_ROW = 512
+_MANY_ROWS = 512
+_MOST_SHARING = 4
 _LARGEST_SHARED_WINDOW = 64
 STAGED_ROWS = 32
 STAGED_COLUMNS = 256
@@ -85,8 +87,8 @@ class Structure(NamedTuple):
     """How many neighbouring rows lie side by side in each value."""
     width: int = 0
     """The number of columns, if a row is so short that it is a single vector."""
-    has_tail: bool = True
-    """Whether the last vector of a row may be partly filled."""
+    tail: int | None = None
+    """If it is known: the columns that a row has past some multiple of the lanes."""
 
     @property
     def staged(self) -> list[int]:
@@ -198,30 +200,33 @@ def _registers_for(accesses: list[Access], program: list[Instruction], columns: 
 
 
 def _with_form(
-    structure: Structure, parallel: Sequence[Size], serial: Sequence[Any], columns: Size
+    structure: Structure, parallel: Sequence[Size], serial: Sequence[Size], columns: Size
 ) -> Structure:
-    """The form of the loops. Each combines the elements of a column in the same order."""
-    is_short = type(columns) is int and columns <= _SHORT_ROW
-    is_short = is_short and not proofs.at_most(product((*parallel, *serial)), _MANY_ROWS)
-    is_short = is_short and all(access.inner != "strided" for access in structure.accesses)
-    if is_short and (structure.columns == "kept" or not serial):
-        assert type(columns) is int
-        together = 1 if serial or not parallel else _rows_per_vector(structure, columns)
-        structure = structure._replace(width=columns, together=together, registers=0)
+    """The form of the loops. It never changes the order in which a result is summed."""
+    # The end of a row is worth code of its own only where it comes round very often.
+    if type(columns) is int and not proofs.at_most(product((*parallel, *serial)), _MANY_ROWS):
+        is_plain = all(access.inner != "strided" for access in structure.accesses)
+        if columns <= _SHORT_ROW and is_plain and (structure.columns == "kept" or not serial):
+            together = 1 if serial or not parallel else _rows_per_vector(structure, columns)
+            structure = structure._replace(width=columns, together=together, registers=0)
+        elif columns <= _MIDDLING_ROW:
+            structure = structure._replace(tail=columns % (8 * max(structure.registers, 2)))
     if structure.columns == "reduced" or not serial:
         return structure
-    if not structure.is_chunked and all(type(size) is int for size in serial):
-        points = math.prod(serial)
-        if points <= _LARGEST_SHARED_WINDOW and _rows_share_loads(structure):
-            together = 2 if proofs.at_most(parallel[-1], 2) or structure.width > 16 else 4
-            has_tail = type(columns) is not int or columns % 16 != 0
-            registers = min(structure.registers, 2)
-            return structure._replace(together=together, has_tail=has_tail, registers=registers)
-        per_point = sum(not each.per_row for each in structure.program)
-        if points <= _LARGEST_WINDOW and points * per_point <= _MOST_UNROLLED:
-            return structure._replace(window=tuple(serial))
+    known = () if structure.is_chunked else tuple(size for size in serial if type(size) is int)
+    points = math.prod(known) if len(known) == len(serial) else math.inf
+    per_point = sum(not x.per_row and x.operation != "Load" for x in structure.program)
+    if points <= _LARGEST_WINDOW and points * per_point <= _MOST_UNROLLED:
+        structure = structure._replace(window=known)
+    is_light = per_point <= _MOST_SHARING and _rows_share_loads(structure)
+    # A long reduction is better swept, unless its few rows are the taps of a filter.
+    if is_light and (points <= _LARGEST_SHARED_WINDOW or proofs.at_most(parallel[-1], 8)):
+        together = 2 if proofs.at_most(parallel[-1], 2) or structure.width > 16 else 4
+        if type(columns) is int and not structure.width:
+            structure = structure._replace(tail=columns % 16)
+        return structure._replace(together=together, registers=min(structure.registers, 2))
     is_narrow = structure.width or proofs.at_most(columns, _FEW_COLUMNS)
-    return structure._replace(sweeps=not is_narrow)
+    return structure._replace(sweeps=not (is_narrow or structure.window))
 
 
 def _rows_per_vector(structure: Structure, columns: int) -> int:
@@ -234,7 +239,7 @@ def _rows_per_vector(structure: Structure, columns: int) -> int:
 def _rows_share_loads(structure: Structure) -> bool:
     """Whether neighbouring rows reduce over the same operand, such as a filter."""
     last, accesses = structure.parallel - 1, structure.accesses
-    if last < 0 or any(access.inner == "strided" for access in accesses):
+    if last < structure.is_chunked or any(access.inner == "strided" for access in accesses):
         return False
     return any(not access.moves[last] and any(access.moves[last + 1 :]) for access in accesses)
 

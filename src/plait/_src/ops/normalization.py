@@ -13,7 +13,7 @@ from plait._src.core.signature import T, U
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.activations import typed_like, widened
 from plait._src.ops.casting import Cast
-from plait._src.ops.primitives import Reduce, full, regroup, size_tensor
+from plait._src.ops.primitives import full, regroup, size_tensor
 from plait._src.ops.reductions import Mean, Sum
 from plait._src.ops.shaping import Reshape
 from plait._src.ops.transcendental import Rsqrt
@@ -155,6 +155,13 @@ def _cast(x: Tensor, dtype: dtypes.DType) -> Tensor:
     return x if x.dtype is dtype else Cast(x, DstT=dtype)
 
 
+def _moments(x: Tensor, axes: list[int]) -> tuple[Tensor, Tensor, Tensor]:
+    """The mean, `x` less that, and the variance. A plan shares them between both directions."""
+    mean = Mean(x, axes, keep_dims=True)
+    centered = x - mean
+    return mean, centered, Mean(centered * centered, axes, keep_dims=True)
+
+
 def batch_norm_gradient(
     dy: list[Any],
     x: Tensor,
@@ -174,18 +181,17 @@ def batch_norm_gradient(
     upstream, wide = _cast(dy[0], dtypes.float32), _cast(x, dtypes.float32)
     if is_training:
         # Worked out again from `x`, so that a second derivative sees them move with it.
-        centered = wide - Mean(wide, axes, keep_dims=True)
-        variance = Mean(centered * centered, axes, keep_dims=True)
+        _, centered, variance = _moments(wide, axes)
     else:
         centered, variance = wide - Reshape(mean, along), Reshape(variance, along)
     inverse = Rsqrt(variance + epsilon)
-    normalized = centered * inverse
-    weighted, inner = upstream * normalized, upstream
+    # Whatever is the same for a whole channel is multiplied last, which saves passes over `x`.
+    weighted, inner = upstream * centered, upstream
     if is_training:
         inner -= Mean(upstream, axes, keep_dims=True)
-        inner -= normalized * Mean(weighted, axes, keep_dims=True)
+        inner -= centered * (Mean(weighted, axes, keep_dims=True) * inverse * inverse)
     for_x = _cast(inner * (Reshape(scale, along) * inverse), x.dtype.base_dtype)
-    return for_x, Sum(weighted, axes), Sum(upstream, axes)
+    return for_x, Sum(weighted, axes) * Reshape(inverse, [-1]), Sum(upstream, axes)
 
 
 def _as_float(size: Size) -> Any:
@@ -211,20 +217,18 @@ def expand_batch_norm(
     along, axes = _per_channel(vector[0], data_format), _pixel_axes(data_format)
     count = product(sizes_of(x)[axis] for axis in axes)
 
-    def average(values: Tensor) -> Tensor:
-        return regroup(Reduce(values, kind="sum", axes=axes), vector) / _as_float(count)
-
     if not is_training or factor != 1:
         mean, variance = regroup(mean, vector), regroup(variance, vector)
     reported = mean, variance
     if is_training:
-        mean = average(x)
-    centered = x - regroup(mean, along)
-    if is_training:
-        variance = average(centered * centered)
+        mean, centered, spread = _moments(x, list(axes))
+        inverse = regroup(Rsqrt(spread + epsilon), vector)
+        mean, variance = regroup(mean, vector), regroup(spread, vector)
         unbiased = variance * (_as_float(count) / _as_float(maximum(count - 1, 1)))
         reported = _moving(reported[0], mean, factor), _moving(reported[1], unbiased, factor)
-    gain = regroup(regroup(scale, vector) * Rsqrt(variance + epsilon), along)
+    else:
+        centered, inverse = x - regroup(mean, along), Rsqrt(variance + epsilon)
+    gain = regroup(regroup(scale, vector) * inverse, along)
     outputs = [centered * gain + regroup(offset, along), *reported, mean, variance]
     return outputs + [full((), 0, dtypes.float32) for _ in result[len(outputs) :]]
 
