@@ -165,8 +165,8 @@ def message_passing(compiled: bool = False) -> Step:
 
     def loss_of(weights, h, senders, receivers, strengths, labels):
         for w, b in zip(weights[:-2:2], weights[1:-2:2], strict=False):
-            messages = (h @ w).gather(0, senders[:, None].expand(-1, 32)) * strengths
-            h = (h + b).scatter_add(0, receivers[:, None].expand(-1, 32), messages).relu()
+            messages = (h @ w).index_select(0, senders) * strengths
+            h = (h + torch.zeros_like(h).index_add(0, receivers, messages) + b).relu()
         return F.cross_entropy(torch.addmm(weights[-1], h, weights[-2]), labels)
 
     return cycling(descent(loss_of, tensors(values), 0.1, compiled), [graph])
