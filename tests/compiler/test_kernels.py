@@ -99,6 +99,13 @@ def test_integer_division_neither_traps_nor_truncates(dtype):
         compiled(lambda a, b: a // b, x, y * 0)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.uint32, np.int64])
+@pytest.mark.parametrize("shift", [tf.bitwise.left_shift, tf.bitwise.right_shift])
+def test_shifts_hold_their_count_within_the_width(shift, dtype):
+    x = np.array([-100, -1, 0, 1, 7, 8, 31, 32, 63, 64, 127]).astype(dtype)
+    np.testing.assert_array_equal(compiled(shift, x[:, None], x), shift(x[:, None], x))
+
+
 def test_denormals_are_flushed_only_while_a_plan_runs():
     compiled(lambda x: x * x, np.ones(3, np.float32))
     assert np.float32(1e-30) * np.float32(1e-10) > 0

@@ -156,6 +156,10 @@ def _on_integers(v: Vectors, name: str, operands: Sequence[str], fail: Fail) -> 
         return v.binary("sub", 0, x)
     if name == "Abs":
         return v.select(combine(v, "Less", x, v.constant(0)), v.binary("sub", 0, x), x)
+    if name in ("LeftShift", "RightShift"):
+        count = combine(v, "Minimum", operands[1], v.constant(8 * v.dtype.size - 1))
+        shift = "shl" if name == "LeftShift" else "ashr" if _is_signed(v.dtype) else "lshr"
+        return v.binary(shift, x, combine(v, "Maximum", count, v.constant(0)))
     if name == "Pow":
         return _integer_power(v, x, operands[1], fail)
     return _integer_division(v, x, operands[1], fail)[name]

@@ -37,7 +37,7 @@ from plait._src.shapes.sizes import Shape, Size, maximum, minimum, product
 ELEMENTWISE = frozenset(
     {"AddV2", "Sub", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Maximum", "Minimum"}
     | {"Neg", "Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Tanh", "Sin", "Cos"}
-    | {"Atan2", "Erf", "Erfc"}
+    | {"Atan2", "Erf", "Erfc", "LeftShift", "RightShift"}
     | {"Floor", "Ceil", "Round", "Cast", "SelectV2", "Checked", "Term"}
     | {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"}
     | {"LogicalAnd", "LogicalOr", "LogicalNot", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Invert"}
