@@ -125,7 +125,7 @@ def test_a_scatter_reads_gathered_rows_from_their_table(tail, steps):
             rng.integers(-2, n, k),
             floats(k, *[1] * len(tail)),
         ]
-        for n, k in [(1, 5), (9, 0), (300, 5000)]
+        for n, k in [(1, 5), (9, 0), (300 if tail else 1 << 20, 9000)]
     ]
     agree(messages, *cases)
     steps.clear()
@@ -180,6 +180,8 @@ def test_top_k_keeps_ties_in_order(dtype, steps):
         [-3, -1, 0, 2, 5] if dtype is np.int32 else [-np.inf, -1, -0.0, 0, np.inf, np.nan, -np.nan]
     )
     cases = [[rng.choice(values, shape).astype(dtype)] for shape in [(0, 9), (99, 6), (999, 14)]]
+    cases += [[(99 * floats(40, length)).astype(dtype)] for length in (64, 1000)]
+    cases[-1][0][:, 700:703] = values[-1]
     agree(lambda x: tf.math.top_k(x, 6), *cases)
     assert not callbacks(steps)
 

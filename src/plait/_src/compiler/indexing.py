@@ -16,6 +16,8 @@ from plait._src.core import dtypes
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import product
 
+SPAN = 32
+"""`Greatest` passes over so many elements at once if the greatest of them is too small."""
 _MOST_CHANGES = 8
 
 
@@ -45,9 +47,8 @@ def pick_operands(table: View, indices: View) -> list[View]:
 
 def _is_uniform(view: View) -> bool:
     pairs = zip(view.shape, view.strides, strict=True)
-    return all(size == 1 or stride == 0 for size, stride in pairs) and proofs.at_most(
-        1, view.buffer.count
-    )
+    is_still = all(size == 1 or stride == 0 for size, stride in pairs)
+    return is_still and bool(proofs.at_most(1, view.buffer.count))
 
 
 class Gathered:

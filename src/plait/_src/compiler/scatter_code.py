@@ -77,7 +77,8 @@ def write_scatter(form: ScatterForm, target: Target) -> str:
     if form.in_order:
         writer.runs()
     elif form.is_scalar:
-        writer.elements()
+        for is_one_part in writer.f.either(writer.f.compare("eq", writer.parts, 1)):
+            (writer.elements if is_one_part else writer.rows)()
     else:
         writer.rows()
     return module.text()

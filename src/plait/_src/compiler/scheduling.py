@@ -16,7 +16,7 @@ from plait._src.compiler.chunking import CHUNK
 from plait._src.compiler.elementwise import clamp_for, failure_of
 from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
-from plait._src.compiler.indexing import Gathered, pick_operands
+from plait._src.compiler.indexing import SPAN, Gathered, pick_operands
 from plait._src.compiler.loops import Structure
 from plait._src.compiler.product_forms import as_dot_products, as_terms, columns_in_use
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Statement, Step
@@ -394,6 +394,12 @@ class _BlockBuilder:
         self.add(Command("Scatter", self.node, inputs, [result]))
         return result
 
+    def greatest(self, _: DType, __: Any, x: View, **___: Any) -> View:
+        x, (rows, length) = self.whole(x), x.shape
+        spans = View(x.buffer, (rows, length // SPAN, SPAN), (length, SPAN, 1))
+        peaks = self.reduce(x.buffer.dtype, (*spans.shape[:2], 1), spans, kind="max", axes=[2])
+        return self.command("Greatest", self.node, [x, peaks])[0]
+
     def by_rows(self, _: DType, __: Any, *inputs: View, **___: Any) -> View:
         return self.command(self.node.type, self.node, inputs)[0]
 
@@ -408,7 +414,7 @@ _STRUCTURAL: dict[str, Callable[..., View | None]] = {
     "Contract": _BlockBuilder.contract,
     "Take": _BlockBuilder.take,
     "Scatter": _BlockBuilder.scatter,
-    "Greatest": _BlockBuilder.by_rows,
+    "Greatest": _BlockBuilder.greatest,
     "Scan": _BlockBuilder.by_rows,
     "RandomWords": _BlockBuilder.by_rows,
 }

@@ -25,6 +25,8 @@ from plait._src.runtime.program import Program, Site
 from plait._src.runtime.threads import thread_count
 from plait._src.shapes.sizes import Size, minimum
 
+_MOST_CACHED_ROWS = 1 << 20
+
 _Call = tuple[Code, Sequence[int]]
 """A kernel's address, and the registers that hold its arguments."""
 
@@ -107,12 +109,14 @@ class Launcher:
             picked[0].buffer.dtype if picked else None,
             len(picked) == 2,
         )
-        # Out of order, each part reads all the indices, which is most of the work for scalars.
-        parts = 1 if form.is_scalar and not form.in_order else thread_count()
+        parts: Size = thread_count()
+        if form.is_scalar and not form.in_order:
+            # Each part reads all the indices, which is most of the work if the table is in cache.
+            parts = 1 + (parts - 1) * minimum(limit // _MOST_CACHED_ROWS, 1)
         sizes = limit, count, width, parts, updates.offset, updates.strides[0], indices.offset
         operands = self._operands([result, *step.inputs[1:]], *sizes)
         call = kernels.scatter_kernel(form, self.target), operands
-        self.launch((parts, 1, count * (60 + 8 * width) // parts), call)
+        self.launch((parts, 1, count * (60 + 8 * width) // thread_count()), call)
 
     def scan(self, step: Command) -> None:
         result, attributes = step.outputs[0], step.node.attributes
@@ -155,4 +159,4 @@ class Launcher:
             code_of(searching.find_greatest),
             self._operands([*step.outputs, *step.inputs], *sizes),
         )
-        self.launch((rows, minimum(count, 1), 30 * length), call, 8 * count)
+        self.launch((rows, minimum(count, 1), 10 * length), call, 8 * count)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from plait._src.compiler.indexing import SPAN
 from plait._src.compiler.native import Word, bit_length, c, load_integer, store_integer
 from plait._src.runtime.native.memory import DATA
 
@@ -51,10 +52,11 @@ def find_distinct(
     registers[operands[6]] = count
 
 
-def rank_of_float(bits: Word, magnitudes: Word, infinity: Word) -> Word:
+def rank_of(bits: Word, magnitudes: Word, infinity: Word) -> Word:
     """An integer in the same order. Zeros are equal, and so are NaNs, which come last."""
     magnitude, sign = bits & magnitudes, bits >> 63
-    return _LARGEST if magnitude > infinity else (magnitude ^ sign) - sign
+    of_float = _LARGEST if magnitude > infinity else (magnitude ^ sign) - sign
+    return of_float if infinity else bits
 
 
 def find_greatest(
@@ -66,22 +68,26 @@ def find_greatest(
     column_end: Word,
     ranks: Word,
 ) -> None:
-    """Operands: result, source, the length of a row, how many to keep, the bytes of an element,
-    and the bits of infinity, or 0 for integers. Scratch memory has a word for each that is kept."""
-    length, count = registers[operands[2]], registers[operands[3]]
-    size, infinity = registers[operands[4]], registers[operands[5]]
-    magnitudes = _LARGEST >> 64 - 8 * size
+    """Operands: result, source, the greatest of each whole span of it, the length of a row, how
+    many to keep, the bytes of an element, and the bits of infinity, or 0 for integers. Scratch
+    memory has a word for each that is kept."""
+    length, count = registers[operands[3]], registers[operands[4]]
+    size, infinity = registers[operands[5]], registers[operands[6]]
+    magnitudes, spans = _LARGEST >> 64 - 8 * size, length // SPAN
     for line in range(row, row_end):
         kept = registers[operands[0]][DATA] + 8 * line * count
         source, least = registers[operands[1]][DATA] + line * length * size, 0
-        for position in range(length):
-            rank = element_at(source, position, size)
-            if infinity:
-                rank = rank_of_float(rank, magnitudes, infinity)
-            if rank > least or position < count:
-                place = min(position, count - 1)
-                while place and ranks[place - 1] < rank:
-                    ranks[place], kept[place] = ranks[place - 1], kept[place - 1]
-                    place -= 1
-                ranks[place], kept[place] = rank, position
-                least = ranks[min(position, count - 1)]
+        for start in range(0, length, SPAN):
+            stop = min(start + SPAN, length)
+            if start >= count and stop - start == SPAN:
+                peak = element_at(registers[operands[2]][DATA], line * spans + start // SPAN, size)
+                stop = stop if rank_of(peak, magnitudes, infinity) > least else start
+            for position in range(start, stop):
+                rank = rank_of(element_at(source, position, size), magnitudes, infinity)
+                if rank > least or position < count:
+                    place = min(position, count - 1)
+                    while place and ranks[place - 1] < rank:
+                        ranks[place], kept[place] = ranks[place - 1], kept[place - 1]
+                        place -= 1
+                    ranks[place], kept[place] = rank, position
+                    least = ranks[min(position, count - 1)]
