@@ -118,10 +118,13 @@ def uniform_integers(stream: Stream, count: int, low: Array, high: Array) -> Arr
 
 def polar(lengths: Array, angles: Array) -> Array:
     """Normal pairs from uniform `lengths` in (0, 1) and `angles` in radians."""
-    radii = np.sqrt(-2 * np.log(lengths))
-    pairs = np.empty((len(radii), 2), radii.dtype)
-    np.multiply(np.sin(angles), radii, pairs[:, 0])
-    np.multiply(np.cos(angles), radii, pairs[:, 1])
+    pairs = np.empty((len(lengths), 2), lengths.dtype)
+    # Large temporaries would each be fresh pages.
+    for first in range(0, len(pairs), 4 * _CHUNK):
+        part = slice(first, first + 4 * _CHUNK)
+        radii = np.sqrt(-2 * np.log(lengths[part]))
+        np.multiply(np.sin(angles[part]), radii, pairs[part, 0])
+        np.multiply(np.cos(angles[part]), radii, pairs[part, 1])
     return pairs.ravel()
 
 
