@@ -34,6 +34,9 @@ from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.plumbing import Identity
 from plait._src.runtime.executable import Executable
 
+_new = object.__new__
+"""Filling in a tensor takes half as long as calling its class."""
+
 
 class Trace:
     """The graph of one run of a Python function on stand-ins for its tensors."""
@@ -55,6 +58,7 @@ class Trace:
         leaves = nest.flatten(self.outputs, expand_composites=True)
         graph.finish([leaf for leaf in leaves if leaf is not None])
         self.dtypes = [result.dtype for result in graph.results]
+        self._only_dtype = self.dtypes[0] if type(self.outputs) is Tensor else None
         self._gaps = [index for index, leaf in enumerate(leaves) if leaf is None]
         is_flat = type(self.outputs) in (tuple, list) and len(self.outputs) == len(leaves)
         is_flat = is_flat and all(type(item) is Tensor for item in self.outputs)
@@ -122,10 +126,14 @@ class Trace:
         if self._claimed:
             self._check_claims(arrays)
         results: list[Any] = self.executable.run(arrays)
-        if type(self.outputs) is Tensor:
-            return Tensor(results[0], self.dtypes[0])
+        if self._only_dtype is not None:
+            tensor = _new(Tensor)
+            tensor._value, tensor.dtype = results[0], self._only_dtype
+            return tensor
         for index, dtype in enumerate(self.dtypes):
-            results[index] = Tensor(results[index], dtype)
+            tensor = _new(Tensor)
+            tensor._value, tensor.dtype = results[index], dtype
+            results[index] = tensor
         return self._packed(results)
 
     def call(self, tensors: list[Tensor]) -> Any:
@@ -335,7 +343,7 @@ class ConcreteFunction:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
-            if state.graph is not None or state.tapes or not switches.eager_execution:
+            if not (state.run_directly and switches.eager_execution):
                 return self.call_flat(self._bind(args, kwargs))
             summarized = self._shortcuts.summarize(args, kwargs)
             if (run := self._shortcuts.runs.get(summarized[0])) is not None:

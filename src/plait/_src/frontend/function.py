@@ -145,7 +145,19 @@ class Function:
             if _run_eagerly:
                 return self._python_function(*self._bound, *args, **kwargs)
             summarized, shortcuts = None, self._eager_traces.shortcuts
-            if shortcuts and state.graph is None and switches.eager_execution and not state.tapes:
+            if shortcuts and state.run_directly and switches.eager_execution:
+                # What `summarize` gives for tensors alone. Calling it would add a tenth.
+                summary: list[Any] = []
+                arrays = []
+                for value in args:
+                    if kwargs or type(value) is not Tensor or (array := value._value) is None:
+                        break
+                    summary.append(value.dtype)
+                    summary.append(array.shape)
+                    arrays.append(array)
+                else:
+                    if not kwargs and (run := shortcuts.runs.get(tuple(summary))) is not None:
+                        return run(arrays)
                 summarized = shortcuts.summarize(args, kwargs)
                 if (run := shortcuts.runs.get(summarized[0])) is not None:
                     return run(summarized[1])

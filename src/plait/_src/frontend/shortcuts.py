@@ -44,15 +44,7 @@ class Shortcuts:
         """The summary of a call, and the arrays of its tensors in the order of a trace's inputs."""
         summary: list[Any] = []
         arrays: list[Array] = []
-        for value in args:
-            if type(value) is not Tensor or (array := value._value) is None:
-                rest = args[len(arrays) :]
-                if self._dtypes:
-                    rest = self._converted(rest, self._names[len(arrays) :])
-                _summarize(rest, summary, arrays)
-                break
-            summary += value.dtype, array.shape
-            arrays.append(array)
+        _summarize(self._converted(args, self._names) if self._dtypes else args, summary, arrays)
         if kwargs:
             names = self._orders.get(tuple(kwargs)) or self._order(tuple(kwargs))
             values = [kwargs[name] for name in names]
@@ -68,8 +60,7 @@ class Shortcuts:
         """`values`, with tensors for the numbers and arrays whose dtype is prescribed."""
         converted = list(values)
         for index, value in enumerate(values[: len(names)]):
-            dtype = self._dtypes.get(names[index])
-            if dtype is None or type(value) not in _NUMBERS:
+            if type(value) not in _NUMBERS or (dtype := self._dtypes.get(names[index])) is None:
                 continue
             if type(value) is not np.ndarray or value.dtype is not numpy_dtype(dtype):
                 try:

@@ -130,16 +130,18 @@ class CompiledPlan:
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         values: list[Any] = [*inputs, *self._other_places]
-        for place, buffer in self._special_inputs:
-            value = values[place]
-            values[place] = exchange.to_native(buffer, value.copy() if self._borrowed else value)
+        if self._special_inputs:
+            for place, buffer in self._special_inputs:
+                value = values[place].copy() if self._borrowed else values[place]
+                values[place] = exchange.to_native(buffer, value)
         failure = self._enter(values)
         if failure is not None:
             raise self._error(failure)
         results = values[self._results]
-        for place, buffer in self._special_results:
-            result = exchange.from_native(buffer, results[place])
-            results[place] = result.copy() if self._borrowed else result
+        if self._special_results:
+            for place, buffer in self._special_results:
+                result = exchange.from_native(buffer, results[place])
+                results[place] = result.copy() if self._borrowed else result
         return results
 
     def _error(self, failure: bytes) -> errors.OpError:
