@@ -64,7 +64,8 @@ def threads_for(registers: Word, work: Word) -> Word:
 
 def run_tiles(function: Word, context: Word, tiles: Word, threads: Word, scratch: Word) -> Word:
     """Each thread gets `scratch` bytes, whose first two words are zero. False without memory."""
-    shares, size, block = min(threads, tiles), saturating_add(scratch, 127) & -128, 0
+    shares, size = min(threads, tiles), saturating_add(scratch, 127) & -128
+    block: Word = 0
     if scratch:
         block = allocate(saturating_multiply(size, shares))
         if not block:

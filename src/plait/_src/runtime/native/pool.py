@@ -28,6 +28,7 @@ from plait._src.compiler.native import (
     stack,
 )
 from plait._src.runtime.native import crowding
+from plait._src.runtime.native.clocks import nanoseconds
 from plait._src.runtime.native.crowding import (
     check_meter,
     forget_crowding,
@@ -37,7 +38,8 @@ from plait._src.runtime.native.crowding import (
 
 MOST_THREADS = 256
 SPINS_BETWEEN_YIELDS = 1024
-YIELDS_BEFORE_SLEEP = 24
+SPINS_BETWEEN_LOOKS = 256
+SPINNING_NANOSECONDS = 500_000
 
 # The words of a seat. The first seven share a cache line.
 SEAT_BYTES = 256
@@ -50,6 +52,7 @@ SCRATCH = 4
 TILES = 5
 SHARES = 6
 IS_ASLEEP = 16
+WOKEN_AT = 17
 CONDITION = 24
 JOB_MASK = (1 << 31) - 1
 
@@ -111,12 +114,15 @@ def take_part(thread: Word, job: Word) -> None:
 
 
 def spin_for_job(seat: Word, last_job: Word) -> Word:
-    for _ in range(YIELDS_BEFORE_SLEEP):
-        for _ in range(SPINS_BETWEEN_YIELDS):
+    """It never yields: that would hand a whole time slice to any program, however humble."""
+    deadline = 0
+    while not deadline or nanoseconds() < deadline:
+        for _ in range(SPINS_BETWEEN_LOOKS):
             if atomic_load(seat) >> 32 != last_job:
                 return True
             pause()
-        c.sched_yield()
+        if not deadline:
+            deadline = nanoseconds() + SPINNING_NANOSECONDS
     return False
 
 
@@ -134,7 +140,7 @@ def wake(seat: Word) -> None:
     """Only once, though it may be many jobs before the worker has a core."""
     if atomic_load(seat + 8 * IS_ASLEEP):
         c.pthread_mutex_lock(POOL + 8 * MUTEX)
-        seat[IS_ASLEEP] = False
+        seat[IS_ASLEEP], seat[WOKEN_AT] = False, nanoseconds()
         c.pthread_mutex_unlock(POOL + 8 * MUTEX)
         c.pthread_cond_signal(seat + 8 * CONDITION)
 
@@ -148,7 +154,8 @@ def serve(thread: Word) -> None:
         if not spin_for_job(seat, job):
             check_meter(meter, 0)
             sleep_until_job(seat, job)
-            start_meter(meter)
+            # Sleep is no loss, but the wait for a core after it is.
+            meter[crowding.READ_AT] = max(meter[crowding.READ_AT], seat[WOKEN_AT])
         job = atomic_load(seat) >> 32
         take_part(thread, job)
         check_meter(meter, crowding.BETWEEN_READINGS)
