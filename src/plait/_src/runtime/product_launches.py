@@ -7,6 +7,8 @@ import math
 import numpy as np
 
 from plait._src.compiler import kernels
+from plait._src.compiler.engine import Code
+from plait._src.compiler.linking import code_of
 from plait._src.compiler.loops import Layout
 from plait._src.compiler.packing_code import pack_constant
 from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING, blocking_for
@@ -49,7 +51,7 @@ class ProductLauncher(Launcher):
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
         steps = (blocking.width, matrix.shape[0]) if packed else matrix.strides
         is_large = not proofs.at_most(product(matrix.shape) * size, _SURELY_IN_CACHE)
-        fields: dict[int, Size] = {
+        fields: dict[int, Size | Code] = {
             field.LEFT_OFFSET: left.offset * size,
             field.RIGHT_OFFSET: 0 if packed else right.offset * size,
             field.ROWS: product(result.shape[:-1]),
@@ -79,11 +81,11 @@ class ProductLauncher(Launcher):
         axes = [x for view in (along_depth, along_rows, batches) for x in _axes(view)]
         table = program.table([*registers.values(), *map(program.size, axes)])
         program.emit(products.multiply, table)
-        self.kernels.add(program.driver.address(products.multiply))
+        self.kernels.add(code_of(products.multiply))
 
     def _kernels(
         self, along_rows: View, along_depth: View, matrix: View, batch_rows: Size, is_packed: bool
-    ) -> dict[int, Size]:
+    ) -> dict[int, Size | Code]:
         """Only those that these operands can need, since each takes time to compile."""
         dtype, target, (depth, columns) = matrix.buffer.dtype, self.target, matrix.shape
         blocking = blocking_for(dtype, target)
@@ -92,7 +94,7 @@ class ProductLauncher(Launcher):
             len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
         )
         low, kind = blocking._replace(height=LOW_HEIGHT), "runs" if in_runs else "plain"
-        found: dict[int, Size] = {
+        found: dict[int, Size | Code] = {
             field.HIGH_STRIP: kernels.strip_kernel(dtype, blocking, kind, target),
             field.LOW_STRIP: kernels.strip_kernel(dtype, low, kind, target),
         }
@@ -156,7 +158,7 @@ class ProductLauncher(Launcher):
             kernels.pack_kernel(dtype, blocking, _layout_of(matrix), self.target),
         )
         operands = [register, block, *map(program.size, numbers)]
-        call = program.driver.address(products.pack_whole), operands
+        call = code_of(products.pack_whole), operands
         self.launch((1, columns, 8 * depth), call)
         program.land(is_there)
         return register
