@@ -13,6 +13,7 @@ from plait._src.core.signature import T, U
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.activations import typed_like, widened
 from plait._src.ops.casting import Cast
+from plait._src.ops.division import MulNoNan
 from plait._src.ops.primitives import full, regroup, size_tensor
 from plait._src.ops.reductions import Mean, Sum
 from plait._src.ops.shaping import Reshape
@@ -191,7 +192,8 @@ def batch_norm_gradient(
         inner -= Mean(upstream, axes, keep_dims=True)
         inner -= centered * (Mean(weighted, axes, keep_dims=True) * inverse * inverse)
     for_x = _cast(inner * (Reshape(scale, along) * inverse), x.dtype.base_dtype)
-    return for_x, Sum(weighted, axes) * Reshape(inverse, [-1]), Sum(upstream, axes)
+    # The variance of no pixels is NaN, but their gradient is zero.
+    return for_x, MulNoNan(Reshape(inverse, [-1]), Sum(weighted, axes)), Sum(upstream, axes)
 
 
 def _as_float(size: Size) -> Any:
