@@ -152,12 +152,8 @@ class ProductLauncher(Launcher):
         width = -(-columns // blocking.width) * blocking.width
         program.emit(instructions.new_block, register, program.size(depth * width * size))
         numbers = [step * size for step in (matrix.offset, *matrix.strides)]
-        numbers += (
-            depth,
-            size,
-            kernels.pack_kernel(dtype, blocking, _layout_of(matrix), self.target),
-        )
-        operands = [register, block, *map(program.size, numbers)]
+        kernel = kernels.pack_kernel(dtype, blocking, _layout_of(matrix), self.target)
+        operands = [register, block, *map(program.size, [*numbers, depth, size, kernel])]
         call = code_of(products.pack_whole), operands
         self.launch((1, columns, 8 * depth), call)
         program.land(is_there)
