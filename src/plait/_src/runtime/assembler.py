@@ -160,8 +160,10 @@ class Assembler:
             operands = {view.buffer for view in step.inputs}
             safe = {k: [b for b in v if b not in operands] for k, v in layout.overwritable.items()}
             self.allocate(step.epilogue.writes, layout._replace(overwritable=safe), True)
-        kept = self.kept_panels(step.inputs[1].buffer)
-        self.launcher.product(step, layout, kept, is_private)
+        right = step.inputs[1].buffer
+        is_trained = right in self.read_from and self.slots[self.read_from[right]].is_assigned
+        kept = self.kept_panels(right)
+        self.launcher.product(step, layout, kept, is_private=is_private, is_trained=is_trained)
 
     def kept_panels(self, buffer: Buffer) -> KeptPanels | None:
         cell = self.read_from.get(buffer)

@@ -37,7 +37,13 @@ class ProductLauncher(Launcher):
         self._packed: dict[View, int] = {}
 
     def product(
-        self, step: Product, epilogue: Layout | None, kept: KeptPanels | None, is_private: bool
+        self,
+        step: Product,
+        epilogue: Layout | None,
+        kept: KeptPanels | None,
+        *,
+        is_private: bool,
+        is_trained: bool,
     ) -> None:
         """`kept` is given if the right operand is the same in every turn of a loop."""
         program, (left, right), result = self.program, step.inputs, step.outputs[0]
@@ -67,6 +73,7 @@ class ProductLauncher(Launcher):
             + (epilogue.cost if epilogue else 0),
             field.PREFETCHES_RIGHT: int(is_large and (bool(packed) or steps[1] == 1)),
             field.IS_TRANSPOSED: int(along_rows.strides[-1:] == (1,)),
+            field.IS_TRAINED: int(is_trained),
             field.IS_PRIVATE: int(is_private),
             **self._kernels(along_rows, along_depth, matrix, batch_rows, bool(packed)),
         }
@@ -111,7 +118,7 @@ class ProductLauncher(Launcher):
         may_clash = any(each == 0 or type(each) is not int for each in clashes)
         if along_rows.strides[-1:] == (1,) and may_clash and not is_narrow:
             found[field.PACK_LEFT] = kernels.left_pack_kernel(dtype, blocking.height, target)
-        if not proofs.at_most(depth, products.SHALLOWEST_SLICED - 1):
+        if not proofs.at_most(depth, products.SHALLOWEST_TRAINED - 1):
             found[field.ADD] = kernels.addition_kernel(dtype, target)
         return found
 

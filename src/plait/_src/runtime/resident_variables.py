@@ -20,6 +20,7 @@ class Slot(NamedTuple):
     block: int
     sizes: list[int | None]
     """`None` where the size is fixed."""
+    is_assigned: bool
 
 
 @functools.cache
@@ -39,7 +40,7 @@ class ResidentVariables:
         self.slots: dict[Cell, Slot] = {}
         for cell, rank in residence.resident.items():
             sizes = [None if s is not None else program.register() for s in _declared(cell, rank)]
-            self.slots[cell] = Slot(program.register(), sizes)
+            self.slots[cell] = Slot(program.register(), sizes, cell in self.assigned)
         # Every plan locks in the same order, so that none can wait for another in a circle.
         locked = sorted(residence.assigned | residence.updated_elsewhere, key=id)
         self._locks = [(program.register(), cell.lock) for cell in locked]

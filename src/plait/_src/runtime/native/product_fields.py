@@ -33,27 +33,28 @@ EPILOGUE_OPERANDS = 23
 IS_PRIVATE = 24  # Only the epilogue reads the result.
 PREFETCHES_RIGHT = 25
 IS_TRANSPOSED = 26  # The left operand's rows lie side by side.
-GIVEN = 27
+IS_TRAINED = 27  # The plan also assigns the variable that the right operand is.
+GIVEN = 28
 # After them the instruction has three lists of axes, each a count and pairs of size and step,
 # innermost first: the left operand's depth, its rows with its batches, and the right's batches.
-DEPTH_AXES = 27
-ROW_AXES = 28
-BATCH_AXES = 29
-REGISTERS = 30
+DEPTH_AXES = 28
+ROW_AXES = 29
+BATCH_AXES = 30
+REGISTERS = 31
 # How the work is cut.
-SLICES = 31
-SLICE_DEPTH = 32
-BLOCK = 33
-BANDS = 34
-ACROSS = 35
-DOWN = 36
-ROW_GRAIN = 37
-PARTIALS = 38  # The sums of every slice but the first.
-KEEPS_PANELS = 39  # A thread has room for a tile's panels along the whole depth.
-PANELS_AT = 40
-RESULTS_AT = 41  # 0 unless results wait for the epilogue in scratch memory.
-GROUP = 42  # The rows that wait for one turn of the epilogue.
-WORDS = 43
+SLICES = 32
+SLICE_DEPTH = 33
+BLOCK = 34
+BANDS = 35
+ACROSS = 36
+DOWN = 37
+ROW_GRAIN = 38
+PARTIALS = 39  # The sums of every slice but the first.
+KEEPS_PANELS = 40  # A thread has room for a tile's panels along the whole depth.
+PANELS_AT = 41
+RESULTS_AT = 42  # 0 unless results wait for the epilogue in scratch memory.
+GROUP = 43  # The rows that wait for one turn of the epilogue.
+WORDS = 44
 
 DEEPEST_BLOCK = 320
 TALLEST_TILE = 256

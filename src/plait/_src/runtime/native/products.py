@@ -28,6 +28,7 @@ WORK_PER_TILE = 200_000
 MOST_TILES_PER_THREAD = 8
 MOST_SLICES = 8
 SHALLOWEST_SLICED = 512
+SHALLOWEST_TRAINED = 128
 WIDE_ENOUGH = 128
 """Threads can share so many packed columns, and need no slices."""
 MOST_SLICED_RESULTS = 1 << 16
@@ -73,14 +74,15 @@ def cut_depth(product: Word) -> None:
     depth, rows, columns = max(product[field.DEPTH], 1), product[field.ROWS], product[field.COLUMNS]
     slices = 1
     is_shareable = not product[field.PACK] and columns >= WIDE_ENOUGH
-    if (
-        rows * columns <= MOST_SLICED_RESULTS
-        and depth >= 2 * max(rows, columns)
-        and not is_shareable
-    ):
-        slices += depth >= SHALLOWEST_SLICED
-        while slices < MOST_SLICES and depth >= 4 * slices * SHALLOWEST_SLICED:
-            slices *= 2
+    if rows * columns <= MOST_SLICED_RESULTS and not is_shareable:
+        if depth >= 2 * max(rows, columns):
+            slices += depth >= SHALLOWEST_SLICED
+            while slices < MOST_SLICES and depth >= 4 * slices * SHALLOWEST_SLICED:
+                slices *= 2
+        # Threads update a weight by rows, and each should then read the rows that it has.
+        is_by_rows = product[field.COLUMN_STEP] == product[field.ELEMENT_BYTES]
+        if product[field.IS_TRAINED] and is_by_rows and depth >= max(3 * rows, SHALLOWEST_TRAINED):
+            slices = max(slices, 2)
     length = round_up(pieces(depth, slices), UNROLLING)
     deepest = TRANSPOSED_BLOCK if product[field.IS_TRANSPOSED] else field.DEEPEST_BLOCK
     if product[field.PACKING_STRIP] and product[field.BATCH_ROWS] <= product[field.HEIGHT]:
@@ -107,11 +109,10 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
         wanted = threads * max(min(work // (WORK_PER_TILE * threads), MOST_TILES_PER_THREAD), 1)
         wanted = pieces(wanted, product[field.SLICES])
     bands = min(pieces(threads, product[field.SLICES]), pieces(rows, product[field.HEIGHT]))
-    # What another core has written costs about twice what both only read.
-    depth = product[field.DEPTH]
-    are_few = (
-        depth * columns > 2 * rows * (depth + columns) or rows < 3 * product[field.HEIGHT] * threads
-    )
+    # What another core has written costs several times what both only read.
+    depth, weight = product[field.DEPTH], 4 if product[field.IS_TRAINED] else 1
+    are_few = weight * depth * columns > 2 * rows * (depth + columns)
+    are_few |= rows < 3 * product[field.HEIGHT] * threads
     if threads > product[field.SLICES] and rows == product[field.BATCH_ROWS] and are_few:
         across = max(across, min(wanted, panels // 4))
         across = min(round_up(across, threads), panels)
