@@ -99,3 +99,17 @@ def test_only_the_columns_in_use_are_computed(products):
     for got, wanted in zip(tf.function(parts)(a, b), parts(a, b), strict=True):
         np.testing.assert_array_equal(got, wanted)
     assert [step.outputs[0].shape for step in products] == [(9, 21)]
+
+
+@pytest.mark.parametrize(("taps", "stride"), [(3, 2), (1, 2), (5, 3)])
+@pytest.mark.parametrize("op", ["Conv2DBackpropInput", "DepthwiseConv2dNativeBackpropInput"])
+def test_a_nan_reaches_only_the_pixels_of_its_window(op, taps, stride):
+    def spread(filter, dy):
+        options = {"strides": [1, stride, stride, 1], "padding": "SAME"}
+        return getattr(tf.raw_ops, op)(
+            input_sizes=[2, 3 * stride, 4 * stride, 3], filter=filter, out_backprop=dy, **options
+        )
+
+    filter, dy = whole_numbers(taps, taps, 3, 3 if op[0] == "C" else 1), whole_numbers(2, 3, 4, 3)
+    dy[0, 1, 2] = np.nan
+    np.testing.assert_array_equal(tf.function(spread)(filter, dy), spread(filter, dy))

@@ -270,18 +270,21 @@ def expand_input_gradient(
         return NotImplemented
     cover, groups = Cover(axes), _group_count(image[3], shape)
     windows = cover.windows(checked_output(out_backprop, image, axes, shape[3], sliding))
-    taps, width = cover.taps(filter), shape[3] // groups
-    # One product gives every phase of a block: its columns are [phase down, across, channel].
-    columns = cover.strides[0] * cover.strides[1] * shape[2]
-    blocks = (image[0], *cover.blocks, *cover.strides, shape[2])
-    if groups == 1:
-        weights = regroup(permute(taps, [2, 3, 5, 0, 1, 4]), (*cover.depths, width, columns))
-        pixels = regroup(Contract(windows, weights, batch_rank=0), blocks)
-    else:
-        taps = permute(_groups_first(taps, groups, width), [0, 3, 4, 6, 1, 2, 5])
-        weights = regroup(taps, (groups, *cover.depths, width, columns))
-        products = Contract(_groups_first(windows, groups, width), weights, batch_rank=1)
-        pixels = _groups_last(regroup(products, (groups, *blocks)))
-    if cover.strides != [1, 1]:
-        pixels = permute(pixels, [0, 1, 3, 2, 4, 5])
-    return sliding.leave(cover.image(pixels))
+    width = shape[3] // groups
+
+    def multiply(windows: Tensor, taps: Tensor) -> Tensor:
+        # One product gives several phases of a block: its columns are [down, across, channel].
+        phases, depths = sizes_of(taps)[:2], sizes_of(taps)[2:4]
+        columns = phases[0] * phases[1] * shape[2]
+        blocks = (image[0], *cover.blocks, *phases, shape[2])
+        if groups == 1:
+            weights = regroup(permute(taps, [2, 3, 5, 0, 1, 4]), (*depths, width, columns))
+            pixels = regroup(Contract(windows, weights, batch_rank=0), blocks)
+        else:
+            taps = permute(_groups_first(taps, groups, width), [0, 3, 4, 6, 1, 2, 5])
+            weights = regroup(taps, (groups, *depths, width, columns))
+            products = Contract(_groups_first(windows, groups, width), weights, batch_rank=1)
+            pixels = _groups_last(regroup(products, (groups, *blocks)))
+        return permute(pixels, [0, 1, 3, 2, 4, 5])
+
+    return sliding.leave(cover.combined(windows, cover.taps(filter), multiply))

@@ -17,6 +17,8 @@ from plait._src.ops.convolution import checked_output, register_gradients, shape
 from plait._src.ops.primitives import Reduce, Term, Walk, regroup, view
 from plait._src.ops.windows import (
     ONES,
+    PAIRED_TAPS,
+    PAIRED_WINDOWS,
     Cover,
     Sliding,
     add_windows,
@@ -146,8 +148,13 @@ def expand_input_gradient(
         Cover(axes),
         checked_output(out_backprop, shape, axes, channels * multiplier, sliding),
     )
-    products = Term(cover.paired_windows(dy), cover.paired_taps(_flat(filter)))
-    image = cover.image(Reduce(products, kind="sum", axes=[5, 6]))
+
+    def multiply(windows: Tensor, taps: Tensor) -> Tensor:
+        terms = Term(with_axes(windows, PAIRED_WINDOWS), with_axes(taps, PAIRED_TAPS))
+        *pixels, _, _, width = sizes_of(terms)
+        return regroup(Reduce(terms, kind="sum", axes=[5, 6]), (*pixels, width))
+
+    image = cover.combined(cover.windows(dy), cover.taps(_flat(filter)), multiply)
     if multiplier != 1:
         image = Reduce(regroup(image, (*shape[:3], channels, multiplier)), kind="sum", axes=[4])
     return sliding.leave(regroup(image, shape))

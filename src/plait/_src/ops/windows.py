@@ -14,11 +14,14 @@ import numpy as np
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import Rule
 from plait._src.core.tensor import Tensor, sizes_of
-from plait._src.ops.primitives import Surround, Walk, narrow, permute, regroup, view
+from plait._src.ops.primitives import Join, Surround, Walk, narrow, permute, regroup, view
 from plait._src.shapes.requirements import ShapeError, require_at_most, require_rank
 from plait._src.shapes.sizes import Shape, Size, ceiling_divide, maximum
 
 ONES = (1, 1, 1, 1)
+# The axes with which a cover's windows and taps broadcast against each other.
+PAIRED_WINDOWS = (0, 1, None, 2, None, 3, 4, 5)
+PAIRED_TAPS = (0, None, 1, 2, 3, 4)
 
 
 class Axis(NamedTuple):
@@ -240,6 +243,37 @@ class Cover:
         starts = [(depth - 1) * axis.stride for axis, depth in pairs]
         return view(padded, walks + [Walk(*item) for item in rest], starts + [0] * len(rest))
 
+    def combined(
+        self, windows: Tensor, taps: Tensor, combine: Callable[[Tensor, Tensor], Tensor]
+    ) -> Tensor:
+        """The image, from `combine` of parts of `windows` and `taps`, in the form of `blocked`.
+
+        Later phases have one tap less. Leaving it out saves work, and a zero for it would let a
+        NaN reach pixels that its window does not cover.
+        """
+        downs, acrosses = (self._runs(index) for index in (0, 1))
+        lines = []
+        for down in downs:
+            pieces = []
+            for across in acrosses:
+                some_windows, some_taps = windows, taps
+                for index, (phase, phases, skipped) in enumerate((down, across)):
+                    depth = self.depths[index] - skipped
+                    some_windows = narrow(some_windows, 3 + index, skipped, depth)
+                    some_taps = narrow(some_taps, index, phase, phases)
+                    some_taps = narrow(some_taps, 2 + index, skipped, depth)
+                pieces.append(combine(some_windows, some_taps))
+            lines.append(Join(pieces, axis=4) if len(pieces) > 1 else pieces[0])
+        return self.image(Join(lines, axis=2) if len(lines) > 1 else lines[0])
+
+    def _runs(self, index: int) -> list[tuple[Size, Size, int]]:
+        """The first phase, the number of phases, and how many taps they lack."""
+        axis = self.axes[index]
+        deep = axis.taps - (self.depths[index] - 1) * axis.stride
+        if deep == axis.stride:
+            return [(0, deep, 0)]
+        return [(0, deep, 0), (deep, axis.stride - deep, 1)]
+
     def image(self, blocked: Tensor) -> Tensor:
         """The image in [batch, blocks down, phase down, blocks across, phase across, channels]."""
         batch, *_, channels = sizes_of(blocked)
@@ -253,11 +287,11 @@ class Cover:
 
     def paired_windows(self, per_window: Tensor, fill: Any = 0) -> Tensor:
         """`windows`, laid out to broadcast against `paired_taps`. Reduce over axes 5 and 6."""
-        return with_axes(self.windows(per_window, fill), [0, 1, None, 2, None, 3, 4, 5])
+        return with_axes(self.windows(per_window, fill), PAIRED_WINDOWS)
 
     def paired_taps(self, per_tap: Tensor, fill: Any = 0) -> Tensor:
         """`taps` of a tensor [taps down, taps across, channels or 1]."""
-        return with_axes(self.taps(per_tap, fill), [0, None, 1, 2, 3, 4])
+        return with_axes(self.taps(per_tap, fill), PAIRED_TAPS)
 
 
 def with_axes(x: Tensor, order: Sequence[int | None]) -> Tensor:
