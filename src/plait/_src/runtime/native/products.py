@@ -17,7 +17,7 @@ from plait._src.runtime.native.registers import NO_MEMORY, fail
 
 BLOCK_BYTES = 160 << 10
 """Of the panels that every strip of a tile reads, which should stay in the second-level cache."""
-GROUP_BYTES = 6 << 10
+GROUP_BYTES = 16 << 10
 """So much of the result is computed between two turns of the epilogue, which finds it in cache."""
 MOST_PANEL_BYTES = 1 << 20
 WIDEST_TILE = 512
