@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import copyreg
 import functools
+import importlib
 import os
 import re
 import threading
@@ -19,7 +20,15 @@ from plait._src import formats
 
 _PACKAGE = "tensorflow"
 _FOLDER = os.path.join(os.path.dirname(__file__), "schemas")
-_TABLES = ("graph.txt", "session.txt", "definitions.txt")
+_TABLES = (
+    "graph.txt",
+    "session.txt",
+    "definitions.txt",
+    "models.txt",
+    "checkpoints.txt",
+    "records.txt",
+)
+_WELL_KNOWN = {"google.protobuf.Any": "any", "google.protobuf.BoolValue": "wrappers"}
 _FIELD = re.compile(r"(\d+):(\w+):([\w.]+)(?:\[(\w*)\])?(?:\|(\w+))?")
 _lock = threading.RLock()
 
@@ -62,6 +71,10 @@ def _pool() -> Any:
 def _add_file(path: str) -> None:
     from google.protobuf import descriptor_pb2
 
+    if path.startswith("google/"):
+        module = importlib.import_module(path.removesuffix(".proto").replace("/", ".") + "_pb2")
+        _pool().AddSerializedFile(module.DESCRIPTOR.serialized_pb)
+        return
     types, syntaxes = _tables()
     file = descriptor_pb2.FileDescriptorProto(name=path, package=_PACKAGE, syntax=syntaxes[path])
     messages: dict[str, Any] = {}
@@ -96,6 +109,10 @@ def _add_field(file: Any, message: Any, scope: str, member: str) -> None:
         _add_field(file, entry, scope, f"1:key:{key}")
         _add_field(file, entry, scope, f"2:value:{kind}")
         field.type, field.type_name = field.TYPE_MESSAGE, f".{_PACKAGE}.{scope}.{entry.name}"
+    elif kind in _WELL_KNOWN:
+        field.type, field.type_name = field.TYPE_MESSAGE, f".{kind}"
+        if (path := f"google/protobuf/{_WELL_KNOWN[kind]}.proto") not in file.dependency:
+            file.dependency.append(path)
     elif declared := _tables()[0].get(kind):
         field.type = field.TYPE_ENUM if declared.is_enum else field.TYPE_MESSAGE
         field.type_name = f".{_PACKAGE}.{kind}"
@@ -126,7 +143,8 @@ def _class_for(full_name: str) -> Any:
         descriptor = pending.pop()
         if descriptor.full_name not in seen:
             seen[descriptor.full_name] = found = message_factory.GetMessageClass(descriptor)
-            copyreg.pickle(found, _reduce)
+            if descriptor.file.package == _PACKAGE:
+                copyreg.pickle(found, _reduce)
             for nested in descriptor.nested_types:
                 setattr(found, nested.name, message_factory.GetMessageClass(nested))
             pending += [field.message_type for field in descriptor.fields if field.message_type]

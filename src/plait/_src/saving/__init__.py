@@ -1,0 +1,1 @@
+"""Checkpoints, MetaGraphs and SavedModels, from and to graphs and objects."""
