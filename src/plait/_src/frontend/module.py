@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from plait._src.frontend import nest, scopes
+from plait._src.frontend.tracking import AutoTrackable
 from plait._src.frontend.variables import Variable
 
 __all__ = ["Module"]
@@ -15,7 +16,7 @@ __all__ = ["Module"]
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
-class Module:
+class Module(AutoTrackable):
     """A named container of variables, other modules and functions."""
 
     def __init__(self, name: str | None = None) -> None:

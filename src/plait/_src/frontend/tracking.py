@@ -1,0 +1,58 @@
+"""The bases of objects that checkpoints and saved models hold."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+_WATCHERS = "_restores_waiting"
+
+
+class Trackable:
+    """An object with a place in an object graph."""
+
+    _unsaved_state: str | None = None
+    """If the object has state that cannot be saved, the reason."""
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """What this object holds, by name. Whatever cannot be tracked is dropped later."""
+        return {}
+
+
+class Watchers:
+    """The restores that wait for an object's new children. A copy of the object has none."""
+
+    def __init__(self) -> None:
+        self.callbacks: dict[Any, Callable[[], None]] = {}
+
+    def notify(self) -> None:
+        for callback in list(self.callbacks.values()):
+            callback()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, ()
+
+
+def watchers_of(owner: Any) -> Watchers:
+    """Those whom `announce` tells of changes to `owner`."""
+    if not isinstance(watchers := vars(owner).get(_WATCHERS), Watchers):
+        watchers = vars(owner)[_WATCHERS] = Watchers()
+    return watchers
+
+
+def announce(owner: Any) -> None:
+    """Say that `owner` may have new children, so that a restore can give them their values."""
+    if watchers := owner.__dict__.get(_WATCHERS):
+        watchers.notify()
+
+
+class AutoTrackable(Trackable):
+    """An object whose children are its attributes."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if _WATCHERS in self.__dict__:
+            announce(self)
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != _WATCHERS}

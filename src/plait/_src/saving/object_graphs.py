@@ -1,0 +1,127 @@
+"""Numbers the objects that a root holds, and names their values as TensorFlow's checkpoints do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plait._src.core.facts import Array
+from plait._src.formats.schema import message_class
+from plait._src.frontend.variables import Variable
+from plait._src.saving import object_states
+from plait._src.saving.trackables import children_of, original
+
+OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+
+
+class Slot(NamedTuple):
+    """A variable that a version 1 optimizer keeps for another, by their numbers."""
+
+    variable: int
+    name: str
+    slot: int
+
+
+def _escaped(name: str) -> str:
+    return name.replace(".", "..").replace("/", ".S")
+
+
+def slots_of(optimizer: Any) -> Iterator[tuple[str, Any, Any]]:
+    """The name, the trained variable and the slot, for each slot of a version 1 optimizer."""
+    if hasattr(type(optimizer), "_tracked_slots"):
+        yield from optimizer._tracked_slots()
+
+
+class ObjectGraph:
+    """`nodes` are the objects, breadth first and then the slots. `edges`, `paths` and `slots`
+    have an item for each: its children's numbers by name, its path, and its `Slot`s."""
+
+    def __init__(
+        self, root: Any, children: Callable[[Any], Mapping[str, Any]] = children_of
+    ) -> None:
+        self.nodes: list[Any] = []
+        self.paths: list[str] = []
+        self.edges: list[dict[str, int]] = []
+        self.slots: list[list[Slot]] = []
+        self._numbers: dict[int, int] = {}
+        self._add(root, "")
+        for number, node in enumerate(self.nodes):
+            start = self.paths[number] + "/" if number else ""
+            for name, child in children(node).items():
+                self.edges[number][name] = self._add(child, start + _escaped(name))
+        for number in range(len(self.nodes)):
+            self._add_slots(number)
+
+    def _add(self, node: Any, path: str) -> int:
+        node = original(node)
+        number = self._numbers.setdefault(id(node), len(self.nodes))
+        if number == len(self.nodes):
+            self.nodes.append(node)
+            self.paths.append(path)
+            self.edges.append({})
+            self.slots.append([])
+        return number
+
+    def _add_slots(self, optimizer: int) -> None:
+        kept = [each for each in slots_of(self.nodes[optimizer]) if each[1] in self]
+        for name, variable, slot in sorted(kept, key=lambda each: (each[0], self.id_of(each[1]))):
+            trained = self.id_of(variable)
+            path = f"{self.paths[trained]}/.OPTIMIZER_SLOT/{self.paths[optimizer]}/{_escaped(name)}"
+            self.slots[optimizer].append(Slot(trained, name, self._add(slot, path)))
+
+    def __contains__(self, obj: Any) -> bool:
+        return id(original(obj)) in self._numbers
+
+    def id_of(self, obj: Any) -> int:
+        """The place of `obj` in `nodes`. It is a `KeyError` if it has none."""
+        return self._numbers[id(original(obj))]
+
+    def key_of(self, number: int) -> str | None:
+        """A node's checkpoint key, if it has values. Those of a table add a suffix to it."""
+        name = object_states.attribute_of(self.nodes[number])
+        return name and f"{self.paths[number]}/.ATTRIBUTES/{name}"
+
+    def _leading_to_values(self) -> set[int]:
+        parents: list[list[int]] = [[] for _ in self.nodes]
+        for number, (edges, slots) in enumerate(zip(self.edges, self.slots, strict=True)):
+            for child in (*edges.values(), *(slot.slot for slot in slots)):
+                parents[child].append(number)
+        pending = [number for number in range(len(self.nodes)) if self.key_of(number)]
+        found = set(pending)
+        while pending:
+            fresh = set(parents[pending.pop()]) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def to_proto(self) -> Any:
+        """The `TrackableObjectGraph` message."""
+        message, valued = message_class("TrackableObjectGraph")(), self._leading_to_values()
+        for number, node in enumerate(self.nodes):
+            entry = message.nodes.add()
+            entry.has_checkpoint_values.value = number in valued
+            for name, child in self.edges[number].items():
+                entry.children.add(node_id=child, local_name=name)
+            if key := self.key_of(number):
+                entry.attributes.add(
+                    name=object_states.attribute_of(node),
+                    full_name=node.name.removesuffix(":0") if isinstance(node, Variable) else "",
+                    checkpoint_key=key,
+                )
+            for variable, name, slot in self.slots[number]:
+                entry.slot_variables.add(
+                    original_variable_node_id=variable, slot_name=name, slot_variable_node_id=slot
+                )
+        return message
+
+    def tensors(self, session: Any = None) -> list[tuple[str, Array]]:
+        """Every entry of the checkpoint. What lives in a graph is read through `session`."""
+        sources: dict[str, Any] = {}
+        for number, node in enumerate(self.nodes):
+            object_states.require_savable(node, self.paths[number])
+            if key := self.key_of(number):
+                sources |= {key + end: part for end, part in object_states.parts_of(node).items()}
+        description = np.array(self.to_proto().SerializeToString(), object)
+        return [*object_states.evaluated(sources, session).items(), (OBJECT_GRAPH_KEY, description)]

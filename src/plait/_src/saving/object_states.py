@@ -1,0 +1,97 @@
+"""Reading and replacing the values that one object keeps in a checkpoint.
+
+A variable has one. Another object has some if it defines `_checkpoint_attribute`, their common
+name; `_checkpoint_layout()`, the dtype and shape of each by the suffix of its key;
+`_checkpoint_tensors()`, by the same suffixes; and `_restore_tensors(tensors)`, which gives an op.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from plait._src.core import dtypes
+from plait._src.core.dtypes import DType
+from plait._src.core.facts import Array
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import scopes
+from plait._src.frontend.variables import Variable
+from plait._src.ops.plumbing import Placeholder
+from plait._src.saving.trackables import Trackable
+
+Layout = tuple[DType, Any]
+
+
+def attribute_of(obj: Any) -> str | None:
+    """The name of the values of `obj`, if it has any."""
+    if isinstance(obj, Variable):
+        return "VARIABLE_VALUE"
+    return getattr(obj, "_checkpoint_attribute", None) if isinstance(obj, Trackable) else None
+
+
+def require_savable(obj: Any, path: str) -> None:
+    """Refuse an object whose state a checkpoint would lose."""
+    if isinstance(obj, Trackable) and obj._unsaved_state:
+        raise NotImplementedError(
+            f"The {type(obj).__name__} at {path!r} cannot be saved or restored. "
+            + obj._unsaved_state
+        )
+
+
+def layout_of(obj: Any) -> dict[str, Layout]:
+    """The dtype and the declared shape of each value of `obj`, by the suffix of its key."""
+    if isinstance(obj, Variable):
+        return {"": (obj.dtype.base_dtype, obj._storage.shape._sizes)}
+    return obj._checkpoint_layout()
+
+
+def home_of(obj: Any) -> Any:
+    """The graph whose sessions keep the values of `obj`, or `None` if it is eager."""
+    handle = obj.handle if isinstance(obj, Variable) else obj.resource_handle
+    return handle.graph if handle._value is None else None
+
+
+def parts_of(obj: Any) -> dict[str, Any]:
+    """The values of `obj` by suffix: arrays, or else what a session can fetch."""
+    if isinstance(obj, Variable):
+        return {"": obj if obj._cell is None else obj._cell.read()}
+    with scopes.init_scope(), scopes.inside(home_of(obj)):
+        tensors = obj._checkpoint_tensors()
+    return {end: part if part._value is None else part._value for end, part in tensors.items()}
+
+
+def run(fetches: Any, feeds: Any, session: Any) -> Any:
+    """Run in `session`, which there must be."""
+    if session is None:
+        raise RuntimeError("Variables that belong to a graph need a session: pass `session`.")
+    return session.run(fetches, feeds)
+
+
+def evaluated(parts: dict[str, Any], session: Any) -> dict[str, Array]:
+    """`parts`, with an array in the place of each one that lives in a graph."""
+    fetches = {key: part for key, part in parts.items() if isinstance(part, (Tensor, Variable))}
+    values = run(fetches, None, session) if fetches else {}
+    return parts | {
+        key: np.asarray(value, dtypes.numpy_dtype(fetches[key].dtype.base_dtype))
+        for key, value in values.items()
+    }
+
+
+def assign(obj: Any, arrays: Mapping[str, Array], session: Any = None) -> None:
+    """Give `obj` these values, which fit its layout. It takes the arrays over."""
+    if isinstance(obj, Variable):
+        if obj._cell is not None:
+            obj._cell.assign(arrays[""])
+        else:
+            source, update = obj._loader
+            run(update, {source: arrays[""]}, session)
+        return
+    layout, graph = layout_of(obj), home_of(obj)
+    with scopes.init_scope(), scopes.inside(graph):
+        if graph is None:
+            obj._restore_tensors({end: Tensor(arrays[end], layout[end][0]) for end in layout})
+            return
+        sources = {end: Placeholder(dtype=dtype, shape=None) for end, (dtype, _) in layout.items()}
+        run(obj._restore_tensors(sources), {sources[end]: arrays[end] for end in layout}, session)
