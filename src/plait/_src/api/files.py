@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from plait._src.core import errors
-from plait._src.ops.whole_files import local_path, translated_errors
+from plait._src.formats.local_files import local_path, translated_errors
 
 __all__ = ["FastGFile", "GFile", "Open"]
 

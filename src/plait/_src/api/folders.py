@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from plait._src.core import errors
-from plait._src.ops.whole_files import local_path, matching_paths, translated_errors
+from plait._src.formats.local_files import local_path, translated_errors
+from plait._src.ops.whole_files import matching_paths
 
 
 class FileStatistics(NamedTuple):

@@ -72,7 +72,7 @@ def array_from_proto(proto: Any) -> Array:
         raise ValueError(f"a constant of shape {list(shape)} is too large")
     if content := proto.tensor_content:
         return _from_bytes(content, dtype, count).reshape(shape)
-    values = _from_list(proto, dtype)
+    values = listed_values(proto, dtype)
     if len(values) > count:
         raise ValueError(f"a constant of shape {list(shape)} has {len(values)} values")
     if len(values) == count:
@@ -85,7 +85,7 @@ def array_from_proto(proto: Any) -> Array:
     return np.concatenate([values, values[-1:].repeat(count - len(values))]).reshape(shape)
 
 
-def _from_list(proto: Any, dtype: DType) -> Array:
+def listed_values(proto: Any, dtype: DType) -> Array:
     field, stored = _LISTS.get(dtype, ("int_val", "int32"))
     listed, wanted = getattr(proto, field), dtypes.numpy_dtype(dtype)
     values = np.fromiter(listed, stored, len(listed))

@@ -5,43 +5,15 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import os
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from plait._src.core import errors
 from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import String
+from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.shapes.requirements import ShapeError, require_rank
 from plait._src.shapes.sizes import Shape, symbol
-
-_ERRORS: dict[type[OSError], type[errors.OpError]] = {
-    FileNotFoundError: errors.NotFoundError,
-    FileExistsError: errors.AlreadyExistsError,
-    PermissionError: errors.PermissionDeniedError,
-    IsADirectoryError: errors.FailedPreconditionError,
-    NotADirectoryError: errors.FailedPreconditionError,
-}
-
-
-def local_path(path: Any) -> str:
-    text = os.fsdecode(path)
-    if "://" in text:
-        raise errors.unimplemented(f"plait reads only local files, not {text}.")
-    return text
-
-
-@contextlib.contextmanager
-def translated_errors(path: Any) -> Iterator[None]:
-    """Raise TensorFlow's exceptions in place of the operating system's."""
-    try:
-        yield
-    except OSError as error:
-        kind = _ERRORS.get(type(error), errors.UnknownError)
-        message = f"{os.fsdecode(error.filename or path)}; {error.strerror or error}"
-        raise kind(None, None, message) from None
 
 
 def scalars(*inputs: Fact) -> Shape:

@@ -11,9 +11,9 @@ from typing import IO
 from plait._src.api.data import streams
 from plait._src.core import errors
 from plait._src.core.facts import Array
+from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.ops.datasets import Items, Source
 from plait._src.ops.encodings import parsed_array, serialized_array
-from plait._src.ops.whole_files import local_path, translated_errors
 
 _SUFFIX = ".plait-cache"
 _LENGTH_BYTES = 8

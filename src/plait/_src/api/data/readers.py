@@ -20,9 +20,9 @@ from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor
+from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import BuildDataset, Element, Items, Source
-from plait._src.ops.whole_files import local_path, translated_errors
 
 Parser = Callable[[IO[bytes]], Items]
 
