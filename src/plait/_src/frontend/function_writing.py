@@ -39,18 +39,33 @@ class Outline(NamedTuple):
     """Whether edges must be added to keep the effects in the order of `nodes`."""
 
 
+def outline_of(
+    body: FunctionGraph, arguments: list[list[Tensor]], results: list[Tensor]
+) -> Outline:
+    """What the body's results and effects need."""
+    nodes = needed_nodes(body.results, body.effects, body.inputs)
+    for node in nodes:
+        for tensor in node.inputs[: node.definition.reference]:
+            if is_reference(tensor) and tensor.op.type == "Placeholder":
+                message = "In a GraphDef, a branch or a loop cannot assign a reference variable."
+                raise errors.unimplemented(node.describe(f"{message} Use a resource variable."))
+    effects = [node for node in nodes if changes_state(node)]
+    controls = list(dict.fromkeys([*body.effects, *effects]))
+    return Outline(arguments, nodes, results, controls, in_order=True)
+
+
 def is_functional(node: Node) -> bool:
     return node.definition is If or node.definition is While or is_call(node)
 
 
-def written_inputs(node: Node) -> list[Tensor]:
+def written_inputs(node: Node, as_read: bool = True) -> list[Tensor]:
     """The inputs as TensorFlow has them. There, all the bodies of a node take the same ones."""
     if node.definition is If:
         predicate, first, second = node.arguments
-        return [predicate, *(first if source_of(node) else _distinct(first + second))]
+        return [predicate, *(first if as_read and source_of(node) else _distinct(first + second))]
     if node.definition is While:
         variables, first, second = node.arguments
-        if source_of(node):
+        if as_read and source_of(node):
             return list(variables)
         steady = _steady_slots(node)
         return variables + [x for x in _distinct(first + second) if id(x) not in steady]
@@ -71,6 +86,9 @@ def _steady_slots(loop: Node) -> dict[int, int]:
 class FunctionWriter:
     """Adds to `library` every function that the nodes it writes need."""
 
+    as_read = True
+    """Whether an imported node is written as it was read, or from its bodies."""
+
     def __init__(
         self, library: Library, write_node: Callable[[Any, Node, FunctionWriter], None]
     ) -> None:
@@ -78,11 +96,11 @@ class FunctionWriter:
 
     def spell(self, node_def: Any, node: Node) -> None:
         """Write the op and the attributes of a call, a branch or a loop."""
-        if source := source_of(node):
+        if self.as_read and (source := source_of(node)):
             node_def.CopyFrom(source.node_def)
             self.library.include(source.library, names_in(node_def))
             return
-        inputs, stateful = written_inputs(node), _is_stateful([node])
+        inputs, stateful = written_inputs(node, self.as_read), _is_stateful([node])
         if node.definition is While:
             node_def.op = "While" if stateful else "StatelessWhile"
             self._spell_loop(node_def, node, inputs)
@@ -90,7 +108,7 @@ class FunctionWriter:
         if node.definition is If:
             node_def.op, keys = "If" if stateful else "StatelessIf", ["then_branch", "else_branch"]
             write_attribute(node_def.attr["Tcond"], "DType", dtypes.bool)
-            _write_shapes(node_def.attr["output_shapes"], node.outputs)
+            write_shapes(node_def.attr["output_shapes"], node.outputs)
             inputs = inputs[1:]
         else:
             node_def.op, keys = "StatefulPartitionedCall" if stateful else "PartitionedCall", ["f"]
@@ -99,43 +117,37 @@ class FunctionWriter:
         slots = {id(tensor): slot for slot, tensor in enumerate(inputs)}
         for key, (body, captured) in zip(keys, bodies_with_captures(node), strict=True):
             arguments = _with_captures([[x] for x in inputs], body, captured, slots)
-            node_def.attr[key].func.name = self._add(body, arguments, body.results)
+            node_def.attr[key].func.name = self._add(body, arguments, body.results, key)
 
     def _spell_loop(self, node_def: Any, node: Node, inputs: list[Tensor]) -> None:
         count = len(node.outputs)
         extra = inputs[count:]
         slots = _steady_slots(node) | {id(x): slot for slot, x in enumerate(extra, count)}
         _write_types(node_def.attr["T"], inputs)
-        _write_shapes(node_def.attr["output_shapes"], node.attributes["body"].parameters + extra)
+        write_shapes(node_def.attr["output_shapes"], node.attributes["body"].parameters + extra)
         for key, (body, captured) in zip(("cond", "body"), bodies_with_captures(node), strict=True):
             arguments = _with_captures(
                 [[x] for x in body.parameters + extra], body, captured, slots
             )
             results = body.results + extra if key == "body" else body.results
-            node_def.attr[key].func.name = self._add(body, arguments, results)
+            node_def.attr[key].func.name = self._add(body, arguments, results, key)
 
     def _add(
-        self, body: FunctionGraph, arguments: list[list[Tensor]], results: list[Tensor]
+        self, body: FunctionGraph, arguments: list[list[Tensor]], results: list[Tensor], role: str
     ) -> str:
-        nodes = needed_nodes(body.results, body.effects, body.inputs)
-        for node in nodes:
-            for tensor in node.inputs[: node.definition.reference]:
-                if is_reference(tensor) and tensor.op.type == "Placeholder":
-                    message = (
-                        "In a GraphDef, a branch or a loop cannot assign a reference variable."
-                    )
-                    raise errors.unimplemented(node.describe(f"{message} Use a resource variable."))
-        effects = [node for node in nodes if changes_state(node)]
-        controls = list(dict.fromkeys([*body.effects, *effects]))
-        definition = self.definition(Outline(arguments, nodes, results, controls, in_order=True))
+        """`role` is the attribute that will name the function."""
+        definition = self._body_definition(outline_of(body, arguments, results), role)
         name = re.sub(r"[^A-Za-z0-9_]", "_", body.name).strip("_0123456789") or "function"
         definition.signature.name = f"{name}_{digest(definition)}"
         self.library.add(definition)
         return definition.signature.name
 
+    def _body_definition(self, outline: Outline, role: str) -> Any:
+        return self.definition(outline)
+
     def definition(self, outline: Outline) -> Any:
         """A `FunctionDef` without a name. Raises `ValueError` if an edge enters the outline."""
-        definition, names = message_class("FunctionDef")(), _Names(outline.result_names or ())
+        definition, names = message_class("FunctionDef")(), Names(outline.result_names or ())
         signature = definition.signature
         edges: dict[int, str] = {}
         node_names: dict[Node, str] = {}
@@ -144,7 +156,7 @@ class FunctionWriter:
             name = names.new(_as_argument(first.op.name))
             signature.input_arg.add(name=name, type=first.dtype.base_dtype.as_datatype_enum)
             if first.ndim is not None and first.dtype is not dtypes.resource:
-                _write_shapes(definition.arg_attr[index].attr["_output_shapes"], [first])
+                write_shapes(definition.arg_attr[index].attr["_output_shapes"], [first])
             edges.update(dict.fromkeys(map(id, tensors), name))
             node_names.update({tensor.op: name for tensor in tensors})
         result_names = outline.result_names or [
@@ -172,7 +184,8 @@ class FunctionWriter:
 
         earlier = order_of_effects(outline.nodes) if outline.in_order else {}
         for node, node_def in node_defs.items():
-            data = [edge(x, f"An input of {node.name!r}") for x in written_inputs(node)]
+            inputs = written_inputs(node, self.as_read)
+            data = [edge(x, f"An input of {node.name!r}") for x in inputs]
             controls = dict.fromkeys([*node.control_inputs, *earlier.get(node, ())])
             reader = f"A control input of {node.name!r}"
             node_def.input[:] = data + [f"^{control(each, reader)}" for each in controls]
@@ -202,7 +215,7 @@ def digest(definition: Any) -> str:
     return hashlib.sha256(definition.SerializeToString(deterministic=True)).hexdigest()[:12]
 
 
-class _Names:
+class Names:
     """Arguments, results and nodes share one space of names."""
 
     def __init__(self, reserved: Sequence[str]) -> None:
@@ -246,5 +259,5 @@ def _write_types(proto: Any, tensors: Sequence[Tensor]) -> None:
     write_attribute(proto, "Sequence[DType]", [tensor.dtype.base_dtype for tensor in tensors])
 
 
-def _write_shapes(proto: Any, tensors: Sequence[Tensor]) -> None:
+def write_shapes(proto: Any, tensors: Sequence[Tensor]) -> None:
     write_attribute(proto, "Sequence[DeclaredShape]", [numbers_of(shape_of(x)) for x in tensors])

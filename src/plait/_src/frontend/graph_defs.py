@@ -30,7 +30,7 @@ def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> 
     writer = function_writer(library_of(graph).copy())
     for node in graph.nodes[from_version:]:
         node_def = graph_def.node.add()
-        _write_node(node_def, node, writer)
+        write_node(node_def, node, writer)
         if add_shapes and node.outputs:
             # TensorFlow's loops also give back what they capture.
             outputs = node.outputs
@@ -45,19 +45,19 @@ def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> 
 
 def node_to_proto(node: Node) -> Any:
     node_def = message_class("NodeDef")()
-    _write_node(node_def, node, function_writer(Library()))
+    write_node(node_def, node, function_writer(Library()))
     return node_def
 
 
 def function_writer(library: Library) -> FunctionWriter:
-    return FunctionWriter(library, _write_node)
+    return FunctionWriter(library, write_node)
 
 
 def _edge_name(tensor: Tensor) -> str:
     return tensor.name if tensor.value_index else tensor.op.name
 
 
-def _write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
+def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
     if is_stand_in(node):
         node_def.ParseFromString(node.attributes["original"])
         if len(node_def.input) != len(data_inputs(node)):
