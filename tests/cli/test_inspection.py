@@ -136,7 +136,8 @@ def test_missing_ops_and_impossible_nodes_are_listed(inspect):
 def test_shapes_pass_through_branches_but_not_round_loops(inspect):
     model = (
         MODEL
-        + node("switch", "Switch", "x", "any")
+        + node("test", "Equal", "any", "any")
+        + node("switch", "Switch", "x", "test")
         + node("either", "Merge", "switch", "switch:1")
         + node("enter", "Enter", "x")
         + node("loop", "Merge", "enter", "again")

@@ -95,6 +95,7 @@ RECORDS = [
         gradient=False,
         tolerance=1e-4,
     ),
+    Record("NonMaxSuppressionV2", [Sample(BOXES, SCORES, 3, 0.5)], data_dependent=True),
     Record(
         "NonMaxSuppressionV3",
         [Sample(BOXES, SCORES, 3, 0.5, 0.0), Sample(unit(0, 4), unit(0), 3, 0.5, 0.0)],

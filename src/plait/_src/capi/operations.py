@@ -18,7 +18,7 @@ from plait._src.frontend.function_writing import is_functional, written_inputs
 from plait._src.frontend.graph_defs import node_to_proto
 from plait._src.frontend.libraries import BRANCH_OPS, CALL_OPS, library_of
 from plait._src.frontend.op_spellings import input_name, output_names
-from plait._src.frontend.stand_ins import data_inputs, is_stand_in, op_name
+from plait._src.frontend.stand_ins import data_inputs, is_verbatim, op_name
 
 
 class _Readers:
@@ -68,7 +68,7 @@ def _op_type(node: Node) -> str:
 
 def _arguments(node: Node) -> Sequence[Any]:
     """The inputs as TensorFlow's node has them, with the edge that closes a version 1 loop."""
-    if is_stand_in(node):
+    if is_verbatim(node):
         return [data_inputs(node)]
     return [written_inputs(node)] if is_functional(node) else node.arguments
 
@@ -76,7 +76,7 @@ def _arguments(node: Node) -> Sequence[Any]:
 def _lengths(node: Node) -> tuple[dict[str, int], dict[str, int]]:
     """How many tensors each input has, and each output, by their names in TensorFlow."""
     op, library, outputs = _op_type(node), library_of(node.graph), len(node.outputs)
-    if is_stand_in(node):
+    if is_verbatim(node):
         raise errors.unimplemented(f"plait cannot run this {op}, so it has no names for its edges.")
     if is_functional(node):
         if op in library:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from plait._src.core import dtypes, seams
@@ -51,6 +52,8 @@ class Node:
     """Under a profile: the line of the op whose gradient this is a part of."""
     reads_shape = False
     """A constant that stands for a shape, a size or a rank that was known."""
+    back_edges: Mapping[int, Tensor] = MappingProxyType({})
+    """On the `Merge` of an imported loop: the inputs that close it, by their places in the file."""
     device = ""
 
     def __init__(

@@ -27,4 +27,6 @@ def needed_nodes(
             seen.add(node)
             pending += [tensor._node for tensor in node.inputs if id(tensor) not in cut]
             pending += [control for control in node.control_inputs if not is_replaced(control)]
+            if node.back_edges:
+                pending += [tensor._node for tensor in node.back_edges.values()]
     return sorted(seen, key=operator.attrgetter("position"))

@@ -15,7 +15,7 @@ from plait._src.frontend.attributes import stored_attributes, write_kept_attribu
 from plait._src.frontend.function_writing import FunctionWriter, is_functional, written_inputs
 from plait._src.frontend.libraries import Library, library_of, names_in
 from plait._src.frontend.own_ops import sum_to_shape
-from plait._src.frontend.stand_ins import data_inputs, is_stand_in
+from plait._src.frontend.stand_ins import data_inputs, is_verbatim
 from plait._src.ops.broadcasts import SumToShape
 from plait._src.shapes.requirements import numbers_of
 
@@ -58,7 +58,7 @@ def _edge_name(tensor: Tensor) -> str:
 
 
 def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
-    if is_stand_in(node):
+    if is_verbatim(node):
         node_def.ParseFromString(node.attributes["original"])
         if len(node_def.input) != len(data_inputs(node)):
             raise _unwritable(node, "version 1's loops")
@@ -80,7 +80,7 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
         except ValueError as error:
             raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
     node_def.name, node_def.device = node.name, node.device
-    inputs = data_inputs(node) if is_stand_in(node) else written_inputs(node)
+    inputs = data_inputs(node) if is_verbatim(node) else written_inputs(node)
     node_def.input.extend(map(_edge_name, inputs))
     node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
 

@@ -17,7 +17,8 @@ from plait._src.core.tensor import Tensor
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 from plait._src.formats.tensors import dtype_from_proto
-from plait._src.frontend.attributes import attributes_from_proto, keep_attributes
+from plait._src.frontend.attributes import attributes_from_proto, input_lengths, keep_attributes
+from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS, add_dataflow_node
 from plait._src.frontend.function_reading import FunctionReader
 from plait._src.frontend.graph_defs import GRAPH_DEF_VERSION
 from plait._src.frontend.libraries import library_of
@@ -163,7 +164,7 @@ class Importer:
         return [edge for edge in edges if not self._closes_loop(node_def, edge)]
 
     def _closes_loop(self, reader: Any, edge: Edge) -> bool:
-        """Version 1's loops cannot run yet, and the edges that close them are left out."""
+        """Such an edge is not among a node's inputs, but among its `back_edges`."""
         return (
             reader.op in ("Merge", "RefMerge")
             and edge not in self.mapped
@@ -228,8 +229,18 @@ class Importer:
                     self._add(name, controls, device)
                     if refine is not None:
                         refine(self.nodes[name])
+            self._close_loops()
         finally:
             graph.late_errors = late_errors
+
+    def _close_loops(self) -> None:
+        for name, node_def in self.definitions.items():
+            if len(self.edges[name]) < len(node_def.input):
+                self.nodes[name].back_edges = {
+                    index: self.original(edge)
+                    for index, edge in enumerate(map(_parse_edge, node_def.input))
+                    if edge.output != CONTROL and self._closes_loop(node_def, edge)
+                }
 
     def _new_name(self, name: str) -> str:
         return self._renamed.get(name) or self._prefix + name
@@ -258,9 +269,11 @@ class Importer:
         try:
             if functions.handles(self.graph, node_def.op):
                 return functions.add_node(self._as_imported(node_def, inputs), inputs, name)
+            if node_def.op in DATAFLOW_OPS:
+                return add_dataflow_node(self._as_imported(node_def, inputs), inputs, name)
             if op is None:
                 raise errors.NotFoundError(None, None, f"plait has no op {node_def.op!r}.")
-            arguments = op.signature.group(inputs)
+            arguments = op.signature.group(inputs, input_lengths(node_def))
             defaults = self.producer_defaults.get(op.name, {})
             attributes = attributes_from_proto(op, node_def, arguments, self.producer, defaults)
             if op.count_outputs(arguments, attributes) > MOST_OUTPUTS:
@@ -274,9 +287,7 @@ class Importer:
             # The rest of the message is the importing line, which the run-time error adds again.
             failure = errors.invalid_argument(str(error).partition("\n")[0])
         uses = self._uses_of(node_def.name)
-        attributes = stand_in_attributes(
-            self._as_imported(node_def, inputs), len(inputs), uses, failure
-        )
+        attributes = stand_in_attributes(self._as_imported(node_def, inputs), uses, failure)
         return _node_of(apply(stand_in_op(node_def.op), [inputs], attributes, name), self.graph)
 
     def _keep_annotations(self, node: Node, node_def: Any) -> None:

@@ -10,6 +10,21 @@ from plait._src.core.signature import Port
 # An op that is not here calls its output `y` if its inputs start with `x`, `z` if they also have
 # `y` second, and else `output`. `output_names` has the rules for families.
 _OUTPUTS = {
+    "AudioSpectrogram": "spectrogram",
+    "DecodeWav": "audio sample_rate",
+    "EncodeWav": "contents",
+    "HashTable": "table_handle",
+    "LookupTableFind": "values",
+    "LookupTableSize": "size",
+    "ParseExample": "sparse_indices sparse_values sparse_shapes dense_values",
+    "ParseExampleV2": """sparse_indices sparse_values sparse_shapes dense_values ragged_values
+        ragged_row_splits""",
+    "ParseSequenceExampleV2": """context_sparse_indices context_sparse_values context_sparse_shapes
+        context_dense_values context_ragged_values context_ragged_row_splits
+        feature_list_sparse_indices feature_list_sparse_values feature_list_sparse_shapes
+        feature_list_dense_values feature_list_dense_lengths feature_list_ragged_values
+        feature_list_ragged_outer_splits feature_list_ragged_inner_splits""",
+    "RaggedTensorToTensor": "result",
     "HashTableV2": "table_handle",
     "LookupTableExportV2": "keys values",
     "LookupTableFindV2": "values",
@@ -102,9 +117,13 @@ _OUTPUTS = {
     "CombinedNonMaxSuppression": "nmsed_boxes nmsed_scores nmsed_classes valid_detections",
     "CropAndResize": "crops",
     "ExtractImagePatches": "patches",
+    "NonMaxSuppressionV2": "selected_indices",
     "NonMaxSuppressionV3": "selected_indices",
     "NonMaxSuppressionV5": "selected_indices selected_scores valid_outputs",
     "ReadFile": "contents",
+    "RestoreV2": "tensors",
+    **dict.fromkeys(("Restore", "RestoreSlice"), "tensor"),
+    **dict.fromkeys(("ShardedFilename", "ShardedFilespec"), "filename"),
     "SampleDistortedBoundingBoxV2": "begin size bboxes",
     "StatelessSampleDistortedBoundingBox": "begin size bboxes",
     **dict.fromkeys(("Variable", "VariableV2"), "ref"),
@@ -136,6 +155,7 @@ _DEFAULT_T = {
     **dict.fromkeys(("AdjustContrastv2", "AdjustHue", "AdjustSaturation"), dtypes.float32),
     **dict.fromkeys(("HSVToRGB", "RGBToHSV"), dtypes.float32),
     **dict.fromkeys(("NonMaxSuppressionV3", "NonMaxSuppressionV5"), dtypes.float32),
+    "NonMaxSuppressionV2": dtypes.float32,
     "Where": dtypes.bool,
     **dict.fromkeys(("ComplexAbs", "Conj"), dtypes.complex64),
     **dict.fromkeys(("Angle", "Imag", "Real"), dtypes.complex64),
@@ -157,7 +177,7 @@ FLAGS = {
 }
 """The ops that have each flag of an `OpDef`."""
 
-FEWEST = {"Concat": 2, "ConcatV2": 2, "Unpack": 0, "StringJoin": 0}
+FEWEST = {"Concat": 2, "ConcatV2": 2, "Unpack": 0, "StringJoin": 0, "ParseExample": 0}
 """The length of an op's shortest list, where that is not 1."""
 
 _SHAPES = 'attr { name: "output_shapes" type: "list(shape)" default_value { list {} } }'

@@ -90,6 +90,14 @@ def NonMaxSuppressionV3(
     return _select(boxes, scores, max_output_size, iou_threshold, score_threshold)[0]
 
 
+@op(T=_NARROW, T_threshold=_NARROW, shape=selection_shape, differentiable=False)
+def NonMaxSuppressionV2(
+    boxes: T, scores: T, max_output_size: Int32, iou_threshold: T_threshold
+) -> Int32:
+    """`NonMaxSuppressionV3` with no least score."""
+    return _select(boxes, scores, max_output_size, iou_threshold, np.array(-np.inf))[0]
+
+
 @op(T=_NARROW, shape=scored_shapes, differentiable=False)
 def NonMaxSuppressionV5(
     boxes: T,

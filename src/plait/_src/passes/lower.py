@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from plait._src.control.bodies import keeps_effects
 from plait._src.control.calls import is_call
 from plait._src.control.conditionals import If
+from plait._src.control.dataflow import kind_of
 from plait._src.control.loom import Loom
 from plait._src.control.loops import While
 from plait._src.core import context, dtypes
@@ -135,17 +136,31 @@ class _Lowering(Nesting):
     ) -> None:
         shared = Algebra.used_twice(nodes, results)
         awaited = {*targets, *(control for node in nodes for control in node.control_inputs)}
+
+        def record(node: Node, outputs: Sequence[Tensor], environment: Environment) -> None:
+            # Version 1's control flow leaves out a last output that nothing reads.
+            for original, output in zip(node.outputs, outputs, strict=not kind_of(node)):
+                if id(original) not in environment:
+                    environment[id(original)] = self.named(node, self.claimed(original, output))
+                if id(original) in shared:
+                    self.algebra.share(environment[id(original)])
+
+        def copy_one(node: Node, environment: Environment) -> None:
+            state.origin = node
+            outputs = self.copy_node(node, environment)
+            if node in awaited:
+                self.graph.kept += outputs
+            record(node, outputs, environment)
+
         with context.changed(origin=None):
-            for node in nodes:
-                state.origin = node
-                outputs = self.copy_node(node, environment)
-                if node in awaited:
-                    self.graph.kept += outputs
-                for original, output in zip(node.outputs, outputs, strict=True):
-                    if id(original) not in environment:
-                        environment[id(original)] = self.named(node, self.claimed(original, output))
-                    if id(original) in shared:
-                        self.algebra.share(environment[id(original)])
+            if any(map(kind_of, nodes)):
+                # Few graphs have such nodes, and this brings in the ops of lists.
+                from plait._src.passes.dataflow import Dataflow
+
+                Dataflow(self, nodes, copy_one, record).run(environment, targets, results)
+            else:
+                for node in nodes:
+                    copy_one(node, environment)
 
     def claimed(self, original: Tensor, copy: Tensor) -> Tensor:
         """`copy`, checked against the numbers that the program saw in `original.shape`."""

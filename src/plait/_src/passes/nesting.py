@@ -10,7 +10,7 @@ from plait._src.control.conditionals import If
 from plait._src.control.loops import While
 from plait._src.core import context
 from plait._src.core.context import state
-from plait._src.core.facts import Fact, join
+from plait._src.core.facts import Array, Fact, join
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import map_arguments
 from plait._src.core.tensor import Tensor, fact_of
@@ -24,6 +24,13 @@ class Nesting:
     compiled: bool
 
     def rewrite(self, graph: PlanGraph, op: Any, arguments: Any, attributes: Any) -> list[Tensor]:
+        raise NotImplementedError
+
+    def constant(self, value: Array) -> Tensor:
+        raise NotImplementedError
+
+    def value(self, environment: dict[int, Tensor], tensor: Tensor) -> Tensor:
+        """The copy of `tensor`, or a read of it if it refers to a variable."""
         raise NotImplementedError
 
     def copy_body(
@@ -61,14 +68,19 @@ class Nesting:
         decided = fact_of(predicate).constant
         if self.compiled and decided is not None and decided.shape == ():
             return list(sides[0 if decided else 1]())
-        outer, predicate = self.graph, _as_predicate(predicate)
-        mark = watermark()
+        outer, mark = self.graph, watermark()
         branches = []
         for side in sides:
             with self.building(outer) as branch:
                 self.finish(branch, side())
             branches.append(branch)
-        first, second = branches
+        return self.either(predicate, branches[0], branches[1], mark)
+
+    def either(
+        self, predicate: Tensor, first: PlanGraph, second: PlanGraph, mark: int
+    ) -> list[Tensor]:
+        """The `If` of two finished branches, whose own symbols were made after `mark`."""
+        predicate = _as_predicate(predicate)
         facts = [
             without_inner_symbols(join(fact_of(a), fact_of(b)), mark)
             for a, b in zip(first.results, second.results, strict=True)

@@ -27,6 +27,7 @@ _IGNORES_ELEMENTS = frozenset(
     }
 )
 _READS = frozenset({"ReadVariableOp", "VariableV2", "Variable"})
+_LOOPS = frozenset({"While", "Loom", "LoopCond"})
 _A_LITTLE = 1 << 18
 
 
@@ -59,7 +60,7 @@ def _computes_on_data(nodes: list[Node], data: set[int]) -> bool:
             touches_data = True
         elif node.type in _READS:
             touches_data = True
-        elif node.type in ("While", "Loom") or (touches_data and node.type not in _MOVES_ONLY):
+        elif node.type in _LOOPS or (touches_data and node.type not in _MOVES_ONLY):
             return True
         if touches_data and node.type not in _IGNORES_ELEMENTS:
             data.update(map(id, node.outputs))

@@ -1,0 +1,126 @@
+"""Reading the nodes of version 1's control flow and tensor arrays from a GraphDef."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from plait._src.control.dataflow import array_settings, dataflow_op
+from plait._src.core import dtypes
+from plait._src.core.application import apply
+from plait._src.core.dtypes import DType
+from plait._src.core.graph import is_reference
+from plait._src.core.node import Node
+from plait._src.core.tensor import Tensor
+from plait._src.formats.attributes import read_attribute
+from plait._src.shapes.requirements import Pattern
+
+_HANDLE, _INDEX, _FLOW = dtypes.resource, dtypes.int32, dtypes.float32
+# The types of each op's inputs. `None` is any.
+_INPUTS: dict[str, tuple[DType | None, ...]] = {
+    "Switch": (None, dtypes.bool),
+    "Merge": (None,),
+    "Enter": (None,),
+    "Exit": (None,),
+    "NextIteration": (None,),
+    "LoopCond": (dtypes.bool,),
+    "TensorArrayV3": (_INDEX,),
+    "TensorArrayReadV3": (_HANDLE, _INDEX, _FLOW),
+    "TensorArrayWriteV3": (_HANDLE, _INDEX, None, _FLOW),
+    "TensorArrayGatherV3": (_HANDLE, _INDEX, _FLOW),
+    "TensorArrayScatterV3": (_HANDLE, _INDEX, None, _FLOW),
+    "TensorArrayConcatV3": (_HANDLE, _FLOW),
+    "TensorArraySplitV3": (_HANDLE, None, dtypes.int64, _FLOW),
+    "TensorArraySizeV3": (_HANDLE, _FLOW),
+    "TensorArrayCloseV3": (_HANDLE,),
+}
+_SETTINGS: dict[str, Any] = {
+    "frame_name": (bytes, str),
+    "is_constant": bool,
+    "dtype": DType,
+    "dynamic_size": bool,
+    "element_shape": (tuple, type(None)),
+    "element_shape_except0": (tuple, type(None)),
+}
+DATAFLOW_OPS = frozenset(
+    {*_INPUTS, "RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"}
+)
+
+
+def add_dataflow_node(node_def: Any, inputs: list[Tensor], name: str) -> Node:
+    """`node_def` has the names that the graph uses. `inputs` lacks the edge that closes a loop."""
+    kind = node_def.op.removeprefix("Ref")
+    _check_inputs(kind, inputs)
+    settings = _settings(node_def)
+    outputs, passes = _outputs(kind, inputs, settings), 0
+    if not kind.startswith("TensorArray"):
+        # What comes round a loop may have any shape.
+        passes = 2 if kind == "Switch" else int(len(inputs) == len(node_def.input))
+    attributes = {
+        "kind": kind,
+        "types": tuple(dtype for dtype, _ in outputs),
+        "shapes": tuple(shape for _, shape in outputs),
+        "passes": passes,
+        "settings": settings,
+        "original": node_def.SerializeToString(),
+    }
+    graph = inputs[0].graph
+    result = apply(dataflow_op(node_def.op), [inputs], attributes, name)
+    node: Node = result[0].op if outputs else result or graph.nodes[-1]
+    if node_def.op in ("RefSwitch", "RefEnter") and is_reference(inputs[0]):
+        plain, node.outputs = node.outputs, []
+        for tensor in plain:
+            node.add_output(tensor._fact, reference=True)
+    return node
+
+
+def _check_inputs(kind: str, inputs: Sequence[Tensor]) -> None:
+    found = [tensor.dtype.base_dtype for tensor in inputs]
+    wanted = found[:1] * len(found) if kind == "Merge" and found else _INPUTS[kind]
+    if len(found) != len(wanted):
+        raise ValueError(f"{kind} takes {len(wanted)} inputs, not {len(found)}.")
+    for index, (dtype, expected) in enumerate(zip(found, wanted, strict=True)):
+        if expected is not None and dtype is not expected:
+            raise TypeError(f"Input {index} of {kind} must be {expected.name}, not {dtype.name}.")
+
+
+def _settings(node_def: Any) -> dict[str, Any]:
+    settings = {
+        key: read_attribute(node_def.attr[key]) for key in _SETTINGS if key in node_def.attr
+    }
+    for key, value in settings.items():
+        if not isinstance(value, _SETTINGS[key]):
+            raise TypeError(f"The attribute {key!r} of {node_def.op} cannot be {value!r}.")
+    return settings
+
+
+def element_pattern(handle: Tensor, asked: Pattern) -> Pattern:
+    """What an array's elements look like, from its declaration and from what one reader says."""
+    declared: Pattern = (array_settings(handle) or {}).get("element_shape")
+    if declared is None or asked is None or len(declared) != len(asked):
+        return declared if asked is None else asked
+    return tuple(d if a is None else a for a, d in zip(asked, declared, strict=True))
+
+
+def _outputs(
+    kind: str, inputs: Sequence[Tensor], settings: dict[str, Any]
+) -> list[tuple[DType, Pattern]]:
+    passed = (inputs[0].dtype.base_dtype, None)
+    if not kind.startswith("TensorArray"):
+        return [passed, *{"Switch": [passed], "Merge": [(_INDEX, ())]}.get(kind, [])]
+    action = kind.removeprefix("TensorArray").removesuffix("V3")
+    if action in ("Write", "Scatter", "Split", "Size"):
+        return [(_INDEX if action == "Size" else _FLOW, ())]
+    if action == "Close":
+        return []
+    if "dtype" not in settings:
+        raise ValueError(f"{kind} lacks the attribute 'dtype'.")
+    if not action:
+        return [(_HANDLE, (2,)), (_FLOW, ())]
+    dtype, asked = settings["dtype"], settings.get("element_shape")
+    if action == "Concat" and (rest := settings.get("element_shape_except0")) is not None:
+        asked = (None, *rest)
+    element = settings["element_shape"] = element_pattern(inputs[0], asked)
+    if action == "Concat":
+        return [(dtype, (None, *element[1:]) if element else None), (dtypes.int64, (None,))]
+    return [(dtype, element if action == "Read" or element is None else (None, *element))]
