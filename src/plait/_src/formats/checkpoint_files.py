@@ -5,6 +5,7 @@ from __future__ import annotations
 import abc
 import contextlib
 import difflib
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from plait._src.core import errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.formats.local_files import translated_errors
+from plait._src.formats.recognition import foreign_description
 from plait._src.formats.tensor_slices import WHOLE, Slice
 from plait._src.formats.tensors import dtype_from_proto, shape_from_proto
 
@@ -92,7 +94,8 @@ def reading(path: str) -> Iterator[None]:
 
 
 def damage_message(path: str, reason: str) -> str:
-    with contextlib.suppress(OSError), open(path, "rb") as file:
-        if file.read(24).startswith(b"version https://git-lfs"):
-            reason = "it is a Git LFS pointer. Fetch the real file with `git lfs pull`"
+    # A data file starts with a tensor's bytes, which may look like anything but a long signature.
+    foreign = foreign_description(path)
+    if foreign and (".data-" not in os.path.basename(path) or "Git LFS" in foreign):
+        return foreign
     return f"The checkpoint file {path} cannot be read: {reason}."

@@ -16,11 +16,12 @@ def require_entries(
 ) -> None:
     """Raise one error for all that cannot be restored: `NotFoundError` if a name is missing."""
     lines, missing = [], 0
-    # A name that is wanted for itself is an unlikely match for another.
-    spare = [name for name in file.entries if name not in wanted] or list(file.entries)
+    spare: list[str] = []
     for name, (dtype, shape) in wanted.items():
         if (entry := file.entries.get(name)) is None:
             missing += 1
+            # A name that is wanted for itself is an unlikely match for another.
+            spare = spare or [key for key in file.entries if key not in wanted] or [*file.entries]
             line = f"Key {name} not found in checkpoint."
             affordable = missing * len(spare) <= _MOST_COMPARISONS
             if affordable and (nearest := nearest_name(name, spare)) is not None:

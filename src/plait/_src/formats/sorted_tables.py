@@ -163,7 +163,7 @@ def _block_bytes(items: list[tuple[bytes, bytes]], restart_interval: int) -> byt
         if number % restart_interval == 0:
             restarts.append(len(data))
             previous = b""
-        shared = len(os.path.commonprefix([previous, key]))
+        shared = len(os.path.commonprefix([previous, key]))  # noqa: RUF071
         data += varint(shared) + varint(len(key) - shared) + varint(len(value))
         data += key[shared:] + value
         previous = key
