@@ -4,6 +4,15 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.examples import (
+        FixedLenFeature as FixedLenFeature,
+        FixedLenSequenceFeature as FixedLenSequenceFeature,
+        VarLenFeature as VarLenFeature,
+        parse_example as parse_example,
+        parse_sequence_example as parse_sequence_example,
+        parse_single_example as parse_single_example,
+        parse_single_sequence_example as parse_single_sequence_example,
+    )
     from plait._src.api.image.codecs import (
         decode_and_crop_jpeg as decode_and_crop_jpeg,
         decode_bmp as decode_bmp,
@@ -28,6 +37,13 @@ if TYPE_CHECKING:
         matching_files as matching_files,
         parse_tensor as parse_tensor,
         serialize_tensor as serialize_tensor,
+    )
+    from plait._src.api.records import (
+        TFRecordOptions as TFRecordOptions,
+        TFRecordWriter as TFRecordWriter,
+    )
+    from plait._src.saving.meta_graph_writing import (
+        write_graph as write_graph,
     )
     from plait.io import gfile as gfile
 

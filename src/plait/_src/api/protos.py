@@ -12,11 +12,13 @@ __all__ = [
     "GPUOptions",
     "GraphDef",
     "GraphOptions",
+    "MetaGraphDef",
     "NameAttrList",
     "NodeDef",
     "OptimizerOptions",
     "RunMetadata",
     "RunOptions",
+    "SaverDef",
 ]
 
 AttrValue: Any
@@ -24,11 +26,13 @@ ConfigProto: Any
 GPUOptions: Any
 GraphDef: Any
 GraphOptions: Any
+MetaGraphDef: Any
 NameAttrList: Any
 NodeDef: Any
 OptimizerOptions: Any
 RunMetadata: Any
 RunOptions: Any
+SaverDef: Any
 
 
 def __getattr__(name: str) -> Any:

@@ -43,5 +43,10 @@ graph_to_proto: Callable[..., Any] = _filled_by("frontend.graph_defs", "graph_to
 node_to_proto: Callable[[Any], Any] = _filled_by("frontend.graph_defs", "node_to_proto")
 """For `Graph.as_graph_def` and `Operation.node_def`."""
 
+variable_from_proto: Callable[..., Any] = _filled_by(
+    "frontend.reference_variables", "variable_from_proto"
+)
+"""For `Variable.from_proto`, which may give a reference variable."""
+
 run_large: Callable[[Any, Any, Any], Any] = _filled_by("runtime.eager", "run_large")
 """`(op, arrays, attributes)`: a large eager op's results, or `None`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from plait._src.core import seams
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.variable_creation import create_reference
@@ -59,3 +60,11 @@ class RefVariable(Variable):
         return NotImplemented
 
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _rebinds
+
+
+def variable_from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+    kind = Variable if variable_def.is_resource else RefVariable
+    return kind(variable_def=variable_def, import_scope=import_scope)
+
+
+seams.variable_from_proto = variable_from_proto

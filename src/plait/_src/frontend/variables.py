@@ -15,7 +15,7 @@ from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
-from plait._src.core.graph import Graph, current_graph
+from plait._src.core.graph import Graph, current_graph, is_reference
 from plait._src.core.node import Node
 from plait._src.core.operators import Operators
 from plait._src.core.registry import Op
@@ -29,6 +29,7 @@ from plait._src.frontend.variable_creation import (
     create_handle,
 )
 from plait._src.frontend.variable_creators import DirectVariableType, VariableType
+from plait._src.frontend.variable_protos import storage_from_proto, variable_to_proto
 from plait._src.frontend.variable_scatters import Scatters
 from plait._src.ops import variable_rows
 from plait._src.ops.callbacks import PyFunc
@@ -59,6 +60,8 @@ class Variable(Operators, Scatters, metaclass=VariableType):
     _cell: Any
     """Where the value is, if the variable was made in eager code."""
     _graphs_noted: weakref.WeakSet[Graph] | None = None
+    _part_of: Any = None
+    """The `SaveSliceInfoDef` of an imported variable that is a part of a partitioned one."""
 
     def __init__(
         self,
@@ -79,7 +82,10 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         collections: Any = None,
     ) -> None:
         if variable_def is not None:
-            raise NotImplementedError("plait cannot make a variable from a `variable_def` yet.")
+            if initial_value is not None:
+                raise ValueError("Give either `variable_def` or `initial_value`, not both.")
+            self._adopt(variable_def, import_scope)
+            return
         if initial_value is None:
             raise ValueError("A variable needs an `initial_value`.")
         if constraint is not None and not callable(constraint):
@@ -92,11 +98,32 @@ class Variable(Operators, Scatters, metaclass=VariableType):
             trainable = self._synchronization is not VariableSynchronization.ON_READ
         self._trainable, self._constraint = bool(trainable), constraint
         lifts = experimental_enable_variable_lifting is not False
-        storage = self._create(initial_value, name, dtype, shape, validate_shape, lifts)
+        self._use(self._create(initial_value, name, dtype, shape, validate_shape, lifts))
+        self._storage.announce(self, collections)
+
+    def _use(self, storage: Storage) -> None:
         self._storage, self._handle, self._cell = storage, storage.handle, storage.cell
         self.dtype = storage.dtype
         self._read_attributes = {"dtype": storage.dtype}
-        storage.announce(self, collections)
+
+    def _adopt(self, variable_def: Any, import_scope: str | None) -> None:
+        self._use(storage_from_proto(variable_def, import_scope))
+        if is_reference(self._handle) == (self._create is create_handle):
+            raise ValueError(f"{self.name!r} is another kind of variable. Use Variable.from_proto.")
+        self._trainable, self._constraint = variable_def.trainable, None
+        self._synchronization = VariableSynchronization(variable_def.synchronization)
+        self._aggregation = VariableAggregation(variable_def.aggregation)
+        if variable_def.HasField("save_slice_info_def"):
+            self._part_of = variable_def.save_slice_info_def
+
+    def to_proto(self, export_scope: str | None = None) -> Any:
+        """The `VariableDef` of a variable in a graph, or `None` if it is outside the scope."""
+        return variable_to_proto(self, export_scope)
+
+    @staticmethod
+    def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
+        """The variable whose nodes, in the default graph, `variable_def` names."""
+        return seams.variable_from_proto(variable_def, import_scope)
 
     _create = staticmethod(create_handle)
     _storage: Storage

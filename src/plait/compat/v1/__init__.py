@@ -5,13 +5,13 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait import (
+        audio as audio,
         autograph as autograph,
         compat as compat,
         config as config,
         distribute as distribute,
         dtypes as dtypes,
         errors as errors,
-        io as io,
         nest as nest,
         raw_ops as raw_ops,
         shapes as shapes,
@@ -92,6 +92,12 @@ if TYPE_CHECKING:
         check_numerics as check_numerics,
     )
     from plait._src.api.einsum import einsum as einsum
+    from plait._src.api.examples import (
+        FixedLenFeature as FixedLenFeature,
+        FixedLenSequenceFeature as FixedLenSequenceFeature,
+        VarLenFeature as VarLenFeature,
+        parse_single_sequence_example as parse_single_sequence_example,
+    )
     from plait._src.api.fourier import (
         fft as fft,
         fft2d as fft2d,
@@ -237,6 +243,7 @@ if TYPE_CHECKING:
         GPUOptions as GPUOptions,
         GraphDef as GraphDef,
         GraphOptions as GraphOptions,
+        MetaGraphDef as MetaGraphDef,
         NameAttrList as NameAttrList,
         NodeDef as NodeDef,
         OptimizerOptions as OptimizerOptions,
@@ -367,6 +374,10 @@ if TYPE_CHECKING:
         assert_rank_at_least as assert_rank_at_least,
         assert_scalar as assert_scalar,
         string_join as string_join,
+    )
+    from plait._src.api.v1.examples import (
+        parse_example as parse_example,
+        parse_single_example as parse_single_example,
     )
     from plait._src.api.v1.graphs import (
         GraphKeys as GraphKeys,
@@ -607,15 +618,19 @@ if TYPE_CHECKING:
         debugging as debugging,
         flags as flags,
         gfile as gfile,
+        graph_util as graph_util,
         image as image,
         initializers as initializers,
+        io as io,
         layers as layers,
         linalg as linalg,
         logging as logging,
         lookup as lookup,
         math as math,
         nn as nn,
+        python_io as python_io,
         random as random,
+        saved_model as saved_model,
         signal as signal,
         sparse as sparse,
         spectral as spectral,

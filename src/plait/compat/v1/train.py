@@ -4,6 +4,20 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.example_protos import (
+        BytesList as BytesList,
+        Example as Example,
+        Feature as Feature,
+        FeatureList as FeatureList,
+        FeatureLists as FeatureLists,
+        Features as Features,
+        FloatList as FloatList,
+        Int64List as Int64List,
+        SequenceExample as SequenceExample,
+    )
+    from plait._src.api.protos import (
+        SaverDef as SaverDef,
+    )
     from plait._src.api.training.coordinator import Coordinator as Coordinator
     from plait._src.api.training.moving_averages import (
         ExponentialMovingAverage as ExponentialMovingAverage,
@@ -27,6 +41,40 @@ if TYPE_CHECKING:
         GradientDescentOptimizer as GradientDescentOptimizer,
         MomentumOptimizer as MomentumOptimizer,
         RMSPropOptimizer as RMSPropOptimizer,
+    )
+    from plait._src.saving.checkpoint_manager import CheckpointManager as CheckpointManager
+    from plait._src.saving.checkpoint_readers import (
+        NewCheckpointReader as NewCheckpointReader,
+        list_variables as list_variables,
+        load_checkpoint as load_checkpoint,
+        load_variable as load_variable,
+    )
+    from plait._src.saving.checkpoint_state import (
+        checkpoint_exists as checkpoint_exists,
+        checkpoints_iterator as checkpoints_iterator,
+        generate_checkpoint_state_proto as generate_checkpoint_state_proto,
+        get_checkpoint_mtimes as get_checkpoint_mtimes,
+        get_checkpoint_state as get_checkpoint_state,
+        latest_checkpoint as latest_checkpoint,
+        remove_checkpoint as remove_checkpoint,
+        update_checkpoint_state as update_checkpoint_state,
+    )
+    from plait._src.saving.checkpoints import (
+        CheckpointOptions as CheckpointOptions,
+        CheckpointV1 as Checkpoint,
+    )
+    from plait._src.saving.meta_graph_writing import (
+        export_meta_graph as export_meta_graph,
+        write_graph as write_graph,
+    )
+    from plait._src.saving.meta_graphs import (
+        import_meta_graph as import_meta_graph,
+    )
+    from plait._src.saving.saver import (
+        Saver as Saver,
+    )
+    from plait._src.saving.warm_starts import (
+        init_from_checkpoint as init_from_checkpoint,
     )
 
 export(globals())

@@ -88,6 +88,8 @@ def create_variable(
     aggregation: VariableAggregation = VariableAggregation.NONE,
     shape: Any = None,
 ) -> variables.Variable:
+    if variable_def is not None and initial_value is None:
+        return variables.Variable.from_proto(variable_def, import_scope)
     if use_resource is None:
         use_resource = switches.resource_variables
     needs_handle = scopes.outermost_graph() is None or lifting.enclosing_traces()

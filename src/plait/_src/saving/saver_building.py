@@ -1,0 +1,134 @@
+"""Adding to a graph the nodes that save and restore its variables, as TensorFlow spells them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.graph import is_reference
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import nest, scopes
+from plait._src.frontend.variables import Variable
+from plait._src.ops.checkpoint_ops import RestoreV2, SaveV2
+from plait._src.ops.plumbing import Identity, NoOp, PlaceholderWithDefault
+from plait._src.ops.references import Assign
+from plait._src.ops.shaping import Reshape
+from plait._src.ops.variables import AssignVariableOp, ReadVariableOp
+
+
+class Saved(NamedTuple):
+    """A variable, and where it goes in a checkpoint."""
+
+    key: str
+    part: str
+    handle: Tensor
+    dtype: dtypes.DType
+    shape: tuple[int | None, ...] | None
+
+
+def saved_variables(var_list: Any) -> list[Saved]:
+    """In the order of their keys. `var_list` is a list, or a dictionary from keys."""
+    if isinstance(var_list, Mapping):
+        if not all(isinstance(key, (str, bytes)) for key in var_list):
+            raise TypeError("The keys of `var_list` must be strings.")
+        found = [
+            _saved(item, key.decode() if isinstance(key, bytes) else key)
+            for key, value in var_list.items()
+            for item in (value if isinstance(value, (list, tuple)) else [value])
+        ]
+        if len({id(item.handle) for item in found}) < len(found):
+            raise ValueError("`var_list` has the same variable under two names.")
+    elif isinstance(var_list, (list, tuple, set)):
+        every = [_saved(item, None) for item in nest.flatten(list(var_list))]
+        found = list({id(item.handle): item for item in every}.values())
+    else:
+        raise TypeError(f"`var_list` must be a list or a dictionary, not {var_list!r}.")
+    places: set[tuple[str, str]] = set()
+    for item in found:
+        if (item.key, item.part) in places:
+            raise ValueError(f"At least two variables have the same name: {item.key}")
+        places.add((item.key, item.part))
+    return sorted(found, key=lambda item: item.key)
+
+
+def _saved(item: Any, key: str | None) -> Saved:
+    if isinstance(item, Variable):
+        handle, name, whole = item.handle, item._storage.name, item._part_of
+        dtype, shape = item.dtype.base_dtype, item._storage.shape
+    elif isinstance(item, Tensor) and is_reference(item) and not item.op.inputs:
+        handle, name, whole, dtype, shape = (
+            item,
+            item.op.name,
+            None,
+            item.dtype.base_dtype,
+            item.shape,
+        )
+    else:
+        raise TypeError(f"A Saver takes only variables, not {item!r}.")
+    sizes = None if shape.rank is None else tuple(shape.as_list())
+    if whole is None:
+        return Saved(name if key is None else key, "", handle, dtype, sizes)
+    return Saved(key or whole.full_name, part_text(whole), handle, dtype, sizes)
+
+
+def part_text(whole: Any) -> str:
+    """A `SaveSliceInfoDef` as the ops take it."""
+    extents = (f"{a},{b}" for a, b in zip(whole.var_offset, whole.var_shape, strict=True))
+    return " ".join([*map(str, whole.full_shape), ":".join(extents)])
+
+
+def build_nodes(
+    variables: list[Saved], name: str | None, filename: str | None, reshape: bool
+) -> dict[str, str]:
+    """Add the nodes to the variables' graph, and give the fields of a `SaverDef` that name them."""
+    with (
+        scopes.inside(variables[0].handle.graph),
+        scopes.control_dependencies(None),
+        scopes.entered_name_scope(name or "save"),
+    ):
+        default = convert_to_tensor(filename or "model", name="filename/input")
+        default = PlaceholderWithDefault(default, shape=(), name="filename")
+        path = PlaceholderWithDefault(default, shape=(), name="Const")
+        values = [
+            item.handle
+            if is_reference(item.handle)
+            else ReadVariableOp(item.handle, dtype=item.dtype)
+            for item in variables
+        ]
+        save = SaveV2(path, *_columns(variables, "SaveV2"), values)
+        with scopes.control_dependencies([save]):
+            saved = Identity(path, name="control_dependency")
+        types = [item.dtype for item in variables]
+        restored = RestoreV2(path, *_columns(variables, "RestoreV2"), dtypes=types)
+        pairs = zip(variables, restored, strict=True)
+        with scopes.control_dependencies([_assign(item, value, reshape) for item, value in pairs]):
+            restore = NoOp(name="restore_all")
+    return {
+        "filename_tensor_name": path.name,
+        "save_tensor_name": saved.name,
+        "restore_op_name": restore.name,
+    }
+
+
+def _columns(variables: list[Saved], scope: str) -> list[Tensor]:
+    columns = {
+        "tensor_names": [item.key.encode() for item in variables],
+        "shape_and_slices": [item.part.encode() for item in variables],
+    }
+    return [
+        convert_to_tensor(np.array(texts, object), dtypes.string, name=f"{scope}/{name}")
+        for name, texts in columns.items()
+    ]
+
+
+def _assign(item: Saved, value: Tensor, reshape: bool) -> Any:
+    is_fixed = item.shape is not None and None not in item.shape
+    if reshape and is_fixed:
+        value = Reshape(value, np.array(item.shape, np.int32))
+    if is_reference(item.handle):
+        return Assign(item.handle, value, validate_shape=is_fixed).op
+    return AssignVariableOp(item.handle, value)
