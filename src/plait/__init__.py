@@ -5,6 +5,7 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait import (
+        audio as audio,
         autodiff as autodiff,
         autograph as autograph,
         bitwise as bitwise,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         errors as errors,
         experimental as experimental,
         fold as fold,
+        graph_util as graph_util,
         image as image,
         initializers as initializers,
         io as io,
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
         pickling as pickling,
         random as random,
         raw_ops as raw_ops,
+        saved_model as saved_model,
         shapes as shapes,
         signal as signal,
         sparse as sparse,

@@ -518,13 +518,39 @@ def _(_, t):
     return tf.lookup.StaticHashTable(words, -1).lookup(tf.constant(["b", "c"]))
 
 
-NOT_YET = """
-    data.TFRecordDataset io.FixedLenFeature io.TFRecordWriter io.VarLenFeature
-    io.parse_single_example train.BytesList train.Example train.Feature train.Features
-    train.FloatList train.Int64List
+@use("data.TFRecordDataset io.TFRecordWriter", modes=VERSION_2)
+def _(_, t):
+    path = t.file("a.tfrecord", "")
+    with t.tf.io.TFRecordWriter(path) as writer:
+        writer.write(b"record")
+    return first(t.tf.data.TFRecordDataset(path))
 
+
+@use(
+    """io.FixedLenFeature io.VarLenFeature io.parse_single_example train.BytesList train.Example
+    train.Feature train.Features train.FloatList train.Int64List"""
+)
+def _(_, t):
+    tf, train = t.tf, t.tf.train
+    features = {
+        "a": train.Feature(bytes_list=train.BytesList(value=[b"x", b"y"])),
+        "b": train.Feature(float_list=train.FloatList(value=[0.5])),
+        "c": train.Feature(int64_list=train.Int64List(value=[3, -4])),
+    }
+    record = train.Example(features=train.Features(feature=features)).SerializeToString()
+    wanted = {"a": tf.io.VarLenFeature(tf.string), "c": tf.io.FixedLenFeature([2], tf.int64)}
+    parsed = tf.io.parse_single_example(record, wanted)
+    return [parsed["a"].values, parsed["c"]]
+
+
+CHECKPOINT = __file__.rpartition("census")[0] + "saving/stored/checkpoints/plait_v2"
+use("train.list_variables", lambda f, t: str(f(CHECKPOINT)[:3]))
+use("train.load_checkpoint", lambda f, t: f(CHECKPOINT).get_tensor("float32"))
+
+
+NOT_YET = """
     train.Checkpoint train.CheckpointManager train.checkpoints_iterator train.get_checkpoint_state
-    train.latest_checkpoint train.list_variables train.load_checkpoint
+    train.latest_checkpoint
     saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY saved_model.load saved_model.save
 
     summary.SummaryWriter summary.create_file_writer summary.experimental.write_raw_pb

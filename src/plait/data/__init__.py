@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from plait._src.api.data.readers import (
         FixedLengthRecordDataset as FixedLengthRecordDataset,
         TextLineDataset as TextLineDataset,
+        TFRecordDataset as TFRecordDataset,
     )
     from plait._src.api.data.structure import DatasetSpec as DatasetSpec
     from plait.data import experimental as experimental

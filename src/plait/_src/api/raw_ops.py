@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import inspect
 import keyword
@@ -15,6 +16,7 @@ from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import Port
 from plait._src.core.tracebacks import entry_point
 from plait._src.frontend.attributes import cannot_change_result
+from plait._src.frontend.op_spellings import output_names
 
 # TensorFlow's Python spells a few inputs and attributes differently from its GraphDefs.
 _SPELLINGS = {
@@ -87,7 +89,12 @@ def _apply(op: Op, name: str | None, keywords: dict[str, Any]) -> Any:
                 raise ValueError(f"{op.name} got N={value} and a list of {lengths[0]} tensors.")
         elif key not in signature.allowed and not cannot_change_result(key, value):
             raise TypeError(f"{op.name} does not take {key}={value!r}.")
-    return op(*inputs, name=name, **attributes)
+    outputs = op(*inputs, name=name, **attributes)
+    if not isinstance(op.count_attribute, tuple):
+        return outputs
+    rest, counts = iter(outputs), op.list_lengths(signature.complete(attributes))
+    lists = collections.namedtuple(op.name, output_names(op))  # type: ignore[misc]
+    return lists(*([next(rest) for _ in range(count)] for count in counts))
 
 
 def _input(op: Op, port: Port, value: Any, keywords: dict[str, Any]) -> Any:

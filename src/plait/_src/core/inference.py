@@ -65,6 +65,17 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
 def _unknown_outputs(op: Op, facts: Sequence[Any], attributes: dict[str, Any]) -> list[Any]:
     """What can be said without the rule, which has failed."""
     ports = op.signature.outputs
+    if isinstance(op.count_attribute, tuple):
+        types: list[Any] = []
+        lists = zip(ports, op.count_attribute, op.list_lengths(attributes), strict=True)
+        for port, name, length in lists:
+            if port.fixed:
+                types += [port.fixed] * length
+            elif op.signature.attributes[name].kind == "Sequence[DType]":
+                types += attributes[name]
+            else:
+                types += [fact.dtype for fact in facts[-1]]
+        return [Fact(dtype, None) for dtype in types]
     is_open_list = any(port.is_list and not (port.fixed or port.variable) for port in ports)
     if is_open_list and op.dtype_attribute is None:
         return [Fact(fact.dtype, None) for fact in op.mirrored_list(facts)]

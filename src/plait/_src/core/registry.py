@@ -85,7 +85,7 @@ class Op:
         *,
         shape: Callable[..., Any],
         dtype: str | None = None,
-        outputs: str | None = None,
+        outputs: str | tuple[str, ...] | None = None,
         stateful: bool = False,
         effectful: bool = False,
         reference: int = 0,
@@ -102,7 +102,8 @@ class Op:
             kernel: Defines the op on NumPy arrays, which it must not write to.
             shape: Takes a `Fact` for each input, and gives a shape or a `Fact`, or a list of them.
             dtype: The attribute that gives the dtype of outputs annotated `Array`.
-            outputs: The attribute that gives the length of a list of outputs.
+            outputs: The attribute that gives the length of a list of outputs, or one for each of
+                several lists. The kernel and the shape rule give those as one flat list.
             stateful: Equal inputs may give different outputs.
             effectful: It changes something, so a function runs it even if nothing uses it.
             reference: So many first inputs, and an output of open type, refer to v1 variables.
@@ -135,11 +136,16 @@ class Op:
 
     def count_outputs(self, arguments: Sequence[Any], attributes: Mapping[str, Any]) -> int:
         if self.count_attribute is not None:
-            declared = attributes[self.count_attribute]
-            return declared if isinstance(declared, int) else len(declared)
+            return sum(self.list_lengths(attributes))
         if any(port.is_list for port in self.signature.outputs):
             return len(self.mirrored_list(arguments))
         return len(self.signature.outputs)
+
+    def list_lengths(self, attributes: Mapping[str, Any]) -> list[int]:
+        """The length of each list of outputs that an attribute describes."""
+        names = self.count_attribute or ()
+        declared = [attributes[name] for name in ([names] if isinstance(names, str) else names)]
+        return [each if isinstance(each, int) else len(each) for each in declared]
 
     def mirrored_list(self, arguments: Sequence[Any]) -> Sequence[Any]:
         """The first list of inputs. A list of outputs that no attribute describes follows it."""

@@ -155,15 +155,16 @@ class Signature:
             raise TypeError(f"{self.name} needs the attribute {missing}.")
         return attributes
 
-    def group(self, flat: Sequence[Any]) -> list[Any]:
-        """Arguments from a file's row of inputs. List inputs share the spare ones equally."""
+    def group(self, flat: Sequence[Any], lengths: Sequence[int] = ()) -> list[Any]:
+        """Arguments from a file's row of inputs. Lists without `lengths` share them equally."""
         lists = sum(port.is_list for port in self.inputs)
         spare = len(flat) - (len(self.inputs) - lists)
-        if spare < 0 or (spare % lists if lists else spare):
+        lengths = lengths or [spare // lists for _ in range(lists)]
+        if sum(lengths) != spare or min(lengths, default=0) < 0:
             raise ValueError(f"{self.name} cannot take {len(flat)} inputs.")
-        items = iter(flat)
+        items, counts = iter(flat), iter(lengths)
         return [
-            [next(items) for _ in range(spare // lists)] if port.is_list else next(items)
+            [next(items) for _ in range(next(counts))] if port.is_list else next(items)
             for port in self.inputs
         ]
 

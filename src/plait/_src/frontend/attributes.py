@@ -30,6 +30,7 @@ _HINTS = frozenset(
         "grad_x",
         "grad_y",
         "parallel_iterations",
+        "sparse_gradient",
         "use_cudnn_on_gpu",
         "use_locking",
         "validate_indices",
@@ -52,6 +53,8 @@ _ASSUMED: dict[str, tuple[Any, ...]] = {
 
 # TensorFlow's name for the type of an input, where plait's op has another or none.
 _TYPE_NAMES = {
+    **{name: {"dense_defaults": "Tdense"} for name in ("ParseExample", "ParseExampleV2")},
+    "ParseSequenceExampleV2": {"context_dense_defaults": "Tcontext_dense"},
     "DecodeCSV": {"record_defaults": "OUT_TYPE"},
     "StatelessRandomUniformIntV2": {"minval": "dtype", "maxval": "dtype"},
     "AssignAddVariableOp": {"value": "dtype"},
@@ -67,6 +70,7 @@ _TYPE_NAMES = {
         f"ResourceScatter{kind}": {"updates": "dtype"}
         for kind in ("Update", "Add", "Sub", "Mul", "Min", "Max")
     },
+    "SaveV2": {"tensors": "dtypes"},
     "StringFormat": {"inputs": "T"},
     "TensorListFromTensor": {"tensor": "element_dtype", "element_shape": "shape_type"},
     "TensorListGetItem": {"element_shape": "Tshape"},
@@ -74,6 +78,21 @@ _TYPE_NAMES = {
     "TensorListReserve": {"element_shape": "shape_type"},
     "TensorListSetItem": {"item": "element_dtype"},
 }
+
+
+# TensorFlow's name for the length of a list of inputs, where that is not `N`.
+COUNT_NAMES = {
+    "ParseExample": {"sparse_keys": "Nsparse", "dense_keys": "Ndense"},
+    "RaggedTensorToTensor": {"row_partition_tensors": "num_row_partition_tensors"},
+}
+
+
+def input_lengths(node_def: Any) -> list[int]:
+    """The length of each list of inputs, for the one op whose lists are not equally long."""
+    if node_def.op != "ParseExample":
+        return []
+    names = "Nsparse", "Ndense", "Ndense"
+    return [node_def.attr[name].i if name in node_def.attr else 0 for name in names]
 
 
 def cannot_change_result(name: str, value: Any) -> bool:
@@ -157,7 +176,7 @@ def _implied_attributes(op: Op, arguments: Sequence[Any]) -> Iterator[tuple[str,
         types = [tensor.dtype.base_dtype for tensor in (argument if port.is_list else [argument])]
         is_mixed = port.is_list and not (port.variable or port.fixed)
         if port.is_list and not is_mixed:
-            yield "N", "int", len(types)
+            yield COUNT_NAMES.get(op.name, {}).get(port.name, "N"), "int", len(types)
         type_name = type_names.get(port.name, port.variable)
         if type_name and type_name not in seen and (types or is_mixed):
             seen.add(type_name)

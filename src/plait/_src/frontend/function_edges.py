@@ -10,7 +10,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import dtype_from_proto
-from plait._src.frontend.libraries import FUNCTIONAL_OPS, Library
+from plait._src.frontend.libraries import COMPOSED_OUTPUTS, FUNCTIONAL_OPS, Library
 from plait._src.frontend.op_spellings import output_names
 
 _PRODUCER = 2474
@@ -113,14 +113,24 @@ def names_of_outputs(library: Library, op: str) -> tuple[str, ...] | None:
     if op in library:
         return tuple(port.name for port in library.functions[op].signature.output_arg)
     if op in FUNCTIONAL_OPS:
-        return ("output",)
+        return COMPOSED_OUTPUTS.get(op, ("output",))
     return tuple(output_names(OPS[op])) if op in OPS else None
+
+
+def output_lengths(node_def: Any) -> list[int] | None:
+    """The length of each list of outputs, if the node's op has several lists."""
+    names = OPS[node_def.op].count_attribute if node_def.op in OPS else None
+    if not isinstance(names, tuple):
+        return None
+    values = [node_def.attr.get(name) for name in names]
+    return [each.i or len(each.list.type) or len(each.list.shape) if each else 0 for each in values]
 
 
 class _Edges:
     def __init__(self, library: Library, definition: Any) -> None:
         self.library, self.name = library, definition.signature.name
         self.ops = {node.name: node.op for node in definition.node_def}
+        self.nodes = {node.name: node for node in definition.node_def}
         self.arguments = {port.name for port in definition.signature.input_arg}
         self.numbered: dict[str, dict[str, int]] = {}
         """An unknown op cannot run, so any distinct numbers do for its outputs."""
@@ -142,6 +152,9 @@ class _Edges:
                     raise errors.unimplemented(
                         f"The function {self.name!r} reads the list {text!r} whole."
                     )
+                lengths = output_lengths(self.nodes[node]) if len(names) > 1 else None
+                if lengths and output in names and index.isdecimal():
+                    return f"{node}:{sum(lengths[: names.index(output)]) + int(index)}"
                 if output in names and index.isdecimal() and (len(names) == 1 or index == "0"):
                     return f"{node}:{names.index(output) + int(index)}"
         raise ValueError(f"The function {self.name!r} reads {text!r}, which it does not have.")

@@ -19,7 +19,7 @@ from plait._src.core.tensor import Tensor, shape_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
-from plait._src.frontend.function_edges import names_of_outputs
+from plait._src.frontend.function_edges import names_of_outputs, output_lengths
 from plait._src.frontend.function_reading import source_of
 from plait._src.frontend.libraries import Library, names_in
 from plait._src.shapes.requirements import numbers_of
@@ -208,6 +208,10 @@ class FunctionWriter:
             raise errors.unimplemented(tensor.op.describe(message))
         if len(names) == 1:
             return f"{node_def.name}:{names[0]}:{index}"
+        for name, length in zip(names, output_lengths(node_def) or (), strict=False):
+            if index < length:
+                return f"{node_def.name}:{name}:{index}"
+            index -= length
         return f"{node_def.name}:{names[index]}:0"
 
 

@@ -14,7 +14,7 @@ from plait._src.formats.attributes import field_for, write_attribute
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensorflow_ops import is_tensorflow_op
 from plait._src.frontend import op_spellings
-from plait._src.frontend.attributes import _TYPE_NAMES
+from plait._src.frontend.attributes import _TYPE_NAMES, COUNT_NAMES
 
 _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
@@ -97,11 +97,22 @@ def _add_input(definition: Any, op: Op, port: Port, is_reference: bool) -> None:
     elif port.fixed:
         argument.type = port.fixed.as_datatype_enum
     if port.is_list:
-        argument.number_attr = _count_attribute(definition, "N")
+        name = COUNT_NAMES.get(op.name, {}).get(port.name, "N")
+        argument.number_attr = _count_attribute(definition, name)
 
 
 def _add_output(definition: Any, op: Op, port: Port, name: str) -> None:
     argument = definition.output_arg.add(name=name, is_ref=bool(op.reference and not port.fixed))
+    if isinstance(op.count_attribute, tuple):
+        source = op.count_attribute[len(definition.output_arg) - 1]
+        kind = op.signature.attributes[source].kind
+        if port.fixed:
+            argument.type = port.fixed.as_datatype_enum
+            argument.number_attr = source if kind == "int" else definition.input_arg[2].number_attr
+        else:
+            defaults = definition.input_arg[-1].type_list_attr
+            argument.type_list_attr = source if kind == "Sequence[DType]" else defaults
+        return
     variable = port.variable or op.dtype_attribute
     if port.variable and all(item.name != port.variable for item in definition.attr):
         # TensorFlow has another name for this type variable.

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import struct
 
+import numpy as np
+
+from plait._src.core.facts import Array
+
+_FEWEST_FOR_ARRAYS = 32
 _MASK = 2**64 - 1
 _K0, _K1, _K2 = 0xC3A5C85C97CB3127, 0xB492B66FBE98F273, 0x9AE16A3B2F90404F
 
@@ -88,3 +94,57 @@ def fingerprint64(data: bytes) -> int:
     if len(data) > 64:
         return _long(data)
     return (_short if len(data) <= 16 else _medium)(data, _K2 + 2 * len(data))
+
+
+def _turned(words: Array, count: int) -> Array:
+    return words >> np.uint64(count) | words << np.uint64(64 - count)
+
+
+def _mixed(words: Array) -> Array:
+    return words ^ words >> np.uint64(47)
+
+
+def _combined(first: Array, second: Array, factor: Array) -> Array:
+    return _mixed((second ^ _mixed((first ^ second) * factor)) * factor) * factor
+
+
+def _of_one_class(words: Array, start: Array, sizes: Array, most: int) -> Array:
+    """`_short` and `_medium` on arrays. `words` has the eight bytes at each offset."""
+    end, size = start + sizes, sizes.astype(np.uint64)
+    k0, k1, k2 = map(np.uint64, (_K0, _K1, _K2))
+    a, factor = words[start], k2 + size + size
+    if most == 3:
+        byte = np.uint64(0xFF)
+        front = (a & byte) + (words[start + sizes // 2] & byte) * np.uint64(256)
+        return _mixed(front * k2 ^ (size + (words[end - 1] & byte) * np.uint64(4)) * k0) * k2
+    if most == 7:
+        half = np.uint64(0xFFFFFFFF)
+        return _combined(size + (a & half) * np.uint64(8), words[end - 4] & half, factor)
+    last = words[end - 8]
+    if most == 16:
+        a += k2
+        return _combined(_turned(last, 37) * factor + a, (_turned(a, 25) + last) * factor, factor)
+    a, b, c = a * (k1 if most == 32 else k2), words[start + 8], last * factor
+    y = _turned(a + b, 43) + _turned(c, 30) + words[end - 16] * k2
+    z = _combined(y, a + _turned(b + k2, 18) + c, factor)
+    if most == 32:
+        return z
+    e, f = words[start + 16] * factor, words[start + 24]
+    g, h = (y + words[end - 32]) * factor, (z + words[end - 24]) * factor
+    return _combined(_turned(e + f, 43) + _turned(g, 30) + h, e + _turned(f + a, 18) + g, factor)
+
+
+def fingerprints(texts: list[bytes]) -> Array:
+    """`fingerprint64` of each string, as uint64."""
+    if len(texts) < _FEWEST_FOR_ARRAYS:
+        return np.array(list(map(fingerprint64, texts)), np.uint64)
+    sizes = np.fromiter(map(len, texts), np.intp, len(texts))
+    starts, joined = np.cumsum(sizes) - sizes, b"".join(texts) + bytes(8)
+    words: Array = np.ndarray((len(joined) - 7,), "<u8", joined, strides=(1,))
+    result = np.full(len(texts), _K2, np.uint64)
+    for fewer, most in itertools.pairwise((0, 3, 7, 16, 32, 64)):
+        if len(chosen := np.flatnonzero((sizes > fewer) & (sizes <= most))):
+            result[chosen] = _of_one_class(words, starts[chosen], sizes[chosen], most)
+    for index in np.flatnonzero(sizes > 64).tolist():
+        result[index] = _long(texts[index])
+    return result

@@ -60,17 +60,21 @@ def StringNGrams(
         return [to_bytes(left_pad)] * count + row + [to_bytes(right_pad)] * count
 
     def ngrams(row: list[bytes]) -> list[bytes]:
-        found = []
+        found: list[bytes] = []
         for width in ngram_widths:
             tokens = padded(row, pad_width if 0 <= pad_width < width else width - 1)
-            found += [join(tokens[at : at + width]) for at in range(len(tokens) - width + 1)]
+            found += (
+                map(join, zip(*(tokens[at:] for at in range(width)), strict=False))
+                if width <= len(tokens)
+                else ()
+            )
         if preserve_short_sequences and row and not found:
             return [join(padded(row, pad_width))]
         return found
 
     # TensorFlow pads nothing when there are no tokens at all.
     rows = [ngrams(row) if data.size else [] for row in split_rows(data, data_splits)]
-    return np.array(list(itertools.chain(*rows)), object), row_splits(rows, data_splits.dtype)
+    return np.fromiter(itertools.chain(*rows), object), row_splits(rows, data_splits.dtype)
 
 
 @op(Tindices=INDICES, Tnumsegments=INDICES, shape=segment_sum_shape, differentiable=False)

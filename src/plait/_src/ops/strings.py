@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -14,7 +15,7 @@ from plait._src.core.dtypes import INDICES
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, String, T
-from plait._src.ops.fingerprints import fingerprint64
+from plait._src.ops.fingerprints import fingerprints
 from plait._src.ops.rules import like_input
 from plait._src.ops.summaries import to_bytes
 from plait._src.shapes.requirements import (
@@ -27,6 +28,7 @@ from plait._src.shapes.requirements import (
 from plait._src.shapes.sizes import Shape, symbol
 
 _CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)
+_BYTES = np.array([bytes([byte]) for byte in range(256)], object)
 
 
 def each(function: Callable[[bytes], Any], strings: Array, dtype: Any = object) -> Array:
@@ -86,7 +88,8 @@ def buckets_shape(input: Fact, *, num_buckets: int) -> Shape:
 @op(shape=buckets_shape, differentiable=False)
 def StringToHashBucketFast(input: String, *, num_buckets: int) -> Int64:
     """Each string's fingerprint, modulo `num_buckets`."""
-    return each(lambda text: fingerprint64(text) % num_buckets, input, np.int64)
+    buckets = fingerprints(input.ravel().tolist()) % np.uint64(num_buckets)
+    return buckets.astype(np.int64).reshape(input.shape)
 
 
 def substrings_shape(input: Fact, pos: Fact, len: Fact, *, unit: str) -> Shape:
@@ -160,12 +163,12 @@ def tokens_shapes(input: Fact, separator: Fact) -> list[Shape]:
 
 
 def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
-    places = [(row, column) for row, tokens in enumerate(rows) for column in range(len(tokens))]
-    return (
-        np.array(places, np.int64).reshape(-1, 2),
-        np.array([token for tokens in rows for token in tokens], object),
-        np.array([len(rows), max(map(len, rows), default=0)], np.int64),
-    )
+    lengths = np.array(list(map(len, rows)), np.int64)
+    tokens = np.fromiter(itertools.chain.from_iterable(rows), object, lengths.sum())
+    places = np.empty((len(tokens), 2), np.int64)
+    places[:, 0] = np.arange(len(rows)).repeat(lengths)
+    places[:, 1] = np.arange(len(tokens)) - (lengths.cumsum() - lengths).repeat(lengths)
+    return places, tokens, np.array([len(rows), lengths.max(initial=0)], np.int64)
 
 
 @op(shape=tokens_shapes, differentiable=False)
@@ -174,7 +177,7 @@ def StringSplit(
 ) -> tuple[Int64, String, Int64]:
     """A sparse matrix of the parts between any bytes of `delimiter`, or else of single bytes."""
     if not delimiter.item():
-        return _as_sparse([[bytes([byte]) for byte in text] for text in input])
+        return _as_sparse([_BYTES[np.frombuffer(text, np.uint8)].tolist() for text in input])
     split = re.compile(b"[%s]" % re.escape(delimiter.item())).split
     rows = [split(text) if text else [] for text in input]
     return _as_sparse([list(filter(None, row)) for row in rows] if skip_empty else rows)

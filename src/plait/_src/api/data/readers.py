@@ -21,6 +21,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor
 from plait._src.formats.local_files import local_path, translated_errors
+from plait._src.formats.records import WINDOW_BITS, read_records
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import BuildDataset, Element, Items, Source
 
@@ -41,22 +42,33 @@ def opened(path: bytes, compression: bytes) -> Iterator[Any]:
             raise errors.DataLossError(None, None, f"{os.fsdecode(path)}; {error}") from None
 
 
+def _parsed_file(parse: Parser, path: bytes, compression: bytes) -> Items:
+    with opened(path, compression) as file:
+        yield from parse(file)
+
+
+def _tensorflow_records(path: bytes, compression: bytes) -> Items:
+    for record in read_records(path, WINDOW_BITS.get(compression.decode())):
+        yield [np.array(record, object)]
+
+
 def _read(
-    make_parser: Callable[..., Parser], names: Array, compression: Array, reads: Array, *rest: Array
+    make_parser: Callable[..., Parser] | None,
+    names: Array,
+    compression: Array,
+    reads: Array,
+    *rest: Array,
 ) -> Source:
     if compression.item() not in (b"", b"GZIP", b"ZLIB"):
         raise errors.invalid_argument(f"The compression type {compression.item()!r} is unknown.")
     paths = names.item() if names.ndim == 0 else None
     paths = paths if isinstance(paths, Source) else batching.sliced(names.ravel())
-    cycle, parse = (
-        streams.tunable(reads, "num_parallel_reads", os.cpu_count() or 1),
-        make_parser(*rest),
-    )
+    cycle = streams.tunable(reads, "num_parallel_reads", os.cpu_count() or 1)
+    read_file = partial(_parsed_file, make_parser(*rest)) if make_parser else _tensorflow_records
 
     def read_one(element: Element) -> Items:
         try:
-            with opened(element[0].item(), compression.item()) as file:
-                yield from parse(file)
+            yield from read_file(element[0].item(), compression.item())
         except errors.OpError as error:
             yield error
 
@@ -64,7 +76,7 @@ def _read(
 
 
 class FileDataset(Dataset):
-    """The elements that a parser finds in each of some files."""
+    """The elements that a parser finds in each of some files. Without one, their TFRecords."""
 
     def __init__(
         self,
@@ -72,7 +84,7 @@ class FileDataset(Dataset):
         filenames: Any,
         compression_type: Any,
         num_parallel_reads: Any,
-        make_parser: Callable[..., Parser],
+        make_parser: Callable[..., Parser] | None,
         *settings: Tensor,
     ) -> None:
         if not isinstance(filenames, Dataset):
@@ -106,6 +118,20 @@ class TextLineDataset(FileDataset):
         name: str | None = None,
     ) -> None:
         super().__init__(_TEXT, filenames, compression_type, num_parallel_reads, lambda: _lines)
+
+
+class TFRecordDataset(FileDataset):
+    """The records of TFRecord files."""
+
+    def __init__(
+        self,
+        filenames: Any,
+        compression_type: Any = None,
+        buffer_size: Any = None,
+        num_parallel_reads: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(_TEXT, filenames, compression_type, num_parallel_reads, None)
 
 
 def _record_parser(record_bytes: Array, header_bytes: Array, footer_bytes: Array) -> Parser:
