@@ -18,6 +18,7 @@ from plait._src.core.conversion import contains_tensor, convert_to_tensor
 from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.scopes import init_scope
+from plait._src.frontend.tracking import AutoTrackable
 from plait._src.frontend.variables import Variable
 from plait._src.ops import distributions, keyed_random
 from plait._src.ops.joining import ConcatV2
@@ -47,7 +48,7 @@ def _seed_words(seed: Any, size: int = _STATE_SIZE) -> Array:
     return _as_words([0] * (size - len(words)) + words)
 
 
-class Generator:
+class Generator(AutoTrackable):
     """Draws random numbers. Its state is two words of a Philox counter, and a key."""
 
     def __init__(

@@ -16,6 +16,7 @@ from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.lifting import lifted
 from plait._src.frontend.scopes import group, init_scope, no_op, outermost_graph
 from plait._src.frontend.sparse_tensor import SparseTensor
+from plait._src.frontend.tracking import Trackable
 from plait._src.ops import tables
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.strings import StringToHashBucketFast
@@ -121,7 +122,7 @@ def keys_for(keys: Any, dtype: DType) -> Tensor:
     return convert_to_tensor(keys, dtype)
 
 
-class StaticHashTable:
+class StaticHashTable(Trackable):
     """A table that never changes. In a session's graph, run its `initializer` before using it."""
 
     def __init__(
@@ -140,6 +141,7 @@ class StaticHashTable:
                 key_dtype=self.key_dtype, value_dtype=self.value_dtype, name=self.name
             )
             self.initializer = initializer.initialize(self)
+        self._source = initializer
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         """The value of each key, dense or sparse, with the default for those that are missing."""
@@ -164,7 +166,7 @@ class StaticHashTable:
         return keys, values
 
 
-class StaticVocabularyTable:
+class StaticVocabularyTable(Trackable):
     """Maps words to numbers. Unknown words are hashed to buckets that follow the vocabulary."""
 
     def __init__(
@@ -182,7 +184,7 @@ class StaticVocabularyTable:
         self.value_dtype, self.name = dtypes.int64, name or "string_to_id"
         if not (self.key_dtype.is_integer or self.key_dtype is dtypes.string):
             raise TypeError(f"Words are strings or integers, not {self.key_dtype.name}.")
-        self._buckets, self._table = num_oov_buckets, None
+        self._buckets, self._table, self._source = num_oov_buckets, None, initializer
         if initializer is not None:
             wanted = dtypes.int64 if self.key_dtype.is_integer else dtypes.string
             if stored is not wanted or initializer.value_dtype is not dtypes.int64:

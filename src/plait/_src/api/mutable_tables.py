@@ -5,20 +5,24 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api.arrays import reshape
+from plait._src.api.indexing import gather, where
 from plait._src.api.lookup import keys_for, outside_functions
 from plait._src.api.reductions import reduce_all
+from plait._src.api.table_buckets import in_buckets
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.scopes import control_dependencies, init_scope
+from plait._src.frontend.tracking import Trackable
 from plait._src.ops import tables
+from plait._src.ops.callbacks import PyFunc
 from plait._src.ops.comparison import NotEqual
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.text import Assert
 
 
-class MutableHashTable:
+class MutableHashTable(Trackable):
     """A table that starts empty. Its values are scalars or vectors, as `default_value` is."""
 
     def __init__(
@@ -33,6 +37,7 @@ class MutableHashTable:
         self.key_dtype, self.value_dtype = dtypes.as_dtype(key_dtype), dtypes.as_dtype(value_dtype)
         self.name, self._default = name, outside_functions(default_value, self.value_dtype)
         self._value_shape = self._default.shape
+        self._checkpoint_attribute = "table" if checkpoint else None
         options: Any = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype, "name": name}
         with init_scope():
             if self._value_shape.rank == 0:
@@ -81,6 +86,18 @@ class MutableHashTable:
         values.set_shape([None, *self._value_shape])
         return keys, values
 
+    def _checkpoint_layout(self) -> dict[str, Any]:
+        values = self.value_dtype, (None, *self._value_shape)
+        return {"-keys": (self.key_dtype, (None,)), "-values": values}
+
+    def _checkpoint_tensors(self) -> dict[str, Tensor]:
+        return dict(zip(("-keys", "-values"), self.export(), strict=True))
+
+    def _restore_tensors(self, tensors: dict[str, Tensor]) -> Node | None:
+        return tables.LookupTableImportV2(
+            self.resource_handle, tensors["-keys"], tensors["-values"]
+        )
+
 
 class DenseHashTable(MutableHashTable):
     """A mutable table that refuses two keys, `empty_key` and `deleted_key`."""
@@ -97,7 +114,7 @@ class DenseHashTable(MutableHashTable):
         checkpoint: bool = True,
         experimental_is_anonymous: bool = False,
     ) -> None:
-        super().__init__(key_dtype, value_dtype, default_value, name)
+        super().__init__(key_dtype, value_dtype, default_value, name, checkpoint)
         self._reserved = [outside_functions(x, self.key_dtype) for x in (empty_key, deleted_key)]
         if any(key.ndim for key in self._reserved):
             raise NotImplementedError("The keys of plait's tables are scalars, not vectors.")
@@ -125,3 +142,18 @@ class DenseHashTable(MutableHashTable):
         """Matrices with a row for each entry: the keys, and their values."""
         keys, values = super().export(name)
         return keys[:, None], reshape(values, [-1, self._value_shape.num_elements()])
+
+    def _checkpoint_layout(self) -> dict[str, Any]:
+        values = self.value_dtype, (None, self._value_shape.num_elements())
+        return {"-keys": (self.key_dtype, (None, 1)), "-values": values}
+
+    def _checkpoint_tensors(self) -> dict[str, Tensor]:
+        types = [self.key_dtype, self.value_dtype]
+        keys, values = PyFunc([*self.export(), self._reserved[0]], token=in_buckets, Tout=types)
+        return {"-keys": keys, "-values": values}
+
+    def _restore_tensors(self, tensors: dict[str, Tensor]) -> Node | None:
+        keys = reshape(tensors["-keys"], [-1, 1])
+        rows = where(reduce_all(NotEqual(keys, self._reserved), axis=1))[:, 0]
+        values = reshape(gather(tensors["-values"], rows), [-1, *self._value_shape])
+        return super()._restore_tensors({"-keys": gather(keys[:, 0], rows), "-values": values})

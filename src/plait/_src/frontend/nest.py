@@ -110,10 +110,10 @@ def with_children(node: Any, parts: list[Any]) -> Any:
 def layout(node: Any) -> Any:
     """What tells one collection from another with as many parts: its type and its keys."""
     if isinstance(node, Mapping):
-        return type(node), tuple(_sorted_keys(node))
+        return node.__class__, tuple(_sorted_keys(node))
     if _is_named_tuple(node):
         return type(node).__name__, node._fields
-    return type(node)
+    return node.__class__
 
 
 def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:

@@ -11,6 +11,8 @@ _WATCHERS = "_restores_waiting"
 class Trackable:
     """An object with a place in an object graph."""
 
+    __slots__ = ()
+
     _unsaved_state: str | None = None
     """If the object has state that cannot be saved, the reason."""
 
@@ -26,7 +28,7 @@ class Watchers:
         self.callbacks: dict[Any, Callable[[], None]] = {}
 
     def notify(self) -> None:
-        for callback in list(self.callbacks.values()):
+        for callback in dict.fromkeys(self.callbacks.values()):
             callback()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,7 +53,7 @@ class AutoTrackable(Trackable):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if _WATCHERS in self.__dict__:
+        if _WATCHERS in self.__dict__ and not isinstance(value, (int, float, str)):
             announce(self)
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:

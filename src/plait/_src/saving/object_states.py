@@ -7,7 +7,7 @@ name; `_checkpoint_layout()`, the dtype and shape of each by the suffix of its k
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -79,19 +79,34 @@ def evaluated(parts: dict[str, Any], session: Any) -> dict[str, Array]:
     }
 
 
+def _restore_op(obj: Any) -> tuple[dict[str, Tensor], Any]:
+    """Placeholders by suffix, and the op that gives their values to an object of a graph."""
+    if isinstance(obj, Variable):
+        source, update = obj._loader
+        return {"": source}, update
+    with scopes.inside(home_of(obj)):
+        sources = {end: Placeholder(dtype=t, shape=None) for end, (t, _) in layout_of(obj).items()}
+        return sources, obj._restore_tensors(sources)
+
+
+def assign_in_session(targets: Iterable[tuple[Any, Mapping[str, Array]]], session: Any) -> None:
+    """Give objects of a graph their values, in one run."""
+    updates, feeds = [], {}
+    for obj, arrays in targets:
+        sources, update = _restore_op(obj)
+        updates.append(update)
+        feeds |= {source: arrays[end] for end, source in sources.items()}
+    if updates:
+        run(updates, feeds, session)
+
+
 def assign(obj: Any, arrays: Mapping[str, Array], session: Any = None) -> None:
     """Give `obj` these values, which fit its layout. It takes the arrays over."""
-    if isinstance(obj, Variable):
-        if obj._cell is not None:
-            obj._cell.assign(arrays[""])
-        else:
-            source, update = obj._loader
-            run(update, {source: arrays[""]}, session)
-        return
-    layout, graph = layout_of(obj), home_of(obj)
-    with scopes.init_scope(), scopes.inside(graph):
-        if graph is None:
-            obj._restore_tensors({end: Tensor(arrays[end], layout[end][0]) for end in layout})
-            return
-        sources = {end: Placeholder(dtype=dtype, shape=None) for end, (dtype, _) in layout.items()}
-        run(obj._restore_tensors(sources), {sources[end]: arrays[end] for end in layout}, session)
+    if home_of(obj) is not None:
+        assign_in_session([(obj, arrays)], session)
+    elif isinstance(obj, Variable):
+        obj._cell.assign(arrays[""])
+    else:
+        tensors = {end: Tensor(arrays[end], dtype) for end, (dtype, _) in layout_of(obj).items()}
+        with scopes.init_scope():
+            obj._restore_tensors(tensors)

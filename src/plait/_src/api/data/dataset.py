@@ -34,6 +34,7 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend import nest
 from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.tracking import Trackable
 from plait._src.ops.datasets import INFINITE, UNKNOWN, OpenIterator, Source
 
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = streams.AUTOTUNE, INFINITE, UNKNOWN
@@ -46,7 +47,7 @@ def _matching_files(patterns: Array) -> Source:
     return batching.sliced(np.array(paths, object))
 
 
-class Dataset(Handle):
+class Dataset(Handle, Trackable):
     """A sequence of elements, each a structure of tensors, that is computed as it is read."""
 
     _spec_type = DatasetSpec

@@ -19,8 +19,10 @@ from plait._src.frontend import nest
 from plait._src.frontend.control_flow import cond
 from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
+from plait._src.frontend.tracking import Trackable
 from plait._src.ops.datasets import BuildDataset, Element, IteratorHasNext, IteratorTakeNext, Source
 
+_UNSAVED = "Save the number of steps in a variable, and resume with `dataset.skip`."
 _MOST_TRACED_STEPS = 10_000
 
 
@@ -68,9 +70,10 @@ def _remaining(handle: Array) -> Source:
     return Source(lambda: iter(handle.item().take, None))
 
 
-class Iterator(Handle):
+class Iterator(Handle, Trackable):
     """One pass over a dataset. `iter(dataset)` makes it, in a function or outside."""
 
+    _unsaved_state = _UNSAVED
     _spec_type = IteratorSpec
     _traced_steps = 0, 0
     """The `id` of the last graph that called `next`, and how often it did."""
@@ -138,8 +141,10 @@ def _as_numpy(leaf: Any) -> Any:
     return None if leaf is None else leaf.numpy()
 
 
-class NumpyIterator:
+class NumpyIterator(Trackable):
     """One pass over a dataset, with arrays in the place of tensors."""
+
+    _unsaved_state = _UNSAVED
 
     def __init__(self, dataset: Any) -> None:
         if any(isinstance(leaf, HandleSpec) for leaf in nest.flatten(dataset.element_spec)):

@@ -6,7 +6,7 @@ import collections
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,8 +23,11 @@ from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import lifting, scopes
+from plait._src.frontend.tracking import AutoTrackable
 from plait._src.frontend.variables import Variable, VariableAggregation
 
+_SAVED_NAMES = {"_averages": "_model_variables_moving_average", "_totals": "_accumulated_gradients"}
+_UNSAVED = "_followers", "_indices", "_slots", "_undecayed", "_undecayed_names"
 _names_given: collections.Counter[str] = collections.Counter()
 
 
@@ -61,8 +64,11 @@ def _either(condition: Tensor, then: Callable[[], Any], otherwise: Callable[[], 
         lifting.choose(condition, for_effect(then), for_effect(otherwise))
 
 
-class Optimizer(Configurable):
+class Optimizer(Configurable, AutoTrackable):
     """The base of optimizers. A subclass defines `build` and `update_step`."""
+
+    _saved_names: ClassVar[dict[str, str]] = {}
+    """What Keras calls an attribute in checkpoints, where that differs."""
 
     def __init__(
         self,
@@ -119,6 +125,11 @@ class Optimizer(Configurable):
         # A copy has its own variables, and so its own identities.
         vars(self).update(state)
         self._index_variables()
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        names = _SAVED_NAMES | self._saved_names
+        own = super()._trackable_children().items()
+        return {names.get(name, name): value for name, value in own if name not in _UNSAVED}
 
     def _index_variables(self) -> None:
         self._indices = {id(v.handle): i for i, v in enumerate(self._trainable_variables)}

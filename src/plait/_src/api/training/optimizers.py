@@ -7,7 +7,7 @@ are squared one by one.
 from __future__ import annotations
 
 import inspect
-from typing import Any
+from typing import Any, ClassVar
 
 from plait._src.api import indexing, math
 from plait._src.api.training import initializers
@@ -153,6 +153,8 @@ class AdamW(Adam):
 class Adamax(Optimizer):
     """Adam with a decaying maximum in place of the root mean square."""
 
+    _saved_names: ClassVar = {"_momentums": "_m", "_norms": "_u"}
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -188,6 +190,8 @@ class Adamax(Optimizer):
 
 class Nadam(Optimizer):
     """Adam with Nesterov's momentum."""
+
+    _saved_names: ClassVar = {"_product": "_u_product"}
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from plait._src.api import arrays, indexing, math
 from plait._src.api.reductions import reduce_mean, reduce_sum
@@ -25,6 +25,11 @@ def _divided(gradient: Any, divisor: Tensor) -> Any:
 
 class Adadelta(Optimizer):
     """Steps of the gradient, scaled by the sizes of recent steps over those of recent gradients."""
+
+    _saved_names: ClassVar = {
+        "_gradient_squares": "_accumulated_grads",
+        "_step_squares": "_accumulated_delta_vars",
+    }
 
     def __init__(
         self,
@@ -92,7 +97,7 @@ class Adafactor(Optimizer):
         self.clip_threshold, self.relative_step = clip_threshold, relative_step
 
     def _add_slots(self, variables: list[Any]) -> None:
-        self._slots = []
+        self._slots, first = [], len(self._variables)
         for variable in variables:
             sizes, name = variable.shape.as_list(), variable.name.partition(":")[0]
             shapes = [sizes[:-1], sizes[:-2] + sizes[-1:]] if len(sizes) > 1 else []
@@ -101,6 +106,8 @@ class Adafactor(Optimizer):
                 # Keras keeps these unused, so `variables` and `set_weights` count them.
                 self.add_variable((), dtype="int32", name=name)
             self._slots.append((factors, self.add_variable_from_reference(variable, "velocity")))
+        # Checkpoints have them under these names.
+        self._r, self._c, self._v = (self._variables[first + offset :: 3] for offset in range(3))
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         factors, velocity = self._slots[self._get_variable_index(variable)]

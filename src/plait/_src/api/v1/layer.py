@@ -14,6 +14,7 @@ from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import executing_eagerly, get_default_graph
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.graph_keys import GraphKeys
+from plait._src.frontend.tracking import AutoTrackable, announce
 from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
 from plait._src.ops.shaping import Shape
 
@@ -28,7 +29,7 @@ def _unique_name(base: str) -> str:
     return f"{base}_{holder[0][base]}"
 
 
-class Layer:
+class Layer(AutoTrackable):
     """A subclass makes its variables in `build`, with `add_weight`, and computes in `call`."""
 
     def __init__(
@@ -45,12 +46,21 @@ class Layer:
         self._base_name = given or words.lower()
         self._name = given or _unique_name(self._base_name)
         self._weights: list[tuple[Any, bool]] = []
+        self._named_weights: dict[str, Any] = {}
         self._losses: list[Callable[[], Any]] = []
         self._activity: list[Any] = []
         self._scope: VariableScope | None = None
         if scope:
             with variable_scope(scope) as self._scope:
                 pass
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        lists = "_weights", "_named_weights", "_losses", "_activity"
+        own = super()._trackable_children().items()
+        children = self._named_weights | {name: v for name, v in own if name not in lists}
+        # Weights that `call` got from `get_variable` have no name here.
+        named = set(map(id, children.values()))
+        return children | {"_weights": [w for w, _ in self._weights if id(w) not in named] or None}
 
     @property
     def name(self) -> str:
@@ -146,6 +156,8 @@ class Layer:
                 aggregation=aggregation,
             )
         self._note_weight(weight, trainable)
+        self._named_weights[name] = weight
+        announce(self)
         if regularizer is not None:
             self._losses.append(lambda: regularizer(weight))
         return weight

@@ -22,6 +22,7 @@ from plait._src.frontend.gradients import gradients
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.reference_variables import RefVariable
 from plait._src.frontend.tape import GradientTape
+from plait._src.frontend.tracking import AutoTrackable, announce
 from plait._src.ops.gathering import UnsortedSegmentSum
 from plait._src.ops.operands import static_value
 from plait._src.ops.shaping import Size
@@ -67,7 +68,7 @@ def _uniform_value(tensor: Tensor) -> Any:
     return value.flat[0] if (value == value.flat[0]).all() else None
 
 
-class Optimizer:
+class Optimizer(AutoTrackable):
     """Turns gradients into updates of variables.
 
     A subclass makes its slots in `_create_slots` and its constants in `_prepare`. It updates one
@@ -284,6 +285,7 @@ class Optimizer:
             known[key] = slots.create_slot(var, value, op_name, follows=fresh is not None)
             if fresh is not None:
                 self._followers.setdefault(key, []).append((known[key], fresh))
+            announce(self)
         return known[key]
 
     def _fresh_slot(self, var: Any, fresh: slots.Fresh, slot_name: str, op_name: str) -> Any:
@@ -335,12 +337,28 @@ class Optimizer:
                 self._non_slot_dict[key] = create_variable(
                     initial_value, name=name, trainable=False, use_resource=use_resource
                 )
+            announce(self)
         return self._non_slot_dict[key]
 
     def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:
         while isinstance(graph, FunctionGraph):
             graph = graph.outer
         return self._non_slot_dict.get((name, graph))
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        graph, own = scopes.outermost_graph(), super()._trackable_children().items()
+        tables = "_slots", "_trained", "_followers", "_non_slot_dict"
+        shared = {name: v for (name, home), v in self._non_slot_dict.items() if home is graph}
+        return {name: v for name, v in own if name not in tables} | dict(sorted(shared.items()))
+
+    def _tracked_slots(self) -> list[tuple[str, Any, Any]]:
+        """The name, the trained variable and the slot, for each slot."""
+        return [
+            (name, self._trained[key], slot)
+            for name, by_variable in self._slots.items()
+            for key, slot in by_variable.items()
+            if key in self._trained
+        ]
 
     def _non_slot_variables(self) -> list[Any]:
         return list(self._non_slot_dict.values())

@@ -1,0 +1,91 @@
+"""Lists and dictionaries that tell a restore of the items that they gain.
+
+Python's own cannot be watched. So while a checkpoint has values for items that one lacks, its owner
+holds one of these in its place. That passes everything on to the original, which thus stays right
+for whoever else holds it, and which gets its place back when the last item has come.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from plait._src.frontend.tracking import announce
+from plait._src.saving.trackables import original
+
+_READS = "__contains__ __eq__ __getitem__ __iter__ __len__ __ne__ __repr__ __reversed__ copy"
+_WRITES = "__delitem__ __setitem__ clear pop"
+
+
+class _Watched:
+    _target: Any
+
+    def __new__(cls, *arguments: Any) -> Any:
+        # Code that makes a collection of the same type as another wants a plain one.
+        return (list if issubclass(cls, list) else dict)(*arguments)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._target)
+
+    def _original(self) -> Any:
+        return self._target
+
+    def _refresh(self: Any) -> None:
+        """Keep a copy of the items, since code in C reads them without calling a method."""
+        if isinstance(self, list):
+            list.__init__(self, self._target)
+        else:
+            dict.clear(self)
+            dict.update(self, self._target)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return copy.copy, (self._target,)
+
+
+def _passed_on(name: str, writes: bool) -> Callable[..., Any]:
+    def method(self: _Watched, *args: Any, **kwargs: Any) -> Any:
+        result = getattr(self._target, name)(*args, **kwargs)
+        if writes or (name == "__getitem__" and hasattr(self._target, "__missing__")):
+            self._refresh()
+            announce(self)
+        return self if result is self._target else result
+
+    return method
+
+
+def _watched_type(base: type, reads: str, writes: str) -> type:
+    methods = {name: _passed_on(name, False) for name in f"{_READS} {reads}".split()}
+    methods |= {name: _passed_on(name, True) for name in f"{_WRITES} {writes}".split()}
+    return type(f"Watched{base.__name__.title()}", (_Watched, base), methods)
+
+
+_WatchedList = _watched_type(
+    list, "__add__ count index", "__iadd__ __imul__ append extend insert remove reverse sort"
+)
+_WatchedDict = _watched_type(dict, "get items keys values", "__ior__ popitem setdefault update")
+_WatchedDict.__getattr__ = lambda self, name: getattr(self._target, name)  # type: ignore[attr-defined]
+
+
+def is_watched(value: Any) -> bool:
+    return issubclass(type(value), _Watched)
+
+
+def watched(collection: Any) -> Any:
+    """A stand-in for a list or a dictionary that announces its changes."""
+    made: Any = (
+        list.__new__(_WatchedList) if isinstance(collection, list) else dict.__new__(_WatchedDict)
+    )
+    made._target = collection
+    made._refresh()
+    return made
+
+
+def places_of(collection: Any, owner: Any) -> list[tuple[Any, Any]]:
+    """Each container and key by which `owner` holds `collection` or a stand-in for it."""
+    if isinstance(owner, tuple):
+        return []
+    holder = owner if isinstance(owner, (list, dict)) else vars(owner)
+    items = holder.items() if isinstance(holder, dict) else enumerate(holder)
+    return [(holder, key) for key, item in items if original(item) is collection]
