@@ -38,6 +38,7 @@ MODULES = (
     "api_defs",
     "functions",
     "loops",
+    "saved_models",
 )
 """They are imported in this order until one has the function that is called."""
 

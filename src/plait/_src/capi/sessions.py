@@ -113,10 +113,10 @@ def _check_request(inputs: list[Tensor], outputs: list[Tensor], targets: list[No
 
 
 class CSession(Handle):
-    def __init__(self, owner: CGraph) -> None:
+    def __init__(self, owner: CGraph, resources: dict[Any, Any]) -> None:
         self.owner, self.graph, self.incarnation = owner, owner.graph, new_incarnation()
         self.calls: dict[_Key, _Call] = {}
-        self._resources: dict[Any, Any] | None = {}
+        self._resources: dict[Any, Any] | None = resources
         """`None` once the session is closed."""
 
     def prepare(self, key: _Key, values: Words) -> _Call:
@@ -177,12 +177,16 @@ def TF_CreateRunOptions(full_trace: bool) -> Address:
     return new_buffer(options.SerializeToString())
 
 
-@entry
-def TF_NewSession(graph: CGraph, options: CSessionOptions) -> Handle:
+def require_local(options: CSessionOptions) -> None:
     if options.target:
         message = f"plait runs only in this process, not at the target {options.target!r}."
         raise errors.NotFoundError(None, None, message)
-    return CSession(graph).give()
+
+
+@entry
+def TF_NewSession(graph: CGraph, options: CSessionOptions) -> Handle:
+    require_local(options)
+    return CSession(graph, {}).give()
 
 
 @entry

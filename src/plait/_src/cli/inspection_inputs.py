@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from plait._src.cli.models import listing, nearest
@@ -26,9 +26,13 @@ class Supplied(NamedTuple):
     sizes: tuple[int | str | None, ...]
 
 
-def parse_inputs(arguments: Sequence[str]) -> list[Supplied]:
+def parse_inputs(arguments: Sequence[str], keys: Mapping[str, str]) -> list[Supplied]:
+    """`keys` has the name of the tensor for each input of a signature."""
     supplied: dict[tuple[str, int], Supplied] = {}
     for item in map(_parse, arguments):
+        if name := keys.get(item.argument.partition("=")[0]):
+            node, _, output = name.partition(":")
+            item = item._replace(node=node, output=int(output))
         first = supplied.setdefault((item.node, item.output), item)
         if first is not item:
             raise ValueError(

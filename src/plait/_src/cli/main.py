@@ -10,8 +10,9 @@ usage: plait COMMAND [ARG...]
 
   python     run a TensorFlow program:  plait python [--v1] train.py
   check      find a program's mistakes: plait check [--v1] train.py
-  run        run a frozen graph:        plait run model.pb --input x=x.npy --output y
-  inspect    describe a frozen graph:   plait inspect model.pb --svg model.svg
+  run        run a model:               plait run my_model --input x=x.npy
+  inspect    describe a model:          plait inspect my_model --svg model.svg
+  diff       compare two checkpoints:   plait diff ckpt-1 ckpt-2
   config     flags for the C library:   cc main.c $(plait config --cflags --libs)
   --version  print plait's version
 
@@ -23,6 +24,7 @@ _COMMANDS = {
     "check": "plait._src.cli.check.command",
     "run": "plait._src.cli.run",
     "inspect": "plait._src.cli.inspection",
+    "diff": "plait._src.cli.diff",
     "config": "plait._src.cli.config",
 }
 

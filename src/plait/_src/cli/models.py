@@ -1,63 +1,22 @@
-"""What the commands that take a model share: reading it, finding its tensors, and failing."""
+"""What the commands that take a model share: finding its tensors, and failing."""
 
 from __future__ import annotations
 
 import difflib
-import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 from plait._src.core import errors
-from plait._src.core.graph import Graph
+from plait._src.core.graph import Graph, bodies_of
+from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
-from plait._src.formats.graph_files import read_graph_def
+from plait._src.core.traversal import needed_nodes
 
 MOST_SHOWN = 10
 _MOST_COMPARED = 5000
 
 FAILURES = (OSError, ValueError, errors.OpError, MemoryError)
 """What a bad file or argument can cause."""
-
-_OTHER_FORMATS = {
-    "a MetaGraph": (".meta",),
-    "a checkpoint": (".ckpt", ".index"),
-    "a Keras model": (".keras", ".h5", ".hdf5"),
-    "a TensorFlow Lite model": (".tflite",),
-    "an ONNX model": (".onnx",),
-}
-
-
-def read_model(model: Path) -> Any:
-    """The GraphDef in a file. The name only serves to say what else the file might be."""
-    if model.is_dir():
-        is_saved_model = any(model.glob("saved_model.pb*"))
-        raise _unreadable(model, "a SavedModel" if is_saved_model else "a folder")
-    try:
-        return read_graph_def(model)
-    except FileNotFoundError:
-        if Path(f"{model}.index").is_file():
-            raise _unreadable(model, "a checkpoint") from None
-        raise
-    except ValueError:
-        if kind := _other_format(model):
-            raise _unreadable(model, kind) from None
-        raise
-
-
-def _other_format(model: Path) -> str | None:
-    if model.stem == "saved_model":
-        return "a SavedModel"
-    if model.suffix.startswith(".data-") or os.path.isfile(f"{model}.meta"):
-        return "a checkpoint"
-    return next((kind for kind, ends in _OTHER_FORMATS.items() if model.suffix in ends), None)
-
-
-def _unreadable(model: Path, kind: str) -> ValueError:
-    return ValueError(
-        f"{model} is not a GraphDef but {kind}. plait cannot read other kinds of model yet."
-    )
 
 
 def listing(names: Sequence[str]) -> str:
@@ -71,6 +30,16 @@ def find_tensor(graph: Graph, name: str) -> Tensor:
     except KeyError:
         names = [output.name for node in graph.nodes for output in node.outputs]
         raise ValueError(f"The graph has no tensor {name!r}.{nearest(name, names)}") from None
+
+
+def with_bodies(nodes: Sequence[Node]) -> list[Node]:
+    """These nodes, and then those that run in their calls, branches and loops."""
+    found = list(nodes)
+    for node in found:
+        for body in bodies_of(node):
+            inner = needed_nodes(body.results, body.effects)
+            found += [each for each in inner if each.type != "Placeholder"]
+    return found
 
 
 def nearest(name: str, names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""`plait run`: a frozen graph on arrays from files."""
+"""`plait run`: a model on values from files."""
 
 from __future__ import annotations
 
@@ -10,25 +10,35 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, find_tensor, listing, read_model
-from plait._src.core import dtypes
+from plait._src.api import weights
+from plait._src.cli import run_inputs
+from plait._src.cli.locating import locate
+from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, with_bodies
+from plait._src.cli.opening import Model, add_model_arguments, open_model
 from plait._src.core.facts import Array
+from plait._src.core.graph import Graph
+from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
+from plait._src.formats.confinement import confined_to
+from plait._src.formats.tensors import array_from_proto
 from plait._src.frontend.importer import graph_from
 from plait._src.frontend.session import Session
-from plait._src.frontend.stand_ins import is_missing, is_stand_in
+from plait._src.frontend.stand_ins import is_missing, is_stand_in, op_name
+from plait._src.saving import session_loading
+from plait._src.saving.meta_graphs import import_meta_graph
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="plait run",
-        description="Run a frozen graph, and print a summary of each output.",
-        epilog="A NAME is a tensor's, such as logits:0. The :0 may be left out.",
+        description="Run a model, and print a summary of each output.",
+        epilog="A NAME is a signature's key, or a tensor's name with or without :0. A FILE is "
+        ".npy, .npz, .json, an image, or for a string any other. @FILE always gives its bytes.",
     )
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a GraphDef, binary or text")
+    add_model_arguments(parser)
     repeated: dict[str, Any] = {"action": "append", "default": []}
-    parser.add_argument("--input", metavar="NAME=FILE.npy", help="a tensor to feed", **repeated)
+    parser.add_argument("--input", metavar="[NAME=]FILE", help="a tensor to feed", **repeated)
     parser.add_argument("--output", metavar="NAME", help="a tensor to compute", **repeated)
     parser.add_argument("--save", type=Path, metavar="FILE.npz", help="where to write the outputs")
     return parser
@@ -37,7 +47,14 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     try:
-        results = _run(options.model, options.input, options.output)
+        place = locate(options.model)
+        if place.kind == "checkpoint":
+            raise ValueError(
+                f"{place.path} is a checkpoint with no MetaGraph beside it, so it has no graph to "
+                "run. `plait inspect` lists what it holds."
+            )
+        model = open_model(place, options.signature, options.tags)
+        results = _Run(model).results(options.input, options.output)
         if options.save:
             _save(options.save, results)
     except FAILURES as error:
@@ -47,73 +64,152 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _run(model: Path, inputs: list[str], outputs: list[str]) -> dict[str, Array]:
-    graph = graph_from(read_model(model))
-    if not outputs:
-        read = {id(tensor) for node in graph.nodes for tensor in node.inputs}
-        ends = [n for n in graph.nodes if n.outputs and read.isdisjoint(map(id, n.outputs))]
-        names = listing([node.name for node in ends if node.inputs])
-        raise ValueError(f"Choose what to compute with --output NAME. The graph ends in {names}.")
-    fetches = {name: find_tensor(graph, name) for name in outputs}
-    feeds: dict[str, Array] = {}
-    for argument in inputs:
-        name, _, file = argument.partition("=")
-        if not name or not file:
-            raise ValueError(f"--input takes NAME=FILE.npy, not {argument!r}.")
-        tensor = find_tensor(graph, name)
-        if tensor.name in feeds:
+class _Run:
+    def __init__(self, model: Model) -> None:
+        self.model, self.feeds = model, dict[str, Array]()
+        self.saver: Any = None
+        if model.meta_graph is None:
+            self.graph = graph_from(model.graph_def)
+        else:
+            with Graph().as_default() as self.graph:
+                self.saver = import_meta_graph(model.meta_graph)
+
+    def results(self, inputs: list[str], outputs: list[str]) -> dict[str, Array]:
+        names = outputs or self._obvious_outputs()
+        fetches = [self.model.output(self.graph, name) for name in names]
+        unnamed = [argument for argument in inputs if not self._feed_by_name(argument)]
+        for source in unnamed:
+            self._feed_the_only_input(source, fetches)
+        self._feed_defaults()
+        nodes = self._needed(fetches)
+        starters = self._starters(nodes)
+        _refuse_stand_ins(with_bodies([*nodes, *needed_nodes([], starters)]), nodes)
+        if unfed := self._unfed(fetches):
+            wanted = [f"{name} ({run_inputs.describe(x)})" for name, x in unfed.items()]
+            raise ValueError(f"Give --input NAME=FILE for {listing(wanted)}.")
+        with Session(graph=self.graph) as session:
+            self._start(session, nodes, starters)
+            values = session.run(fetches, self.feeds)
+        return {name: _as_array(value) for name, value in zip(names, values, strict=True)}
+
+    def _obvious_outputs(self) -> list[str]:
+        model = self.model
+        if model.signature is not None:
+            return list(model.outputs)
+        if model.signatures:
+            raise ValueError(f"Choose with --signature KEY among {listing([*model.signatures])}.")
+        ends = model.ends(self.graph)
+        nodes = list(dict.fromkeys(tensor.op.name for tensor in ends))
+        if len(nodes) == 1:
+            return nodes if len(ends) == 1 else [tensor.name for tensor in ends]
+        raise ValueError(
+            f"Choose what to compute with --output NAME. The graph ends in {listing(nodes)}."
+        )
+
+    def _feed(self, name: str, array: Array, source: str) -> None:
+        tensor = self.model.input(self.graph, name)
+        if tensor.name in self.feeds:
             raise ValueError(f"The input {name!r} is given twice.")
-        feeds[tensor.name] = _load(Path(os.path.expanduser(file)), name, tensor)
-    _check_runnable(list(fetches.values()), [graph.get_tensor_by_name(name) for name in feeds])
-    with Session(graph=graph) as session:
-        values = session.run(list(fetches.values()), feeds)
-    return {name: np.asarray(value) for name, value in zip(fetches, values, strict=True)}
+        self.feeds[tensor.name] = run_inputs.fitted(array, source[:200], name, tensor)
+
+    def _feed_by_name(self, argument: str) -> bool:
+        """Whether the argument, or the file that it names, says which inputs it is for."""
+        name, equals, source = argument.partition("=")
+        if (
+            equals
+            and not argument.startswith(("@", "[", "{", '"'))
+            and not os.path.exists(argument)
+        ):
+            if not name or not source:
+                raise ValueError(f"--input takes NAME=FILE or FILE, not {argument!r}.")
+            tensor = self.model.input(self.graph, name)
+            self._feed(name, run_inputs.read_value(source, name, tensor), source)
+            return True
+        named = run_inputs.named_values(argument) or {}
+        known = {*self.model.inputs, *(node.name for node in self.graph.nodes)}
+        if len(named) < 2 and known.isdisjoint(name.partition(":")[0] for name in named):
+            return False
+        for name, array in named.items():
+            self._feed(name, array, argument)
+        return True
+
+    def _feed_the_only_input(self, source: str, fetches: list[Tensor]) -> None:
+        unfed = self._unfed(fetches)
+        if len(unfed) > 1 and self.model.signature is not None:
+            defaults = self.model.signatures[self.model.signature].defaults
+            unfed = {name: tensor for name, tensor in unfed.items() if name not in defaults}
+        if len(unfed) != 1:
+            raise ValueError(
+                f"Say which input {source[:200]} is for, with --input NAME=FILE. "
+                f"The outputs still need {listing(list(unfed))}."
+            )
+        ((name, tensor),) = unfed.items()
+        self._feed(name, run_inputs.read_value(source, name, tensor), source)
+
+    def _feed_defaults(self) -> None:
+        for key, name in self.model.inputs.items():
+            defaults = self.model.signatures[self.model.signature or ""].defaults
+            if key in defaults and name not in self.feeds:
+                self._feed(key, array_from_proto(defaults[key]), "its default")
+
+    def _needed(self, fetches: list[Tensor], cut: tuple[Tensor, ...] = ()) -> list[Node]:
+        return needed_nodes(fetches, given=[*map(self.graph.get_tensor_by_name, self.feeds), *cut])
+
+    def _unfed(self, fetches: list[Tensor]) -> dict[str, Tensor]:
+        """A signature's inputs need not be placeholders. Those that can be computed may be left."""
+        declared = {key: self.model.input(self.graph, key) for key in self.model.inputs}
+        nodes = self._needed(fetches, tuple(declared.values()))
+        read = {x.name for x in (*fetches, *(x for node in nodes for x in node.inputs))}
+        unfed = {
+            key: tensor
+            for key, tensor in declared.items()
+            if tensor.name in read
+            and any(n.type == "Placeholder" or is_stand_in(n) for n in self._needed([tensor]))
+        }
+        return unfed | {n.name: n.outputs[0] for n in nodes if n.type == "Placeholder"}
+
+    def _starters(self, nodes: list[Node]) -> list[Node]:
+        """What must run once, after the restore."""
+        if self.model.place.kind == "SavedModel":
+            name = session_loading.init_op_name(self.model.meta_graph)
+            found = [session_loading.element_named(self.graph, name, None)] if name else []
+        elif any(node.type.startswith("HashTable") for node in nodes):
+            found = self.graph.get_collection("table_initializer")
+        else:
+            found = []
+        return [getattr(each, "op", each) for each in found]
+
+    def _start(self, session: Session, nodes: list[Node], starters: list[Node]) -> None:
+        place = self.model.place
+        if place.kind == "SavedModel":
+            session_loading.start(session, self.model.meta_graph, self.saver, place.path)
+            return
+        if self.saver is not None and place.checkpoint is not None:
+            self.saver.restore(session, str(place.checkpoint))
+        elif variables := [node.name for node in nodes if node.type in weights.VARIABLES]:
+            lack = "is not frozen" if self.saver is None else "has no checkpoint beside it"
+            raise ValueError(f"{place.path} {lack}, and the outputs need {listing(variables)}.")
+        if starters:
+            with confined_to(place.path.parent):
+                session.run(starters)
 
 
-def _describe(tensor: Tensor) -> str:
-    if tensor.ndim is None:
-        return f"{tensor.dtype.name} of any shape"
-    sizes = ["?" if size is None else str(size) for size in tensor.shape.as_list()]
-    return f"{tensor.dtype.name}[{', '.join(sizes)}]"
-
-
-def _load(file: Path, name: str, tensor: Tensor) -> Array:
-    with file.open("rb") as stream:
-        try:
-            array = np.lib.format.read_array(stream, allow_pickle=False)
-        except ValueError as error:
-            raise ValueError(f"{file} is not a .npy file of plain values: {error}.") from None
-    misfit = f"The input {name!r} is {_describe(tensor)}, but {file} holds"
-    if not tensor.shape.is_compatible_with(array.shape):
-        raise ValueError(f"{misfit} {array.dtype.name}{list(array.shape)}.")
-    dtype = tensor.dtype.base_dtype
-    if dtype is dtypes.string and array.dtype.kind in "SU":
-        return (np.char.encode(array) if array.dtype.kind == "U" else array).astype(object)
-    if dtype is dtypes.string or not np.can_cast(array.dtype, complex if dtype.is_complex else "g"):
-        raise ValueError(f"{misfit} {array.dtype.name}.")
-    with np.errstate(all="ignore"):
-        converted = array.astype(dtypes.numpy_dtype(dtype), copy=False)
-    # Rounding to a narrower float is expected. Any other change of value is a mistake.
-    if not (dtype.is_floating or dtype.is_complex or np.array_equal(converted, array)):
-        raise ValueError(f"{misfit} {array.dtype.name} values that do not fit.")
-    return converted
-
-
-def _check_runnable(outputs: list[Tensor], fed: list[Tensor]) -> None:
-    """Report all missing ops or inputs at once, before any time goes into compiling."""
-    nodes = needed_nodes(outputs, given=fed)
-    stand_ins = [node for node in nodes if is_stand_in(node)]
-    missing = {n.type: n for n in stand_ins[::-1] if is_missing(n)}
+def _refuse_stand_ins(nodes: list[Node], outermost: list[Node]) -> None:
+    """Report all missing ops at once, before any time goes into restoring and compiling."""
+    missing = {op_name(node): node for node in nodes[::-1] if is_missing(node)}
     if missing:
-        names = listing([f"{op} (node {missing[op].name!r})" for op in sorted(missing)])
+        names = ", ".join(f"{op} (node {missing[op].name!r})" for op in sorted(missing))
         raise ValueError(
             f"The model needs {'ops' if len(missing) > 1 else 'an op'} that plait lacks: {names}."
         )
-    if stand_ins:
-        raise ValueError(stand_ins[0].describe(stand_ins[0].attributes["reason"]))
-    unfed = [f"{n.name} ({_describe(n.outputs[0])})" for n in nodes if n.type == "Placeholder"]
-    if unfed:
-        raise ValueError(f"Give --input NAME=FILE.npy for {listing(unfed)}.")
+    # A faulty node in a branch may never run.
+    if not any(node.type.endswith("Switch") for node in outermost):
+        for node in filter(is_stand_in, outermost):
+            raise ValueError(node.describe(node.attributes["reason"]))
+
+
+def _as_array(value: Any) -> Array:
+    return np.array(value, object) if isinstance(value, bytes) else np.asarray(value)
 
 
 def _summary(value: Array) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from plait._src.core import errors
+from plait._src.formats.confinement import permit_reading
 
 _ERRORS: dict[int | None, type[errors.OpError]] = {
     errno.ENOENT: errors.NotFoundError,
@@ -23,6 +24,7 @@ def local_path(path: Any) -> str:
     text = os.fsdecode(path)
     if "://" in text:
         raise errors.unimplemented(f"plait reads only local files, not {text}.")
+    permit_reading(text)
     return text
 
 

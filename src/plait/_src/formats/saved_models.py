@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from plait._src.formats.confinement import is_within
 from plait._src.formats.recognition import describe_unreadable
 from plait._src.formats.schema import message_class
 
@@ -74,14 +75,6 @@ def asset_path(folder: PathLike, file_name: str) -> str:
     """Where an asset is. Raises `ValueError` if the name leads out of the model's folder."""
     root = os.fsdecode(folder)
     path = os.path.join(root, ASSETS_FOLDER, file_name)
-    if "\0" in path or not _is_within(path, root):
+    if not is_within(path, root):
         raise ValueError(f"The asset {file_name!r} of {root} lies outside the model's folder.")
     return path
-
-
-def _is_within(path: str, root: str) -> bool:
-    """Both as written and with links followed."""
-    return all(
-        resolve(path).startswith(os.path.join(resolve(root), ""))
-        for resolve in (os.path.abspath, os.path.realpath)
-    )

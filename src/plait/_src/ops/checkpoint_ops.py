@@ -17,6 +17,7 @@ from plait._src.formats.bundle_writing import Saved, merge_bundles, write_bundle
 from plait._src.formats.bundles import index_path
 from plait._src.formats.checkpoint_files import name_of
 from plait._src.formats.checkpoints import open_checkpoint
+from plait._src.formats.confinement import permit_writing
 from plait._src.formats.local_files import local_path
 from plait._src.formats.mismatches import require_entries
 from plait._src.formats.tensor_slices import Slice, parse_slice, shape_of
@@ -64,6 +65,7 @@ def SaveV2(
                 f"which is not that of the slice {name_of(text)!r}."
             )
         saved.append(Saved(name_of(name), array, *(place or ((), ()))))
+    permit_writing(prefix.item())
     write_bundle(local_path(prefix.item()), saved)
 
 
@@ -156,6 +158,7 @@ def MergeV2Checkpoints(
     allow_missing_files: bool = False,
 ) -> None:
     """Move V2 checkpoints into one, of which they become the shards."""
+    permit_writing(destination_prefix[()])
     sources, prefix = list(map(local_path, checkpoint_prefixes)), local_path(destination_prefix[()])
     present = [source for source in sources if os.path.exists(index_path(source))]
     if not present or (len(present) < len(sources) and not allow_missing_files):

@@ -13,6 +13,7 @@ from plait._src.core.dtypes import ANY, DType
 from plait._src.core.facts import Array, Fact, Held, dtype_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import DeclaredShape, Int64, Resource, String
+from plait._src.formats.confinement import permit_reading
 from plait._src.ops.parsing import parse
 from plait._src.ops.rules import scalar
 from plait._src.ops.summaries import to_bytes
@@ -192,6 +193,7 @@ def InitializeTableV2(table_handle: Resource, keys: Tkey, values: Tval) -> None:
 
 
 def _lines(path: bytes) -> list[bytes]:
+    permit_reading(path)
     try:
         with open(path, "rb") as file:
             # TensorFlow drops every carriage return, wherever it is.

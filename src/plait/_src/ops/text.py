@@ -14,6 +14,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, String, T
 from plait._src.core.tensor import Tensor
+from plait._src.formats.confinement import permit_writing
 from plait._src.ops.plumbing import pass_on
 from plait._src.ops.rules import like_input
 from plait._src.ops.summaries import summarize_ends, summarize_start, to_bytes
@@ -129,6 +130,7 @@ def printable(input: Fact, *, output_stream: str) -> None:
 def _write(data: bytes, output_stream: str) -> None:
     if output_stream.startswith(_FILE):
         path = output_stream.removeprefix(_FILE)
+        permit_writing(path)
         try:
             with open(path, "ab") as file:
                 file.write(data)

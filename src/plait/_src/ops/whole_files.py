@@ -11,6 +11,7 @@ import numpy as np
 from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import String
+from plait._src.formats.confinement import permit_writing
 from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.shapes.requirements import ShapeError, require_rank
 from plait._src.shapes.sizes import Shape, symbol
@@ -34,6 +35,7 @@ def ReadFile(filename: String) -> String:
 def WriteFile(filename: String, contents: String) -> None:
     """Replace a file's bytes, making its folders if need be."""
     path = local_path(filename.item())
+    permit_writing(path)
     with translated_errors(path):
         if not os.path.exists(folder := os.path.dirname(path) or "."):
             os.makedirs(folder, exist_ok=True)

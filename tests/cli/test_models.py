@@ -1,0 +1,119 @@
+"""The commands on SavedModels, MetaGraphs and checkpoints, and on each kind of input."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import plait.compat.v1 as tf
+from plait._src.cli import inspection, run
+from tests.commands import ROOT
+
+SUMS = "sums  float32[1, 1]  11.0\n"
+
+
+@pytest.fixture
+def plait(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/saving/stored/tensorflow_session_model", "served/7")
+    np.savez("named.npz", rows=[[3, 4]])
+    np.savez("plain.npz", [[3, 4]])
+    Path("named.json").write_text('{"rows": [[3, 4]]}')
+    Path("word").write_text("bee")
+
+    def call(line):
+        command, *arguments = line.split()
+        status = {"run": run, "inspect": inspection}[command].main(arguments)
+        out, error = capsys.readouterr()
+        assert error.count("\n") == status
+        return error or out
+
+    return call
+
+
+@pytest.fixture
+def trained(plait):
+    with tf.Graph().as_default(), tf.Session() as session:
+        weights = tf.Variable([[1.0], [2.0]], name="w")
+        tf.matmul(tf.placeholder(tf.float32, [None, 2], "rows"), weights, name="sums")
+        session.run(weights.initializer)
+        Path("run").mkdir()
+        tf.train.Saver().save(session, "run/model", 3)
+
+
+@pytest.mark.parametrize(
+    "path", ["", "7", "7/saved_model.pb", "7/variables", "7/variables/variables.index", "7/assets"]
+)
+def test_a_saved_model_is_found_from_any_part(plait, path):
+    assert plait(f"run served/{path} --input [[3,4]]") == SUMS
+
+
+@pytest.mark.parametrize(
+    "path", ["", "checkpoint", "model-3", "model-3.meta", "model-3.data-00000-of-00001"]
+)
+def test_a_meta_graph_is_found_from_any_part(plait, trained, path):
+    assert plait(f"run run/{path} --input [[3,4]]") == SUMS
+
+
+@pytest.mark.parametrize(
+    "given", ["named.npz", "plain.npz", "rows=plain.npz", "named.json", "x:0=[[3,4]]"]
+)
+def test_kinds_of_input(plait, given):
+    assert plait(f"run served --input {given}") == SUMS
+
+
+def test_strings_from_bytes_and_json(plait):
+    assert plait("run served --signature index --input word") == "ids  int64[1]  1\n"
+    assert plait('run served --signature index --input ["cat","x"]') == "ids  int64[2]  2 -1\n"
+    assert plait("run served --signature index --input @named.json") == "ids  int64[1]  -1\n"
+
+
+@pytest.mark.parametrize("shape", [[None, 2, 5, 3], [1, 3, 2, 5], [2, 5, 3]])
+def test_an_image_takes_the_layout_of_its_input(plait, shape):
+    pixels = np.arange(30, dtype=np.uint8).reshape(2, 5, 3)
+    Path("image.png").write_bytes(tf.image.encode_png(pixels).numpy())
+    with tf.Graph().as_default() as graph:
+        tf.negative(tf.placeholder(tf.float32, shape), "y")
+    Path("graph.pbtxt").write_text("\ufeff" + str(graph.as_graph_def()), "utf-8", newline="\r\n")
+    plait("run graph.pbtxt --input image.png --save out.npz")
+    wanted = pixels.transpose(2, 0, 1) if shape[1] == 3 else pixels
+    with np.load("out.npz") as saved:
+        np.testing.assert_array_equal(-saved["y"].reshape(wanted.shape), wanted)
+
+
+def test_inspecting_a_signature(plait):
+    lines = [" ".join(x.split()) for x in plait("inspect served --input rows=b,2").splitlines()]
+    assert {"index words -> ids", "rows float32[b, 2]", "sums float32[b, 1]"} <= set(lines)
+
+
+def test_a_checkpoint_and_a_meta_graph_without_each_other(plait, trained):
+    assert "1 tensor in run/model-3" in plait("inspect run")
+    Path("run/model-3.meta").rename("model.meta")
+    assert "w  float32[2, 1]" in plait("inspect run")
+    assert "no graph to run" in plait("run run")
+    assert "has no checkpoint" in plait("run model.meta --input [[3,4]]")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "NAME=FILE for rows (float32[?, 2])"),
+        ("--signature indx", "nearest names are index"),
+        ("--tags train", "Its tags are ['serve']"),
+        ("--output sum", "no output 'sum'. It has sums"),
+        ("--input [[3],[4,5]]", "regular array"),
+        ("--input [[3", "not valid JSON"),
+        ("--input word", "or an image"),
+    ],
+)
+def test_bad_arguments(plait, arguments, message):
+    assert message in plait(f"run served {arguments}")
+
+
+@pytest.mark.parametrize("command", ["inspect served", "run served --input named.npz"])
+@pytest.mark.parametrize("file", ["saved_model.pb", "variables/variables.index"])
+def test_a_truncated_file_is_named(plait, command, file):
+    path = Path("served/7", file)
+    path.write_bytes(path.read_bytes()[:100])
+    assert str(path) in plait(command)
