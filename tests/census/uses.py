@@ -546,11 +546,14 @@ def _(_, t):
 CHECKPOINT = __file__.rpartition("census")[0] + "saving/stored/checkpoints/plait_v2"
 use("train.list_variables", lambda f, t: str(f(CHECKPOINT)[:3]))
 use("train.load_checkpoint", lambda f, t: f(CHECKPOINT).get_tensor("float32"))
+SAVERS = __file__.rpartition("census")[0] + "saving/stored/savers"
+use("train.latest_checkpoint", lambda f, t: f(SAVERS)[len(SAVERS) :])
+use("train.get_checkpoint_state", lambda f, t: f(SAVERS).model_checkpoint_path[len(SAVERS) :])
+use("train.checkpoints_iterator", lambda f, t: len(list(f(SAVERS, timeout=0))))
 
 
 NOT_YET = """
-    train.Checkpoint train.CheckpointManager train.checkpoints_iterator train.get_checkpoint_state
-    train.latest_checkpoint
+    train.Checkpoint train.CheckpointManager
     saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY saved_model.load saved_model.save
 
     summary.SummaryWriter summary.create_file_writer summary.experimental.write_raw_pb

@@ -19,11 +19,18 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.facts import Array, dtype_of_array
 from plait._src.formats.atomic import Drafts, make_folder_for, remove_files
-from plait._src.formats.bundles import VERSION, Bundle, index_path, shard_paths, summed_lengths
-from plait._src.formats.checkpoint_files import key_of, name_of
+from plait._src.formats.bundles import (
+    VERSION,
+    Bundle,
+    index_path,
+    parse_header,
+    shard_paths,
+    summed_lengths,
+)
+from plait._src.formats.checkpoint_files import key_of, name_of, reading
 from plait._src.formats.local_files import translated_errors
 from plait._src.formats.schema import message_class
-from plait._src.formats.sorted_tables import checksum, table_bytes, varint
+from plait._src.formats.sorted_tables import Table, checksum, table_bytes, varint
 from plait._src.formats.tensor_slices import WHOLE, Slice, slice_key, write_slice
 from plait._src.formats.tensors import write_shape
 
@@ -124,9 +131,8 @@ def _publish(prefix: str, data: list[str], records: dict[bytes, Any], drafts: Dr
         return drafts.write(index, [table_bytes([(b"", header.SerializeToString()), *items])])
 
     final_index, final, stale = draft_index(count), shard_paths(prefix, count), []
-    if os.path.exists(index):
-        with contextlib.suppress(errors.DataLossError):
-            stale = Bundle(prefix).shards
+    with contextlib.suppress(errors.NotFoundError, errors.DataLossError), reading(index):
+        stale = shard_paths(prefix, parse_header(Table(index).get(b"")).num_shards)
     if stale == final:
         # All that takes space on the disk comes before the first rename.
         twins = [*(_twin(path, drafts) for path in data), drafts.write(prefix, [])]

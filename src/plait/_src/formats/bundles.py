@@ -47,6 +47,13 @@ def shard_paths(prefix: str, count: int) -> list[str]:
     return [f"{prefix}.data-{shard:05}-of-{count:05}" for shard in range(count)]
 
 
+def parse_header(data: bytes | None) -> Any:
+    header = parse_message("BundleHeaderProto", data or b"")
+    if not 0 < header.num_shards <= _MOST_SHARDS:
+        raise ValueError("it lacks the header of an index")
+    return header
+
+
 class Bundle(CheckpointFile):
     """A V2 checkpoint."""
 
@@ -55,9 +62,7 @@ class Bundle(CheckpointFile):
         self._open_shards: dict[str, OpenFile] = {}
         with reading(index_path(prefix)):
             items = dict(Table(index_path(prefix)).items())
-            header = parse_message("BundleHeaderProto", items.pop(b"", b""))
-            if not 0 < header.num_shards <= _MOST_SHARDS:
-                raise ValueError("it lacks the header of an index")
+            header = parse_header(items.pop(b"", None))
             if header.version.min_consumer > VERSION:
                 raise errors.invalid_argument(f"{index_path(prefix)} is of a newer format.")
             self.is_big_endian = bool(header.endianness)

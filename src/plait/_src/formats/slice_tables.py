@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
+
+from plait._src.core import dtypes
 from plait._src.core.facts import Array
 from plait._src.formats.checkpoint_files import CheckpointFile, entry_from_protos, key_of, reading
 from plait._src.formats.schema import parse_message
@@ -50,7 +54,19 @@ class SliceTables(CheckpointFile):
             shape = shape_of(part, whole_shape)
             if (stored := table.get(slice_key(key_of(name), part))) is None:
                 raise ValueError(f"a slice of {name} is missing")
-            values = listed_values(parse_message("SavedTensorSlices", stored).data.data, dtype)
+            values = _flat_values(parse_message("SavedTensorSlices", stored).data.data, dtype)
             if len(values) != math.prod(shape):
                 raise ValueError(f"{name} has the shape {list(shape)} and {len(values)} values")
             return values.reshape(shape)
+
+
+def _flat_values(proto: Any, dtype: dtypes.DType) -> Array:
+    if dtype is not dtypes.float32:
+        return listed_values(proto, dtype)
+    # Alone in a message, packed floats are its last bytes. Listing them is far slower.
+    for field, _ in proto.ListFields():
+        if field.name != "float_val":
+            proto.ClearField(field.name)
+    proto.DiscardUnknownFields()
+    data, count = proto.SerializeToString(), len(proto.float_val)
+    return np.frombuffer(data, "<f4", count, len(data) - 4 * count).copy()

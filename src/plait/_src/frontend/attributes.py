@@ -149,6 +149,11 @@ def attributes_from_proto(
             raise errors.unimplemented(f"plait's {op.name} does not support {name}={shown!r}.")
     if producer is not None and given.get("shape") == () and _hides_rank(node_def, producer):
         given["shape"] = None
+    if producer is not None and op.name == "Placeholder" and given.get("shape") is None:
+        # Old files give a shape with open sizes only here.
+        noted = read_attribute(node_def.attr[_SHAPES]) if _SHAPES in node_def.attr else None
+        if isinstance(noted, list) and len(noted) == 1 and isinstance(noted[0], tuple):
+            given["shape"] = noted[0]
     attributes = signature.complete(given)
     if op.name == "Const" and node_def.attr["value"].tensor.dtype != node_def.attr["dtype"].type:
         raise ValueError("The value of this Const is not of its dtype.")
