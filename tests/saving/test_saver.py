@@ -134,6 +134,27 @@ def test_the_savers_own_nodes_run(tmp_path):
     assert session.run(variables[1]) == b"text"
 
 
+def test_a_mutable_table_is_saved_with_the_variables(tmp_path):
+    w, table = tf.Variable(1.0), tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
+    saver, first, second = tf.train.Saver(), started(), tf.Session()
+    first.run(table.insert(["a"], [4]))
+    path = saver.save(first, str(tmp_path / "model"))
+    saver.restore(second, path)
+    assert second.run([w, table.lookup("a")]) == [1, 4]
+    assert tf.train.load_variable(path, "MutableHashTable-values").tolist() == [4]
+
+
+def test_an_old_saver_writes_a_meta_graph_that_reads_its_checkpoint(tmp_path):
+    saver, session = tf.train.import_meta_graph(str(STORED / "v1.meta")), tf.Session()
+    saver.restore(session, str(STORED / "v1"))
+    path = saver.save(session, str(tmp_path / "model"))
+    with tf.Graph().as_default(), tf.Session() as other:
+        definition = tf.train.import_meta_graph(path + ".meta").saver_def
+        assert "RestoreSlice" not in {node.type for node in other.graph.get_operations()}
+        other.run(definition.restore_op_name, {definition.filename_tensor_name: path})
+        assert other.run("y:0", ONES) == 7
+
+
 def test_reshape_and_a_finalized_graph(tmp_path):
     path, w = saved(tmp_path, w=[1, 2]), tf.Variable([[0], [0]], name="w")
     saver, session = tf.train.Saver(reshape=True), tf.Session()

@@ -13,6 +13,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.scopes import control_dependencies, init_scope
 from plait._src.frontend.tracking import Trackable
 from plait._src.ops import tables
@@ -46,6 +47,8 @@ class MutableHashTable(Trackable):
                 self.resource_handle = tables.MutableHashTableOfTensorsV2(
                     value_shape=self._value_shape, **options
                 )
+            if checkpoint and self.resource_handle._value is None:
+                self.resource_handle.graph.add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
 
     def _keys(self, keys: Any) -> Tensor:
         return convert_to_tensor(keys, self.key_dtype)

@@ -155,7 +155,7 @@ def _keep_nodes(meta_graph: Any, scope: str | None, dropped: tuple[str, ...]) ->
 
 
 def _write_collection(meta_graph: Any, key: Any, items: list[Any], scope: str | None) -> None:
-    if not isinstance(key, str) or not items:
+    if not isinstance(key, str) or not items or key == GraphKeys.SAVEABLE_OBJECTS:
         return
     try:
         pairs = [_entry(key, item, scope) for item in items]

@@ -115,7 +115,7 @@ def _import_collection(
     from google.protobuf.message import DecodeError
 
     kind = collection.WhichOneof("kind")
-    if kind is None or (prefix and key in _NAMING_KEYS):
+    if kind is None or key == GraphKeys.SAVEABLE_OBJECTS or (prefix and key in _NAMING_KEYS):
         return
     for value in getattr(collection, kind).value:
         try:

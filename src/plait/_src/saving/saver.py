@@ -21,7 +21,7 @@ from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.session import Session
 from plait._src.frontend.variable_protos import within_scope, without_scope
 from plait._src.saving import checkpoint_state
-from plait._src.saving.meta_graph_writing import export_meta_graph
+from plait._src.saving.meta_graph_writing import export_meta_graph, write_graph
 from plait._src.saving.named_restores import (
     apply_loads,
     cell_in,
@@ -29,7 +29,13 @@ from plait._src.saving.named_restores import (
     whole_and_part,
     with_object_keys,
 )
-from plait._src.saving.saver_building import Saved, build_nodes, saved_variables
+from plait._src.saving.saver_building import (
+    Saved,
+    build_nodes,
+    saved_variables,
+    tables_apart,
+    upgrade_restores,
+)
 from plait._src.saving.saver_graphs import Load, Restoration, saved_tensors
 
 __all__ = ["Saver"]
@@ -100,14 +106,20 @@ class Saver:
             return
         var_list = self._var_list
         if var_list is None:
-            var_list = get_default_graph().get_collection(GraphKeys.GLOBAL_VARIABLES)
-        self._variables = saved_variables(var_list)
-        self._is_empty = not self._variables
+            keys = GraphKeys.GLOBAL_VARIABLES, GraphKeys.SAVEABLE_OBJECTS
+            var_list = [item for key in keys for item in get_default_graph().get_collection(key)]
+        var_list, tables = tables_apart(var_list)
+        if tables and self._is_eager:
+            raise NotImplementedError("In eager code, save a table with tf.train.Checkpoint.")
+        variables = saved_variables(var_list)
+        self._is_empty = not (variables or tables)
+        # With tables, the work is left to the nodes, as it is for an imported Saver.
+        self._variables = [] if tables else variables
         if self._is_empty and not self._allow_empty:
             raise ValueError("No variables to save")
         if not (self._is_empty or self._is_eager):
             self.saver_def = message_class("SaverDef")(
-                **build_nodes(self._variables, self._name, self._filename, self._reshape),
+                **build_nodes(variables, tables, self._name, self._filename, self._reshape),
                 max_to_keep=self._max_to_keep,
                 keep_checkpoint_every_n_hours=self._hours,
                 version=_V2,
@@ -240,10 +252,15 @@ class Saver:
     def _write_meta_graph(self, graph: Graph, path: str, strip: bool, debug_info: bool) -> None:
         try:
             with graph.as_default():
-                self.export_meta_graph(path, strip_default_attrs=strip, save_debug_info=debug_info)
+                result = self.export_meta_graph(
+                    strip_default_attrs=strip, save_debug_info=debug_info
+                )
         except errors.UnimplementedError as error:
             # The variables are safe, and training need not stop for a file that few programs read.
             _log.warning("%s was not written: %s", path, error.message)
+        else:
+            upgrade_restores(result.graph_def)
+            write_graph(result, *os.path.split(path), as_text=False)
 
     def _note_checkpoint(self, folder: str, prefix: str, state_name: str, suffix: str) -> None:
         kept = [item for item in self._checkpoints if item[0] != prefix] + [(prefix, time.time())]

@@ -11,6 +11,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import is_reference
 from plait._src.core.tensor import Tensor
+from plait._src.formats.tensors import array_from_proto, write_array
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.variables import Variable
 from plait._src.ops.checkpoint_ops import RestoreV2, SaveV2
@@ -28,6 +29,24 @@ class Saved(NamedTuple):
     handle: Tensor
     dtype: dtypes.DType
     shape: tuple[int | None, ...] | None
+
+
+def tables_apart(var_list: Any) -> tuple[Any, dict[str, Any]]:
+    """`var_list` without its mutable tables, and those by the start of their keys."""
+
+    def is_table(item: Any) -> bool:
+        return getattr(item, "_checkpoint_attribute", None) == "table"
+
+    if isinstance(var_list, Mapping):
+        tables = {key: item for key, item in var_list.items() if is_table(item)}
+        return {key: item for key, item in var_list.items() if key not in tables}, tables
+    if not isinstance(var_list, (list, tuple, set)):
+        return var_list, {}
+    found = [item for item in var_list if is_table(item)]
+    if any(item.resource_handle._value is not None for item in found):
+        raise NotImplementedError("In eager code, save a table with tf.train.Checkpoint.")
+    tables = {item.resource_handle.op.name: item for item in found}
+    return [item for item in var_list if not is_table(item)], tables
 
 
 def saved_variables(var_list: Any) -> list[Saved]:
@@ -82,11 +101,22 @@ def part_text(whole: Any) -> str:
 
 
 def build_nodes(
-    variables: list[Saved], name: str | None, filename: str | None, reshape: bool
+    variables: list[Saved],
+    tables: dict[str, Any],
+    name: str | None,
+    filename: str | None,
+    reshape: bool,
 ) -> dict[str, str]:
     """Add the nodes to the variables' graph, and give the fields of a `SaverDef` that name them."""
+    handles = [*(item.handle for item in variables), *(t.resource_handle for t in tables.values())]
+    columns = [
+        Saved(key + suffix, "", table.resource_handle, dtype, shape)
+        for key, table in tables.items()
+        for suffix, (dtype, shape) in table._checkpoint_layout().items()
+    ]
+    every = variables + columns
     with (
-        scopes.inside(variables[0].handle.graph),
+        scopes.inside(scopes.graph_of(handles)),
         scopes.control_dependencies(None),
         scopes.entered_name_scope(name or "save"),
     ):
@@ -99,13 +129,17 @@ def build_nodes(
             else ReadVariableOp(item.handle, dtype=item.dtype)
             for item in variables
         ]
-        save = SaveV2(path, *_columns(variables, "SaveV2"), values)
+        values += [x for table in tables.values() for x in table._checkpoint_tensors().values()]
+        save = SaveV2(path, *_columns(every, "SaveV2"), values)
         with scopes.control_dependencies([save]):
             saved = Identity(path, name="control_dependency")
-        types = [item.dtype for item in variables]
-        restored = RestoreV2(path, *_columns(variables, "RestoreV2"), dtypes=types)
-        pairs = zip(variables, restored, strict=True)
-        with scopes.control_dependencies([_assign(item, value, reshape) for item, value in pairs]):
+        types = [item.dtype for item in every]
+        restored = iter(RestoreV2(path, *_columns(every, "RestoreV2"), dtypes=types))
+        updates = [_assign(item, next(restored), reshape) for item in variables]
+        for table in tables.values():
+            tensors = {suffix: next(restored) for suffix in table._checkpoint_layout()}
+            updates.append(table._restore_tensors(tensors))
+        with scopes.control_dependencies(updates):
             restore = NoOp(name="restore_all")
     return {
         "filename_tensor_name": path.name,
@@ -132,3 +166,23 @@ def _assign(item: Saved, value: Tensor, reshape: bool) -> Any:
     if is_reference(item.handle):
         return Assign(item.handle, value, validate_shape=is_fixed).op
     return AssignVariableOp(item.handle, value)
+
+
+def upgrade_restores(graph_def: Any) -> None:
+    """Respell the restore ops that read only the first format as `RestoreV2`, which reads both."""
+    nodes = {node.name: node for node in graph_def.node}
+    for node in [node for node in graph_def.node if node.op in ("Restore", "RestoreSlice")]:
+        edges = [edge for edge in node.input if not edge.startswith("^")]
+        sources = [nodes.get(edge.partition(":")[0]) for edge in edges[1:]]
+        if not all(source is not None and source.op == "Const" for source in sources):
+            continue
+        texts = [array_from_proto(s.attr["value"].tensor).item() for s in sources if s is not None]
+        names = [f"{node.name}/{column}_v2" for column in ("tensor_names", "shape_and_slices")]
+        for name, text in zip(names, [*texts, b""], strict=False):
+            constant = graph_def.node.add(name=name, op="Const", device=node.device)
+            constant.attr["dtype"].type = dtypes.string.as_datatype_enum
+            write_array(constant.attr["value"].tensor, np.array([text], object), dtypes.string)
+        node.op, node.input[:] = "RestoreV2", [edges[0], *names, *node.input[len(edges) :]]
+        node.attr["dtypes"].list.type.append(node.attr["dt"].type)
+        for attribute in ("dt", "preferred_shard"):
+            node.attr.pop(attribute, None)
