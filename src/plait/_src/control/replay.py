@@ -58,7 +58,9 @@ class Copier:
         )
 
     def copy(self, nodes: Iterable[Node]) -> None:
+        merges = []
         for node in nodes:
+            merges += [node] if node.back_edges else []
             controls = [self.nodes[c] for c in node.control_inputs if c in self.nodes]
             with context.changed(origin=node):
                 with after(controls):
@@ -70,6 +72,8 @@ class Copier:
                     self.nodes[node] = outputs[0]._node if outputs else graph.nodes[-1]
                 for old, new in zip(node.outputs, outputs, strict=True):
                     self.tensors[id(old)] = with_shape_of(new, old) if node.claimed_at else new
+        for node in merges:
+            self.nodes[node].back_edges = {i: self[x] for i, x in node.back_edges.items()}
 
     def copy_body(self, body: FunctionGraph, inputs: Sequence[Tensor]) -> list[Tensor]:
         self.bind(body.inputs, inputs)

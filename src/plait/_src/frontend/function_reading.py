@@ -1,4 +1,4 @@
-"""Nodes that name functions: calls, and TensorFlow's `If` and `While`.
+"""Nodes that name functions: calls, and TensorFlow's `If`, `Case` and `While`.
 
 Each node gets bodies of its own, built for the facts of its inputs.
 """
@@ -23,10 +23,12 @@ from plait._src.core.node import Node
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.schema import message_class
+from plait._src.frontend.compositions import COMPOSITIONS, empty_list
 from plait._src.frontend.function_edges import Template, template_of
 from plait._src.frontend.libraries import (
     BRANCH_OPS,
     CALL_OPS,
+    CASE_OPS,
     FUNCTIONAL_OPS,
     LOOP_OPS,
     Library,
@@ -34,6 +36,7 @@ from plait._src.frontend.libraries import (
     library_of,
     use_library,
 )
+from plait._src.frontend.saved_gradients import attach_gradients, with_kept_inputs
 
 MOST_NESTING = 32
 MOST_NODES = 500_000
@@ -114,6 +117,8 @@ class FunctionReader:
                 node = self._branch(library, node_def, inputs, name)
             elif node_def.op in LOOP_OPS:
                 node = self._loop(library, node_def, inputs, name)
+            elif node_def.op in CASE_OPS or node_def.op in COMPOSITIONS:
+                return self._composed(library, node_def, inputs, name)
             else:
                 return self._call(library, node_def, inputs, name)
         vars(node)["_source"] = Source(self, library, node_def, len(node.outputs))
@@ -154,7 +159,49 @@ class FunctionReader:
             _agree(node_def, "Tout", _result_types(side))
         node_def.attr["Tcond"].type = dtypes.bool.as_datatype_enum
         first, second = [self._capturing(library, side, rest) for side in sides]
-        return _latest(make_if(_truth(predicate, name), first, second, name))
+        return _latest(_choose(_truth(predicate, name), first, second, name))
+
+    def _composed(
+        self, library: Library, node_def: Any, inputs: list[Tensor], name: str | None
+    ) -> Node:
+        """A call of other ops, so that the node is written back as it was read."""
+        body = Body(node_def.op, get_default_graph())
+        use_library(body, library)
+        arguments = [body.add_capture(tensor) for tensor in inputs]
+        with inside(body):
+            if node_def.op in CASE_OPS:
+                body.finish(self._case(library, node_def, arguments))
+            else:
+                body.finish(COMPOSITIONS[node_def.op](copy_of(node_def).attr, *arguments))
+        source = Source(self, library, node_def, len(body.results))
+        return make_call(call_op(node_def.op), body, source, name)
+
+    def _case(self, library: Library, node_def: Any, inputs: list[Tensor]) -> list[Tensor]:
+        if not inputs or "branches" not in node_def.attr or not node_def.attr["branches"].list.func:
+            raise ValueError(f"{node_def.op} needs an index and some branches.")
+        index, *rest = inputs
+        named = node_def.attr["branches"].list.func
+        branches = [template_of(library, f.name, f.attr, _types(rest)) for f in named]
+        _agree(node_def, "Tin", _types(rest))
+        for branch in branches:
+            _agree(node_def, "Tout", _result_types(branch))
+        # An index out of range means the last branch.
+        index = OPS["SelectV2"](index < 0, len(branches), index)
+
+        def side(start: int, stop: int) -> Body:
+            if stop - start == 1:
+                return self._capturing(library, branches[start], rest)
+            body = _new_body(library, branches[start])
+            with inside(body):
+                body.finish(among(start, stop))
+            return body
+
+        def among(start: int, stop: int) -> list[Tensor]:
+            middle = (start + stop) // 2
+            first, second = side(start, max(middle, start + 1)), side(middle, stop)
+            return _choose(index < middle, first, second, None)
+
+        return among(0, len(branches))
 
     def _loop(
         self, library: Library, node_def: Any, inputs: list[Tensor], name: str | None
@@ -195,13 +242,27 @@ class FunctionReader:
     def _fill(self, body: Body, template: Template, arguments: list[Tensor]) -> None:
         given = dict(zip(template.arguments, arguments, strict=True))
         wanted = [edge for edge, _ in template.results] + template.controls
+        graph_def, custom = with_kept_inputs(library_of(body), template)
         with _within_limits(template), inside(body):
-            found = self._import_body(body, template.graph_def, given, wanted)
+            found = self._import_body(body, graph_def, given, wanted + list(custom))
+        attach_gradients(found[len(wanted) :], custom.values())
         count = len(template.results)
-        body.results, controls = found[:count], set(found[count:])
+        body.results, controls = found[:count], set(found[count : len(wanted)])
         if _types(body.results) != _result_types(template):
             raise TypeError(f"The function {template.name!r} does not give the types it declares.")
         body.effects = [node for node in body.nodes if node in controls or has_effect(node)]
+
+
+def _choose(predicate: Tensor, first: Body, second: Body, name: str | None) -> list[Tensor]:
+    """`If`, in which an optional without a value gets the dtype of the other branch's."""
+    for body, other in ((first, second), (second, first)):
+        for index, pair in enumerate(zip(body.results, other.results, strict=True)):
+            ours, theirs = (fact_of(tensor).content for tensor in pair)
+            is_empty = ours and ours.vacant and ours.length == 0
+            if is_empty and ours and theirs and not theirs.vacant and ours.dtype != theirs.dtype:
+                with inside(body):
+                    body.results[index] = empty_list(theirs.dtype)
+    return make_if(predicate, first, second, name)
 
 
 def fitted_loop(

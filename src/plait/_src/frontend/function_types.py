@@ -67,7 +67,14 @@ def function_type(
         if index < positional:
             kind = kinds.POSITIONAL_ONLY if has_rest else python.parameters[name].kind
         parameters.append(inspect.Parameter(name, kind, annotation=_Text(_type_text(outline))))
-    specs = nest.map_structure(lambda x: x if x is None else type_spec_from_value(x), outputs)
+    specs = nest.map_structure(_spec_of, outputs)
     result = FunctionType(parameters, return_annotation=_Text(_type_text(specs)))
     result.captures = captures
     return result
+
+
+def _spec_of(output: Any) -> Any:
+    """A loaded function's outputs are specs already."""
+    return (
+        output if output is None or isinstance(output, TypeSpec) else type_spec_from_value(output)
+    )

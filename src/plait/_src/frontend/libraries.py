@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from plait._src.core.graph import FunctionGraph, Graph
 from plait._src.core.registry import OPS
@@ -12,7 +12,32 @@ from plait._src.core.registry import OPS
 BRANCH_OPS = ("If", "StatelessIf")
 LOOP_OPS = ("While", "StatelessWhile")
 CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
-FUNCTIONAL_OPS = frozenset(BRANCH_OPS + LOOP_OPS + CALL_OPS)
+CASE_OPS = ("Case", "StatelessCase")
+COMPOSED_OUTPUTS = {
+    "OptionalFromValue": ("optional",),
+    "OptionalGetValue": ("components",),
+    "OptionalHasValue": ("has_value",),
+    "OptionalNone": ("optional",),
+    "TensorListConcatV2": ("tensor", "lengths"),
+    "TensorListElementShape": ("element_shape",),
+    "TensorListGather": ("values",),
+    "TensorListScatter": ("output_handle",),
+    "TensorListScatterIntoExistingList": ("output_handle",),
+    "TensorListScatterV2": ("output_handle",),
+    "TensorListSplit": ("output_handle",),
+    "VariableShape": ("output",),
+}
+"""The ops of `compositions.py`, with the names of their outputs."""
+FUNCTIONAL_OPS = frozenset((*BRANCH_OPS, *LOOP_OPS, *CALL_OPS, *CASE_OPS, *COMPOSED_OUTPUTS))
+
+
+class CustomGradient(NamedTuple):
+    """What a file says of the gradient of an `IdentityN`."""
+
+    kept: list[tuple[str, str]]
+    """The function and the name of each tensor that it needs."""
+    backward: Callable[[list[Any], list[Any]], list[Any]]
+    """From the gradients of all the outputs, and those tensors, to the gradients of the inputs."""
 
 
 class Library:
@@ -20,6 +45,8 @@ class Library:
         self.functions: dict[str, Any] = {}
         self.gradients: dict[str, str] = {}
         """The name of the gradient function of each function that declares one."""
+        self.custom_gradients: dict[str, CustomGradient] = {}
+        """By the `_gradient_op_type` of the nodes that have them."""
 
     def __contains__(self, name: str) -> bool:
         return name in self.functions
