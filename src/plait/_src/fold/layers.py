@@ -6,6 +6,7 @@ import contextlib
 import functools
 import inspect
 import numbers
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,8 @@ from plait._src.fold import seams
 from plait._src.fold.io_base import IOBase
 from plait._src.fold.result_types import TensorType
 from plait._src.frontend import scopes
+from plait._src.frontend.graph_keys import GraphKeys
+from plait._src.frontend.tracking import AutoTrackable, announce
 
 
 def create_variable_scope(name: str) -> VariableScope:
@@ -71,6 +74,7 @@ class _EagerVariables:
     def __init__(self, outer: Callable[..., Any] | None) -> None:
         self._outer = outer
         self._variables: dict[str, Any] = {}
+        self.layers: weakref.WeakSet[Layer] = weakref.WeakSet()
 
     def __call__(self, getter: Callable[..., Any], **options: Any) -> Any:
         remembering = functools.partial(self._get, getter)
@@ -87,6 +91,8 @@ class _EagerVariables:
             stands_alone = initializer is None or callable(initializer)
             with scopes.init_scope() if stands_alone else contextlib.nullcontext():
                 self._variables[name] = getter(name, *args, **options)
+            for layer in list(self.layers):
+                announce(layer)
         variable, shape = self._variables[name], args[0] if args else options.get("shape")
         if not variable.shape.is_compatible_with(shape):
             raise ValueError(
@@ -95,7 +101,7 @@ class _EagerVariables:
         return variable
 
 
-class Layer(IOBase):
+class Layer(IOBase, AutoTrackable):
     """A callable on batches of tensors. Unlike a block, it may be used any number of times."""
 
     __array_ufunc__ = None  # Makes `array >> layer` come to `__rrshift__`.
@@ -126,6 +132,20 @@ class Layer(IOBase):
         # Subclasses written for Fold read this attribute.
         self._vscope = scope
         super().__init__(input_type, output_type, name)
+        if isinstance(scope.custom_getter, _EagerVariables):
+            scope.custom_getter.layers.add(self)
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """The variables of the layer's scope, by their names within it."""
+        getter, graph = self._vscope.custom_getter, scopes.outermost_graph()
+        if graph is not None:
+            named = {v.op.name: v for v in graph.get_collection(GraphKeys.GLOBAL_VARIABLES)}
+        else:
+            named = getter._variables if isinstance(getter, _EagerVariables) else {}
+        start = self._vscope.name + "/"
+        own = {name.removeprefix(start): v for name, v in named.items() if name.startswith(start)}
+        attributes = super()._trackable_children().items()
+        return own | {name: v for name, v in attributes if not name.startswith("_constructor")}
 
     def __repr__(self) -> str:
         return f"<{self.constructor_name} {self.name!r}>"

@@ -11,7 +11,7 @@ import copy
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.frontend.tracking import announce
+from plait._src.frontend.tracking import announce, watchers_of
 from plait._src.saving.trackables import original
 
 _READS = "__contains__ __eq__ __getitem__ __iter__ __len__ __ne__ __repr__ __reversed__ copy"
@@ -50,7 +50,8 @@ def _passed_on(name: str, writes: bool) -> Callable[..., Any]:
         if writes or (name == "__getitem__" and hasattr(self._target, "__missing__")):
             self._refresh()
             announce(self)
-        return self if result is self._target else result
+        # `+=` stores its result, which must not bring back a stand-in whose work is done.
+        return self if result is self._target and watchers_of(self).callbacks else result
 
     return method
 
