@@ -14,9 +14,8 @@ from plait._src.formats.tensors import write_array
 from plait._src.frontend.attributes import stored_attributes, write_kept_attributes
 from plait._src.frontend.function_writing import FunctionWriter, is_functional, written_inputs
 from plait._src.frontend.libraries import Library, library_of, names_in
-from plait._src.frontend.own_ops import sum_to_shape
+from plait._src.frontend.own_ops import function_for, has_function
 from plait._src.frontend.stand_ins import data_inputs, is_verbatim
-from plait._src.ops.broadcasts import SumToShape
 from plait._src.shapes.requirements import numbers_of
 
 GRAPH_DEF_VERSION_MIN_CONSUMER = GRAPH_DEF_VERSION_MIN_PRODUCER = 0
@@ -66,8 +65,8 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
         writer.library.include(library_of(node.graph), names_in(node_def))
     elif is_functional(node):
         writer.spell(node_def, node)
-    elif node.definition is SumToShape:
-        definition = sum_to_shape(*[tensor.dtype.base_dtype for tensor in node.inputs])
+    elif has_function(node):
+        definition = function_for(node)
         writer.library.add(definition)
         node_def.op = definition.signature.name
     elif node.definition.internal:

@@ -10,9 +10,10 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.scopes import init_scope
+from plait._src.frontend.tracking import Trackable
 
 
-class Asset:
+class Asset(Trackable):
     """A file that saving copies into the model. In a loaded model, its path is that of the copy."""
 
     def __init__(self, path: Any) -> None:
