@@ -552,8 +552,17 @@ use("train.get_checkpoint_state", lambda f, t: f(SAVERS).model_checkpoint_path[l
 use("train.checkpoints_iterator", lambda f, t: len(list(f(SAVERS, timeout=0))))
 
 
+@use("train.Checkpoint train.CheckpointManager", modes=EAGER)
+def _(_, t):
+    held = t.tf.train.Checkpoint(count=t.tf.Variable(3))
+    manager = t.tf.train.CheckpointManager(held, str(t.folder), max_to_keep=1)
+    paths = [manager.save(), manager.save()]
+    held.count.assign(0)
+    held.restore(manager.latest_checkpoint).assert_consumed()
+    return [int(held.count), int(held.save_counter), manager.checkpoints == paths[1:]]
+
+
 NOT_YET = """
-    train.Checkpoint train.CheckpointManager
     saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY saved_model.load saved_model.save
 
     summary.SummaryWriter summary.create_file_writer summary.experimental.write_raw_pb
