@@ -219,7 +219,7 @@ class _Lowering(Nesting):
             return [self.copy_reference_op(node, environment)]
         if op.name in _CLAIMS:
             attributes = {**attributes, "shape": without_names(attributes["shape"])}
-        if "state" in attributes:
+        if "state" in attributes and attributes["state"] is None:
             name = attributes.get("shared_name")
             owner = (op.name, attributes.get("container"), name) if name else node
             attributes = {**attributes, "state": self.request.resources.setdefault(owner, {})}
