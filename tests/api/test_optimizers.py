@@ -27,7 +27,7 @@ def plans(monkeypatch):
 
     def noting(self, inputs):
         result = make(self, inputs)
-        made.append(result[1])
+        made.append(result.plan)
         return result
 
     monkeypatch.setattr(Executable, "_make_plan", noting)

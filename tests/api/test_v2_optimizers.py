@@ -22,7 +22,7 @@ def test_results_are_tensorflows_and_steps_never_call_numpy(name, traced, monkey
     monkeypatch.setattr(Executable, "_make_plan", noting)
     compare(tf, optimizer_programs, name, traced)
     if traced and name not in optimizer_programs.INITIALIZERS:
-        plans = [plan for _, plan in made if isinstance(plan, CompiledPlan)]
+        plans = [each.plan for each in made if isinstance(each.plan, CompiledPlan)]
         assert plans and not [name for plan in plans for name in plan.callbacks]
 
 

@@ -35,7 +35,7 @@ def plans(monkeypatch):
     made, make = [], executable.Executable._make_plan
 
     def make_and_note(self, inputs):
-        made.append((result := make(self, inputs))[1])
+        made.append((result := make(self, inputs)).plan)
         return result
 
     monkeypatch.setattr(executable.Executable, "_make_plan", make_and_note)

@@ -15,6 +15,7 @@ from plait._src.runtime import exchange
 from plait._src.runtime.list_code import write_list_op
 from plait._src.runtime.native import instructions, variables
 from plait._src.runtime.native.instructions import NO_REGISTER
+from plait._src.runtime.native.registers import PAUSES
 from plait._src.runtime.product_launches import KeptPanels, ProductLauncher
 from plait._src.runtime.program import Site
 from plait._src.runtime.resident_variables import Slot
@@ -319,6 +320,8 @@ class Assembler:
         self.move_sizes(_paired(sizes, step.inputs))
         self.loops.append(loop := _Loop(step, program.register()))
         program.emit(instructions.move, loop.is_first, program.size(1))
+        pauses = program.register()
+        program.emit(instructions.move, pauses, PAUSES)
         top = len(program.words)
         self.measure_outputs(step)
         with program.scope():
@@ -328,15 +331,30 @@ class Assembler:
             exit_jump = program.emit(instructions.jump_if_zero, 0, flag)
             self.nested(body, [view.buffer for view in body.parameters]).leave(registers, sizes)
             if any(inner.once for inner in body.steps):
-                program.emit(instructions.move, loop.is_first, program.size(0))
+                self.end_first_turn(loop, pauses)
             program.blame(Site(step.node))
             program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
-        for buffer in loop.kept:
-            program.emit(instructions.drop_block, program.block(buffer))
+        self.drop_kept(loop)
         for panels in self.loops.pop().panels.values():
             for register in itertools.chain.from_iterable(panels.values()):
                 program.emit(instructions.drop_block, register)
+
+    def end_first_turn(self, loop: _Loop, pauses: int) -> None:
+        """After a pause the next turn is a first one: another thread may have assigned."""
+        program, difference = self.program, self.program.register()
+        program.emit(instructions.move, loop.is_first, program.size(0))
+        program.emit(instructions.multiply_sizes, difference, pauses, program.size(-1))
+        program.emit(instructions.add_sizes, difference, difference, PAUSES)
+        has_not_paused = program.emit(instructions.jump_if_zero, 0, difference)
+        program.emit(instructions.move, pauses, PAUSES)
+        program.emit(instructions.move, loop.is_first, program.size(1))
+        self.drop_kept(loop)
+        program.land(has_not_paused)
+
+    def drop_kept(self, loop: _Loop) -> None:
+        for buffer in loop.kept:
+            self.program.emit(instructions.drop_block, self.program.block(buffer))
 
 
 def _paired(

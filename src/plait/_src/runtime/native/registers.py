@@ -13,7 +13,7 @@ FLOAT_MODE = 6  # The caller's.
 WORK = 7  # Multiply-adds since Python last had a turn.
 TAKE = 8  # The address of the code that takes the variables from their cells,
 GIVE_BACK = 9  # and of the code that returns them.
-HAS_PAUSED = 10
+PAUSES = 10  # How often a loop has paused.
 RESERVED = 11
 
 # Reasons.

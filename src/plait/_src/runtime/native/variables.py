@@ -31,7 +31,7 @@ from plait._src.runtime.native.registers import (
     FAILED_AT,
     FLOAT_MODE,
     GIVE_BACK,
-    HAS_PAUSED,
+    PAUSES,
     RAISED,
     TAKE,
     VALUES,
@@ -70,7 +70,7 @@ def take_variable(registers: Word, at: Word) -> Word:
     else:
         c.Py_IncRef(array)
     # A block that holds a reference needs the GIL to let go of it, so the list holds the first.
-    if registers[HAS_PAUSED]:
+    if registers[PAUSES]:
         kind = KEPT_SOLE_ARRAY if may_write else KEPT_ARRAY
     else:
         kind = SOLE_ARRAY if may_write else SHARED_ARRAY
@@ -97,7 +97,7 @@ def give_variable(registers: Word, at: Word) -> Word:
     """block, cell, dtype, literal element size, the place that it was taken through, shape."""
     block = registers[at[1]]
     if block:
-        is_last = registers[HAS_PAUSED] and block[KIND] == SOLE_ARRAY and block[COUNT] == 1
+        is_last = registers[PAUSES] and block[KIND] == SOLE_ARRAY and block[COUNT] == 1
         array = array_of(registers, block, at[3], at[4], at + 48, GIVING)
         if not array:
             return fail(registers, at, RAISED)
@@ -117,7 +117,7 @@ def repeat(registers: Word, at: Word) -> Word:
     account(registers, WORK_PER_ITERATION)
     if registers[WORK] < WORK_BETWEEN_PAUSES:
         return at + at[1]
-    registers[WORK], registers[HAS_PAUSED] = 0, 1
+    registers[WORK], registers[PAUSES] = 0, registers[PAUSES] + 1
     run_code(registers, registers[GIVE_BACK])
     if registers[FAILED_AT]:
         return 0
