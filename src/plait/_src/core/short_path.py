@@ -19,7 +19,6 @@ from plait._src.core.application import as_array, check_shapes, operand_array
 from plait._src.core.context import state
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import dtype_of_array
-from plait._src.core.locations import PACKAGE_FOLDER
 from plait._src.core.shortcuts import arrays_of
 from plait._src.core.signature import REQUIRED, Port, Signature
 from plait._src.core.tensor import Tensor
@@ -186,7 +185,7 @@ def _source(signature: Signature, self_checking: bool) -> str:
 
 @functools.cache
 def _compiled(source: str) -> CodeType:
-    return compile(source, os.path.join(PACKAGE_FOLDER, "<short path>"), "exec")
+    return compile(source, os.path.join(os.path.dirname(__file__), "<short path>"), "exec")
 
 
 _FORWARDING = {
