@@ -562,9 +562,20 @@ def _(_, t):
     return [int(held.count), int(held.save_counter), manager.checkpoints == paths[1:]]
 
 
-NOT_YET = """
-    saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY saved_model.load saved_model.save
+use("saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY", lambda key, t: key, modes=VERSION_2)
 
+
+@use("saved_model.load saved_model.save", modes=EAGER)
+def _(_, t):
+    model = t.tf.Module()
+    model.scale = t.tf.Variable(t.v)
+    model.apply = t.tf.function(lambda x: x * model.scale, [t.tf.TensorSpec([None, 3])])
+    t.tf.saved_model.save(model, str(t.folder))
+    loaded = t.tf.saved_model.load(str(t.folder))
+    return [loaded.apply(t.x), loaded.signatures["serving_default"](t.y), list(loaded.signatures)]
+
+
+NOT_YET = """
     summary.SummaryWriter summary.create_file_writer summary.experimental.write_raw_pb
     summary.histogram summary.image summary.record_if summary.scalar summary.text
     summary.trace_export summary.trace_on

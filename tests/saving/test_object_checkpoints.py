@@ -1,4 +1,5 @@
 import copy
+import functools
 import gc
 import os
 import pathlib
@@ -193,8 +194,9 @@ def test_layers_are_saved(prefix):
 def test_a_manager_keeps_the_newest_across_restarts(tmp_path):
     held, written = Checkpoint(v=tf.Variable(0)), []
     options = tf.train.CheckpointOptions(experimental_write_callbacks=[lambda p: written.append(p)])
+    start = functools.partial(held.v.assign, 10)
     for _ in range(2):
-        manager = tf.train.CheckpointManager(held, tmp_path, 2, init_fn=lambda: held.v.assign(10))
+        manager = tf.train.CheckpointManager(held, tmp_path, 2, init_fn=start)
         manager.restore_or_initialize()
         for _ in range(2):
             held.v.assign_add(1)

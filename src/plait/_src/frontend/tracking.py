@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from plait._src.core.tensor import Tensor
+
 _WATCHERS = "_restores_waiting"
 
 
@@ -53,7 +55,7 @@ class AutoTrackable(Trackable):
 
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
-        if _WATCHERS in self.__dict__ and not isinstance(value, (int, float, str)):
+        if _WATCHERS in self.__dict__ and not isinstance(value, (int, float, str, Tensor)):
             announce(self)
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:

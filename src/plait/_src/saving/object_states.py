@@ -91,7 +91,8 @@ def _restore_op(obj: Any) -> tuple[dict[str, Tensor], Any]:
 
 def assign_in_session(targets: Iterable[tuple[Any, Mapping[str, Array]]], session: Any) -> None:
     """Give objects of a graph their values, in one run."""
-    updates, feeds = [], {}
+    updates = []
+    feeds: dict[Tensor, Array] = {}
     for obj, arrays in targets:
         sources, update = _restore_op(obj)
         updates.append(update)

@@ -88,6 +88,7 @@ class Restoration:
         self._takers: dict[int, Any] = {}
         self._visited: dict[tuple[int, int], Any] = {}
         self._optimizers: list[_Match] = []
+        self._watches: list[_Watch] = []
         self._warning: Any = None
 
     def start(self, roots: Iterable[Any]) -> None:
@@ -160,7 +161,11 @@ class Restoration:
                 start = Tensor(value, self.file.entries[self._key_for(node, variable)].dtype)
                 made = optimizer._add_slot(variable, name, optimizer.get_name(), start, None)
             self.restored[id(made)] = made
-        self._watch(found)
+        if self.unused:
+            self._watch(found)
+        # With nothing left to wait for, the objects must not keep the file open.
+        while self._watches and not self.unused:
+            self._watches.pop().cancel()
 
     def _key_for(self, node: int, obj: Any) -> str:
         attributes = self._nodes[node].attributes
@@ -246,13 +251,13 @@ class Restoration:
                 if self._nodes[node].slot_variables:
                     names[".OPTIMIZER_SLOT"] = node
                 if names:
-                    _Watch(self, match, names, watchers_of(obj))
+                    self._watches.append(_Watch(self, match, names, watchers_of(obj)))
             elif is_collection(obj) and not isinstance(obj, tuple) and owner is not None:
                 names = self.missing_names(node, obj)
                 for holder, key in places_of(obj, owner) if names else ():
                     if not is_watched(holder[key]):
                         holder[key] = stand_ins.setdefault(id(obj), watched(obj))
-                    _Watch(self, match, names, watchers_of(holder[key]))
+                    self._watches.append(_Watch(self, match, names, watchers_of(holder[key])))
 
 
 class _Watch:
@@ -266,13 +271,28 @@ class _Watch:
         self._callbacks |= dict.fromkeys(names, self)
 
     def __call__(self) -> None:
-        _, obj, owner = self._match
-        children = children_of(obj)
-        arrived = [n for n in self._names if n in children and self._callbacks.get(n) is self]
+        obj = self._match.obj
+        if isinstance(obj, list) and is_collection(obj):
+            # A long list grows an item at a time, so only the awaited ones are looked at.
+            items = {n: obj[int(n)] for n in self._callbacks if n.isdecimal() and int(n) < len(obj)}
+            children = children_of(items)
+        else:
+            children = children_of(obj)
+        arrived = [name for name in children if self._callbacks.get(name) is self]
         self._restoration.extend([_Match(self._names[n], children[n], obj) for n in arrived])
         for name in arrived:
             if is_collection(obj) or not is_collection(children[name]):
                 self._callbacks.pop(name, None)
+        self._give_place_back()
+
+    def cancel(self) -> None:
+        for name in self._names:
+            if self._callbacks.get(name) is self:
+                del self._callbacks[name]
+        self._give_place_back()
+
+    def _give_place_back(self) -> None:
+        _, obj, owner = self._match
         if is_collection(obj) and not self._callbacks:
             for holder, key in places_of(obj, owner):
                 holder[key] = obj

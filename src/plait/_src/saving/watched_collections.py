@@ -34,11 +34,12 @@ class _Watched:
 
     def _refresh(self: Any) -> None:
         """Keep a copy of the items, since code in C reads them without calling a method."""
+        items = self._target
         if isinstance(self, list):
-            list.__init__(self, self._target)
+            list.__init__(self, items)
         else:
             dict.clear(self)
-            dict.update(self, self._target)
+            dict.update(self, items)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return copy.copy, (self._target,)
