@@ -107,7 +107,8 @@ def _outputs(
 ) -> list[tuple[DType, Pattern]]:
     passed = (inputs[0].dtype.base_dtype, None)
     if not kind.startswith("TensorArray"):
-        return [passed, *{"Switch": [passed], "Merge": [(_INDEX, ())]}.get(kind, [])]
+        second = (_INDEX, ()) if kind == "Merge" else passed
+        return [passed, second] if kind in ("Switch", "Merge") else [passed]
     action = kind.removeprefix("TensorArray").removesuffix("V3")
     if action in ("Write", "Scatter", "Split", "Size"):
         return [(_INDEX if action == "Size" else _FLOW, ())]

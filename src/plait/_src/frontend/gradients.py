@@ -14,12 +14,13 @@ from plait._src.autodiff.forms import (
 )
 from plait._src.autodiff.sweep import Step, backpropagate, steps_of
 from plait._src.control import conditional_gradients, loop_gradients  # noqa: F401  (registers them)
+from plait._src.control.dataflow import kind_of
 from plait._src.control.jacobians import jacobians
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, from_array, literal
 from plait._src.core.graph import FunctionGraph, Graph
 from plait._src.core.indexed_slices import IndexedSlices
-from plait._src.core.node import map_arguments
+from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.traversal import needed_nodes
 from plait._src.frontend.scopes import graph_of
@@ -92,6 +93,16 @@ def _before_capture(steps: list[Step], captures: list[tuple[Tensor, Tensor]]) ->
     ]
 
 
+def _steps_in(graph: Graph, nodes: list[Node]) -> list[Step]:
+    if not any(map(kind_of, nodes)):
+        return steps_of(nodes)
+    # Only imported graphs need this, and it brings in the passes.
+    from plait._src.frontend.dataflow_gradients import dataflow_steps
+
+    with graph.as_default():
+        return dataflow_steps(nodes)
+
+
 def _steps_to(targets: Sequence[Tensor], graph: Graph | None) -> list[Step]:
     """What the targets come from, in `graph` and those around it, as a tape would have heard it."""
     steps: list[Step] = []
@@ -100,7 +111,7 @@ def _steps_to(targets: Sequence[Tensor], graph: Graph | None) -> list[Step]:
         body = graph if isinstance(graph, FunctionGraph) else None
         captures = body.captures if body else []
         nodes = needed_nodes([tensor for tensor in wanted if tensor.graph is graph])
-        steps = _before_capture(steps_of(nodes), captures) + steps
+        steps = _before_capture(_steps_in(graph, nodes), captures) + steps
         wanted += [outer for outer, _ in captures if not is_eager(outer)]
         graph = body.outer if body else None
     return steps

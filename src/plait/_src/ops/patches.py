@@ -123,6 +123,14 @@ class _Grid:
                 yield index, (down * across)[..., None], down_slope * across, down * across_slope
 
 
+def _towards(start: Array, end: Array, share: Array) -> Array:
+    """A share of the way from `start` to `end`, which is written over."""
+    end -= start
+    end *= share
+    end += start
+    return end
+
+
 @op(T=_CROPPABLE, shape=crops_shape)
 def CropAndResize(
     image: T,
@@ -135,8 +143,22 @@ def CropAndResize(
 ) -> Float32:
     """Box i of image `box_ind[i]`, resized. Corners are shares of the height and the width."""
     grid = _Grid(image.shape, boxes, box_ind, crop_size, method)
-    crops = sum(image[index] * weight for index, weight, _, _ in grid.corners())
-    return np.where(grid.inside, crops, extrapolation_value).astype(np.float32, copy=False)
+    (batch, height, width, channels), (rows, columns) = image.shape, grid.sides
+    pixels, shape = image.reshape(batch * height * width, channels), grid.inside.shape[:3]
+    # NumPy is slow along a short last axis, so columns and channels are taken as one.
+    across = np.repeat(columns[1][1], channels, 2).astype(np.float32)
+    flat = (*shape[:2], shape[2] * channels)
+    lines = []
+    for row, _, _ in rows:
+        starts = (grid.images * np.int64(height) + row.astype(np.int64)) * width
+        left, right = (
+            pixels.take(starts + column.astype(np.int64), 0).astype(np.float32, copy=False)
+            for column, _, _ in columns
+        )
+        lines.append(_towards(left.reshape(flat), right.reshape(flat), across))
+    crops = _towards(lines[0], lines[1], rows[1][1]).reshape(*shape, channels)
+    crops[~grid.inside[..., 0]] = extrapolation_value
+    return crops
 
 
 @op(shape=uncropped_shape, dtype="T")

@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import errors
 from plait._src.core.dtypes import ANY, INDICES, resource
-from plait._src.core.facts import Fact
+from plait._src.core.facts import MOST_VALUES, Fact, fact_of_sizes
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor, sizes_of
@@ -34,12 +34,19 @@ def _stretched(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
     return [[axis for axis, size in enumerate(shape) if size == 1] for shape in padded]
 
 
-def stretched_shapes(s0: Fact, s1: Fact) -> list[Shape]:
-    for fact in (s0, s1):
-        require_rank(fact.shape, 1, "each shape")
-    if s0.constant is None or s1.constant is None:
-        return [(symbol(),), (symbol(),)]
-    return [(len(axes),) for axes in _stretched([s0.constant.tolist(), s1.constant.tolist()])]
+def stretched_shapes(s0: Fact, s1: Fact) -> list[Shape | Fact]:
+    ranks = [require_rank(fact.shape, 1, "each shape")[0] for fact in (s0, s1)]
+    if s0.constant is not None and s1.constant is not None:
+        return [(len(axes),) for axes in _stretched([s0.constant.tolist(), s1.constant.tolist()])]
+    results: list[Shape | Fact] = [(symbol(),), (symbol(),)]
+    numbers = {rank for rank in ranks if isinstance(rank, int)}
+    # Shapes of different ranks are not equal, so the axes of one do not depend on the other.
+    for index, fact in enumerate((s0, s1) if len(numbers) == 2 else ()):
+        if (shape := fact.integers()) is not None and max(numbers) <= MOST_VALUES:
+            padded = (1,) * (max(numbers) - len(shape)) + shape
+            axes = [axis for axis, size in enumerate(padded) if size == 1]
+            results[index] = fact_of_sizes(fact.dtype, axes, (len(axes),))
+    return results
 
 
 @op(T=INDICES, shape=stretched_shapes, differentiable=False)

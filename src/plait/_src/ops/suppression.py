@@ -22,6 +22,24 @@ from plait._src.shapes.sizes import Shape, Size, minimum, symbol
 T_threshold: TypeAlias = Array
 
 _NARROW = frozenset({dtypes.float16, dtypes.float32})
+_FEW = 192
+"""Up to this many boxes, comparing all pairs at once is quicker than a step for each."""
+
+
+def _survivors(low: Array, high: Array, areas: Array, overlap: Any) -> list[int]:
+    """Of boxes that are sorted best first, those that no better survivor overlaps too much."""
+    down, across = (
+        np.maximum(np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts), 0)
+        for starts, ends in zip(low.T, high.T, strict=True)
+    )
+    shared = down * across
+    apart = np.where(shared > 0, shared / (np.add.outer(areas, areas) - shared), 0) <= overlap
+    alive, found = np.ones(len(areas), bool), []
+    for index in range(len(areas)):
+        if alive[index]:
+            found.append(index)
+            alive &= apart[index]
+    return found
 
 
 def _select(
@@ -37,6 +55,10 @@ def _select(
     areas, scores = (high - low).prod(1), scores.copy()
     left = np.flatnonzero(scores > least)
     chosen: list[int] = []
+    if sigma == 0 and len(left) <= _FEW:
+        order = left[np.argsort(-scores[left], kind="stable")]
+        kept = order[_survivors(low[order], high[order], areas[order], overlap)][: max(limit, 0)]
+        return kept.astype(np.int32), scores[kept]
     while len(left) and len(chosen) < limit:
         best = left[scores[left].argmax()]
         chosen.append(best)

@@ -44,6 +44,9 @@ class Nesting:
         assert isinstance(state.graph, PlanGraph)
         return state.graph
 
+    def symbol_sources(self) -> dict[Any, Any]:
+        return self.graph.sources
+
     @contextmanager
     def building(self, outer: PlanGraph | None) -> Iterator[PlanGraph]:
         graph = PlanGraph(outer, self.rewrite)
@@ -95,8 +98,8 @@ class Nesting:
         step: Callable[[list[Tensor]], Sequence[Tensor]],
     ) -> list[Tensor]:
         """The loop's final values. `step` is lowered until its facts reach a fixed point."""
-        outer = self.graph
-        mark, known_sources = watermark(), len(outer.sources)
+        outer, sources = self.graph, self.symbol_sources()
+        mark, known_sources = watermark(), len(sources)
         facts = [without_value(fact_of(tensor)) for tensor in initial]
         while True:
             with self.building(outer) as body:
@@ -108,8 +111,8 @@ class Nesting:
                 # What was read from a list before its elements were known proves nothing.
                 wider = [new if new.content else old for old, new in zip(facts, wider, strict=True)]
             facts = wider
-            while len(outer.sources) > known_sources:
-                outer.sources.popitem()
+            while len(sources) > known_sources:
+                sources.popitem()
         with self.building(outer) as cond:
             predicate = test([cond.add_parameter(fact) for fact in facts])
             self.finish(cond, [_as_predicate(predicate)])

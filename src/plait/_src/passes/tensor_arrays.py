@@ -125,8 +125,7 @@ class _Array:
         if (numbers := fact.integers()) is not None:
             return numbers == tuple(range(len(numbers)))
         source = self.node.inputs[1]._node
-        origin = indices._node.origin
-        if source.type != "Range" or origin is not source:
+        if source.type != "Range" or source not in (indices._node, indices._node.origin):
             return False
         start, _, step = source.inputs
         return fact_of(start).integers() == (0,) and fact_of(step).integers() == (1,)
