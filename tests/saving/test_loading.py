@@ -141,6 +141,21 @@ def test_a_damaged_model_is_refused(damage, message, tmp_path):
         tf.saved_model.load(folder)
 
 
+def test_an_initializer_may_not_read_outside_the_folder(tmp_path):
+    folder = shutil.copytree(STORED / "shop", tmp_path / "shop")
+    outside = shutil.copy(folder / "assets/words.txt", tmp_path)
+    saved = read_saved_model(folder)
+    for function in saved.meta_graphs[0].graph_def.library.function:
+        for node in [n for n in function.node_def if n.op == "InitializeTableFromTextFileV2"]:
+            node.input[1] = "path:output:0"
+            path = function.node_def.add(name="path", op="Const")
+            path.attr["dtype"].type = tf.string.as_datatype_enum
+            path.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(outside))
+    (folder / "saved_model.pb").write_bytes(saved.SerializeToString())
+    with pytest.raises(tf.errors.PermissionDeniedError):
+        tf.saved_model.load(folder)
+
+
 @pytest.mark.parametrize("name", ["keras_lstm", "thai_segmenter", "chicago_taxi"])
 def test_published_models_give_their_outputs(name):
     folder = model_folder(name)

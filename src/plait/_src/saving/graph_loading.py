@@ -115,7 +115,7 @@ class _Model:
         feeds = nest.flatten(nest.map_structure(self._element, feeds), expand_composites=True)
         if not all(isinstance(feed, Tensor) for feed in feeds):
             raise ValueError("Each of `feeds` must be a tensor, or the name of one, as in 'x:0'.")
-        inputs = input_signature or (tuple(_spec_of(x, x.op.name) for x in feeds), {})
+        inputs: Any = input_signature or (tuple(_spec_of(x, x.op.name) for x in feeds), {})
         fetches = nest.map_structure(self._element, fetches)
         function = self._function(name or "pruned", feeds, fetches, inputs)
         function.keywords, function.most_positional = [x.op.name for x in feeds], len(feeds)

@@ -12,6 +12,7 @@ from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.formats import saved_models
+from plait._src.formats.confinement import confined_to
 from plait._src.formats.saved_models import PathLike
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import array_from_proto, dtype_from_proto, shape_from_proto
@@ -58,7 +59,7 @@ def load(export_dir: PathLike, tags: Any = None, options: Any = None) -> Any:
                 f"The SavedModel at {os.fsdecode(export_dir)} has one MetaGraph, with the tags "
                 f"{found} and not {list(tags)}. Leave `tags` out."
             )
-        with scopes.init_scope(), scopes.entered_name_scope(""):
+        with scopes.init_scope(), scopes.entered_name_scope(""), confined_to(export_dir):
             root = _Loader(meta_graph, export_dir).root()
     else:
         if tags is not None:
@@ -228,7 +229,7 @@ class _Loader:
         concrete.most_positional = saved.allowed_positional_arguments
         return concrete
 
-    def _call(self, name: str, tensors: list[Tensor], kept: Sequence[Tensor] = ()) -> list[Tensor]:
+    def _call(self, name: str, tensors: list[Any], kept: Sequence[Tensor] = ()) -> list[Tensor]:
         """`kept` has the tensors of another function that this one captured."""
         remaining = iter(kept)
         for number in self.saved_functions[name].bound_inputs:
