@@ -111,6 +111,22 @@ def test_bad_arguments(plait, arguments, message):
     assert message in plait(f"run served {arguments}")
 
 
+@pytest.mark.parametrize("name", [b"init_all_tables", b"save/filename"])
+def test_a_damaged_name_is_blamed_on_the_file(plait, name):
+    path = Path("served/7/saved_model.pb")
+    path.write_bytes(path.read_bytes().replace(name, name.upper(), 1))
+    assert "served/7 cannot be loaded" in plait("run served --input named.npz")
+
+
+def test_an_input_pipeline_is_an_obvious_input(plait):
+    Path("graph.pbtxt").write_text("""
+    node { name: "next" op: "IteratorGetNext" input: "iterator"
+           attr { key: "output_types" value { list { type: DT_FLOAT } } } }
+    node { name: "iterator" op: "OneShotIterator" }
+    node { name: "y" op: "Neg" input: "next" }""")
+    assert plait("run graph.pbtxt --input 2") == "y  float32[]  -2.0\n"
+
+
 @pytest.mark.parametrize("command", ["inspect served", "run served --input named.npz"])
 @pytest.mark.parametrize("file", ["saved_model.pb", "variables/variables.index"])
 def test_a_truncated_file_is_named(plait, command, file):

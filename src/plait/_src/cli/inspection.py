@@ -16,7 +16,7 @@ from plait._src.api.drawing_labels import printable, value_text
 from plait._src.api.drawing_scene import scene_of
 from plait._src.cli.inspection_inputs import Supplied, graph_with_inputs, parse_inputs
 from plait._src.cli.locating import locate
-from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, with_bodies
+from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
 from plait._src.cli.opening import Model, add_model_arguments, open_model, tensor_names
 from plait._src.core import dtypes
 from plait._src.core.graph import Graph
@@ -77,7 +77,8 @@ def main(arguments: list[str]) -> int:
             return 0
         model = open_model(place, options.signature, options.tags)
         supplied = parse_inputs(options.input, model.inputs)
-        graph = graph_with_inputs(model.graph_def, supplied)
+        with model.blamed_if_damaged():
+            graph = graph_with_inputs(model.graph_def, supplied)
         _print(_Report(model, graph, supplied, options.all).lines())
         if options.svg:
             Drawing(scene_of(graph, options.depth)).save(options.svg, "svg")
@@ -168,7 +169,7 @@ class _Report:
         self.names = names_of(graph)
         if model.signature is None:
             found = [x for x in weights.inputs_of(graph) if not model.is_for_saving(x.op.name)]
-            inputs = {_name(tensor): tensor for tensor in found}
+            inputs = {_name(tensor): tensor for tensor in (*found, *pipeline_ends(graph))}
             self.outputs = {_name(tensor): tensor for tensor in model.ends(graph)}
         else:
             inputs = {key: model.input(graph, key) for key in model.inputs}
@@ -176,7 +177,7 @@ class _Report:
         self.labels = {id(tensor): label for label, tensor in inputs.items()}
         given = [graph.get_tensor_by_name(f"{item.node}:{item.output}") for item in supplied]
         self.inputs = {id(tensor): tensor for tensor in (*inputs.values(), *given)}
-        self.nodes = list(graph.nodes)
+        self.nodes = [node for node in graph.nodes if not model.is_for_saving(node.name)]
         """Those whose troubles are reported."""
         if model.signature is not None:
             self.nodes = needed_nodes(self.outputs.values(), given=self.inputs.values())

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from plait._src.formats.recognition import foreign_description, is_table
+from plait._src.formats.recognition import FOREIGN_SUFFIXES, foreign_description, is_table
 from plait._src.formats.saved_models import model_file
 
 _CHECKPOINT_PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
@@ -16,7 +16,6 @@ _BESIDE_SAVED_MODEL = (
     *("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb"),
     *("variables", "assets", "assets.extra"),
 )
-_OTHER_MODELS = (".h5", ".hdf5", ".keras", ".tflite", ".onnx")
 
 
 class Place(NamedTuple):
@@ -105,7 +104,7 @@ def _within(folder: Path) -> Place:
     if found:
         names = ", ".join(child.name for child in found[:10]) + " and more" * (len(found) > 10)
         raise ValueError(f"{folder} holds several models. Name one: {names}.")
-    others = (foreign_description(child) for child in children if child.suffix in _OTHER_MODELS)
+    others = (foreign_description(child) for child in children if child.suffix in FOREIGN_SUFFIXES)
     raise ValueError(
         next(
             filter(None, others),

@@ -11,6 +11,7 @@ from plait._src.core.graph import Graph, bodies_of
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
+from plait._src.frontend.stand_ins import is_stand_in, op_name
 
 MOST_SHOWN = 10
 _MOST_COMPARED = 5000
@@ -30,6 +31,13 @@ def find_tensor(graph: Graph, name: str) -> Tensor:
     except KeyError:
         names = [output.name for node in graph.nodes for output in node.outputs]
         raise ValueError(f"The graph has no tensor {name!r}.{nearest(name, names)}") from None
+
+
+def pipeline_ends(graph: Graph) -> list[Tensor]:
+    """The tensors by which data arrives from an iterator or a queue. Only a feed can give them."""
+    kinds = ("IteratorGetNext", "QueueDequeue")
+    ends = [node for node in graph.nodes if is_stand_in(node) and op_name(node).startswith(kinds)]
+    return [tensor for node in ends for tensor in node.outputs]
 
 
 def with_bodies(nodes: Sequence[Node]) -> list[Node]:
@@ -54,7 +62,7 @@ def fail(command: str, error: BaseException) -> int:
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}."
     # An error's line of Python would be the command's own, which tells the user nothing.
-    lines = [line.strip() for line in message.splitlines()]
+    lines = [line.strip() for line in message.strip().splitlines()]
     kept = [line for i, line in enumerate(lines) if i == 0 or line.startswith("in node ")]
     if len(kept) > 1:
         kept = [f"{kept[0].rstrip('.')}, {kept[1]}."]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,13 @@ from plait._src.cli.models import find_tensor, listing, nearest
 from plait._src.core.graph import Graph
 from plait._src.core.tensor import Tensor
 from plait._src.formats.graph_files import read_graph_def
-from plait._src.formats.recognition import describe_unreadable, foreign_description
+from plait._src.formats.recognition import describe_unreadable, foreign_description, hint_from_name
 from plait._src.formats.saved_models import meta_graph_with, model_file, read_saved_model
+from plait._src.frontend.importer import Importer
 from plait._src.saving.meta_graphs import read_meta_graph
 from plait._src.saving.model_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY, SERVING
+
+_FOR_TRAINING = re.compile(r"(^|/)(gradients(_\d+)?/|assert_broadcastable/|IteratorToStringHandle)")
 
 
 @dataclasses.dataclass
@@ -51,7 +56,23 @@ class Model:
 
     def ends(self, graph: Graph) -> list[Tensor]:
         """What the graph seems to compute, when no signature says."""
-        return [x for x in weights.outputs_of(graph) if not self.is_for_saving(x.op.name)]
+        found = [x for x in weights.outputs_of(graph) if not self.is_for_saving(x.op.name)]
+        return [x for x in found if not _FOR_TRAINING.search(x.op.name)] or found
+
+    @contextlib.contextmanager
+    def blamed_if_damaged(self) -> Iterator[None]:
+        """Name the file in an error that is its fault, and not that of an argument."""
+        try:
+            yield
+        except (KeyError, RuntimeError) as error:
+            reason = error.args[0] if error.args else type(error).__name__
+            raise ValueError(f"{self.place.path} cannot be loaded: {reason}") from None
+        except ValueError:
+            try:
+                Importer(Graph(), self.graph_def)
+            except ValueError as error:
+                raise ValueError(f"{self.place.path} cannot be loaded: {error}") from None
+            raise
 
     def is_for_saving(self, node_name: str) -> bool:
         """Whether a node is in the scope of the MetaGraph's saver."""
@@ -137,11 +158,11 @@ def _graph(place: Place) -> Model:
     if meta_graph is None:
         try:
             return Model(place, read_graph_def(path))
-        except ValueError:
+        except ValueError as error:
             if is_likely:
                 raise ValueError(describe_unreadable(path, "a MetaGraph")) from None
             if (meta_graph := _meta_graph(path)) is None:
-                raise
+                raise ValueError(f"{error}{hint_from_name(path)}") from None
     return Model(place, meta_graph.graph_def, meta_graph)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from plait._src.api import weights
 from plait._src.cli import run_inputs
 from plait._src.cli.locating import locate
-from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, with_bodies
+from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
 from plait._src.cli.opening import Model, add_model_arguments, open_model
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph
@@ -54,7 +54,8 @@ def main(arguments: list[str]) -> int:
                 "run. `plait inspect` lists what it holds."
             )
         model = open_model(place, options.signature, options.tags)
-        results = _Run(model).results(options.input, options.output)
+        with model.blamed_if_damaged():
+            results = _Run(model).results(options.input, options.output)
         if options.save:
             _save(options.save, results)
     except FAILURES as error:
@@ -71,8 +72,13 @@ class _Run:
         if model.meta_graph is None:
             self.graph = graph_from(model.graph_def)
         else:
+            wanted = {"table_initializer"}
+            if not model.meta_graph.saver_def.restore_op_name:
+                wanted.add("variables")
             with Graph().as_default() as self.graph:
-                self.saver = import_meta_graph(model.meta_graph)
+                self.saver = import_meta_graph(
+                    model.meta_graph, restore_collections_predicate=wanted.__contains__
+                )
 
     def results(self, inputs: list[str], outputs: list[str]) -> dict[str, Array]:
         names = outputs or self._obvious_outputs()
@@ -81,7 +87,7 @@ class _Run:
         for source in unnamed:
             self._feed_the_only_input(source, fetches)
         self._feed_defaults()
-        nodes = self._needed(fetches)
+        nodes = self._needed(fetches, tuple(pipeline_ends(self.graph)))
         starters = self._starters(nodes)
         _refuse_stand_ins(with_bodies([*nodes, *needed_nodes([], starters)]), nodes)
         if unfed := self._unfed(fetches):
@@ -135,6 +141,9 @@ class _Run:
 
     def _feed_the_only_input(self, source: str, fetches: list[Tensor]) -> None:
         unfed = self._unfed(fetches)
+        if not unfed:
+            optional = {key: self.model.input(self.graph, key) for key in self.model.inputs}
+            unfed = {key: x for key, x in optional.items() if x.name not in self.feeds}
         if len(unfed) > 1 and self.model.signature is not None:
             defaults = self.model.signatures[self.model.signature].defaults
             unfed = {name: tensor for name, tensor in unfed.items() if name not in defaults}
@@ -158,6 +167,8 @@ class _Run:
     def _unfed(self, fetches: list[Tensor]) -> dict[str, Tensor]:
         """A signature's inputs need not be placeholders. Those that can be computed may be left."""
         declared = {key: self.model.input(self.graph, key) for key in self.model.inputs}
+        named = {tensor.name for tensor in declared.values()}
+        declared |= {x.name: x for x in pipeline_ends(self.graph) if x.name not in named}
         nodes = self._needed(fetches, tuple(declared.values()))
         read = {x.name for x in (*fetches, *(x for node in nodes for x in node.inputs))}
         unfed = {

@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import os
 
+FOREIGN_SUFFIXES = {
+    **dict.fromkeys((".h5", ".hdf5", ".keras"), "a Keras model"),
+    ".tflite": "a TensorFlow Lite model",
+    ".onnx": "an ONNX model",
+}
+
 _HEAD = 4096
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
 _EXPORT = "Export it as a SavedModel, with `model.export(folder)`."
@@ -22,8 +28,14 @@ _KINDS = {
 def describe_unreadable(path: str | os.PathLike[str], expected: str = "a TensorFlow file") -> str:
     """What a file that failed to parse as `expected` is. The message starts with its path."""
     return foreign_description(path) or (
-        f"{os.fspath(path)} is not {expected}, or it is truncated or damaged."
+        f"{os.fspath(path)} is not {expected}, or it is truncated or damaged.{hint_from_name(path)}"
     )
+
+
+def hint_from_name(path: str | os.PathLike[str]) -> str:
+    """A sentence, with a space before it, if the file is named as another library's model."""
+    kind = FOREIGN_SUFFIXES.get(os.path.splitext(path)[1])
+    return f" Its name suggests {kind}, which plait cannot read." if kind else ""
 
 
 def foreign_description(path: str | os.PathLike[str]) -> str | None:
