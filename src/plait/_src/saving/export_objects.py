@@ -25,7 +25,12 @@ from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.tracking import Trackable
 from plait._src.frontend.variables import Variable
 from plait._src.saving.assets import Asset
-from plait._src.saving.export_gradients import Gradient, gradient_function, has_custom_gradient
+from plait._src.saving.export_gradients import (
+    Gradient,
+    gradient_function,
+    has_custom_gradient,
+    with_gradients_in_sight,
+)
 from plait._src.saving.export_signatures import default_signatures, signature_functions, traces_of
 from plait._src.saving.export_tables import TableFunctions, held_by, table_of
 from plait._src.saving.model_functions import ModelWriter, is_writable
@@ -172,7 +177,7 @@ class ModelObjects:
 
     def written(self, concrete: ConcreteFunction) -> Written:
         if id(concrete) not in self._written:
-            graph = concrete.graph
+            graph = with_gradients_in_sight(concrete.graph)
             _require_writable(graph)
             gradients = self._gradients_in(graph)
             numbers = [self._number_of(tensor, concrete) for tensor in graph.captured]

@@ -41,6 +41,8 @@ _LOST_GRADIENT = "This function had a custom gradient, which was not saved with 
 
 def is_writable(node: Node) -> bool:
     """Whether TensorFlow could run the node, given nothing but a file."""
+    if is_call(node):
+        return not node.attributes["callee"].declares_gradient()
     if is_functional(node) or has_function(node):
         return True
     return not (node.definition.internal or node.definition.runs_python or is_stand_in(node))
@@ -102,13 +104,14 @@ class ModelWriter(FunctionWriter):
         signature = definition.signature
         taken = (*signature.input_arg, *signature.output_arg, *definition.node_def)
         names = Names([each.name for each in taken])
+        lost: list[tuple[Any, Node]] = []
         for node, node_def in zip(outline.nodes, list(definition.node_def), strict=True):
             if node.definition is While:
                 _start_counters(definition, node_def, names)
             elif node in self.gradients:
                 self._name_gradient(node_def, node)
             elif has_custom_gradient(node):
-                _prevent_gradient(definition, node_def, node, names)
+                lost.append((node_def, node))
         for port, (tensor, *_) in zip(signature.input_arg, outline.arguments, strict=True):
             _describe_handle(port, tensor)
         for port, result in zip(signature.output_arg, outline.results, strict=True):
@@ -121,6 +124,8 @@ class ModelWriter(FunctionWriter):
             if role == "f":
                 write_shapes(copy.attr["_output_shapes"], [result])
             definition.ret[port.name] = f"{copy.name}:output:0"
+        if lost:
+            _prevent_gradients(definition, lost, names)
         if role in ("cond", "body"):
             _take_counters(definition, names, role == "body")
         return definition
@@ -187,11 +192,18 @@ def _keep_arguments(definition: Any, indices: list[int]) -> None:
             definition.arg_attr[new].CopyFrom(before.arg_attr[old])
 
 
-def _prevent_gradient(definition: Any, node_def: Any, node: Node, names: Names) -> None:
+def _prevent_gradients(definition: Any, lost: list[tuple[Any, Node]], names: Names) -> None:
     """Otherwise a loaded model would have the gradient of the ops, which is a wrong one."""
-    for index, tensor in enumerate(node.inputs):
-        if tensor.dtype.is_floating or tensor.dtype.is_complex:
-            name, edges = names.new(f"{node_def.name}/lost_gradient"), [node_def.input[index]]
-            stop = add_node(definition.node_def, name, "PreventGradient", edges, T=tensor.dtype)
-            stop.attr["message"].s = _LOST_GRADIENT.encode()
-            node_def.input[index] = f"{name}:output:0"
+    readers, edges = list(definition.node_def), {}
+    for node_def, node in lost:
+        for index, tensor in enumerate(node.outputs):
+            if tensor.dtype.is_floating or tensor.dtype.is_complex:
+                name = names.new(f"{node_def.name}/lost_gradient")
+                edge = f"{node_def.name}:output:{index}"
+                stop = add_node(
+                    definition.node_def, name, "PreventGradient", [edge], T=tensor.dtype
+                )
+                stop.attr["message"].s = _LOST_GRADIENT.encode()
+                edges[edge] = f"{name}:output:0"
+    for reader in readers:
+        reader.input[:] = [edges.get(edge, edge) for edge in reader.input]
