@@ -37,6 +37,7 @@ RECORDS = [
             Sample(floats(3, 1), window_size=8, stride=3),
         ],
         bad=[Sample(floats(8), window_size=4, stride=1)],
+        gradient=False,
     ),
     Record(
         "Mfcc",
@@ -45,5 +46,6 @@ RECORDS = [
             Sample(positive(1, 2, 17), 8000, filterbank_channel_count=5, dct_coefficient_count=4),
         ],
         bad=[Sample(positive(3, 17), 8000)],
+        gradient=False,
     ),
 ]

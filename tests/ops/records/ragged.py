@@ -22,6 +22,5 @@ RECORDS = [
         ],
         bad=[Sample([2], integers(1), 7, [np.int64([0, 1])], row_partition_types=["ROW_SPLITS"])],
         constants=["shape"],
-        gradient=False,
     ),
 ]

@@ -222,8 +222,12 @@ def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> N
             return
     except TypeError:  # An attribute does not hash.
         return _check(op, arrays, attributes)
-    if any(array.dtype.kind == "O" for array in flatten(arrays)):
-        return _check(op, arrays, attributes)
+    if objects := [array for array in flatten(arrays) if array.dtype.kind == "O"]:
+        # Handles and lists have contents that a rule may look at, and strings have none.
+        if any(dtype_of_array(array) is not dtypes.string for array in objects):
+            return _check(op, arrays, attributes)
+        if (key := (*key, dtypes.string)) in op.accepted_shapes:
+            return
     facts = map_arguments(_WatchedFact, arrays)
     op.shape_rule(facts, attributes)
     if not any(fact.was_read for fact in flatten(facts)):

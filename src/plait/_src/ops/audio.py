@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from plait._src.shapes.sizes import Shape, symbol
 
 _FULL_SCALE = 2**15
 _LEAST_ENERGY = 1e-12
+_BLOCK = 12 * 1024
 
 
 def decoded_shapes(contents: Fact, *, desired_channels: int, desired_samples: int) -> list[Shape]:
@@ -70,7 +72,7 @@ def _hann_window(size: int) -> Array:
     return 0.5 - 0.5 * np.cos(2 * np.pi / size * np.arange(size))
 
 
-@op(shape=spectrogram_shape, differentiable=False)
+@op(shape=spectrogram_shape)
 def AudioSpectrogram(
     input: Float32, *, window_size: int, stride: int, magnitude_squared: bool = False
 ) -> Float32:
@@ -78,12 +80,18 @@ def AudioSpectrogram(
     length = _transform_length(window_size)
     if len(input) < window_size:
         return np.zeros((input.shape[1], 0, length // 2 + 1), np.float32)
-    frames = np.lib.stride_tricks.sliding_window_view(input.T, window_size, 1)[:, ::stride]
-    # NumPy transforms several rows at once only if it need not pad them.
-    padded = np.zeros((*frames.shape[:2], length))
-    np.multiply(frames, _hann_window(window_size), out=padded[..., :window_size])
-    spectrum = np.fft.rfft(padded)
-    power = (np.square(spectrum.real) + np.square(spectrum.imag)).astype(np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(input.T.astype(float), window_size, 1)
+    frames = frames[:, ::stride]
+    power = np.empty((*frames.shape[:2], length // 2 + 1), np.float32)
+    # A few frames at a time stay in the cache, and their buffers need no fresh pages.
+    step, window = max(_BLOCK // length, 1), _hann_window(window_size)
+    padded, spectra = np.zeros((step, length)), np.empty((step, length // 2 + 1), complex)
+    for channel, start in itertools.product(range(len(frames)), range(0, frames.shape[1], step)):
+        count = len(block := frames[channel, start : start + step])
+        np.multiply(block, window, out=padded[:count, :window_size])
+        parts = np.fft.rfft(padded[:count], out=spectra[:count]).view(np.float64)
+        np.square(parts, out=parts)
+        np.add(parts[:, ::2], parts[:, 1::2], out=power[channel, start : start + step])
     return power if magnitude_squared else np.sqrt(power)
 
 
@@ -128,7 +136,7 @@ def cepstrum_shape(
     return channels, frames, dct_coefficient_count
 
 
-@op(shape=cepstrum_shape, differentiable=False)
+@op(shape=cepstrum_shape)
 def Mfcc(
     spectrogram: Float32,
     sample_rate: Int32,

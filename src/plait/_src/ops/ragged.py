@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from plait._src.core.dtypes import ANY, INDICES
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T, Tshape
+from plait._src.core.tensor import Tensor
+from plait._src.ops.creation import Range
+from plait._src.ops.gathering import UnsortedSegmentSum
+from plait._src.ops.reductions import Sum
+from plait._src.ops.shaping import Reshape, shape_vector
+from plait._src.ops.stitching import BroadcastGradientArgs
 from plait._src.shapes.requirements import ShapeError, require_pattern, require_rank
 from plait._src.shapes.sizes import Shape, symbol
 
@@ -38,9 +44,16 @@ def padded_shape(
         require_rank(partition.shape, int(kind != _COUNT), f"its {kind}")
     if values.shape == ():
         raise ShapeError("needs values with a rank of at least 1")
+    wanted = shape.integers()
+    if len(shape.shape or ()) > 1 or (shape.shape == () and wanted and wanted[0] != -1):
+        raise ShapeError("needs a vector of sizes, or -1")
+    if wanted and min(wanted) < -1:
+        raise ShapeError(f"cannot make the shape {list(wanted)}")
     if values.shape is None:
         return None
-    rank, wanted = len(levels) + len(values.shape), shape.integers()
+    if len(default_value.shape or ()) >= len(values.shape):
+        raise ShapeError("needs a default of a lower rank than the values")
+    rank = len(levels) + len(values.shape)
     if wanted is None:
         return tuple(symbol() for _ in range(rank))
     if shape.shape == ():
@@ -85,7 +98,7 @@ def RaggedTensorToTensor(
         count = int(all_lengths[-1].sum())
     natural = [rows, *(int(each.max(initial=0)) for each in all_lengths), *values.shape[1:]]
     wanted = shape.tolist() if shape.ndim else [-1] * len(natural)
-    if count > len(values) or shape.ndim > 1 or len(wanted) != len(natural):
+    if count > len(values) or len(wanted) != len(natural):
         raise errors.invalid_argument(
             f"{count} values of shape {values.shape} do not make a tensor of shape {wanted}."
         )
@@ -104,3 +117,27 @@ def RaggedTensorToTensor(
     fits = np.logical_and.reduce([axis < size for axis, size in zip(places, sizes, strict=False)])
     result[tuple(axis[fits] for axis in places)] = values[:count][fits]
     return result
+
+
+@RaggedTensorToTensor.gradient
+def padded_gradient(
+    dy: Tensor,
+    shape: Tensor,
+    values: Tensor,
+    default_value: Tensor,
+    partitions: list[Tensor],
+    *,
+    row_partition_types: Sequence[str],
+) -> tuple[Any, ...]:
+    # Padding the values' numbers in the same way tells where each one went.
+    count, rank = shape_vector(values)[0], 1 + sum(kind != _COUNT for kind in row_partition_types)
+    sources = RaggedTensorToTensor(
+        shape_vector(dy)[:rank],
+        Range(0, count, 1),
+        count,
+        partitions,
+        row_partition_types=row_partition_types,
+    )
+    sums, own = UnsortedSegmentSum(dy, sources, count + 1), shape_vector(default_value)
+    axes = BroadcastGradientArgs(own, shape_vector(sums[-1]))[0]
+    return None, sums[:-1], Reshape(Sum(sums[-1], axes), own)
