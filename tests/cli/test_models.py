@@ -133,3 +133,18 @@ def test_a_truncated_file_is_named(plait, command, file):
     path = Path("served/7", file)
     path.write_bytes(path.read_bytes()[:100])
     assert str(path) in plait(command)
+
+
+def test_missing_ops_are_listed_at_once_even_in_functions(plait):
+    Path("graph.pbtxt").write_text("""
+    node { name: "x" op: "Strange" }
+    node { name: "unused" op: "Aside" }
+    node { name: "y" op: "f" input: "x" }
+    library { function {
+      signature { name: "f" input_arg { name: "a" type: DT_FLOAT }
+                  output_arg { name: "b" type: DT_FLOAT } }
+      node_def { name: "inner" op: "Hidden" input: "a" }
+      ret { key: "b" value: "inner:out:0" } } }""")
+    assert "lacks: Hidden (node 'inner'), Strange (node 'x')." in plait(
+        "run graph.pbtxt --output y"
+    )

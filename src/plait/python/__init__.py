@@ -4,6 +4,11 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plait.python import eager as eager, framework as framework, ops as ops
+    from plait.python import (
+        eager as eager,
+        framework as framework,
+        ops as ops,
+        saved_model as saved_model,
+    )
 
 export(globals())
