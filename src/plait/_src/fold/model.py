@@ -15,7 +15,7 @@ import functools
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 EXAMPLE = 0
 
@@ -60,6 +60,17 @@ class Model:
     operations: tuple[Operation, ...]
     collectors: tuple[Collector, ...]
 
+    def as_lists(self) -> list[Any]:
+        """What JSON can hold."""
+        return [self.kinds, self.operations, self.collectors]
+
+    @classmethod
+    def from_lists(cls, lists: list[Any]) -> Model:
+        def records(kind: Any, rows: list[Any]) -> tuple[Any, ...]:
+            return tuple(kind(*[tuple(x) if type(x) is list else x for x in row]) for row in rows)
+
+        return cls(*map(records, (Kind, Operation, Collector), lists))
+
     def operation_code(self, index: int) -> int:
         return 1 + index
 
@@ -69,5 +80,5 @@ class Model:
     @functools.cached_property
     def fingerprint(self) -> bytes:
         """Loom inputs bear this, so it is part of their format."""
-        text = json.dumps([self.kinds, self.operations, self.collectors])
+        text = json.dumps(self.as_lists())
         return hashlib.sha256(text.encode()).digest()[:8]

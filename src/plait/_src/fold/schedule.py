@@ -23,6 +23,7 @@ from plait._src.core.signature import String
 from plait._src.fold import ordering
 from plait._src.fold.encoding import Codec, constant_type, damaged
 from plait._src.fold.model import Model
+from plait._src.frontend.fold_nodes import attribute_readers
 from plait._src.passes.policy import compiling_is_allowed
 from plait._src.shapes.sizes import symbol
 
@@ -37,6 +38,8 @@ _PASSES = (
 )
 
 Runner = Callable[..., Any]
+
+attribute_readers["model"] = Model.from_lists
 
 
 def _run_as_python(function: Callable[..., Any], *arguments: Any) -> Any:

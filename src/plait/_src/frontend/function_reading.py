@@ -6,6 +6,7 @@ Each node gets bodies of its own, built for the facts of its inputs.
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -24,11 +25,13 @@ from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.schema import message_class
 from plait._src.frontend.compositions import COMPOSITIONS, empty_list
+from plait._src.frontend.fold_nodes import read_fold_node
 from plait._src.frontend.function_edges import Template, template_of
 from plait._src.frontend.libraries import (
     BRANCH_OPS,
     CALL_OPS,
     CASE_OPS,
+    FOLD_OP,
     FUNCTIONAL_OPS,
     LOOP_OPS,
     Library,
@@ -113,6 +116,9 @@ class FunctionReader:
         del node_def.input[:]
         node_def.attr.pop("_output_shapes", None)
         with context.changed(graph=graph):
+            if node_def.op == FOLD_OP:
+                read_cell = functools.partial(self._cell, library)
+                return _latest(read_fold_node(node_def, inputs, read_cell, name))
             if node_def.op in BRANCH_OPS:
                 node = self._branch(library, node_def, inputs, name)
             elif node_def.op in LOOP_OPS:
@@ -237,6 +243,16 @@ class FunctionReader:
         body = _new_body(library, template)
         pairs = zip(inputs, template.arguments, strict=True)
         self._fill(body, template, [body.add_capture(x, _valid(name)) for x, name in pairs])
+        return body
+
+    def _cell(
+        self, library: Library, function: Any, facts: list[Fact], captured: list[Tensor]
+    ) -> Body:
+        types = [fact.dtype for fact in facts] + _types(captured)
+        template = template_of(library, function.name, function.attr, types)
+        body = _new_body(library, template)
+        parameters = [body.add_parameter(fact) for fact in facts]
+        self._fill(body, template, parameters + [body.add_capture(x) for x in captured])
         return body
 
     def _fill(self, body: Body, template: Template, arguments: list[Tensor]) -> None:

@@ -19,9 +19,10 @@ from plait._src.core.tensor import Tensor, shape_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
+from plait._src.frontend.fold_nodes import describe_fold_node, is_fold_node
 from plait._src.frontend.function_edges import names_of_outputs, output_lengths
 from plait._src.frontend.function_reading import source_of
-from plait._src.frontend.libraries import Library, names_in
+from plait._src.frontend.libraries import FOLD_OP, Library, names_in
 from plait._src.shapes.requirements import numbers_of
 
 
@@ -55,7 +56,7 @@ def outline_of(
 
 
 def is_functional(node: Node) -> bool:
-    return node.definition is If or node.definition is While or is_call(node)
+    return node.definition in (If, While) or is_call(node) or is_fold_node(node)
 
 
 def written_inputs(node: Node, as_read: bool = True) -> list[Tensor]:
@@ -95,7 +96,10 @@ class FunctionWriter:
         self.library, self._write_node = library, write_node
 
     def spell(self, node_def: Any, node: Node) -> None:
-        """Write the op and the attributes of a call, a branch or a loop."""
+        """Write the op and the attributes of a call, a branch, a loop or a part of a loom."""
+        if is_fold_node(node):
+            self._spell_fold_node(node_def, node)
+            return
         if self.as_read and (source := source_of(node)):
             node_def.CopyFrom(source.node_def)
             self.library.include(source.library, names_in(node_def))
@@ -118,6 +122,14 @@ class FunctionWriter:
         for key, (body, captured) in zip(keys, bodies_with_captures(node), strict=True):
             arguments = _with_captures([[x] for x in inputs], body, captured, slots)
             node_def.attr[key].func.name = self._add(body, arguments, body.results, key)
+
+    def _spell_fold_node(self, node_def: Any, node: Node) -> None:
+        node_def.op = FOLD_OP
+        describe_fold_node(node_def, node)
+        _write_types(node_def.attr["Tout"], node.outputs)
+        for cell in bodies_of(node):
+            name = self._add(cell, [[x] for x in cell.inputs], cell.results, "cells")
+            node_def.attr["cells"].list.func.add(name=name)
 
     def _spell_loop(self, node_def: Any, node: Node, inputs: list[Tensor]) -> None:
         count = len(node.outputs)

@@ -28,7 +28,10 @@ COMPOSED_OUTPUTS = {
     "VariableShape": ("output",),
 }
 """The ops of `compositions.py`, with the names of their outputs."""
-FUNCTIONAL_OPS = frozenset((*BRANCH_OPS, *LOOP_OPS, *CALL_OPS, *CASE_OPS, *COMPOSED_OUTPUTS))
+FOLD_OP = "PlaitFoldOp"
+FUNCTIONAL_OPS = frozenset(
+    (FOLD_OP, *BRANCH_OPS, *LOOP_OPS, *CALL_OPS, *CASE_OPS, *COMPOSED_OUTPUTS)
+)
 
 
 class CustomGradient(NamedTuple):

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from plait._src.control.loom import Loom
 from plait._src.core import dtypes, errors
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import Node
@@ -259,12 +258,9 @@ def _all_nodes(graph: FunctionGraph) -> list[Node]:
 def _require_writable(graph: FunctionGraph) -> None:
     nodes = _all_nodes(graph)
     if refused := sorted({node.type for node in nodes if not is_writable(node)}):
-        advice = ""
-        if any(node.definition is Loom for node in nodes):
-            advice = " Save a Fold model's variables in a checkpoint, and build it again."
         raise errors.unimplemented(
             f"The function {graph.name} cannot be saved, because a model's file has no place "
-            f"for these ops: {', '.join(refused)}.{advice}"
+            f"for these ops: {', '.join(refused)}."
         )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.control.calls import is_call
+from plait._src.control.conditionals import If
 from plait._src.control.loops import While
 from plait._src.core import dtypes
 from plait._src.core.graph import FunctionGraph
@@ -85,8 +86,8 @@ class ModelWriter(FunctionWriter):
         super().spell(node_def, node)
         if is_call(node):
             write_shapes(node_def.attr["_output_shapes"], node.outputs)
-            return
-        node_def.attr["_lower_using_switch_merge"].b = True
+        if node.definition in (If, While):
+            node_def.attr["_lower_using_switch_merge"].b = True
         if node.definition is While:
             types, shapes = node_def.attr["T"].list.type, node_def.attr["output_shapes"].list.shape
             for _ in range(_COUNTERS):
