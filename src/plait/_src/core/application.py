@@ -209,7 +209,7 @@ class _WatchedFact(Fact):
 
 
 def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:
-    """Run the shape rule, unless it has accepted such shapes before without reading a value."""
+    """Run the shape rule, unless it has already accepted such shapes and the values it read."""
     parts: list[Any] = [*attributes.items()]
     for array in arrays:
         if type(array) is list:
@@ -222,18 +222,27 @@ def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> N
             return
     except TypeError:  # An attribute does not hash.
         return _check(op, arrays, attributes)
-    if objects := [array for array in flatten(arrays) if array.dtype.kind == "O"]:
+    flat = flatten(arrays)
+    if objects := [array for array in flat if array.dtype.kind == "O"]:
         # Handles and lists have contents that a rule may look at, and strings have none.
         if any(dtype_of_array(array) is not dtypes.string for array in objects):
             return _check(op, arrays, attributes)
         if (key := (*key, dtypes.string)) in op.accepted_shapes:
             return
+    # What a rule reads is mostly a shape or some axes, which are the same from call to call.
+    numbers = [
+        array.tobytes() if array.ndim < 2 and array.size <= 8 and array.dtype.kind == "i" else None
+        for array in flat
+    ]
+    if (valued_key := (key, *numbers)) in op.accepted_shapes:
+        return
     facts = map_arguments(_WatchedFact, arrays)
     op.shape_rule(facts, attributes)
-    if not any(fact.was_read for fact in flatten(facts)):
+    read = [known for fact, known in zip(flatten(facts), numbers, strict=True) if fact.was_read]
+    if None not in read:
         if len(op.accepted_shapes) >= _MOST_ACCEPTED_SHAPES:
             op.accepted_shapes.clear()
-        op.accepted_shapes.add(key)
+        op.accepted_shapes.add(valued_key if read else key)
 
 
 def _check(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:

@@ -49,6 +49,12 @@ def bound_shape(sorted_inputs: Fact, values: Fact, *, out_type: DType) -> Shape:
 
 def _search(sequences: Array, values: Array, out_type: DType, after_equals: bool) -> Array:
     """Bisect all the rows at once. NumPy's search takes one row, and puts NaN elsewhere."""
+    is_ordered = (
+        len(sequences) == 1 and sequences.size > 1 and (sequences[0, :-1] <= sequences[0, 1:]).all()
+    )
+    if is_ordered and sequences.dtype.kind in "if" and (values == values).all():
+        places = sequences[0].searchsorted(values, "right" if after_equals else "left")
+        return places.astype(dtypes.numpy_dtype(out_type))
     low = np.zeros(values.shape, np.intp)
     length = np.full(values.shape, sequences.shape[1])
     for _ in range(sequences.shape[1].bit_length()):

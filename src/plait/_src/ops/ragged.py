@@ -57,7 +57,7 @@ def padded_shape(
     if wanted is None:
         return tuple(symbol() for _ in range(rank))
     if shape.shape == ():
-        wanted = [-1] * rank
+        wanted = (-1,) * rank
     if len(wanted) != rank:
         raise ShapeError(f"needs a shape of rank {rank}, not {list(wanted)}")
     inner = [None if size < 0 else size for size in wanted[len(levels) + 1 :]]
