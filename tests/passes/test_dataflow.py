@@ -88,16 +88,20 @@ def test_shapes_pass_through_branches(graph):
     assert graph.get_tensor_by_name("nested:0").shape.as_list() == [None, 2]
 
 
-def gradients_of(name, sources):
-    graph = imported(stored_graph_def())
+@pytest.fixture(scope="module")
+def extended():
+    return imported(stored_graph_def())
+
+
+def gradients_of(graph, name, sources):
     with graph.as_default():
         result, *sources = (graph.get_tensor_by_name(f"{x}:0") for x in (name, *sources))
         return graph, tf.gradients(tf.square(result), sources)
 
 
 @pytest.mark.parametrize("name", RECORD["runs"][0]["gradients"])
-def test_gradients_are_those_of_tensorflow(name):
-    graph, gradients = gradients_of(name, "xwu" if name == "weighted" else "x")
+def test_gradients_are_those_of_tensorflow(extended, name):
+    graph, gradients = gradients_of(extended, name, "xwu" if name == "weighted" else "x")
     with tf.Session(graph=graph) as session:
         session.run("init")
         for run in RECORD["runs"]:
@@ -106,12 +110,12 @@ def test_gradients_are_those_of_tensorflow(name):
                 np.testing.assert_allclose(gradient, wanted, 1e-4, 1e-5)
 
 
-def test_the_gradient_of_a_branch_uses_its_own_random_numbers():
-    graph, (gradient,) = gradients_of("noisy", "x")
+def test_the_gradient_of_a_branch_uses_its_own_random_numbers(extended):
+    graph, (gradient,) = gradients_of(extended, "noisy", "x")
     result, found = tf.Session(graph=graph).run(["noisy:0", gradient], {"x:0": X, "p:0": True})
     np.testing.assert_allclose(found * X, 2 * result**2, 1e-5)
 
 
-def test_a_loop_that_draws_random_numbers_has_no_gradient():
+def test_a_loop_that_draws_random_numbers_has_no_gradient(extended):
     with pytest.raises(tf.errors.UnimplementedError, match="loop that has a RandomUniform"):
-        gradients_of("noisy_loop", "x")
+        gradients_of(extended, "noisy_loop", "x")

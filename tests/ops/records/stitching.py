@@ -6,6 +6,11 @@ NONE = np.zeros(0, np.int32)
 
 RECORDS = [
     Record(
+        "ConcatOffset",
+        [Sample(-1, [np.int32([2, 3]), np.int32([2, 0]), np.int32([2, 4])])],
+        bad=[Sample(2, [np.int32([2, 3]), np.int32([2, 1])])],
+    ),
+    Record(
         "BroadcastGradientArgs",
         [
             Sample([2, 1, 3, 1], [5, 1, 1]),

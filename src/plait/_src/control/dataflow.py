@@ -60,12 +60,17 @@ def kind_of(node: Node) -> str | None:
     return node.attributes["kind"] if node.definition.shape_rule.function is _facts else None
 
 
-def array_settings(handle: Tensor) -> Mapping[str, Any] | None:
-    """The attributes of the `TensorArrayV3` that a handle comes from."""
+def array_behind(handle: Tensor) -> Node | None:
+    """The node that made the tensor array or the stack. A gradient's array is like its source."""
     node = handle._node
-    while node.type == "Identity" or kind_of(node) in ("Enter", "Switch"):
+    while node.type == "Identity" or kind_of(node) in ("Enter", "Switch", "TensorArrayGradV3"):
         node = node.inputs[0]._node
-    return node.attributes["settings"] if kind_of(node) == "TensorArrayV3" else None
+    return node if kind_of(node) in ("TensorArrayV3", "StackV2") else None
+
+
+def array_settings(handle: Tensor) -> Mapping[str, Any] | None:
+    node = array_behind(handle)
+    return None if node is None else node.attributes["settings"]
 
 
 def malformed(node: Node, message: str) -> errors.OpError:

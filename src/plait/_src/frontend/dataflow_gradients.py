@@ -137,6 +137,13 @@ def _failing_step(step: frames.Step, error: errors.OpError) -> Step:
     return _step(step, gradients)
 
 
+def _history_in(step: frames.Step) -> Node | None:
+    if isinstance(step, frames.Frame):
+        return next(filter(None, map(_history_in, step.steps)), None)
+    kind = kind_of(step) or ""
+    return step if kind.startswith(("Stack", "TensorArrayGrad", "ControlTrigger")) else None
+
+
 def dataflow_steps(nodes: Sequence[Node]) -> list[Step]:
     """Steps to differentiate in place of those of `nodes`, which are in the default graph."""
     graph, outline = get_default_graph(), frames.with_frames(nodes, (), ())
@@ -160,7 +167,10 @@ def dataflow_steps(nodes: Sequence[Node]) -> list[Step]:
 
     steps: list[Step] = []
     for step in outline:
-        if isinstance(step, frames.Frame) or (kind_of(step) or "").startswith("TensorArray"):
+        if (history := _history_in(step)) is not None:
+            message = "plait cannot differentiate the gradient that TensorFlow wrote for a loop."
+            steps.append(_failing_step(step, unsupported(history, message)))
+        elif isinstance(step, frames.Frame) or (kind_of(step) or "").startswith("TensorArray"):
             try:
                 steps += rebuilt(step)
             except errors.UnimplementedError as error:

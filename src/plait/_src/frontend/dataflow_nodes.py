@@ -9,7 +9,7 @@ from plait._src.control.dataflow import array_settings, dataflow_op
 from plait._src.core import dtypes
 from plait._src.core.application import apply
 from plait._src.core.dtypes import DType
-from plait._src.core.graph import is_reference
+from plait._src.core.graph import get_default_graph, is_reference
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.formats.attributes import read_attribute
@@ -33,11 +33,18 @@ _INPUTS: dict[str, tuple[DType | None, ...]] = {
     "TensorArraySplitV3": (_HANDLE, None, dtypes.int64, _FLOW),
     "TensorArraySizeV3": (_HANDLE, _FLOW),
     "TensorArrayCloseV3": (_HANDLE,),
+    "TensorArrayGradV3": (_HANDLE, _FLOW),
+    "StackV2": (_INDEX,),
+    "StackPushV2": (_HANDLE, None),
+    "StackPopV2": (_HANDLE,),
+    "ControlTrigger": (),
 }
 _SETTINGS: dict[str, Any] = {
     "frame_name": (bytes, str),
     "is_constant": bool,
+    "source": (bytes, str),
     "dtype": DType,
+    "elem_type": DType,
     "dynamic_size": bool,
     "element_shape": (tuple, type(None)),
     "element_shape_except0": (tuple, type(None)),
@@ -53,7 +60,7 @@ def add_dataflow_node(node_def: Any, inputs: list[Tensor], name: str) -> Node:
     _check_inputs(kind, inputs)
     settings = _settings(node_def)
     outputs, passes = _outputs(kind, inputs, settings), 0
-    if not kind.startswith("TensorArray"):
+    if not kind.startswith(("TensorArray", "Stack", "ControlTrigger")):
         # What comes round a loop may have any shape.
         passes = 2 if kind == "Switch" else int(len(inputs) == len(node_def.input))
     attributes = {
@@ -64,7 +71,7 @@ def add_dataflow_node(node_def: Any, inputs: list[Tensor], name: str) -> Node:
         "settings": settings,
         "original": node_def.SerializeToString(),
     }
-    graph = inputs[0].graph
+    graph = get_default_graph()
     result = apply(dataflow_op(node_def.op), [inputs], attributes, name)
     node: Node = result[0].op if outputs else result or graph.nodes[-1]
     if node_def.op in ("RefSwitch", "RefEnter") and is_reference(inputs[0]):
@@ -105,6 +112,14 @@ def element_pattern(handle: Tensor, asked: Pattern) -> Pattern:
 def _outputs(
     kind: str, inputs: Sequence[Tensor], settings: dict[str, Any]
 ) -> list[tuple[DType, Pattern]]:
+    if kind in ("ControlTrigger", "StackV2"):
+        return [(_HANDLE, (2,))] * len(inputs)
+    if kind == "StackPushV2":
+        return [(inputs[1].dtype.base_dtype, None)]
+    if kind == "StackPopV2":
+        if "elem_type" not in settings:
+            raise ValueError(f"{kind} lacks the attribute 'elem_type'.")
+        return [(settings["elem_type"], None)]
     passed = (inputs[0].dtype.base_dtype, None)
     if not kind.startswith("TensorArray"):
         second = (_INDEX, ()) if kind == "Merge" else passed
@@ -114,6 +129,8 @@ def _outputs(
         return [(_INDEX if action == "Size" else _FLOW, ())]
     if action == "Close":
         return []
+    if action == "Grad":
+        return [(_HANDLE, (2,)), (_FLOW, ())]
     if "dtype" not in settings:
         raise ValueError(f"{kind} lacks the attribute 'dtype'.")
     if not action:

@@ -56,6 +56,7 @@ _OUTPUTS = {
     "AddN": "sum",
     "BroadcastArgs": "r0",
     "BroadcastGradientArgs": "r0 r1",
+    "ConcatOffset": "offset",
     "Cross": "product",
     "ComputeAccidentalHits": "indices ids weights",
     **dict.fromkeys(
@@ -145,7 +146,7 @@ _DEFAULT_TYPES = {
     "Tsplits": dtypes.int64,
     **dict.fromkeys(("Tblock_shape", "Tcrops"), dtypes.int32),
     **dict.fromkeys(("Tdim", "Tidx", "Tk", "Tmultiples", "Tnumsegments"), dtypes.int32),
-    **dict.fromkeys(("Tpaddings", "Tperm", "Tshape", "index_type"), dtypes.int32),
+    **dict.fromkeys(("Tpaddings", "Tperm", "Tshape", "index_type", "shape_type"), dtypes.int32),
     **dict.fromkeys(("TI", "Tindex", "Tlabels", "Tlen", "Tseed"), dtypes.int64),
 }
 _DEFAULT_T = {

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from plait._src.core import errors
 from plait._src.core.dtypes import ANY, INDICES, resource
-from plait._src.core.facts import MOST_VALUES, Fact, fact_of_sizes
+from plait._src.core.facts import MOST_VALUES, Array, Fact, fact_of_sizes
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor, sizes_of
@@ -24,6 +24,8 @@ from plait._src.ops.rules import same_fact
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes.requirements import ShapeError, broadcast_shapes, require_rank, show
 from plait._src.shapes.sizes import Shape, Size, product, symbol
+
+shape_type: TypeAlias = Array
 
 
 def _stretched(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -54,6 +56,26 @@ def BroadcastGradientArgs(s0: T, s1: T) -> tuple[T, T]:
     """For each of two shapes that broadcast, the axes along which its gradient is summed."""
     first, second = _stretched([s0.tolist(), s1.tolist()])
     return np.array(first, s0.dtype), np.array(second, s0.dtype)
+
+
+def offsets_shapes(concat_dim: Fact, shape: list[Fact]) -> list[Shape]:
+    require_rank(concat_dim.shape, 0, "the axis")
+    if len(shape) < 2:
+        raise ShapeError("needs at least two shapes")
+    vectors = [require_rank(fact.shape, 1, "each shape") for fact in shape]
+    return [agreed_shape(list(vectors), "the shapes")] * len(shape)
+
+
+@op(shape_type=INDICES, shape=offsets_shapes, carries_values=True, differentiable=False)
+def ConcatOffset(concat_dim: Int32, shape: list[shape_type]) -> list[shape_type]:
+    """Where each tensor of these shapes starts, once they are joined along `concat_dim`."""
+    axis, rank = int(concat_dim), len(shape[0])
+    if not -rank <= axis < rank:
+        raise ValueError(f"there is no axis {axis} in shapes of rank {rank}")
+    offsets = [np.zeros(rank, np.result_type(*shape)) for _ in shape]
+    for index, sizes in enumerate(shape[:-1]):
+        offsets[index + 1][axis] = offsets[index][axis] + sizes[axis]
+    return offsets
 
 
 def row_shape(indices: Fact, data: Fact) -> Shape:

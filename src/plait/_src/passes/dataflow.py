@@ -17,6 +17,7 @@ from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops.tensor_list import TensorList, zeros_of
 from plait._src.passes.frames import Frame, Step, with_frames
 from plait._src.passes.guards import Conditional, Guarded
+from plait._src.passes.histories import Histories
 from plait._src.passes.nesting import Nesting
 from plait._src.passes.plan_graph import PlanGraph
 from plait._src.passes.tensor_arrays import lower_array_op
@@ -42,11 +43,16 @@ class Dataflow:
         self.value = lowering.value
         self.read = {id(tensor) for node in nodes for tensor in node.inputs}
         self.given: Collection[int] = ()
+        self.histories = Histories()
+        self.with_histories: tuple[str, ...] = ("Stack",)
+        """How the names start of the ops that work on histories."""
 
     def run(
         self, environment: Environment, targets: Sequence[Node], results: Sequence[Tensor]
     ) -> None:
         self.given = set(environment)
+        if any(kind_of(node) in ("TensorArrayGradV3", "StackV2") for node in self.nodes):
+            self.with_histories = ("Stack", "TensorArray")
         self.read.update(map(id, results))
         computed = [tensor for tensor in results if id(tensor) not in self.given]
         steps = with_frames(self.nodes, self.given, [*targets, *(x._node for x in computed)])
@@ -85,8 +91,12 @@ class Dataflow:
                 self.record(item, self.outputs_of(item, guarded, environment), environment)
 
     def outputs_of(self, node: Node, guarded: Guarded, environment: Environment) -> list[Tensor]:
-        if node.type.startswith("TensorArray"):
+        if node.type == "ControlTrigger":
+            return []
+        if node.type.startswith(("Stack", "TensorArray")):
             inputs = [self.value(environment, tensor) for tensor in node.inputs]
+            if node.type.startswith(self.with_histories):
+                return self.histories.lower(node, inputs)
             reads_last = any(id(tensor) in self.read for tensor in node.outputs[-1:])
             return lower_array_op(self.lowering, node, inputs, reads_last)
         if kind_of(node) == "Merge":
@@ -152,7 +162,12 @@ class Dataflow:
         (condition,), outside = frame.conditions, dict(environment)
         for enter in frame.enters:
             state.origin = enter
-            self.record(enter, [self.passed_on(enter, environment)], outside)
+            if frame.is_cut(enter):
+                outside[id(enter.outputs[0])] = self.lowering.constant(
+                    _filler(enter.outputs[0]._fact)
+                )
+            else:
+                self.record(enter, [self.passed_on(enter, environment)], outside)
         again = [tensor for merge in frame.merges for tensor in merge.back_edges.values()]
         testing = frame.steps_for([condition])
         stepping = frame.steps_for(tensor._node for tensor in again)
@@ -183,7 +198,7 @@ class Dataflow:
 
 
 def _filler(fact: Fact) -> Array:
-    """What the other branch gives for a tensor that escapes. Nothing reads it."""
+    """A value that nothing reads, such as the other branch's for a tensor that escapes."""
     if fact.dtype is dtypes.variant and fact.content is not None:
         return TensorList(fact.content.dtype, ()).boxed()
     return zeros_of(fact.dtype, tuple(s if isinstance(s, int) else 0 for s in fact.shape or ()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeAlias
 
 from plait._src.control.dataflow import kind_of, malformed, unsupported
@@ -22,18 +22,38 @@ class Frame:
         """One for each loop variable."""
         self.exits: list[Node] = []
         self.conditions: list[Node] = []
+        self.not_awaited: set[Node] = set()
+        """Nodes outside that a part of the loop only waits for, though they need its results."""
 
     @property
     def inputs(self) -> list[Tensor]:
-        return [enter.inputs[0] for enter in self.enters]
+        return [enter.inputs[0] for enter in self.enters if not self.is_cut(enter)]
 
     @property
     def control_inputs(self) -> list[Node]:
-        return [control for enter in self.enters for control in enter.control_inputs]
+        controls = [control for enter in self.enters for control in enter.control_inputs]
+        return [control for control in controls if control not in self.not_awaited]
 
     @property
     def outputs(self) -> list[Tensor]:
         return [node.outputs[0] for node in self.exits]
+
+    def is_cut(self, enter: Node) -> bool:
+        return enter.inputs[0]._node in self.not_awaited
+
+    def only_awaited(self) -> set[Node]:
+        """The nodes outside whose values the loop does not use. A control edge into a loop is an
+        `Enter` and an `Identity` that nothing reads."""
+        steps = [*self.steps, *self.merges]
+        read = {id(tensor) for step in steps for tensor in step.inputs}
+        used = {
+            tensor._node
+            for step in steps
+            if isinstance(step, Frame) or step.type != "Identity" or id(step.outputs[0]) in read
+            for tensor in step.inputs
+        }
+        needed = {enter.inputs[0]._node for enter in self.enters if enter in used}
+        return set(sources(self, ())) - needed
 
     def variable_of(self, exit_node: Node) -> int:
         """Which loop variable an `Exit` gives."""
@@ -140,23 +160,70 @@ def _check(frame: Frame, seen_from: dict[Node, Frame]) -> None:
 
 def _in_order(steps: list[Step], given: Collection[int]) -> list[Step]:
     """The same order, but a loop waits for all its inputs, and its readers for the whole loop."""
-    owner, place = owners(steps), {step: index for index, step in enumerate(steps)}
-    readers: list[list[int]] = [[] for _ in steps]
-    waiting = []
-    for index, step in enumerate(steps):
-        before = {place[owner[node]] for node in sources(step, given) if node in owner}
-        waiting.append(len(before))
-        for other in before:
-            readers[other].append(index)
-    ready, order = [index for index, count in enumerate(waiting) if not count], []
+    owner = owners(steps)
+    before = {step: {owner[n] for n in sources(step, given) if n in owner} for step in steps}
+    if len(order := _sorted(before)) < len(steps):
+        placed = set(order)
+        stuck = [step for step in steps if isinstance(step, Frame) and step not in placed]
+        for frame in stuck:
+            _release(frame, before, owner, given)
+        if len(order := _sorted(before)) < len(steps):
+            raise unsupported(stuck[0].enters[0], "A loop needs a value that comes from its Exit.")
+    return order
+
+
+def _readers(before: dict[Step, set[Step]]) -> dict[Step, list[Step]]:
+    readers: dict[Step, list[Step]] = {step: [] for step in before}
+    for step, others in before.items():
+        for other in others:
+            readers[other].append(step)
+    return readers
+
+
+def _sorted(before: dict[Step, set[Step]]) -> list[Step]:
+    """The steps that are on no cycle and after none."""
+    steps, readers = list(before), _readers(before)
+    place = {step: index for index, step in enumerate(steps)}
+    waiting = {step: len(others) for step, others in before.items()}
+    ready, order = [place[step] for step in steps if not waiting[step]], []
     while ready:
-        index = heapq.heappop(ready)
-        order.append(steps[index])
-        for reader in readers[index]:
+        order.append(steps[heapq.heappop(ready)])
+        for reader in readers[order[-1]]:
             waiting[reader] -= 1
             if not waiting[reader]:
-                heapq.heappush(ready, reader)
-    for step, count in zip(steps, waiting, strict=True):
-        if count and isinstance(step, Frame):
-            raise unsupported(step.enters[0], "This loop waits for a loop that reads its own Exit.")
+                heapq.heappush(ready, place[reader])
     return order
+
+
+def _reached(start: Step, neighbours: Callable[[Step], Iterable[Step]]) -> set[Step]:
+    found, pending = {start}, [start]
+    while pending:
+        fresh = set(neighbours(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _release(
+    frame: Frame, before: dict[Step, set[Step]], owner: dict[Node, Step], given: Collection[int]
+) -> None:
+    """Drop the control edges by which a loop waits for what its own results lead to.
+
+    TensorFlow lets each variable run ahead of the others, so a gradient's counter and stacks can
+    wait for the loop that they are added to. Here the loop runs whole, and first.
+    """
+    later = _reached(frame, _readers(before).__getitem__)
+    frame.not_awaited = {node for node in frame.only_awaited() if owner.get(node) in later}
+
+    def needs(step: Step) -> set[Step]:
+        nodes = [tensor._node for tensor in step.inputs if id(tensor) not in given]
+        # An edge from a branch's pivot decides whether a node runs at all.
+        nodes += [c for c in step.control_inputs if any(map(_is_switch, (c, *sources(c, given))))]
+        return {owner[node] for node in nodes if node in owner}
+
+    for step in _reached(frame, needs):
+        before[step] -= (before[step] & later) - needs(step)
+
+
+def _is_switch(node: Node) -> bool:
+    return kind_of(node) == "Switch"

@@ -57,14 +57,17 @@ class Guarded:
         inputs = [self.of_tensor(tensor) for tensor in step.inputs]
         if isinstance(step, Node) and kind_of(step) == "Merge":
             return self._merged(step, inputs)
+        if isinstance(step, Node) and kind_of(step) == "ControlTrigger":
+            # It runs whether the nodes before it do or not.
+            return ()
         if isinstance(step, Node) and kind_of(step) == "Switch":
             if is_loop_switch(step):
                 return ()
             predicate = self._behind_identities(step.inputs[1])
             self.predicates[id(predicate)], self.deciders[step] = predicate, id(predicate)
             inputs.reverse()
-        controls = [self.of_step[self.owner[c]] for c in step.control_inputs if c in self.owner]
-        return _union(inputs + controls)
+        awaited = [self.owner.get(control) for control in step.control_inputs]
+        return _union(inputs + [self.of_step[each] for each in awaited if each in self.of_step])
 
     def _behind_identities(self, tensor: Tensor) -> Tensor:
         while id(tensor) not in self.given and tensor._node.type == "Identity":
