@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from plait._src.autodiff.forms import dense
 from plait._src.control.backward import gradient_fact
 from plait._src.control.bodies import Body, inside
-from plait._src.control.calls import is_call
-from plait._src.control.replay import Copier
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import Node
-from plait._src.core.size_names import nodes_within
-from plait._src.core.tensor import Tensor, fact_of
+from plait._src.core.tensor import Tensor
 from plait._src.ops.plumbing import IdentityN
 
 Gradient = tuple[FunctionGraph, list[Tensor | None]]
@@ -21,28 +16,6 @@ Gradient = tuple[FunctionGraph, list[Tensor | None]]
 
 def has_custom_gradient(node: Node) -> bool:
     return node.type == "IdentityN" and node.definition is not IdentityN
-
-
-class _Inliner(Copier):
-    def apply_again(self, node: Node, arguments: list[Any]) -> list[Tensor]:
-        if is_call(node) and _hides_gradient(node):
-            return _Inliner(dict(self.names)).copy_body(node.attributes["f"], arguments[0])
-        return super().apply_again(node, arguments)
-
-
-def _hides_gradient(call: Node) -> bool:
-    return any(map(has_custom_gradient, nodes_within([call])))
-
-
-def with_gradients_in_sight(graph: FunctionGraph) -> FunctionGraph:
-    """`graph`, or a copy without the calls that hold custom gradients, as loaded functions do."""
-    if not any(is_call(node) and _hides_gradient(node) for node in graph.nodes):
-        return graph
-    copy = FunctionGraph(graph.name, None)
-    with inside(copy):
-        inputs = [copy.add_parameter(fact_of(x), x.op.name) for x in graph.parameters]
-        copy.finish(_Inliner().copy_body(graph, inputs + list(map(copy.capture, graph.captured))))
-    return copy
 
 
 def gradient_function(node: Node) -> Gradient | None:

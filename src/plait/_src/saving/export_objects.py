@@ -28,12 +28,12 @@ from plait._src.saving.export_gradients import (
     Gradient,
     gradient_function,
     has_custom_gradient,
-    with_gradients_in_sight,
 )
+from plait._src.saving.export_rewrites import differentiable_form
 from plait._src.saving.export_signatures import default_signatures, signature_functions, traces_of
 from plait._src.saving.export_tables import TableFunctions, held_by, table_of
 from plait._src.saving.model_functions import ModelWriter, is_writable
-from plait._src.saving.object_graphs import ObjectGraph
+from plait._src.saving.object_graphs import ObjectGraph, slots_of
 from plait._src.saving.structures import structure_to_proto
 from plait._src.saving.trackables import children_of
 
@@ -100,6 +100,9 @@ class ModelObjects:
             self._claimed.add(id(table))
             self.tables[id(obj)] = TableFunctions(obj, table, f"table_{len(self.tables)}")
             children |= self.tables[id(obj)].children
+        # TensorFlow fails to load slots unless it knows the optimizer's class.
+        for index, (name, _, slot) in enumerate(slots_of(obj)):
+            children[f"_slot_{index}_{name}"] = slot
         if obj is self._root:
             children["signatures"] = self.signatures
         return children
@@ -108,10 +111,6 @@ class ModelObjects:
         entry = self.message.nodes.add()
         for name, child in self.graph.edges[number].items():
             entry.children.add(node_id=child, local_name=name)
-        for variable, name, slot in self.graph.slots[number]:
-            entry.slot_variables.add(
-                original_variable_node_id=variable, slot_name=name, slot_variable_node_id=slot
-            )
         if isinstance(node, Variable):
             if node._cell is None:
                 raise ValueError(
@@ -176,7 +175,7 @@ class ModelObjects:
 
     def written(self, concrete: ConcreteFunction) -> Written:
         if id(concrete) not in self._written:
-            graph = with_gradients_in_sight(concrete.graph)
+            graph = differentiable_form(concrete.graph)
             _require_writable(graph)
             gradients = self._gradients_in(graph)
             numbers = [self._number_of(tensor, concrete) for tensor in graph.captured]
