@@ -218,12 +218,12 @@ def _release(
     def needs(step: Step) -> set[Step]:
         nodes = [tensor._node for tensor in step.inputs if id(tensor) not in given]
         # An edge from a branch's pivot decides whether a node runs at all.
-        nodes += [c for c in step.control_inputs if any(map(_is_switch, (c, *sources(c, given))))]
+        nodes += filter(_is_pivot, step.control_inputs)
         return {owner[node] for node in nodes if node in owner}
 
     for step in _reached(frame, needs):
         before[step] -= (before[step] & later) - needs(step)
 
 
-def _is_switch(node: Node) -> bool:
-    return kind_of(node) == "Switch"
+def _is_pivot(node: Node) -> bool:
+    return kind_of(node.inputs[0]._node if node.type == "Identity" else node) == "Switch"
