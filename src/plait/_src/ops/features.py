@@ -68,6 +68,13 @@ class Batch:
 
     def sparse(self, rows: list[Any], dtype: DType, depth: int) -> tuple[Array, Array, Array]:
         """The indices, values and shape of lists that are nested `depth` deep."""
+        if depth == 1 and self.shape:
+            lengths = [len(row) if row else 0 for row in rows]
+            numbers = [
+                n for row, size in enumerate(lengths) for at in range(size) for n in (row, at)
+            ]
+            sizes = np.array((len(rows), max(lengths, default=0)), np.int64)
+            return np.array(numbers, np.int64).reshape(-1, 2), as_array(joined(rows), dtype), sizes
         places: list[tuple[int, ...]] = [(row,) if self.shape else () for row in range(len(rows))]
         shape = list(self.shape)
         for _ in range(depth):

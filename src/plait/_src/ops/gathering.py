@@ -264,4 +264,6 @@ def Where(input: T) -> Int64:
     """The position of each element that is true or not zero, one in each row."""
     if not input.ndim:
         raise errors.invalid_argument("Where needs a rank of at least 1.")
+    if input.ndim == 1:
+        return input.nonzero()[0].reshape(-1, 1)
     return np.argwhere(input).astype(np.int64, copy=False)

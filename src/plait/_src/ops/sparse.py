@@ -76,16 +76,20 @@ def SparseToDense(
         indices.shape[:1],
     ):
         raise ShapeError("needs a value for each index, and in each index a number for each axis")
-    _require_inside(indices, output_shape)
-    offsets = _offsets(indices, output_shape)
-    if validate_indices and len(faults := np.flatnonzero(np.diff(offsets) <= 0)):
+    sizes = output_shape.tolist()
+    try:
+        offsets: Any = np.ravel_multi_index(tuple(indices.T), sizes) if sizes else indices.sum(1)
+    except ValueError:  # An index is outside, or the shape is one that NumPy does not take.
+        _require_inside(indices, output_shape)
+        offsets = _offsets(indices, output_shape)
+    if validate_indices and len(faults := (offsets[1:] <= offsets[:-1]).nonzero()[0]):
         raise errors.invalid_argument(
             f"The index {indices[faults[0] + 1].tolist()} is repeated or out of order. "
             "tf.sparse.reorder puts indices in order."
         )
-    dense = np.full(math.prod(output_shape.tolist()), default_value, default_value.dtype)
+    dense = default_value.repeat(math.prod(sizes))
     dense[offsets] = sparse_values
-    return dense.reshape(output_shape)
+    return dense.reshape(sizes)
 
 
 @SparseToDense.gradient
@@ -142,9 +146,12 @@ def SparseReshape(
     input_indices: Int64, input_shape: Int64, new_shape: Int64
 ) -> tuple[Int64, Int64]:
     """The indices of the same entries under another shape, and that shape with its -1 resolved."""
-    shape = _resolved(input_shape.tolist(), new_shape.tolist())
-    if len(input_indices) and not shape.all():
-        raise errors.invalid_argument(f"A tensor of shape {shape.tolist()} cannot have entries.")
+    shape = _resolved(old := input_shape.tolist(), new_shape.tolist())
+    new = shape.tolist()
+    if len(input_indices) and 0 in new:
+        raise errors.invalid_argument(f"A tensor of shape {new} cannot have entries.")
+    if new == old:
+        return input_indices, shape
     offsets = _offsets(input_indices, input_shape)
     indices = np.empty((len(offsets), len(shape)), np.int64)
     for axis in reversed(range(len(shape))):

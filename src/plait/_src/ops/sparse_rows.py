@@ -142,14 +142,18 @@ def SparseFillEmptyRows(
     indices: Int64, values: T, dense_shape: Int64, default_value: T
 ) -> tuple[Int64, T, Bool, Int64]:
     """The entries by row, with one added to each empty row; those rows; and each entry's place."""
-    check_indices(indices[:, 0], dense_shape[0])
-    is_empty = np.bincount(indices[:, 0], minlength=dense_shape[0]) == 0
-    added = np.zeros((is_empty.sum(), indices.shape[1]), np.int64)
-    added[:, 0] = np.flatnonzero(is_empty)
+    rows, count = indices[:, 0], dense_shape.item(0)
+    check_indices(rows, count)
+    is_empty = np.bincount(rows, minlength=count) == 0
+    (empty,) = is_empty.nonzero()
+    if not len(empty) and not np.count_nonzero(rows[1:] < rows[:-1]):
+        return indices, values, is_empty, np.arange(len(rows))
+    added = np.zeros((len(empty), indices.shape[1]), np.int64)
+    added[:, 0] = empty
     every = np.concatenate([indices, added])
-    order = np.argsort(every[:, 0], kind="stable")
-    filled = np.concatenate([values, np.broadcast_to(default_value, len(added))])
-    return every[order], filled[order], is_empty, np.argsort(order)[: len(indices)]
+    order = every[:, 0].argsort(kind="stable")
+    filled = np.concatenate([values, default_value.repeat(len(added))])
+    return every.take(order, 0), filled[order], is_empty, order.argsort()[: len(indices)]
 
 
 @SparseFillEmptyRows.gradient

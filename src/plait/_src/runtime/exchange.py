@@ -90,12 +90,18 @@ def _callback(step: Command, sources: list[int], results: list[int]) -> Callable
     node = step.node
     inputs = [view.buffer for view in step.inputs]
     outputs = [view.buffer for view in step.outputs]
+    is_flat = not any(type(argument) is list for argument in node.arguments)
+    has_lists = any(buffer.kind == "list" for buffer in inputs)
 
     def callback(values: list[Any]) -> None:
-        arrays = iter([from_native(b, values[p]) for b, p in zip(inputs, sources, strict=True)])
+        arguments = [values[place] for place in sources]
+        if has_lists:
+            arguments = list(map(from_native, inputs, arguments))
         for place in sources:
             values[place] = None
-        arguments = map_arguments(lambda _: next(arrays), node.arguments)
+        if not is_flat:
+            arrays = iter(arguments)
+            arguments = map_arguments(lambda _: next(arrays), node.arguments)
         computed = run_kernel(node.definition, arguments, node.attributes, node)
         if node.impossible:
             raise errors.InvalidArgumentError(None, node, node.describe(node.impossible))
