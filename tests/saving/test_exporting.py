@@ -176,3 +176,31 @@ def test_a_save_that_stops_at_any_rename_leaves_one_whole_model(tmp_path, monkey
         seen.append((float(loaded.v), hasattr(loaded, "other")))
     assert seen == sorted(seen) and set(seen) == {(1.0, False), (4.0, True)}
     assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_nested_bodies_take_a_variable_by_value_and_keep_its_gradient(tmp_path):
+    factor = tf.Variable(2.0)
+
+    @tf.function(input_signature=[tf.TensorSpec([])])
+    def power(x):
+        for _ in tf.range(2):
+            for _ in tf.range(2):
+                x *= factor
+        return x
+
+    loaded = reloaded(holding(factor=factor, power=power), tmp_path)
+    with tf.GradientTape() as tape:
+        y = loaded.power(tf.constant(1.0))
+    assert float(tape.gradient(y, loaded.factor)) == 32.0
+    functions = read_saved_model(tmp_path).meta_graphs[0].graph_def.library.function
+    loops = [node for each in functions for node in each.node_def if "While" in node.op]
+    assert {node.op for node in loops} == {"StatelessWhile"}
+
+
+def test_an_optimizer_goes_on_from_its_saved_slots(tmp_path):
+    model = holding(v=tf.Variable(1.0), optimizer=tf.compat.v1.train.MomentumOptimizer(0.25, 0.5))
+    model.step = tf.function(lambda: model.optimizer.apply_gradients([(model.v * 1, model.v)]), [])
+    model.step()
+    loaded = reloaded(model, tmp_path)
+    model.step(), loaded.step()
+    assert float(loaded.v) == float(model.v) == 0.4375

@@ -8,6 +8,7 @@ plain files again. A reader finds all of the old contents or all of the new, whe
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import shutil
 import tempfile
@@ -61,7 +62,9 @@ def _keep_old(folder: Path, work: Path, names: list[Path]) -> bool:
     present = [name for name in names if (folder / name).exists()]
     try:
         (work / "current").symlink_to("old", target_is_directory=True)
-    except (PermissionError, NotImplementedError):
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         return False
     for name in present:
         kept = work / "old" / name

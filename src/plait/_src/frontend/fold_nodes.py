@@ -45,7 +45,7 @@ def is_fold_node(node: Node) -> bool:
 def describe_fold_node(node_def: Any, node: Node) -> None:
     """Write all of the attributes but `cells`."""
     attributes = {name: value for name, value in node.attributes.items() if name != "cells"}
-    description = {"op": node.type, "attributes": attributes}
+    description: dict[str, Any] = {"op": node.type, "attributes": attributes}
     if node.definition is Loom:
         description["cells"] = [[_parameters(cell), len(cell.captures)] for cell in bodies_of(node)]
     text = json.dumps(description, default=_as_plain).encode()

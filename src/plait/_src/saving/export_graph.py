@@ -79,7 +79,8 @@ class _Builder:
     def _call(self, concrete: ConcreteFunction, inputs: Sequence[str] = ()) -> str:
         definition, bound = self.objects.written(concrete)
         edges = [*inputs, *(self._edges[number] for number in bound)]
-        call, signature = self._add(*["StatefulPartitionedCall"] * 2, edges), definition.signature
+        op, signature = "StatefulPartitionedCall", definition.signature
+        call = self._add(op, op, edges)
         call.attr["f"].func.name = signature.name
         for key, ports in (("Tin", signature.input_arg), ("Tout", signature.output_arg)):
             call.attr[key].list.SetInParent()

@@ -256,6 +256,11 @@ def _all_nodes(graph: FunctionGraph) -> list[Node]:
 
 def _require_writable(graph: FunctionGraph) -> None:
     nodes = _all_nodes(graph)
+    if any("HashTable" in node.type and node.attributes.get("state") for node in nodes):
+        raise errors.unimplemented(
+            f"The function {graph.name} cannot be saved: it uses a lookup table of a version 1 "
+            "model, which no object holds. Copy that model's folder instead."
+        )
     if refused := sorted({node.type for node in nodes if not is_writable(node)}):
         raise errors.unimplemented(
             f"The function {graph.name} cannot be saved, because a model's file has no place "

@@ -14,6 +14,7 @@ from plait._src.control.loops import While
 from plait._src.core import dtypes
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import Node
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
@@ -41,12 +42,13 @@ _LOST_GRADIENT = "This function had a custom gradient, which was not saved with 
 
 
 def is_writable(node: Node) -> bool:
-    """Whether TensorFlow could run the node, given nothing but a file."""
+    """Whether a file can hold the node inside a function."""
     if is_call(node):
         return not node.attributes["callee"].declares_gradient()
     if is_functional(node) or has_function(node):
         return True
-    return not (node.definition.internal or node.definition.runs_python or is_stand_in(node))
+    is_own = node.definition.internal or node.definition.runs_python
+    return node.type in OPS and not (is_own or is_stand_in(node))
 
 
 class ModelWriter(FunctionWriter):
