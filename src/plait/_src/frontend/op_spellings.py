@@ -9,6 +9,7 @@ from plait._src.core.signature import Port
 
 # An op that is not here calls its output `y` if its inputs start with `x`, `z` if they also have
 # `y` second, and else `output`. `output_names` has the rules for families.
+_BACKPROPS = "x_backprop scale_backprop offset_backprop"
 _OUTPUTS = {
     "AudioSpectrogram": "spectrogram",
     "DecodeWav": "audio sample_rate",
@@ -57,6 +58,8 @@ _OUTPUTS = {
     "BroadcastArgs": "r0",
     "BroadcastGradientArgs": "r0 r1",
     "ConcatOffset": "offset",
+    "FusedBatchNormGrad": f"{_BACKPROPS} reserve_space_3 reserve_space_4",
+    "FusedBatchNormGradV3": f"{_BACKPROPS} reserve_space_4 reserve_space_5",
     "Cross": "product",
     "ComputeAccidentalHits": "indices ids weights",
     **dict.fromkeys(

@@ -1,0 +1,23 @@
+"""The gradient of fused batch normalization, as one op."""
+
+from tests.ops.harness import Record, Sample, floats, positive
+
+
+def sample(shape, channels, *spare, **attributes):
+    vectors = floats(channels), floats(channels), positive(channels)
+    return Sample(floats(*shape), floats(*shape), *vectors, *spare, **attributes)
+
+
+RECORDS = [
+    Record(
+        "FusedBatchNormGrad",
+        [sample([2, 3, 4, 5], 5)],
+        bad=[sample([2, 3, 4, 5], 4)],
+        gradient=False,
+    ),
+    Record(
+        "FusedBatchNormGradV3",
+        [sample([2, 3, 4, 5], 5, floats(), is_training=False)],
+        gradient=False,
+    ),
+]
