@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import plait
 import plait.compat.v1 as tf
 
 STORED = Path(__file__).with_name("stored")
@@ -119,3 +120,27 @@ def test_the_gradient_of_a_branch_uses_its_own_random_numbers(extended):
 def test_a_loop_that_draws_random_numbers_has_no_gradient(extended):
     with pytest.raises(tf.errors.UnimplementedError, match="loop that has a RandomUniform"):
         gradients_of(extended, "noisy_loop", "x")
+
+
+def test_a_function_with_an_imported_loop_can_be_called_twice_but_not_taped():
+    graph_def = tf.graph_util.extract_sub_graph(stored_graph_def(), ["scan"])
+
+    @plait.function
+    def scan(x):
+        return tf.import_graph_def(graph_def, {"x": x}, ["scan:0"])[0]
+
+    x = plait.constant(X)
+    np.testing.assert_allclose(scan(x), RECORD["runs"][0]["results"]["scan"])
+    np.testing.assert_allclose(plait.function(lambda x: scan(scan(x)))(x), scan(scan(x)))
+    with plait.GradientTape() as tape:
+        tape.watch(x)
+        result = scan(x)
+    with pytest.raises(LookupError, match="imported loop"):
+        tape.gradient(result, x)
+
+
+def test_an_effect_in_a_loop_can_be_a_target(graph):
+    session = tf.Session(graph=graph)
+    session.run("init")
+    session.run("reference_/while/AssignAdd", {"n:0": 3, "p:0": False})
+    assert session.run("reference_variable:0") == 7

@@ -11,11 +11,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from plait._src.core import errors
+from plait._src.core.application import apply
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, join
+from plait._src.core.graph import current_graph, is_reference
 from plait._src.core.node import Node
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
+from plait._src.formats.schema import message_class
 from plait._src.shapes.requirements import Pattern, instantiate
 
 
@@ -58,6 +61,32 @@ def dataflow_op(name: str) -> Op:
 def kind_of(node: Node) -> str | None:
     """Which of these ops the node is, with `RefSwitch` as "Switch" and so on."""
     return node.attributes["kind"] if node.definition.shape_rule.function is _facts else None
+
+
+def mark_references(node: Node) -> None:
+    """Make the outputs of a new node refer to the variable that it passes on, if it does."""
+    if node.type in ("RefSwitch", "RefEnter") and is_reference(node.inputs[0]):
+        plain, node.outputs = node.outputs, []
+        for tensor in plain:
+            node.add_output(tensor._fact, reference=True)
+
+
+def copy_dataflow_node(node: Node, inputs: list[Tensor], frames: dict[object, str]) -> list[Tensor]:
+    """Add a node like this one. Each copy of a loop is a frame of its own, named in `frames`."""
+    graph, attributes = current_graph(), node.attributes
+    if graph is None:
+        raise unsupported(node, f"{node.type} runs only as a part of a whole graph.")
+    if kind_of(node) == "Enter":
+        old = attributes["settings"].get("frame_name")
+        if old not in frames:
+            frames[old] = graph.unique_name("frame")
+        node_def = message_class("NodeDef").FromString(attributes["original"])
+        node_def.attr["frame_name"].s = frames[old].encode()
+        settings = {**attributes["settings"], "frame_name": frames[old]}
+        attributes = {**attributes, "settings": settings, "original": node_def.SerializeToString()}
+    apply(node.definition, [inputs], attributes, node.name)
+    mark_references(graph.nodes[-1])
+    return list(graph.nodes[-1].outputs)
 
 
 def array_behind(handle: Tensor) -> Node | None:

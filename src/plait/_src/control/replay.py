@@ -9,6 +9,7 @@ from plait._src.autodiff.forms import with_shape_of
 from plait._src.control.bodies import Body, after, inside, keeps_effects, pass_variables_up
 from plait._src.control.calls import is_call, make_call
 from plait._src.control.conditionals import If, make_if
+from plait._src.control.dataflow import copy_dataflow_node, kind_of
 from plait._src.control.effects import order_of_effects
 from plait._src.control.loom import Loom, make_loom, per_cell
 from plait._src.control.loops import While, loop_facts, make_while
@@ -30,6 +31,7 @@ class Copier:
         self.tensors: dict[int, Tensor] = {}
         self.nodes: dict[Node, Node] = {}
         self.checks: list[Node] = []
+        self.frames: dict[object, str] = {}
         self.names = {} if names is None else names
         """What each named size is called in the copy. Each call of a function has its own."""
 
@@ -112,6 +114,8 @@ class Copier:
             steps, indices, states = given
             wirings, backwards = attributes["wirings"], attributes["backwards"]
             return make_loom(steps, indices, states, cells, wirings, backwards, node.name)
+        if kind_of(node) is not None:
+            return copy_dataflow_node(node, arguments[0], self.frames)
         if node.definition is EnsureShape:
             attributes = {"shape": self.renamed(attributes["shape"], arguments[0])}
         result = apply(node.definition, arguments, attributes, node.name)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from plait._src.control.dataflow import array_settings, dataflow_op
+from plait._src.control.dataflow import array_settings, dataflow_op, mark_references
 from plait._src.core import dtypes
 from plait._src.core.application import apply
 from plait._src.core.dtypes import DType
-from plait._src.core.graph import get_default_graph, is_reference
+from plait._src.core.graph import get_default_graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.formats.attributes import read_attribute
@@ -74,10 +74,7 @@ def add_dataflow_node(node_def: Any, inputs: list[Tensor], name: str) -> Node:
     graph = get_default_graph()
     result = apply(dataflow_op(node_def.op), [inputs], attributes, name)
     node: Node = result[0].op if outputs else result or graph.nodes[-1]
-    if node_def.op in ("RefSwitch", "RefEnter") and is_reference(inputs[0]):
-        plain, node.outputs = node.outputs, []
-        for tensor in plain:
-            node.add_output(tensor._fact, reference=True)
+    mark_references(node)
     return node
 
 

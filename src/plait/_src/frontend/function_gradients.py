@@ -87,6 +87,8 @@ class _Differentiated:
 
     def _backward(self) -> _Backward:
         forward = self._forward
+        if any(node.back_edges for node in forward.nodes):
+            raise LookupError("A tape cannot differentiate an imported loop. Use tf.gradients.")
         sources = [source for source in self._sources if source is not None]
         steps, reached = downstream(steps_of(forward.nodes), sources)
         seeded = [index for index, result in enumerate(forward.results) if id(result) in reached]

@@ -43,6 +43,7 @@ class Dataflow:
         self.value = lowering.value
         self.read = {id(tensor) for node in nodes for tensor in node.inputs}
         self.given: Collection[int] = ()
+        self.targets: Sequence[Node] = ()
         self.histories = Histories()
         self.with_histories: tuple[str, ...] = ("Stack",)
         """How the names start of the ops that work on histories."""
@@ -50,12 +51,12 @@ class Dataflow:
     def run(
         self, environment: Environment, targets: Sequence[Node], results: Sequence[Tensor]
     ) -> None:
-        self.given = set(environment)
+        self.given, self.targets = set(environment), targets
         if any(kind_of(node) in ("TensorArrayGradV3", "StackV2") for node in self.nodes):
             self.with_histories = ("Stack", "TensorArray")
         self.read.update(map(id, results))
         computed = [tensor for tensor in results if id(tensor) not in self.given]
-        steps = with_frames(self.nodes, self.given, [*targets, *(x._node for x in computed)])
+        steps = with_frames(self.nodes, self.given, [tensor._node for tensor in computed])
         self.region(steps, computed, environment)
         for tensor in computed:
             # A tensor array's flow is a list in a plan, and means nothing outside one.
@@ -170,7 +171,7 @@ class Dataflow:
                 self.record(enter, [self.passed_on(enter, environment)], outside)
         again = [tensor for merge in frame.merges for tensor in merge.back_edges.values()]
         testing = frame.steps_for([condition])
-        stepping = frame.steps_for(tensor._node for tensor in again)
+        stepping = frame.steps_for([*(tensor._node for tensor in again), *self.targets])
         for step in set(testing).intersection(stepping):
             # The condition and the body would each run it.
             is_stateful = isinstance(step, Node) and step.definition.stateful and not kind_of(step)

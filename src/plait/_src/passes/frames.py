@@ -66,10 +66,15 @@ class Frame:
                 return self.merges.index(source)
         raise unsupported(exit_node, "plait runs a loop only if each Exit gives a loop variable.")
 
-    def steps_for(self, results: Iterable[Node]) -> list[Step]:
+    def holds_any(self, nodes: Collection[Node]) -> bool:
+        return any(s.holds_any(nodes) if isinstance(s, Frame) else s in nodes for s in self.steps)
+
+    def steps_for(self, results: Collection[Node]) -> list[Step]:
         """The steps that one turn takes for these nodes, given the loop's variables."""
         owner = owners(self.steps)
+        inner = [step for step in self.steps if isinstance(step, Frame)]
         pending = [owner[node] for node in results if node in owner]
+        pending += [frame for frame in inner if frame.holds_any(results)]
         seen: set[Step] = set()
         while pending:
             step = pending.pop()
