@@ -72,6 +72,9 @@ def ConcatOffset(concat_dim: Int32, shape: list[shape_type]) -> list[shape_type]
     axis, rank = int(concat_dim), len(shape[0])
     if not -rank <= axis < rank:
         raise ValueError(f"there is no axis {axis} in shapes of rank {rank}")
+    for sizes in np.delete(shape, axis, 1).T:
+        if len({size for size in sizes.tolist() if isinstance(size, int)}) > 1:
+            raise ValueError(f"the shapes differ on another axis than {axis}")
     offsets = [np.zeros(rank, np.result_type(*shape)) for _ in shape]
     for index, sizes in enumerate(shape[:-1]):
         offsets[index + 1][axis] = offsets[index][axis] + sizes[axis]

@@ -438,6 +438,29 @@ def only_on_a_gpu(difference):
     return difference.case.op == "CudnnRNN" and raises(difference.actual, "NotFoundError")
 
 
+def missing_gradients(difference):
+    """The `FusedBatchNormGrad` ops of a file have no gradient, and its `Einsum` has none for a
+    repeated label or for `...` of unknown rank."""
+    is_refused = raises(difference.actual, "LookupError", "NotImplementedError")
+    return (
+        _of(difference, "Einsum", "FusedBatchNormGrad") and difference.of_gradients and is_refused
+    )
+
+
+def malformed_partitions(difference):
+    """`RaggedTensorToTensor` refuses partitions of the wrong rank, or unfit for the values."""
+    is_refused = raises(difference.actual, "InvalidArgumentError", "ValueError")
+    is_changed = not difference.case.label.endswith("as given")
+    return difference.case.op == "RaggedTensorToTensor" and is_changed and is_refused
+
+
+def spectrogram_of_nan(difference):
+    """A spectrogram of infinite samples may be NaN in other places than TensorFlow's."""
+    if difference.case.op != "AudioSpectrogram" or not _both_give_values(difference):
+        return False
+    return not np.isfinite(difference.case.inputs["input"]).all()
+
+
 DEPARTURES = [
     too_many_segment_axes,
     exact_matrix_gradients,
@@ -467,4 +490,7 @@ DEPARTURES = [
     swapped_gates,
     no_lstm_steps,
     only_on_a_gpu,
+    missing_gradients,
+    malformed_partitions,
+    spectrogram_of_nan,
 ]
