@@ -8,6 +8,7 @@ import pytest
 
 from plait._src.core import graph, switches
 from plait._src.core.context import state
+from plait._src.ops.random import seeding
 
 VERSION_2 = {name: value for name, value in vars(switches).items() if isinstance(value, bool)}
 
@@ -25,6 +26,7 @@ def fresh_state():
     vars(switches).update(VERSION_2)
     state.graph, state.tapes, state.forced_eager = None, (), False
     graph.reset_default_graph()
+    seeding.reset(None)
 
 
 @pytest.fixture
