@@ -9,6 +9,7 @@ import pytest
 from plait._src.core import graph, switches
 from plait._src.core.context import state
 from plait._src.ops.random import seeding
+from plait._src.runtime.executable import Executable
 
 VERSION_2 = {name: value for name, value in vars(switches).items() if isinstance(value, bool)}
 
@@ -27,6 +28,20 @@ def fresh_state():
     state.graph, state.tapes, state.forced_eager = None, (), False
     graph.reset_default_graph()
     seeding.reset(None)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """Every plan that is made, compiled or not."""
+    made, make = [], Executable._make_plan
+
+    def make_and_note(self, inputs):
+        variant = make(self, inputs)
+        made.append(variant.plan)
+        return variant
+
+    monkeypatch.setattr(Executable, "_make_plan", make_and_note)
+    return made
 
 
 @pytest.fixture

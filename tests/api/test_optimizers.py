@@ -9,7 +9,6 @@ import pytest
 import plait as tf
 from plait._src.compiler.statistics import counts
 from plait._src.runtime.compiled_plan import CompiledPlan
-from plait._src.runtime.executable import Executable
 from plait.compat import v1
 from tests.api import training_programs as programs
 from tests.api.training_programs import BATCHES, OPTIMIZERS, TABLE, WEIGHTS, loss_of
@@ -18,20 +17,6 @@ ANSWERS = json.loads(programs.ANSWERS.read_text())
 STATEFUL = {"momentum": 0, "adagrad": 0.25, "centered": 1, "adam": 0}
 FIRST_SLOT = {"momentum": "momentum", "adagrad": "accumulator", "centered": "rms", "adam": "m"}
 MODES = ["eager", "function", "reference", "resource"]
-
-
-@pytest.fixture
-def plans(monkeypatch):
-    """Every plan that is made."""
-    made, make = [], Executable._make_plan
-
-    def noting(self, inputs):
-        result = make(self, inputs)
-        made.append(result.plan)
-        return result
-
-    monkeypatch.setattr(Executable, "_make_plan", noting)
-    return made
 
 
 def assert_matches(values, kind):

@@ -5,25 +5,17 @@ import pytest
 
 import plait as tf
 from plait._src.runtime.compiled_plan import CompiledPlan
-from plait._src.runtime.executable import Executable
 from tests.api import optimizer_programs
 from tests.api.recorded_programs import compare
 
 
 @pytest.mark.parametrize("traced", [False, True])
 @pytest.mark.parametrize("name", optimizer_programs.PROGRAMS)
-def test_results_are_tensorflows_and_steps_never_call_numpy(name, traced, monkeypatch):
-    made, make = [], Executable._make_plan
-
-    def noting(self, inputs):
-        made.append(make(self, inputs))
-        return made[-1]
-
-    monkeypatch.setattr(Executable, "_make_plan", noting)
+def test_results_are_tensorflows_and_steps_never_call_numpy(name, traced, plans):
     compare(tf, optimizer_programs, name, traced)
     if traced and name not in optimizer_programs.INITIALIZERS:
-        plans = [each.plan for each in made if isinstance(each.plan, CompiledPlan)]
-        assert plans and not [name for plan in plans for name in plan.callbacks]
+        compiled = [plan for plan in plans if isinstance(plan, CompiledPlan)]
+        assert compiled and not [name for plan in compiled for name in plan.callbacks]
 
 
 @pytest.mark.parametrize("wrap", [lambda step: step, tf.function])

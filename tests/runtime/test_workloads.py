@@ -9,7 +9,6 @@ import pytest
 
 import plait as tf
 from plait._src.compiler.statistics import counts
-from plait._src.runtime import executable
 from tests.commands import ROOT, model_folder
 
 # TensorFlow 2.22's results for the first and the third step.
@@ -27,19 +26,6 @@ CHECKSUMS = {
     "scans": (350.50403, 350.50403),
     "message_passing": (2.2660651, 1.9997821),
 }
-
-
-@pytest.fixture
-def plans(monkeypatch):
-    """Every plan that is made, of either kind."""
-    made, make = [], executable.Executable._make_plan
-
-    def make_and_note(self, inputs):
-        made.append((result := make(self, inputs)).plan)
-        return result
-
-    monkeypatch.setattr(executable.Executable, "_make_plan", make_and_note)
-    return made
 
 
 def build(name, monkeypatch):

@@ -342,11 +342,9 @@ class Assembler:
 
     def end_first_turn(self, loop: _Loop, pauses: int) -> None:
         """After a pause the next turn is a first one: another thread may have assigned."""
-        program, difference = self.program, self.program.register()
+        program = self.program
         program.emit(instructions.move, loop.is_first, program.size(0))
-        program.emit(instructions.multiply_sizes, difference, pauses, program.size(-1))
-        program.emit(instructions.add_sizes, difference, difference, PAUSES)
-        has_not_paused = program.emit(instructions.jump_if_zero, 0, difference)
+        has_not_paused = program.emit(instructions.jump_if_equal, 0, pauses, PAUSES)
         program.emit(instructions.move, pauses, PAUSES)
         program.emit(instructions.move, loop.is_first, program.size(1))
         self.drop_kept(loop)

@@ -149,10 +149,7 @@ class ProductLauncher(Launcher):
             kept[matrix[1:]] = program.temporary(), program.temporary()
         (register, source), block = kept[matrix[1:]], program.block(matrix.buffer)
         # While a loop pauses, another thread may assign the variable. It returns in a new block.
-        difference = program.register()
-        program.emit(instructions.multiply_sizes, difference, source, program.size(-1))
-        program.emit(instructions.add_sizes, difference, difference, block)
-        is_there = program.emit(instructions.jump_if_zero, 0, difference)
+        is_there = program.emit(instructions.jump_if_equal, 0, source, block)
         program.emit(instructions.drop_block, register)
         program.emit(instructions.drop_block, source)
         program.emit(instructions.share_block, source, block)

@@ -80,6 +80,11 @@ def jump_if_zero(registers: Word, at: Word) -> Word:
     return at + 24 if registers[at[2]] else at + at[1]
 
 
+def jump_if_equal(registers: Word, at: Word) -> Word:
+    """distance in bytes, left, right."""
+    return at + at[1] if registers[at[2]] == registers[at[3]] else at + 32
+
+
 def require_a_zero(registers: Word, at: Word) -> Word:
     """count, values."""
     for index in range(at[1]):
