@@ -103,7 +103,8 @@ def test_edges_keep_effects_in_order():
     written = tf.get_default_graph().as_graph_def()
     (loop,) = [node for node in written.node if node.op == "While"]
     reads = [node for node in written.node if node.op == "ReadVariableOp"]
-    assert f"^{loop.name}" in reads[-1].input
+    (face,) = [node for node in written.node if f"{loop.name}:2" in node.input]
+    assert f"^{face.name}" in reads[-1].input
     (body,) = [
         f for f in written.library.function if f.signature.name == loop.attr["body"].func.name
     ]
@@ -112,11 +113,70 @@ def test_edges_keep_effects_in_order():
     assert by_op["AssignSubVariableOp"].name in body.control_ret.values()
 
 
-def test_a_branch_that_assigns_a_reference_is_refused():
+def test_a_loop_has_counters_and_functions_of_its_own_and_keeps_its_names():
+    x = tf.placeholder(tf.float32, [None], "x")
+    y = repeat(lambda _, a: a * x, repeat(lambda _, a: a * x, x))
+    written = tf.train.export_meta_graph().graph_def
+    for _ in range(2):
+        nodes = {node.name: node for node in written.node}
+        loops = [node for node in written.node if node.op == "StatelessWhile"]
+        assert len({loop.attr[key].func.name for loop in loops for key in ("cond", "body")}) == 4
+        for loop in loops:
+            firsts = [nodes[name].attr["value"].tensor for name in loop.input[:3]]
+            assert list(map(tf.make_ndarray, firsts)) == [0, -1, 0]
+        with tf.Graph().as_default() as graph:
+            x, copy = tf.import_graph_def(written, None, ["x:0", y.name], "")
+            assert run(copy, x).tolist() == (VALUES**7).tolist()
+            written = graph.as_graph_def()
+
+
+def test_a_loop_that_has_its_counters_gets_no_more():
+    x = tf.placeholder(tf.float32, [None], "x")
+    y = repeat(lambda _, a: tf.tanh(a), x)
+    written = tf.get_default_graph().as_graph_def()
+    with tf.Graph().as_default() as graph:
+        x, y = tf.import_graph_def(written, None, [x.name, y.name], "")
+        tf.gradients(y, x)
+        (name,) = [node.name for node in written.node if "While" in node.op]
+        (loop,) = [node for node in graph.as_graph_def().node if node.name == name]
+    assert loop.op.endswith("While")
+
+
+def adding(variable, x):
+    return repeat(lambda _, a: a + tf.assign_add(variable, 1.0), x)
+
+
+ASSIGNING = {
+    "branch": (lambda v, x: tf.cond(x[0] > 0, lambda: x + tf.assign_add(v, 1.0), lambda: x), 1),
+    "no result": (lambda v, x: tf.cond(x[0] > 0, lambda: tf.assign_add(v, 1.0).op, tf.no_op), 1),
+    "loop": (adding, 6),
+    "nested": (
+        lambda v, x: repeat(
+            lambda i, a: tf.cond(i > 0, lambda: adding(v, a), lambda: nested(a)), x
+        ),
+        12,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ASSIGNING)
+def test_a_body_that_assigns_a_reference_is_written_with_switches(name):
+    program, total = ASSIGNING[name]
     counter = tf.get_variable("counter", initializer=0.0, use_resource=False)
-    tf.cond(tf.placeholder(tf.bool, []), lambda: tf.assign_add(counter, 1.0), lambda: 0.0)
-    with pytest.raises(tf.errors.UnimplementedError, match="reference variable"):
-        tf.get_default_graph().as_graph_def()
+    result = program(counter, tf.placeholder(tf.float32, [None], "x"))
+
+    def outcome():
+        with tf.Session() as session:
+            session.run("counter/Assign")
+            values = [session.run(result.name, {"x:0": each}) for each in (VALUES, -VALUES)]
+            return values, session.run("counter:0")
+
+    expected, written = outcome(), tf.get_default_graph().as_graph_def()
+    assert {"RefSwitch", "RefEnter"} & {node.op for node in written.node}
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(written, name="")
+        np.testing.assert_equal(outcome(), (expected[0], total))
+        assert {n.name: n for n in graph.as_graph_def().node} == {n.name: n for n in written.node}
 
 
 def function(name, *nodes, result="n:y:0", inputs="a", kind="type: DT_FLOAT", extra=""):

@@ -15,14 +15,23 @@ from plait._src.core import dtypes, errors
 from plait._src.core.graph import FunctionGraph, bodies_of, bodies_with_captures, is_reference
 from plait._src.core.node import Node
 from plait._src.core.size_names import nodes_within, reads_variable
-from plait._src.core.tensor import Tensor, shape_of
+from plait._src.core.tensor import Tensor, fact_of, shape_of
 from plait._src.core.traversal import needed_nodes
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
+from plait._src.formats.tensors import write_shape
 from plait._src.frontend.fold_nodes import describe_fold_node, is_fold_node
 from plait._src.frontend.function_edges import names_of_outputs, output_lengths
 from plait._src.frontend.function_reading import source_of
 from plait._src.frontend.libraries import FOLD_OP, Library, names_in
+from plait._src.frontend.loop_counters import (
+    COUNTERS,
+    give_counters,
+    has_counters,
+    start_counters,
+    take_counters,
+)
+from plait._src.frontend.own_ops import add_node
 from plait._src.shapes.requirements import numbers_of
 
 
@@ -45,14 +54,17 @@ def outline_of(
 ) -> Outline:
     """What the body's results and effects need."""
     nodes = needed_nodes(body.results, body.effects, body.inputs)
-    for node in nodes:
-        for tensor in node.inputs[: node.definition.reference]:
-            if is_reference(tensor) and tensor.op.type == "Placeholder":
-                message = "In a GraphDef, a branch or a loop cannot assign a reference variable."
-                raise errors.unimplemented(node.describe(f"{message} Use a resource variable."))
+    for node in filter(takes_outer_reference, nodes):
+        message = "In a file, a function cannot assign a reference variable."
+        raise errors.unimplemented(node.describe(f"{message} Use a resource variable."))
     effects = [node for node in nodes if changes_state(node)]
     controls = list(dict.fromkeys([*body.effects, *effects]))
     return Outline(arguments, nodes, results, controls, in_order=True)
+
+
+def takes_outer_reference(node: Node) -> bool:
+    references = node.inputs[: node.definition.reference]
+    return any(is_reference(x) and x.op.type == "Placeholder" for x in references)
 
 
 def is_functional(node: Node) -> bool:
@@ -93,7 +105,15 @@ class FunctionWriter:
     def __init__(
         self, library: Library, write_node: Callable[[Any, Node, FunctionWriter], None]
     ) -> None:
-        self.library, self._write_node = library, write_node
+        self.library, self.write_node = library, write_node
+        self._path: list[str] = []
+        """The names of the nodes whose bodies are being written, outermost first."""
+
+    def counters_for(self, node: Node) -> int:
+        """How many counters go before the node's inputs and outputs. `spell` leaves them out."""
+        if node.definition is not While or (self.as_read and source_of(node)):
+            return 0
+        return 0 if has_counters(node) else COUNTERS
 
     def spell(self, node_def: Any, node: Node) -> None:
         """Write the op and the attributes of a call, a branch, a loop or a part of a loom."""
@@ -116,46 +136,77 @@ class FunctionWriter:
             inputs = inputs[1:]
         else:
             node_def.op, keys = "StatefulPartitionedCall" if stateful else "PartitionedCall", ["f"]
-        _write_types(node_def.attr["Tin"], inputs)
-        _write_types(node_def.attr["Tout"], node.outputs)
+        write_types(node_def.attr["Tin"], inputs)
+        write_types(node_def.attr["Tout"], node.outputs)
         slots = {id(tensor): slot for slot, tensor in enumerate(inputs)}
+        parts = []
         for key, (body, captured) in zip(keys, bodies_with_captures(node), strict=True):
             arguments = _with_captures([[x] for x in inputs], body, captured, slots)
-            node_def.attr[key].func.name = self._add(body, arguments, body.results, key)
+            parts.append((key, body, outline_of(body, arguments, body.results)))
+        for key, name in zip(keys, self._add(node, parts), strict=True):
+            node_def.attr[key].func.name = name
 
     def _spell_fold_node(self, node_def: Any, node: Node) -> None:
         node_def.op = FOLD_OP
         describe_fold_node(node_def, node)
-        _write_types(node_def.attr["Tout"], node.outputs)
+        write_types(node_def.attr["Tout"], node.outputs)
         for cell in bodies_of(node):
-            name = self._add(cell, [[x] for x in cell.inputs], cell.results, "cells")
+            outline = outline_of(cell, [[x] for x in cell.inputs], cell.results)
+            (name,) = self._add(node, [("cells", cell, outline)])
             node_def.attr["cells"].list.func.add(name=name)
 
     def _spell_loop(self, node_def: Any, node: Node, inputs: list[Tensor]) -> None:
-        count = len(node.outputs)
+        count, keys, parts = len(node.outputs), ("cond", "body"), []
         extra = inputs[count:]
         slots = _steady_slots(node) | {id(x): slot for slot, x in enumerate(extra, count)}
-        _write_types(node_def.attr["T"], inputs)
+        write_types(node_def.attr["T"], inputs)
         write_shapes(node_def.attr["output_shapes"], node.attributes["body"].parameters + extra)
-        for key, (body, captured) in zip(("cond", "body"), bodies_with_captures(node), strict=True):
+        for key, (body, captured) in zip(keys, bodies_with_captures(node), strict=True):
             arguments = _with_captures(
                 [[x] for x in body.parameters + extra], body, captured, slots
             )
             results = body.results + extra if key == "body" else body.results
-            node_def.attr[key].func.name = self._add(body, arguments, results, key)
+            parts.append((key, body, outline_of(body, arguments, results)))
+        for key, name in zip(keys, self._add(node, parts), strict=True):
+            node_def.attr[key].func.name = name
 
-    def _add(
-        self, body: FunctionGraph, arguments: list[list[Tensor]], results: list[Tensor], role: str
-    ) -> str:
-        """`role` is the attribute that will name the function."""
-        definition = self._body_definition(outline_of(body, arguments, results), role)
-        name = re.sub(r"[^A-Za-z0-9_]", "_", body.name).strip("_0123456789") or "function"
-        definition.signature.name = f"{name}_{digest(definition)}"
-        self.library.add(definition)
-        return definition.signature.name
+    def _add(self, owner: Node, parts: Sequence[tuple[str, FunctionGraph, Outline]]) -> list[str]:
+        """Name and keep a function for each body. A part starts with its attribute in `owner`."""
+        self._path.append(owner.name)
+        definitions = [self._body_definition(outline, role) for role, _, outline in parts]
+        for (role, *_), definition in zip(parts, definitions, strict=True):
+            if self.counters_for(owner):
+                names = names_of(definition)
+                take_counters(definition, names.new)
+                if role == "body":
+                    give_counters(definition, names.new)
+        # TensorFlow's gradient changes the functions of a loop or a branch, so none may be shared.
+        place = " ".join(self._path) if owner.definition in (If, While) else ""
+        self._path.pop()
+        marks = [digest(*definitions, salt=f"{place} {role}") for role, *_ in parts]
+        for (_, body, _), definition, mark in zip(parts, definitions, marks, strict=True):
+            name = re.sub(r"[^A-Za-z0-9_]", "_", body.name).strip("_0123456789") or "function"
+            definition.signature.name = f"{name}_{mark}"
+            self.library.add(definition)
+        return [definition.signature.name for definition in definitions]
 
     def _body_definition(self, outline: Outline, role: str) -> Any:
-        return self.definition(outline)
+        """A function in the form that TensorFlow can differentiate."""
+        definition = self.definition(outline)
+        signature, names = definition.signature, names_of(definition)
+        for port, (tensor, *_) in zip(signature.input_arg, outline.arguments, strict=True):
+            _describe_handle(port, tensor)
+        for port, result in zip(signature.output_arg, outline.results, strict=True):
+            # TensorFlow tells results apart by their tensors, and takes their shapes from there.
+            edge, dtype = definition.ret[port.name], result.dtype.base_dtype
+            _describe_handle(port, result)
+            if role == "cells" or (role == "body" and ":" not in edge and dtype is dtypes.resource):
+                continue
+            copy = add_node(definition.node_def, names.new("Identity"), "Identity", [edge], T=dtype)
+            if role == "f":
+                write_shapes(copy.attr["_output_shapes"], [result])
+            definition.ret[port.name] = f"{copy.name}:output:0"
+        return definition
 
     def definition(self, outline: Outline) -> Any:
         """A `FunctionDef` without a name. Raises `ValueError` if an edge enters the outline."""
@@ -176,7 +227,7 @@ class FunctionWriter:
         ]
         node_defs = {node: definition.node_def.add() for node in outline.nodes}
         for node, node_def in node_defs.items():
-            self._write_node(node_def, node, self)
+            self.write_node(node_def, node, self)
             node_def.name = node_names[node] = names.new(node.name)
 
         def edge(tensor: Tensor, reader: str) -> str:
@@ -201,6 +252,8 @@ class FunctionWriter:
             controls = dict.fromkeys([*node.control_inputs, *earlier.get(node, ())])
             reader = f"A control input of {node.name!r}"
             node_def.input[:] = data + [f"^{control(each, reader)}" for each in controls]
+            if self.counters_for(node):
+                start_counters(definition.node_def, node_def, names.new, ":output:0")
         for name, result in zip(result_names, outline.results, strict=True):
             signature.output_arg.add(name=name, type=result.dtype.base_dtype.as_datatype_enum)
             definition.ret[name] = edge(result, "An output")
@@ -214,7 +267,8 @@ class FunctionWriter:
         return definition
 
     def _edge(self, node_def: Any, tensor: Tensor) -> str:
-        names, index = names_of_outputs(self.library, node_def.op), tensor.value_index
+        names = names_of_outputs(self.library, node_def.op)
+        index = tensor.value_index + self.counters_for(tensor.op)
         if names is None:
             message = f"plait lacks the op {node_def.op}, so it cannot write one in a function."
             raise errors.unimplemented(tensor.op.describe(message))
@@ -227,8 +281,9 @@ class FunctionWriter:
         return f"{node_def.name}:{names[index]}:0"
 
 
-def digest(definition: Any) -> str:
-    return hashlib.sha256(definition.SerializeToString(deterministic=True)).hexdigest()[:12]
+def digest(*definitions: Any, salt: str = "") -> str:
+    data = b"".join(each.SerializeToString(deterministic=True) for each in definitions)
+    return hashlib.sha256(data + salt.encode()).hexdigest()[:12]
 
 
 class Names:
@@ -246,6 +301,19 @@ class Names:
             self._next[wish] += 1
         self._next[name] = 0
         return name
+
+
+def names_of(definition: Any) -> Names:
+    signature = definition.signature
+    taken = (*signature.input_arg, *signature.output_arg, *definition.node_def)
+    return Names([each.name for each in taken])
+
+
+def _describe_handle(port: Any, tensor: Tensor) -> None:
+    content = fact_of(tensor).content
+    if tensor.dtype is dtypes.resource and content is not None:
+        data = port.handle_data.add(dtype=content.dtype.as_datatype_enum)
+        write_shape(data.shape, numbers_of(content.shape))
 
 
 def _as_argument(name: str) -> str:
@@ -271,7 +339,7 @@ def _is_stateful(nodes: Iterable[Node]) -> bool:
     )
 
 
-def _write_types(proto: Any, tensors: Sequence[Tensor]) -> None:
+def write_types(proto: Any, tensors: Sequence[Tensor]) -> None:
     write_attribute(proto, "Sequence[DType]", [tensor.dtype.base_dtype for tensor in tensors])
 
 

@@ -7,16 +7,15 @@ from typing import Any
 from plait._src.core import errors, seams
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node
-from plait._src.core.tensor import Tensor, shape_of
 from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import write_array
 from plait._src.frontend.attributes import stored_attributes, write_kept_attributes
 from plait._src.frontend.function_writing import FunctionWriter, is_functional, written_inputs
+from plait._src.frontend.graph_writing import GraphWriter, edge_name
 from plait._src.frontend.libraries import Library, library_of, names_in
 from plait._src.frontend.own_ops import function_for, has_function
 from plait._src.frontend.stand_ins import data_inputs, is_verbatim
-from plait._src.shapes.requirements import numbers_of
 
 GRAPH_DEF_VERSION_MIN_CONSUMER = GRAPH_DEF_VERSION_MIN_PRODUCER = 0
 GRAPH_DEF_VERSION = 2474
@@ -27,17 +26,9 @@ def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> 
     graph_def = message_class("GraphDef")()
     graph_def.versions.producer = GRAPH_DEF_VERSION
     writer = function_writer(library_of(graph).copy())
+    nodes = GraphWriter(graph_def.node, writer, [node.name for node in graph.nodes])
     for node in graph.nodes[from_version:]:
-        node_def = graph_def.node.add()
-        write_node(node_def, node, writer)
-        if add_shapes and node.outputs:
-            # TensorFlow's loops also give back what they capture.
-            outputs = node.outputs
-            if node.type == "While":
-                outputs = outputs + written_inputs(node)[len(outputs) :]
-            shapes = [numbers_of(shape_of(output)) for output in outputs]
-            node_def.attr["_output_shapes"].Clear()
-            write_attribute(node_def.attr["_output_shapes"], "Sequence[DeclaredShape]", shapes)
+        nodes.add(node, add_shapes)
     writer.library.write(graph_def.library)
     return graph_def
 
@@ -50,10 +41,6 @@ def node_to_proto(node: Node) -> Any:
 
 def function_writer(library: Library) -> FunctionWriter:
     return FunctionWriter(library, write_node)
-
-
-def _edge_name(tensor: Tensor) -> str:
-    return tensor.name if tensor.value_index else tensor.op.name
 
 
 def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
@@ -80,7 +67,7 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
             raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
     node_def.name, node_def.device = node.name, node.device
     inputs = data_inputs(node) if is_verbatim(node) else written_inputs(node)
-    node_def.input.extend(map(_edge_name, inputs))
+    node_def.input.extend(edge_name(x.op.name, x.value_index) for x in inputs)
     node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
 
 
