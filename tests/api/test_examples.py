@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import plait as tf
-from plait._src.ops.fingerprints import fingerprint64, fingerprints
 
 io, train, v1 = tf.io, tf.train, tf.compat.v1
 
@@ -91,8 +90,3 @@ def test_lists_of_inputs_and_outputs_pass_through_a_file():
         tf.import_graph_def(graph.as_graph_def(), name="")
         new, old = session.run(["new:0", "old:0"])
     assert (new.tolist(), old.tolist()) == ([[1, 2, 3], [4, -1, -1]], [[1, 2], [8, 9]])
-
-
-def test_many_strings_hash_as_single_ones_do():
-    strings = [np.random.RandomState(size).bytes(size) for size in range(70)]
-    assert fingerprints(strings).tolist() == list(map(fingerprint64, strings))

@@ -112,7 +112,7 @@ def dtype_of_array(array: Array) -> DType:
         return found
     if array.ndim == 0 and isinstance(held := array[()], Held):
         return held.tensor_dtype
-    return dtypes.as_dtype(array.dtype)
+    return dtypes.string if array.dtype.kind == "O" else dtypes.as_dtype(array.dtype)
 
 
 def fact_of_array(array: Array, dtype: DType | None = None) -> Fact:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, dtype_of_array
 from plait._src.formats.schema import message_class
+from plait._src.ops.row_places import left_aligned
 from plait._src.shapes.requirements import ShapeError, require_pattern
 from plait._src.shapes.sizes import Shape, symbol
 
@@ -37,6 +39,7 @@ class Batch:
                 raise errors.invalid_argument(message) from None
         field = "features" if kind == "Example" else "context"
         self.features = [getattr(record, field).feature for record in self.records]
+        self.layouts: dict[tuple[int, ...], tuple[Array, Array]] = {}
 
     def refusal(self, row: int, key: str, problem: str) -> errors.OpError:
         name = repr(self.names[row]) if self.names.size else row
@@ -52,8 +55,11 @@ class Batch:
 
     def column(self, key: str, dtype: DType) -> list[Any]:
         """Each record's values, or `None` where it has no such feature."""
+        listed = operator.attrgetter(f"{_KINDS[dtype]}.value")
         return [
-            self.values(features[key], dtype, row, key) if key in features else None
+            listed(feature := features[key])[:] or self.values(feature, dtype, row, key)
+            if key in features
+            else None
             for row, features in enumerate(self.features)
         ]
 
@@ -69,12 +75,12 @@ class Batch:
     def sparse(self, rows: list[Any], dtype: DType, depth: int) -> tuple[Array, Array, Array]:
         """The indices, values and shape of lists that are nested `depth` deep."""
         if depth == 1 and self.shape:
-            lengths = [len(row) if row else 0 for row in rows]
-            numbers = [
-                n for row, size in enumerate(lengths) for at in range(size) for n in (row, at)
-            ]
-            sizes = np.array((len(rows), max(lengths, default=0)), np.int64)
-            return np.array(numbers, np.int64).reshape(-1, 2), as_array(joined(rows), dtype), sizes
+            # Most features of a batch have the same lengths, often one value for each record.
+            lengths = tuple([len(row) if row else 0 for row in rows])
+            if lengths not in self.layouts:
+                self.layouts[lengths] = left_aligned(lengths)
+            indices, sizes = self.layouts[lengths]
+            return indices, as_array(joined(rows), dtype), sizes
         places: list[tuple[int, ...]] = [(row,) if self.shape else () for row in range(len(rows))]
         shape = list(self.shape)
         for _ in range(depth):

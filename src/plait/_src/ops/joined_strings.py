@@ -23,9 +23,10 @@ Tsplits: TypeAlias = Array
 
 def split_rows(values: Array, splits: Array) -> list[list[Any]]:
     """The runs of `values` between neighbours in `splits`."""
-    if not splits.size or splits[0] or splits[-1] != len(values) or (np.diff(splits) < 0).any():
+    bounds = splits.tolist()
+    if not bounds or bounds[0] or bounds[-1] != len(values) or bounds != sorted(bounds):
         raise errors.invalid_argument(f"The splits must rise from 0 to {len(values)}.")
-    return [values[start:stop].tolist() for start, stop in itertools.pairwise(splits)]
+    return [values[start:stop].tolist() for start, stop in itertools.pairwise(bounds)]
 
 
 def row_splits(rows: Sequence[Sequence[Any]], dtype: Any) -> Array:

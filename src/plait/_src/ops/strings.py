@@ -15,7 +15,8 @@ from plait._src.core.dtypes import INDICES
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, String, T
-from plait._src.ops.fingerprints import fingerprints
+from plait._src.ops.fingerprints import fingerprint64
+from plait._src.ops.row_places import left_aligned
 from plait._src.ops.rules import like_input
 from plait._src.ops.summaries import to_bytes
 from plait._src.shapes.requirements import (
@@ -88,8 +89,7 @@ def buckets_shape(input: Fact, *, num_buckets: int) -> Shape:
 @op(shape=buckets_shape, differentiable=False)
 def StringToHashBucketFast(input: String, *, num_buckets: int) -> Int64:
     """Each string's fingerprint, modulo `num_buckets`."""
-    buckets = fingerprints(input.ravel().tolist()) % np.uint64(num_buckets)
-    return buckets.astype(np.int64).reshape(input.shape)
+    return each(lambda text: fingerprint64(text) % num_buckets, input, np.int64)
 
 
 def substrings_shape(input: Fact, pos: Fact, len: Fact, *, unit: str) -> Shape:
@@ -163,12 +163,8 @@ def tokens_shapes(input: Fact, separator: Fact) -> list[Shape]:
 
 
 def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
-    lengths = np.array(list(map(len, rows)), np.int64)
-    tokens = np.fromiter(itertools.chain.from_iterable(rows), object, lengths.sum())
-    places = np.empty((len(tokens), 2), np.int64)
-    places[:, 0] = np.arange(len(rows)).repeat(lengths)
-    places[:, 1] = np.arange(len(tokens)) - (lengths.cumsum() - lengths).repeat(lengths)
-    return places, tokens, np.array([len(rows), lengths.max(initial=0)], np.int64)
+    places, shape = left_aligned(list(map(len, rows)))
+    return places, np.fromiter(itertools.chain.from_iterable(rows), object, len(places)), shape
 
 
 @op(shape=tokens_shapes, differentiable=False)

@@ -113,8 +113,12 @@ class PlanGraph(FunctionGraph):
     def add_constant(self, fact: Fact, name: str | None = None) -> Tensor:
         value = fact.constant
         assert value is not None
-        is_small = value.size <= MOST_VALUES and value.dtype.kind != "O"
-        key = (fact.dtype, value.shape, value.tobytes() if is_small else id(value))
+        contents: object = id(value)
+        if value.size <= MOST_VALUES and fact.dtype is dtypes.string:
+            contents = tuple(value.flat)
+        elif value.size <= MOST_VALUES and value.dtype.kind != "O":
+            contents = value.tobytes()
+        key = (fact.dtype, value.shape, contents)
         if key not in self.computed:
             self.computed[key] = [super().add_constant(fact)]
         return self.computed[key][0]

@@ -14,6 +14,7 @@ from plait._src.core.application import run_kernel
 from plait._src.core.facts import Array, Fact
 from plait._src.core.node import map_arguments
 from plait._src.ops.tensor_list import TensorList
+from plait._src.runtime.attempts import attempt_at, write_attempt
 from plait._src.runtime.native import bridge, instructions, lists, memory
 from plait._src.runtime.program import Program, Site
 from plait._src.shapes.requirements import show
@@ -30,11 +31,20 @@ def from_native(buffer: Buffer, value: Any) -> Array:
 
 def take_in(program: Program, view: View, fact: Fact, place: int, kind: int) -> None:
     """Load a value from a place. It defines its sizes that are new, and must fit the rest."""
+    _take_in(program, view, fact, place, kind, _shape_of(program, view, fact))
+
+
+def _shape_of(program: Program, view: View, fact: Fact) -> list[int]:
+    return [-1] if fact.shape is None or view.buffer.kind == "list" else program.shape(fact.shape)
+
+
+def _take_in(
+    program: Program, view: View, fact: Fact, place: int, kind: int, shape: list[int]
+) -> None:
     buffer, block = view.buffer, program.block(view.buffer)
     if buffer.kind == "list":
         program.emit(bridge.take_in_list, block, place, program.dtype(buffer))
     else:
-        shape = [-1] if fact.shape is None else program.shape(fact.shape)
         dtype = program.dtype(buffer) if buffer.kind == "dense" else 0
         program.emit(bridge.take_in, block, place, dtype, kind, *shape)
     measure(program, view, fact)
@@ -74,16 +84,28 @@ def hand_out(program: Program, view: View, place: int, how: int) -> None:
 
 
 def call_back(program: Program, step: Command) -> None:
-    """Run a node's NumPy kernel."""
+    """Run a node's NumPy kernel, unless an attempt in machine code gives its results."""
+    facts = [tensor._fact for tensor in step.node.outputs]
+    shapes = [_shape_of(program, *pair) for pair in zip(step.outputs, facts, strict=True)]
+    if (attempt := attempt_at(step)) is None:
+        return _run_kernel(program, step, shapes)
+    jump = write_attempt(program, step, attempt, shapes)
+    with program.scope():
+        _run_kernel(program, step, shapes)
+    program.land(jump)
+
+
+def _run_kernel(program: Program, step: Command, shapes: list[list[int]]) -> None:
     sources = [program.place() for _ in step.inputs]
     results = [program.place() for _ in step.outputs]
     for view, place in zip(step.inputs, sources, strict=True):
         hand_out(program, view, place, bridge.SHARING)
     program.emit(bridge.call_python, program.keep(_callback(step, sources, results)))
-    for view, tensor, place in zip(step.outputs, step.node.outputs, results, strict=True):
+    outputs = zip(step.outputs, step.node.outputs, results, shapes, strict=True)
+    for view, tensor, place, shape in outputs:
         claim = f"{step.node.type} gave a result that does not fit {show(tensor._fact.shape)}."
         program.blame(Site(step.node, lambda _, claim=claim: claim))  # type: ignore[misc]
-        take_in(program, view, tensor._fact, place, memory.KEPT_ARRAY)
+        _take_in(program, view, tensor._fact, place, memory.KEPT_ARRAY, shape)
 
 
 def _callback(step: Command, sources: list[int], results: list[int]) -> Callable[[list[Any]], None]:

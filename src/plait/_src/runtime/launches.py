@@ -31,6 +31,12 @@ _Call = tuple[Code, Sequence[int]]
 """A kernel's address, and the registers that hold its arguments."""
 
 
+def infinity_of(dtype: DType) -> int:
+    """The bits of a float's infinity, or 0 for integers."""
+    bits = np.array(np.inf, f"f{dtype.size}").view(f"i{dtype.size}").item()
+    return bits if dtype.is_floating else 0
+
+
 class Launcher:
     def __init__(self, program: Program, target: Target) -> None:
         self.program, self.target = program, target
@@ -153,8 +159,7 @@ class Launcher:
     def greatest(self, step: Command) -> None:
         (rows, length), count = step.inputs[0].shape, step.outputs[0].shape[1]
         dtype = step.inputs[0].buffer.dtype
-        infinity = np.array(np.inf, f"f{dtype.size}").view(f"i{dtype.size}").item()
-        sizes = length, count, dtype.size, infinity if dtype.is_floating else 0
+        sizes = length, count, dtype.size, infinity_of(dtype)
         call = (
             code_of(searching.find_greatest),
             self._operands([*step.outputs, *step.inputs], *sizes),

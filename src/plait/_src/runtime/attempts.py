@@ -1,0 +1,65 @@
+"""Which ops have an attempt in machine code before their NumPy kernel, and on what operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from plait._src.compiler.linking import code_of
+from plait._src.compiler.steps import Command
+from plait._src.compiler.views import View
+from plait._src.core import dtypes
+from plait._src.runtime.launches import infinity_of
+from plait._src.runtime.native import attempts, sparse, strings
+from plait._src.runtime.program import Program
+
+_WORDS = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)
+_MOST_BUCKETS = 1 << 62
+
+
+class Attempt(NamedTuple):
+    function: Callable[..., Any]
+    attributes: Sequence[int] = ()
+
+
+def attempt_at(step: Command) -> Attempt | None:
+    """The attempt that suits the ranks and dtypes of a node, if there is one."""
+    node, attributes = step.node, step.node.attributes
+    ranks = [tensor._fact.rank for tensor in node.inputs]
+    types = [tensor.dtype for tensor in node.inputs]
+    if node.impossible or None in ranks or any(x.buffer.kind != "dense" for x in step.outputs):
+        return None
+    match node.type, ranks, types:
+        case "Where", [rank], [dtypes.bool] if rank:
+            return Attempt(sparse.find_true)
+        case "SparseReshape", _, _:
+            return Attempt(sparse.reshape_entries)
+        case "SparseToDense", [2, 1, 1, 0], [dtypes.int64, _, dtype, _] if dtype in _WORDS:
+            return Attempt(sparse.spread_entries, [attributes["validate_indices"]])
+        case "SparseFillEmptyRows", _, [_, dtype, _, _] if dtype in _WORDS:
+            return Attempt(sparse.fill_empty_rows)
+        case "LowerBound" | "UpperBound", _, [dtype, _] if dtype in _WORDS:
+            return Attempt(sparse.bisect_rows, [node.type == "UpperBound", infinity_of(dtype)])
+        case "Equal" | "NotEqual", [_, 0], [dtypes.string, _]:
+            return Attempt(strings.compare_with_one, [id(bytes), node.type == "Equal"])
+        case "StringToHashBucketFast", _, _ if attributes["num_buckets"] < _MOST_BUCKETS:
+            return Attempt(strings.hash_to_buckets, [id(bytes), attributes["num_buckets"]])
+    return None
+
+
+def write_attempt(
+    program: Program, step: Command, chosen: Attempt, shapes: Sequence[Sequence[int]]
+) -> int:
+    """Write the instruction, which is a jump. `shapes` are the operands of the outputs' shapes."""
+
+    def description(view: View, shape: Sequence[int]) -> int:
+        return program.table([program.block(view.buffer), view.buffer.dtype.size, *shape])
+
+    inputs = [
+        description(view, program.shape(view.shape) if view.buffer.kind == "dense" else ())
+        for view in step.inputs
+    ]
+    outputs = list(map(description, step.outputs, shapes))
+    table = program.table([*inputs, *outputs, *chosen.attributes])
+    operands = code_of(chosen.function), table, len(inputs), len(outputs)
+    return program.emit(attempts.attempt, 0, *operands)
