@@ -72,7 +72,7 @@ def test_a_feed_can_replace_a_missing_op(run):
         ("model.pbtxt --output file --input x=", "takes NAME=FILE"),
         ("model.pbtxt --output file --input y=x.npy", "no tensor 'y'"),
         ("model.pbtxt --output file --input x=absent.npy", "absent.npy: No such file"),
-        ("model.pbtxt --output file --input x=empty.npy", "not a .npy file"),
+        ("model.pbtxt --output file --input x=empty.npy", "empty.npy is empty"),
         ("model.pbtxt --output file --input x=noise.pb", "not a .npy file"),
         ("model.pbtxt --output file --input x=wide.npy", "holds float64[1, 3]"),
         ("model.pbtxt --output file --input x=words.npy", "holds str"),

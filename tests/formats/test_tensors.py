@@ -86,7 +86,7 @@ def test_graph_files_are_told_apart_by_content(data, tmp_path):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"", "not a GraphDef"),
+        (b"", "is empty"),
         (BINARY[:-2], "not a GraphDef"),
         (b"\x08\x01\x12\x00", "not a GraphDef"),
         (b'{"node": []}', "not a GraphDef"),

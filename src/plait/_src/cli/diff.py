@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from plait._src.cli.locating import locate
-from plait._src.cli.models import fail
-from plait._src.core import dtypes, errors
+from plait._src.cli.models import FAILURES, fail
+from plait._src.core import dtypes
 from plait._src.core.facts import Array
 from plait._src.formats.checkpoints import CheckpointFile, open_checkpoint
 from plait._src.formats.mismatches import describe
-from plait._src.formats.saved_models import variables_prefix
+from plait._src.formats.recognition import foreign_description
 
 _SAME, _DIFFERENT, _TROUBLE = range(3)
 _COMPARED_AT_ONCE = 1 << 20
@@ -42,13 +42,13 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     try:
-        first, second = (open_checkpoint(_prefix(path)) for path in (options.first, options.second))
+        first, second = _open(options.first), _open(options.second)
         names, count = sorted({*first.entries, *second.entries}), 0
         for name in names:
             if difference := _difference(name, first, second, options.rtol, options.atol):
                 print(f"{name if name.isprintable() else ascii(name)}: {difference}")
                 count += 1
-    except (errors.OpError, ValueError, OSError, MemoryError) as error:
+    except FAILURES as error:
         fail("diff", error)
         return _TROUBLE
     if count:
@@ -56,11 +56,16 @@ def main(arguments: list[str]) -> int:
     return _DIFFERENT if count else _SAME
 
 
-def _prefix(path: str) -> str | Path:
+def _open(path: str) -> CheckpointFile:
     place = locate(Path(path))
-    if place.kind == "SavedModel":
-        return variables_prefix(place.path)
-    return place.checkpoint or place.path
+    if place.kind == "graph" and place.checkpoint is None:
+        raise ValueError(
+            foreign_description(place.path)
+            or f"{place.path} has no checkpoint beside it, and is not one, or is cut short."
+        )
+    checkpoint = open_checkpoint(place.checkpoint or place.path)
+    checkpoint.check_files()
+    return checkpoint
 
 
 def _difference(

@@ -17,7 +17,13 @@ from plait._src.api.drawing_scene import scene_of
 from plait._src.cli.inspection_inputs import Supplied, graph_with_inputs, parse_inputs
 from plait._src.cli.locating import locate
 from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
-from plait._src.cli.opening import Model, add_model_arguments, open_model, tensor_names
+from plait._src.cli.opening import (
+    Model,
+    add_model_arguments,
+    checkpoint_entries,
+    open_model,
+    tensor_names,
+)
 from plait._src.core import dtypes
 from plait._src.core.graph import Graph
 from plait._src.core.losses import losses
@@ -25,8 +31,6 @@ from plait._src.core.node import Node
 from plait._src.core.size_names import Names, names_of, opaque_atoms
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.traversal import needed_nodes
-from plait._src.formats.checkpoints import open_checkpoint
-from plait._src.formats.saved_models import variables_prefix
 from plait._src.frontend.importer import graph_from
 from plait._src.frontend.stand_ins import is_missing, is_stand_in, op_name
 from plait._src.shapes.sizes import Atom, Size, from_atom, symbols_of
@@ -135,7 +139,7 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _checkpoint_lines(prefix: Path, everything: bool) -> Iterator[str]:
-    entries = open_checkpoint(str(prefix)).entries
+    entries = checkpoint_entries(prefix)
     numbers = [entry for entry in entries.values() if entry.dtype is not dtypes.string]
     count = sum(math.prod(entry.shape) for entry in numbers)
     size = sum(math.prod(entry.shape) * entry.dtype.size for entry in numbers)
@@ -222,14 +226,12 @@ class _Report:
         text = "A MetaGraph"
         if place.kind == "SavedModel":
             text = f"A SavedModel with the tags {','.join(info.tags)}"
-            prefix = (
-                Path(variables_prefix(place.path)) if meta_graph.HasField("saver_def") else None
-            )
+            prefix = prefix if meta_graph.HasField("saver_def") else None
         text += f", from TensorFlow {info.tensorflow_version}" * bool(info.tensorflow_version)
         if prefix is None:
             yield f"{text}, with no checkpoint"
         else:
-            count = len(open_checkpoint(str(prefix)).entries)
+            count = len(checkpoint_entries(prefix))
             yield f"{text}, with {_counted(count, 'tensor')} in {prefix}"
 
     def _signatures(self) -> list[Row]:

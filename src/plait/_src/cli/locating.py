@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import errno
+import glob
 import os
 import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from plait._src.formats.checkpoints import prefix_of
+from plait._src.formats.graph_files import read_message
 from plait._src.formats.recognition import FOREIGN_SUFFIXES, foreign_description, is_table
-from plait._src.formats.saved_models import model_file
+from plait._src.formats.saved_models import BINARY_NAME, model_file, variables_prefix
+from plait._src.formats.slice_tables import SHARD_SUFFIX
 
-_CHECKPOINT_PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
+_STATE = "checkpoint"
+_NOT_GRAPHS = ("fingerprint.pb", "keras_metadata.pb")
 _BESIDE_SAVED_MODEL = (
-    *("saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb"),
-    *("variables", "assets", "assets.extra"),
+    *("saved_model.pb", "saved_model.pbtxt", *_NOT_GRAPHS),
+    *("variables", "assets", "assets.extra", "debug"),
 )
 
 
@@ -23,21 +28,20 @@ class Place(NamedTuple):
     path: Path
     """A SavedModel's folder, a GraphDef's or a MetaGraph's file, or a checkpoint's prefix."""
     checkpoint: Path | None = None
-    """The prefix of the checkpoint that goes with a MetaGraph."""
+    """The prefix of the checkpoint that goes with a SavedModel or a MetaGraph."""
 
 
 def locate(path: Path) -> Place:
     if folder := _saved_model_around(path):
-        return Place("SavedModel", folder)
+        return Place("SavedModel", folder, Path(variables_prefix(folder)))
     if path.is_dir():
         return _within(path)
-    if path.name == "checkpoint" and (latest := _latest(path.parent)):
-        return _from_prefix(latest)
-    prefix = Path(_CHECKPOINT_PART.sub("", str(path)))
     if path.suffix == ".meta" and path.is_file():
-        return Place("graph", path, prefix if _is_checkpoint(prefix) else _only_checkpoint(path))
-    if _is_checkpoint(prefix) or (prefix != path and path.is_file()):
-        return _from_prefix(prefix)
+        return Place("graph", path, _checkpoint_for(path))
+    if checkpoint := _checkpoint_at(path):
+        return _with_graph(checkpoint)
+    if path.name == _STATE and path.is_file():
+        return _with_graph(_latest(path.parent))
     if path.exists():
         return Place("graph", path)
     if os.path.isfile(f"{path}.meta"):
@@ -48,7 +52,7 @@ def locate(path: Path) -> Place:
 def _saved_model_around(path: Path) -> Path | None:
     if model_file(path):
         return path
-    if path.exists() or _is_checkpoint(path):
+    if path.exists() or _checkpoint_at(path):
         whole = Path(os.path.abspath(path))
         for part in (path, path.parent, whole, whole.parent):
             if part.name in _BESIDE_SAVED_MODEL and model_file(part.parent):
@@ -56,54 +60,91 @@ def _saved_model_around(path: Path) -> Path | None:
     return None
 
 
-def _is_checkpoint(prefix: Path) -> bool:
-    return os.path.isfile(f"{prefix}.index") or (prefix.is_file() and is_table(prefix))
+def _stem(path: Path) -> str:
+    """What the names of a checkpoint's files and of its MetaGraph have in common."""
+    return SHARD_SUFFIX.sub("", prefix_of(str(path)))
 
 
-def _from_prefix(prefix: Path) -> Place:
-    graph = Path(f"{prefix}.meta")
-    return Place("graph", graph, prefix) if graph.is_file() else Place("checkpoint", prefix)
+def _checkpoint_at(path: Path) -> Path | None:
+    """The prefix of the checkpoint that this names. It may lack files, which opening reports."""
+    prefix = Path(prefix_of(str(path)))
+    if os.path.isfile(f"{prefix}.index") or glob.glob(
+        f"{glob.escape(str(prefix))}.data-*-of-?????"
+    ):
+        return prefix
+    stem = _stem(path)
+    shards = map(SHARD_SUFFIX.search, sorted(glob.glob(f"{glob.escape(stem)}-?????-of-?????")))
+    if shard := next(filter(None, shards), None):
+        return Path(f"{stem}-?????-of-{shard[1]}")
+    return prefix if prefix.is_file() and is_table(prefix) else None
 
 
-def _latest(folder: Path) -> Path | None:
+def _with_graph(checkpoint: Path) -> Place:
+    graph = Path(f"{_stem(checkpoint)}.meta")
+    # A run often writes its MetaGraph once, and numbers the checkpoints that follow.
+    if not graph.is_file() and len(graphs := list(checkpoint.parent.glob("*.meta"))) == 1:
+        runs = {re.sub(r"-\d+$", "", _stem(path)) for path in (checkpoint, *graphs)}
+        graph = graphs[0] if len(runs) == 1 else graph
+    return Place("graph", graph, checkpoint) if graph.is_file() else Place("checkpoint", checkpoint)
+
+
+def _latest(folder: Path) -> Path:
     """The state file often has the paths of the machine that wrote it, so only the name counts."""
-    state = folder / "checkpoint"
-    if not state.is_file():
+    path = folder / _STATE
+    state = read_message(
+        path, "CheckpointState", lambda state: state.model_checkpoint_path, "a list of checkpoints"
+    )
+    name = re.split(r"[/\\]", state.model_checkpoint_path)[-1]
+    if not (checkpoint := _checkpoint_at(folder / name)):
+        raise ValueError(f"{path} names the checkpoint {name!r}, which is not in its folder.")
+    return checkpoint
+
+
+def _latest_if_any(folder: Path) -> Path | None:
+    try:
+        return _latest(folder)
+    except (OSError, ValueError):
         return None
-    with state.open(encoding="utf-8", errors="replace") as stream:
-        found = re.search(r'^model_checkpoint_path: *"(.*)"', stream.read(1 << 16), re.MULTILINE)
-    prefix = folder / re.split(r"[/\\]", found[1])[-1] if found else None
-    return prefix if prefix and _is_checkpoint(prefix) else None
 
 
-def _prefixes(folder: Path) -> list[Path]:
-    parts = [*folder.glob("*.index"), *folder.glob("*.meta"), *folder.glob("*.ckpt*")]
-    return sorted(filter(_is_checkpoint, {Path(_CHECKPOINT_PART.sub("", str(x))) for x in parts}))
+def _checkpoints_in(folder: Path) -> list[Path]:
+    patterns = ("*.index", "*.meta", "*.ckpt*", "*-of-?????")
+    found = {_checkpoint_at(path) for pattern in patterns for path in folder.glob(pattern)}
+    return sorted(filter(None, found))
 
 
-def _only_checkpoint(graph: Path) -> Path | None:
-    """A run often writes its MetaGraph once, and numbers the checkpoints that follow."""
+def _checkpoint_for(graph: Path) -> Path | None:
+    if checkpoint := _checkpoint_at(graph):
+        return checkpoint
+    if (damaged := Path(_stem(graph))).is_file():
+        return damaged
     if len(list(graph.parent.glob("*.meta"))) > 1:
         return None
-    prefixes = _prefixes(graph.parent)
-    return _latest(graph.parent) or (prefixes[0] if len(prefixes) == 1 else None)
+    found = _checkpoints_in(graph.parent)
+    return _latest_if_any(graph.parent) or (found[0] if len(found) == 1 else None)
 
 
 def _within(folder: Path) -> Place:
-    if latest := _latest(folder):
-        return _from_prefix(latest)
+    if latest := _latest_if_any(folder):
+        return _with_graph(latest)
     children = sorted(folder.iterdir())
     models = [child for child in children if model_file(child)]
     if models and all(child.name.isdecimal() for child in models):
-        return Place("SavedModel", max(models, key=lambda child: int(child.name)))
+        return locate(max(models, key=lambda child: int(child.name)))
     graphs = [child for child in children if child.suffix == ".meta"]
-    frozen = [child for child in children if child.suffix in (".pb", ".pbtxt") and child.is_file()]
-    found = models or graphs or _prefixes(folder) or frozen
+    frozen = [
+        child
+        for child in children
+        if child.suffix in (".pb", ".pbtxt") and child.is_file() and child.name not in _NOT_GRAPHS
+    ]
+    found = models or graphs or _checkpoints_in(folder) or frozen
     if len(found) == 1:
         return locate(found[0])
     if found:
         names = ", ".join(child.name for child in found[:10]) + " and more" * (len(found) > 10)
         raise ValueError(f"{folder} holds several models. Name one: {names}.")
+    if _checkpoint_at(Path(variables_prefix(folder))):
+        raise ValueError(f"{folder} has a SavedModel's variables, but lacks its {BINARY_NAME}.")
     others = (foreign_description(child) for child in children if child.suffix in FOREIGN_SUFFIXES)
     raise ValueError(
         next(

@@ -15,11 +15,11 @@ from plait._src.cli.locating import Place
 from plait._src.cli.models import find_tensor, listing, nearest
 from plait._src.core.graph import Graph
 from plait._src.core.tensor import Tensor
-from plait._src.formats.graph_files import read_graph_def
-from plait._src.formats.recognition import describe_unreadable, foreign_description, hint_from_name
+from plait._src.formats.checkpoints import Entry, open_checkpoint
+from plait._src.formats.graph_files import has_nodes, read_graph_def, read_message
+from plait._src.formats.recognition import foreign_description
 from plait._src.formats.saved_models import meta_graph_with, model_file, read_saved_model
 from plait._src.frontend.importer import Importer
-from plait._src.saving.meta_graphs import read_meta_graph
 from plait._src.saving.model_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY, SERVING
 
 _FOR_TRAINING = re.compile(r"(^|/)(gradients(_\d+)?/|assert_broadcastable/|IteratorToStringHandle)")
@@ -100,6 +100,13 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tags", metavar="TAG,...", help="which MetaGraph of a SavedModel")
 
 
+def checkpoint_entries(prefix: Path) -> dict[str, Entry]:
+    """What a checkpoint holds, once it is clear that all of its files are there."""
+    checkpoint = open_checkpoint(prefix)
+    checkpoint.check_files()
+    return checkpoint.entries
+
+
 def tensor_names(infos: Mapping[str, Any]) -> dict[str, str]:
     """A sparse or composite tensor has a key for each of its parts."""
     names, pending = {}, [(key, infos[key]) for key in sorted(infos)]
@@ -151,25 +158,24 @@ def _saved_model(place: Place, tags: str | None) -> Model:
 
 def _graph(place: Place) -> Model:
     """The content decides between a GraphDef and a MetaGraph. The name is only a hint."""
-    path, is_likely = place.path, place.path.suffix == ".meta"
-    if description := foreign_description(path):
+    if description := foreign_description(place.path):
         raise ValueError(description)
-    meta_graph = _meta_graph(path) if is_likely else None
-    if meta_graph is None:
-        try:
-            return Model(place, read_graph_def(path))
-        except ValueError as error:
-            if is_likely:
-                raise ValueError(describe_unreadable(path, "a MetaGraph")) from None
-            if (meta_graph := _meta_graph(path)) is None:
-                raise ValueError(f"{error}{hint_from_name(path)}") from None
-    return Model(place, meta_graph.graph_def, meta_graph)
-
-
-def _meta_graph(path: Path) -> Any:
+    readers = [_from_graph_def, _from_meta_graph]
+    likely, other = readers[::-1] if place.path.suffix == ".meta" else readers
     try:
-        meta_graph = read_meta_graph(path)
-    except OSError:
-        return None
-    nodes = meta_graph.graph_def.node
-    return meta_graph if nodes and all(node.name and node.op for node in nodes) else None
+        return likely(place)
+    except ValueError:
+        with contextlib.suppress(ValueError):
+            return other(place)
+        raise
+
+
+def _from_graph_def(place: Place) -> Model:
+    return Model(place, read_graph_def(place.path, "a GraphDef, a MetaGraph or a checkpoint"))
+
+
+def _from_meta_graph(place: Place) -> Model:
+    found = read_message(
+        place.path, "MetaGraphDef", lambda found: has_nodes(found.graph_def), "a MetaGraph"
+    )
+    return Model(place, found.graph_def, found)

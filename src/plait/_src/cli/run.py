@@ -14,12 +14,13 @@ from plait._src.api import weights
 from plait._src.cli import run_inputs
 from plait._src.cli.locating import locate
 from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
-from plait._src.cli.opening import Model, add_model_arguments, open_model
+from plait._src.cli.opening import Model, add_model_arguments, checkpoint_entries, open_model
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
+from plait._src.formats.atomic import Drafts
 from plait._src.formats.confinement import confined_to
 from plait._src.formats.tensors import array_from_proto
 from plait._src.frontend.importer import graph_from
@@ -192,16 +193,19 @@ class _Run:
 
     def _start(self, session: Session, nodes: list[Node], starters: list[Node]) -> None:
         place = self.model.place
+        checkpoint = None if self.saver is None else place.checkpoint
+        if checkpoint:
+            checkpoint_entries(checkpoint)
         if place.kind == "SavedModel":
             session_loading.start(session, self.model.meta_graph, self.saver, place.path)
             return
-        if self.saver is not None and place.checkpoint is not None:
-            self.saver.restore(session, str(place.checkpoint))
+        if checkpoint:
+            self.saver.restore(session, str(checkpoint))
         elif variables := [node.name for node in nodes if node.type in weights.VARIABLES]:
             lack = "is not frozen" if self.saver is None else "has no checkpoint beside it"
             raise ValueError(f"{place.path} {lack}, and the outputs need {listing(variables)}.")
         if starters:
-            with confined_to(place.path.parent):
+            with confined_to(place.path):
                 session.run(starters)
 
 
@@ -238,16 +242,15 @@ def _summary(value: Array) -> str:
 
 def _save(path: Path, results: dict[str, Array]) -> None:
     # `np.savez` takes names as keywords, where an output called "file" would clash with its own.
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, value in results.items():
-                plain = value.astype(bytes) if value.dtype.kind == "O" else value
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, plain, allow_pickle=False)
-        os.replace(partial, path)
+        with Drafts() as drafts:
+            with zipfile.ZipFile(draft := drafts.name_beside(str(path)), "w") as archive:
+                for name, value in results.items():
+                    # A .npy file has no type for objects but a pickle, and none for bfloat16.
+                    kind = {"object": "S", "bfloat16": "float32"}.get(value.dtype.name, value.dtype)
+                    plain = value.astype(kind, copy=False)
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        np.lib.format.write_array(member, plain, allow_pickle=False)
+            os.replace(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        if partial.exists():
-            partial.unlink()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
+import tokenize
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,7 +18,9 @@ from plait._src.core import dtypes, errors
 from plait._src.core.facts import Array
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
+from plait._src.formats.recognition import stand_in_description
 
+_ARRAY_START = b"\x93NUMPY"
 _IMAGE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"BM")
 _CHANNELS = (1, 3, 4)
 
@@ -33,8 +37,8 @@ def named_values(source: str) -> dict[str, Array] | None:
     path = _path(source)
     if source.startswith("@"):
         return None
-    if path.suffix == ".npz":
-        with path.open("rb") as stream:
+    if path.suffix.lower() == ".npz":
+        with _opened(path) as stream:
             try:
                 with zipfile.ZipFile(stream) as archive:
                     return {
@@ -61,12 +65,14 @@ def read_value(source: str, name: str, tensor: Tensor) -> Array:
         return _raw(path, tensor)
     if _is_json(source):
         return _from_json(_read_json(source), source)
-    with path.open("rb") as stream:
+    if dtype is dtypes.string and path.suffix.lower() != ".npy":
+        data = path.read_bytes()
+        is_array = data.startswith(_ARRAY_START)
+        return _read_array(io.BytesIO(data), source) if is_array else _string(data, tensor)
+    with _opened(path) as stream:
         head = stream.peek(8)
-        if path.suffix == ".npy" or head.startswith(b"\x93NUMPY"):
-            return _read_array(stream, source)
-        if dtype is dtypes.string:
-            return _string(stream.read(), tensor)
+        if path.suffix.lower() == ".npy" or head.startswith(_ARRAY_START):
+            return _read_array(stream if stream.seekable() else io.BytesIO(stream.read()), source)
         if head.startswith(_IMAGE_STARTS):
             return _image(stream.read(), source, tensor)
     raise ValueError(
@@ -89,7 +95,11 @@ def fitted(array: Array, source: str, name: str, tensor: Tensor) -> Array:
     with np.errstate(all="ignore"):
         converted = array.astype(dtypes.numpy_dtype(dtype), copy=False)
     # Rounding to a narrower float is expected. Any other change of value is a mistake.
-    if not (dtype.is_floating or dtype.is_complex or np.array_equal(converted, array)):
+    if dtype.is_floating or dtype.is_complex:
+        fits = np.array_equal(np.isfinite(converted), np.isfinite(array))
+    else:
+        fits = np.array_equal(converted, array)
+    if not fits:
         raise ValueError(f"{misfit} {held} values that do not fit.")
     return converted
 
@@ -98,11 +108,20 @@ def _path(source: str) -> Path:
     return Path(os.path.expanduser(source.removeprefix("@")))
 
 
+def _opened(path: Path) -> io.BufferedReader:
+    if path.is_file() and (description := stand_in_description(path)):
+        raise ValueError(description)
+    return path.open("rb")
+
+
 def _read_array(stream: Any, source: str) -> Array:
     try:
         return np.lib.format.read_array(stream, allow_pickle=False)
-    except ValueError as error:
-        raise ValueError(f"{source} is not a .npy file of plain values: {error}.") from None
+    except (ValueError, MemoryError) as error:
+        reason = str(error).rstrip(".")
+    except (SyntaxError, TypeError, OverflowError, tokenize.TokenError):
+        reason = "its header is damaged"
+    raise ValueError(f"{source} is not a .npy file of plain values: {reason}.")
 
 
 def _is_literal(source: str) -> bool:
@@ -113,12 +132,16 @@ def _is_literal(source: str) -> bool:
 
 
 def _is_json(source: str) -> bool:
-    return source.endswith(".json") or _is_literal(source)
+    return source.lower().endswith(".json") or _is_literal(source)
 
 
 def _read_json(source: str) -> Any:
+    text: str | bytes = source
+    if not _is_literal(source):
+        with _opened(_path(source)) as stream:
+            text = stream.read()
     try:
-        return json.loads(source if _is_literal(source) else _path(source).read_bytes())
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{source[:200]} is not valid JSON: {error}.") from None
 
@@ -131,7 +154,10 @@ def _from_json(value: Any, source: str) -> Array:
         raise problem from None
     kinds = set(map(type, items.reshape(-1)))
     if kinds == {str}:
-        encoded = [item.encode(errors="surrogateescape") for item in items.reshape(-1)]
+        try:
+            encoded = [item.encode(errors="surrogateescape") for item in items.reshape(-1)]
+        except UnicodeEncodeError as error:
+            raise ValueError(f"{source[:200]} holds a string that is not text: {error}.") from None
         return np.array(encoded, object).reshape(items.shape)
     if not kinds <= {int, float, bool} or (array := np.array(value)).dtype.kind == "O":
         raise problem

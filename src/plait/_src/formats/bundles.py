@@ -23,7 +23,9 @@ from plait._src.formats.checkpoint_files import (
     key_of,
     name_of,
     reading,
+    require_shard,
 )
+from plait._src.formats.recognition import stand_in_description
 from plait._src.formats.schema import parse_message
 from plait._src.formats.sorted_tables import OpenFile, Table, checksum, read_varints
 from plait._src.formats.tensor_slices import (
@@ -74,6 +76,15 @@ class Bundle(CheckpointFile):
                 if not key.startswith(b"\0"):
                     self.entries[name_of(key)] = entry_from_protos(record.dtype, record.shape)
 
+    def check_files(self) -> None:
+        for key, record in self.records.items():
+            if not record.slices:
+                self._check_extent("a slice" if key.startswith(b"\0") else name_of(key), record)
+        # The tensors of a tiny model fit inside a Git LFS pointer.
+        for path, shard in self._open_shards.items():
+            if shard.size and (description := stand_in_description(path)):
+                raise errors.DataLossError(None, None, description)
+
     def _read(self, name: str, part: Slice) -> Array | None:
         key, (dtype, shape) = key_of(name), self.entries[name]
         with reading(index_path(self.prefix)):
@@ -99,15 +110,18 @@ class Bundle(CheckpointFile):
             fits = record.size == count * entry.dtype.size
         if not fits:
             raise ValueError(f"{name} has the shape {list(entry.shape)} and {record.size} bytes")
+        self._check_extent(name, record)
+
+    def _check_extent(self, name: str, record: Any) -> None:
         path = self.shards[record.shard_id]
         if path not in self._open_shards:
+            require_shard(path)
             with reading(path):
                 self._open_shards[path] = OpenFile(path)
         size, end = self._open_shards[path].size, record.offset + record.size
         if end > size:
             reason = f"it is cut short at {size} bytes, and {name} ends at {end}"
-            message = damage_message(path, reason if size else "it is empty")
-            raise errors.OutOfRangeError(None, None, message)
+            raise errors.OutOfRangeError(None, None, damage_message(path, reason))
 
     def _values(self, name: str, record: Any, entry: Entry) -> Array:
         with reading(path := self.shards[record.shard_id]):

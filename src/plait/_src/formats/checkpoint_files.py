@@ -13,7 +13,7 @@ from plait._src.core import errors
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.formats.local_files import translated_errors
-from plait._src.formats.recognition import foreign_description
+from plait._src.formats.recognition import foreign_description, stand_in_description
 from plait._src.formats.tensor_slices import WHOLE, Slice
 from plait._src.formats.tensors import dtype_from_proto, shape_from_proto
 
@@ -49,6 +49,10 @@ class CheckpointFile(abc.ABC):
                 f"The slices of {name} in {self.prefix} overlap, or lack some of what is wanted."
             )
         return array
+
+    @abc.abstractmethod
+    def check_files(self) -> None:
+        """Raise if a file is missing or too short. No value is read."""
 
     @abc.abstractmethod
     def _read(self, name: str, part: Slice) -> Array | None:
@@ -93,9 +97,13 @@ def reading(path: str) -> Iterator[None]:
             raise errors.DataLossError(None, None, damage_message(path, str(error))) from None
 
 
+def require_shard(path: str) -> None:
+    if not os.path.exists(path):
+        message = f"{path}; No such file or directory. It is a shard of the checkpoint."
+        raise errors.NotFoundError(None, None, message)
+
+
 def damage_message(path: str, reason: str) -> str:
     # A data file starts with a tensor's bytes, which may look like anything but a long signature.
-    foreign = foreign_description(path)
-    if foreign and (".data-" not in os.path.basename(path) or "Git LFS" in foreign):
-        return foreign
-    return f"The checkpoint file {path} cannot be read: {reason}."
+    describe = stand_in_description if ".data-" in os.path.basename(path) else foreign_description
+    return describe(path) or f"The checkpoint file {path} cannot be read: {reason}."

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+
+from plait._src.formats.sorted_tables import checksum
 
 FOREIGN_SUFFIXES = {
     **dict.fromkeys((".h5", ".hdf5", ".keras"), "a Keras model"),
@@ -14,7 +17,6 @@ _HEAD = 4096
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
 _EXPORT = "Export it as a SavedModel, with `model.export(folder)`."
 _KINDS = {
-    b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`.",
     b"\x89HDF\r\n\x1a\n": f"an HDF5 file, such as Keras's .h5, which plait cannot read. {_EXPORT}",
     b"\x93NUMPY": "a NumPy array, not a TensorFlow file.",
     b"\x1f\x8b\x08": "a gzip archive. Unpack it first.",
@@ -27,20 +29,24 @@ _KINDS = {
 
 def describe_unreadable(path: str | os.PathLike[str], expected: str = "a TensorFlow file") -> str:
     """What a file that failed to parse as `expected` is. The message starts with its path."""
-    return foreign_description(path) or (
-        f"{os.fspath(path)} is not {expected}, or it is truncated or damaged.{hint_from_name(path)}"
-    )
-
-
-def hint_from_name(path: str | os.PathLike[str]) -> str:
-    """A sentence, with a space before it, if the file is named as another library's model."""
     kind = FOREIGN_SUFFIXES.get(os.path.splitext(path)[1])
-    return f" Its name suggests {kind}, which plait cannot read." if kind else ""
+    hint = f" Its name suggests {kind}, which plait cannot read." if kind else ""
+    return foreign_description(path) or (
+        f"{os.fspath(path)} is not {expected}, or it is truncated or damaged.{hint}"
+    )
 
 
 def foreign_description(path: str | os.PathLike[str]) -> str | None:
     """The same, but only if the file is missing, empty or of a kind that its first bytes show."""
-    name = os.fspath(path)
+    return _description(os.fspath(path), _kind)
+
+
+def stand_in_description(path: str | os.PathLike[str]) -> str | None:
+    """The same, but only for what a failed download leaves. Any other bytes may be data."""
+    return _description(os.fspath(path), lambda _, head: _stand_in_kind(head))
+
+
+def _description(name: str, kind_of: Callable[[str, bytes], str | None]) -> str | None:
     if os.path.isdir(name):
         return f"{name} is a folder, not a file."
     try:
@@ -50,7 +56,7 @@ def foreign_description(path: str | os.PathLike[str]) -> str | None:
         return f"{name} does not exist."
     except OSError as error:
         return f"{name} cannot be read: {error.strerror}."
-    kind = _kind(name, head)
+    kind = kind_of(name, head)
     return kind and f"{name} is {kind}"
 
 
@@ -61,9 +67,17 @@ def is_table(path: str | os.PathLike[str]) -> bool:
         return stream.read() == _TABLE_MAGIC
 
 
+def _stand_in_kind(head: bytes) -> str | None:
+    if head.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer. Fetch the real file with `git lfs pull`."
+    if head.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
+        return "a web page. Download the raw file."
+    return None if head else "empty."
+
+
 def _kind(name: str, head: bytes) -> str | None:
-    if not head:
-        return "empty."
+    if stand_in := _stand_in_kind(head):
+        return stand_in
     for start, kind in _KINDS.items():
         if head.startswith(start):
             return kind
@@ -75,8 +89,8 @@ def _kind(name: str, head: bytes) -> str | None:
         if b"data.pkl" in head:
             return "a PyTorch model, which plait cannot read."
         return "a ZIP archive. Unpack it first."
-    if head.lstrip()[:14].lower().startswith((b"<!doctype html", b"<html")):
-        return "a web page, not a TensorFlow file. Download the raw file."
+    if head[8:12] == checksum(head[:8]).to_bytes(4, "little"):
+        return "a TFRecord file, which holds data and no model."
     return "an ONNX model, which plait cannot read." if _is_onnx(head) else None
 
 

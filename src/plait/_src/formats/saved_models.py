@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-from plait._src.formats.confinement import is_within
+from plait._src.formats.graph_files import read_message
 from plait._src.formats.recognition import describe_unreadable
-from plait._src.formats.schema import message_class
 
 BINARY_NAME, TEXT_NAME = "saved_model.pb", "saved_model.pbtxt"
 ASSETS_FOLDER, VARIABLES_FOLDER = "assets", "variables"
@@ -25,8 +24,6 @@ def model_file(folder: PathLike) -> str | None:
 
 def read_saved_model(folder: PathLike) -> Any:
     """The folder's SavedModel message. Raises `OSError`, as TensorFlow does, if it is bad."""
-    from google.protobuf import message, text_format
-
     path = model_file(folder)
     if path is None:
         name = os.fsdecode(folder)
@@ -36,22 +33,10 @@ def read_saved_model(folder: PathLike) -> Any:
         raise OSError(
             f"SavedModel file does not exist at: {name}/{{{TEXT_NAME}|{BINARY_NAME}}}.{detail}"
         )
-    with open(path, "rb") as stream:
-        data = stream.read()
-    saved_model, detail = message_class("SavedModel")(), ""
     try:
-        if path.endswith(TEXT_NAME):
-            text_format.Parse(data.decode(json.detect_encoding(data)), saved_model)
-        else:
-            saved_model.ParseFromString(data)
-    except text_format.ParseError as error:
-        detail = f" {str(error)[:200]}" if saved_model.ListFields() else ""
-    except (message.DecodeError, UnicodeDecodeError, RecursionError):
-        pass
-    else:
-        if saved_model.meta_graphs:
-            return saved_model
-    raise OSError(describe_unreadable(path, "a SavedModel") + detail)
+        return read_message(path, "SavedModel", lambda found: found.meta_graphs, "a SavedModel")
+    except ValueError as error:
+        raise OSError(str(error)) from None
 
 
 def meta_graph_with(saved_model: Any, tags: Iterable[str]) -> Any:
@@ -75,6 +60,25 @@ def asset_path(folder: PathLike, file_name: str) -> str:
     """Where an asset is. Raises `ValueError` if the name leads out of the model's folder."""
     root = os.fsdecode(folder)
     path = os.path.join(root, ASSETS_FOLDER, file_name)
-    if not is_within(path, root):
+    if not belongs_to(path, model_file(root) or os.path.join(root, BINARY_NAME)):
         raise ValueError(f"The asset {file_name!r} of {root} lies outside the model's folder.")
     return path
+
+
+def belongs_to(path: str, graph_file: str) -> bool:
+    """Whether a model may name this path: it is in the model's folder, and no link leads it away.
+
+    Where the graph's own file is a link, as in a download cache, other links may lead beside it.
+    """
+    if "\0" in path:
+        return False
+    folder = Path(graph_file).parent
+    written, real = Path(os.path.abspath(path)), Path(os.path.realpath(path))
+    if not written.is_relative_to(root := os.path.abspath(folder)):
+        return False
+    store = Path(os.path.realpath(graph_file)).parent
+    return (
+        real.is_relative_to(os.path.realpath(folder))
+        or real.parent == store
+        or real == store / written.relative_to(root)
+    )

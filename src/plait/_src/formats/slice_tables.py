@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,13 @@ import numpy as np
 
 from plait._src.core import dtypes
 from plait._src.core.facts import Array
-from plait._src.formats.checkpoint_files import CheckpointFile, entry_from_protos, key_of, reading
+from plait._src.formats.checkpoint_files import (
+    CheckpointFile,
+    entry_from_protos,
+    key_of,
+    reading,
+    require_shard,
+)
 from plait._src.formats.schema import parse_message
 from plait._src.formats.sorted_tables import Table
 from plait._src.formats.tensor_slices import (
@@ -22,12 +29,15 @@ from plait._src.formats.tensor_slices import (
 )
 from plait._src.formats.tensors import listed_values
 
+SHARD_SUFFIX = re.compile(r"-[\d?]{5}-of-(\d{5})$")
+
 
 class SliceTables(CheckpointFile):
     """A V1 checkpoint, in one file or in several."""
 
     def __init__(self, prefix: str, paths: Sequence[str]) -> None:
         super().__init__(prefix)
+        self._paths = paths
         self._homes: dict[str, dict[Slice, tuple[str, Table]]] = {}
         for path in paths:
             with reading(path):
@@ -41,6 +51,13 @@ class SliceTables(CheckpointFile):
                         raise ValueError(f"its {tensor.name} differs from another shard's")
                     homes = self._homes.setdefault(tensor.name, {})
                     homes.update(dict.fromkeys(map(slice_from_proto, tensor.slice), (path, table)))
+
+    def check_files(self) -> None:
+        # A table that opens has its end, and a shard's name says how many there should be.
+        for path in self._paths[:1]:
+            if found := SHARD_SUFFIX.search(path):
+                for shard in range(int(found[1])):
+                    require_shard(f"{path[: found.start()]}-{shard:05}-of-{found[1]}")
 
     def _read(self, name: str, part: Slice) -> Array | None:
         # Only reading a slice shows that it is as large as it claims, so the whole is made last.

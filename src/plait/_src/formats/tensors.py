@@ -82,7 +82,39 @@ def array_from_proto(proto: Any) -> Array:
         values = np.array([b"" if dtype is dtypes.string else 0], values.dtype)
     if len(values) == 1 and count > _LARGEST_REPEAT:
         return np.broadcast_to(values.reshape(()), shape)
-    return np.concatenate([values, values[-1:].repeat(count - len(values))]).reshape(shape)
+    padded = np.empty(count, values.dtype)
+    padded[: len(values)], padded[len(values) :] = values, values[-1:]
+    return padded.reshape(shape)
+
+
+def refuse_inflated_constants(graph_def: Any) -> None:
+    """Raise `ValueError` if constants that each fit `MOST_BYTES` are together padded past it."""
+    bodies = (function.node_def for function in graph_def.library.function)
+    total = sum(
+        _padding(node.attr["value"].tensor)
+        for node in itertools.chain(graph_def.node, *bodies)
+        if node.op == "Const" and "value" in node.attr
+    )
+    if total > MOST_BYTES:
+        raise ValueError(
+            f"The graph's constants claim {total:,} bytes more than it holds, "
+            f"and the limit is {MOST_BYTES:,}."
+        )
+
+
+def _padding(proto: Any) -> int:
+    """The bytes that `array_from_proto` would fill by repeating the last listed value."""
+    try:
+        dtype = dtype_from_proto(proto.dtype)
+    except ValueError:
+        return 0
+    listed = len(getattr(proto, _LISTS.get(dtype, ("int_val",))[0])) // (1 + dtype.is_complex)
+    if not listed or not dtype.is_numpy_compatible:
+        return 0
+    count = math.prod(dimension.size for dimension in proto.tensor_shape.dim[:_MOST_DIMENSIONS])
+    if count * dtype.size > MOST_BYTES or (listed == 1 and count > _LARGEST_REPEAT):
+        return 0
+    return max(0, count - listed) * dtype.size
 
 
 def listed_values(proto: Any, dtype: DType) -> Array:

@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.control.loom import Loom, Port, Wiring, make_loom
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, seams
 from plait._src.core.application import apply
 from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.core.node import Node
-from plait._src.core.registry import OPS
+from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor, shape_of
 from plait._src.shapes.sizes import Size, symbol
 
@@ -102,7 +102,7 @@ def read_fold_node(
             return _loom(node_def, inputs, description, read_cell, name)
         if kind not in _OPS + _LIST_OPS:
             raise KeyError(kind)
-        op = OPS[kind]
+        op = _op(kind)
         for key, value in attributes.items():
             if key in attribute_readers or isinstance(value, list):
                 attributes[key] = attribute_readers.get(key, tuple)(value)
@@ -112,10 +112,16 @@ def read_fold_node(
     return outputs if isinstance(outputs, list) else [outputs]
 
 
+def _op(name: str) -> Op:
+    # Fold's modules are not among those that `OPS` loads when it wants every op.
+    next(iter(seams.load_ops(name)))
+    return OPS[name]
+
+
 def _loom(
     node_def: Any, inputs: list[Tensor], description: Any, read_cell: ReadCell, name: str | None
 ) -> list[Tensor]:
-    OPS["CompleteItems"]  # Its module gives a loom its gradient.
+    _op("CompleteItems")  # Its module gives a loom its gradient.
     first = start = len(inputs) - sum(count for _, count in description["cells"])
     cells, functions = [], node_def.attr["cells"].list.func
     for function, (parameters, count) in zip(functions, description["cells"], strict=True):

@@ -16,7 +16,7 @@ from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
-from plait._src.formats.tensors import dtype_from_proto
+from plait._src.formats.tensors import dtype_from_proto, refuse_inflated_constants
 from plait._src.frontend.attributes import attributes_from_proto, input_lengths, keep_attributes
 from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS, add_dataflow_node
 from plait._src.frontend.function_reading import FunctionReader
@@ -130,6 +130,7 @@ class Importer:
         `wanted` has the edges that will be asked for.
         """
         _check_versions(graph_def.versions)
+        refuse_inflated_constants(graph_def)
         self.library = graph_def.library
         self.graph, self.producer = graph, graph_def.versions.producer
         self.producer_defaults = {

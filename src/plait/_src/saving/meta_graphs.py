@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from plait._src.core.graph import Graph, executing_eagerly, get_default_graph
-from plait._src.formats.recognition import describe_unreadable
-from plait._src.formats.schema import message_class, parse_message
+from plait._src.formats.graph_files import read_message
+from plait._src.formats.schema import parse_message
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.importer import import_graph_def
 from plait._src.frontend.reference_variables import variable_from_proto
@@ -28,27 +27,17 @@ _log = logging.getLogger("tensorflow")
 
 def read_meta_graph(filename: Any) -> Any:
     """The `MetaGraphDef` of a binary or text file. Raises `OSError`, as TensorFlow does."""
-    from google.protobuf import message, text_format
-
     path = os.fsdecode(filename)
     if not os.path.exists(path):
         raise OSError(f"File {path} does not exist.")
-    with open(path, "rb") as stream:
-        data = stream.read()
-    result = message_class("MetaGraphDef")()
     try:
-        try:
-            result.ParseFromString(data)
-        except (message.DecodeError, UnicodeDecodeError):
-            result.Clear()
-        if not result.HasField("graph_def"):
-            result.Clear()
-            text_format.Parse(data.decode(json.detect_encoding(data)), result)
-    except (text_format.ParseError, UnicodeDecodeError, RecursionError):
-        result.Clear()
-    if not result.HasField("graph_def") or not all(node.op for node in result.graph_def.node):
-        raise OSError(describe_unreadable(path, "a MetaGraph"))
-    return result
+        return read_message(path, "MetaGraphDef", _has_graph, "a MetaGraph")
+    except ValueError as error:
+        raise OSError(str(error)) from None
+
+
+def _has_graph(meta_graph: Any) -> bool:
+    return meta_graph.HasField("graph_def") and all(node.op for node in meta_graph.graph_def.node)
 
 
 def import_meta_graph(
