@@ -40,8 +40,73 @@ def lists(ops, records):
     )
 
 
+def single(ops, record):
+    return ops.ParseSingleExample(
+        record,
+        [DEFAULT],
+        num_sparse=1,
+        sparse_keys=["a"],
+        dense_keys=["z"],
+        sparse_types=["int64"],
+        dense_shapes=[[2]],
+    )
+
+
+LAYOUT = {
+    "context_dense_shapes": [[2]],
+    "feature_list_dense_types": ["int64"],
+    "feature_list_dense_shapes": [[]],
+}
+
+
+def former_lists(ops, records):
+    return ops.ParseSequenceExample(
+        *(records, NONE, [DEFAULT]),
+        feature_list_dense_missing_assumed_empty=["b"],
+        context_sparse_keys=[],
+        context_dense_keys=["a"],
+        feature_list_sparse_keys=[],
+        feature_list_dense_keys=["b"],
+        Ncontext_dense=1,
+        Nfeature_list_dense=1,
+        **LAYOUT,
+    )
+
+
+def single_lists(ops, record):
+    return ops.ParseSingleSequenceExample(
+        record, NONE, [], ["a"], [], ["b"], [DEFAULT], "", **LAYOUT
+    )
+
+
+BOTH = np.array(EXAMPLE + STEPS, object)
 PADDED = [np.int64([[3, 4], [0, 0]]), np.int64([2, 0])]
 RECORDS = [
+    Record(
+        "ParseSingleExample",
+        scenarios=[
+            Scenario(
+                single,
+                [np.array(EXAMPLE, object)],
+                gives=[np.int64([[0], [1]]), SPARSE[1], np.int64([2]), DEFAULT],
+            )
+        ],
+    ),
+    Record(
+        "ParseSequenceExample",
+        scenarios=[
+            Scenario(
+                former_lists, [np.array([EXAMPLE + STEPS, b""], object)], gives=[DENSE, *PADDED]
+            )
+        ],
+    ),
+    Record(
+        "ParseSingleSequenceExample",
+        scenarios=[
+            Scenario(single_lists, [BOTH], gives=[DENSE[0], PADDED[0][0]]),
+            Scenario(single_lists, [np.array(EXAMPLE, object)], raises="InvalidArgumentError"),
+        ],
+    ),
     Record("ParseExample", scenarios=[Scenario(former, [BATCH], gives=[*SPARSE, DENSE])]),
     Record(
         "ParseExampleV2",

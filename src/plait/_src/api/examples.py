@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plait._src.api.arrays import concat
+from plait._src.api.sparse import reorder
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
@@ -39,6 +41,47 @@ class FixedLenSequenceFeature(NamedTuple):
     dtype: Any
     allow_missing: bool = False
     default_value: Any = None
+
+
+class SparseFeature(NamedTuple):
+    """A `SparseTensor` of shape `size`, stored as a feature for each axis and one for values."""
+
+    index_key: Any
+    value_key: Any
+    dtype: Any
+    size: Any
+    already_sorted: bool = False
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def _stored_features(features: Mapping[str, Any]) -> dict[str, Any]:
+    """`features`, with those that each `SparseFeature` is stored as in its place."""
+    stored = {key: each for key, each in features.items() if not isinstance(each, SparseFeature)}
+    for key, feature in features.items():
+        if not isinstance(feature, SparseFeature):
+            continue
+        for field in ("index_key", "value_key", "dtype", "size"):
+            if getattr(feature, field) is None:
+                raise ValueError(f"Missing {field} for feature {key}.")
+        if len(_listed(feature.index_key)) != len(_listed(feature.size)):
+            raise ValueError(f"The feature {key} needs one size for each of its index keys.")
+        parts = [(each, dtypes.int64) for each in _listed(feature.index_key)]
+        for part, dtype in (*parts, (feature.value_key, dtypes.as_dtype(feature.dtype))):
+            known = stored.setdefault(part, VarLenFeature(dtype))
+            if not isinstance(known, VarLenFeature) or dtypes.as_dtype(known.dtype) is not dtype:
+                raise ValueError(f"Conflicting type {known} vs {dtype.name} for feature {part}.")
+    return stored
+
+
+def _assembled(feature: SparseFeature, stored: Mapping[str, SparseTensor]) -> SparseTensor:
+    values, axes = stored[feature.value_key], [stored[key] for key in _listed(feature.index_key)]
+    indices = concat([axes[0].indices[:, :-1], *(axis.values[:, None] for axis in axes)], 1)
+    sizes = convert_to_tensor(_listed(feature.size), dtypes.int64)
+    result = SparseTensor(indices, values.values, concat([values.dense_shape[:-1], sizes], 0))
+    return result if feature.already_sorted else reorder(result)
 
 
 def _strings(values: Any) -> Tensor:
@@ -107,7 +150,7 @@ def parse_example(
     """A tensor for each of `features`, from a vector of serialized `Example`s or from one."""
     if not features:
         raise ValueError(f"Argument `features` cannot be None or empty. Got {features}")
-    wanted = _Features(features, FixedLenFeature, FixedLenSequenceFeature)
+    wanted = _Features(_stored_features(features), FixedLenFeature, FixedLenSequenceFeature)
     shapes, defaults = wanted.shapes_and_defaults()
     outputs = ParseExampleV2(
         serialized,
@@ -121,7 +164,9 @@ def parse_example(
         dense_shapes=shapes,
         name=name,
     )
-    return wanted.results(iter(outputs))
+    stored = wanted.results(iter(outputs))
+    made = {k: _assembled(f, stored) for k, f in features.items() if isinstance(f, SparseFeature)}
+    return {key: value for key, value in stored.items() if key in features} | made
 
 
 def _one_record(serialized: Any) -> Tensor:

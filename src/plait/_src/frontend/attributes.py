@@ -54,7 +54,11 @@ _ASSUMED: dict[str, tuple[Any, ...]] = {
 # TensorFlow's name for the type of an input, where plait's op has another or none.
 _TYPE_NAMES = {
     **{name: {"dense_defaults": "Tdense"} for name in ("ParseExample", "ParseExampleV2")},
-    "ParseSequenceExampleV2": {"context_dense_defaults": "Tcontext_dense"},
+    "ParseSingleExample": {"dense_defaults": "Tdense"},
+    **{
+        f"Parse{kind}": {"context_dense_defaults": "Tcontext_dense"}
+        for kind in ("SequenceExample", "SequenceExampleV2", "SingleSequenceExample")
+    },
     "DecodeCSV": {"record_defaults": "OUT_TYPE"},
     "StatelessRandomUniformIntV2": {"minval": "dtype", "maxval": "dtype"},
     "AssignAddVariableOp": {"value": "dtype"},
@@ -63,13 +67,19 @@ _TYPE_NAMES = {
     "Assert": {"data": "T"},
     "EmptyTensorList": {"element_shape": "shape_type"},
     "IdentityN": {"input": "T"},
+    **{f"ImageProjectiveTransformV{version}": {"images": "dtype"} for version in (2, 3)},
     "IsVariableInitialized": {"ref": "dtype"},
     "PlaceholderWithDefault": {"input": "dtype"},
     "Print": {"data": "U"},
     **{
         f"ResourceScatter{kind}": {"updates": "dtype"}
-        for kind in ("Update", "Add", "Sub", "Mul", "Min", "Max")
+        for kind in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")
     },
+    "RandomIndexShuffle": {"index": "dtype", "max_index": "dtype"},
+    "StatelessParameterizedTruncatedNormal": dict.fromkeys(
+        ("means", "stddevs", "minvals", "maxvals"), "dtype"
+    ),
+    "StatelessRandomGammaV3": {"shape": "shape_dtype", "alpha": "dtype"},
     "SaveV2": {"tensors": "dtypes"},
     "StringFormat": {"inputs": "T"},
     "TensorListFromTensor": {"tensor": "element_dtype", "element_shape": "shape_type"},
@@ -83,15 +93,25 @@ _TYPE_NAMES = {
 # TensorFlow's name for the length of a list of inputs, where that is not `N`.
 COUNT_NAMES = {
     "ParseExample": {"sparse_keys": "Nsparse", "dense_keys": "Ndense"},
+    "ParseSingleSequenceExample": {
+        f"{place}_{kind}_keys": f"N{place}_{kind}"
+        for place in ("context", "feature_list")
+        for kind in ("sparse", "dense")
+    },
+    "RaggedTensorToSparse": {"rt_nested_splits": "RAGGED_RANK"},
     "RaggedTensorToTensor": {"row_partition_tensors": "num_row_partition_tensors"},
+}
+
+_UNEQUAL_LISTS = {
+    "ParseExample": "Nsparse Ndense Ndense",
+    "ParseSingleSequenceExample": """Ncontext_sparse Ncontext_dense Nfeature_list_sparse
+        Nfeature_list_dense Ncontext_dense""",
 }
 
 
 def input_lengths(node_def: Any) -> list[int]:
-    """The length of each list of inputs, for the one op whose lists are not equally long."""
-    if node_def.op != "ParseExample":
-        return []
-    names = "Nsparse", "Ndense", "Ndense"
+    """The length of each list of inputs, for the ops whose lists are not equally long."""
+    names = _UNEQUAL_LISTS.get(node_def.op, "").split()
     return [node_def.attr[name].i if name in node_def.attr else 0 for name in names]
 
 

@@ -25,7 +25,17 @@ _OUTPUTS = {
         feature_list_sparse_indices feature_list_sparse_values feature_list_sparse_shapes
         feature_list_dense_values feature_list_dense_lengths feature_list_ragged_values
         feature_list_ragged_outer_splits feature_list_ragged_inner_splits""",
+    "RaggedRange": "rt_nested_splits rt_dense_values",
+    "RaggedTensorToSparse": "sparse_indices sparse_values sparse_dense_shape",
+    "ParseSequenceExample": """context_sparse_indices context_sparse_values context_sparse_shapes
+        context_dense_values feature_list_sparse_indices feature_list_sparse_values
+        feature_list_sparse_shapes feature_list_dense_values feature_list_dense_lengths""",
+    "ParseSingleExample": "sparse_indices sparse_values sparse_shapes dense_values",
+    "ParseSingleSequenceExample": """context_sparse_indices context_sparse_values
+        context_sparse_shapes context_dense_values feature_list_sparse_indices
+        feature_list_sparse_values feature_list_sparse_shapes feature_list_dense_values""",
     "RaggedTensorToTensor": "result",
+    **{f"ImageProjectiveTransformV{version}": "transformed_images" for version in (2, 3)},
     "HashTableV2": "table_handle",
     "LookupTableExportV2": "keys values",
     "LookupTableFindV2": "values",
@@ -72,6 +82,7 @@ _OUTPUTS = {
     ),
     "CTCGreedyDecoder": "decoded_indices decoded_values decoded_shape log_probability",
     "CTCLoss": "loss gradient",
+    "DenseToDenseSetOperation": "result_indices result_values result_shape",
     **dict.fromkeys(("DecodeAndCropJpeg", "DecodeWebP"), "image"),
     "Dilation2DBackpropFilter": "filter_backprop",
     "Dilation2DBackpropInput": "in_backprop",

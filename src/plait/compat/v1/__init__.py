@@ -95,6 +95,7 @@ if TYPE_CHECKING:
     from plait._src.api.examples import (
         FixedLenFeature as FixedLenFeature,
         FixedLenSequenceFeature as FixedLenSequenceFeature,
+        SparseFeature as SparseFeature,
         VarLenFeature as VarLenFeature,
         parse_single_sequence_example as parse_single_sequence_example,
     )
