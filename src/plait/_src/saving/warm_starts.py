@@ -1,4 +1,4 @@
-"""`init_from_checkpoint`: variables that start from the values in a checkpoint."""
+"""`init_from_checkpoint` and `warm_start`: variables that start from the values in a checkpoint."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ from plait._src.ops.checkpoint_ops import RestoreV2
 from plait._src.ops.references import Assign
 from plait._src.ops.variables import AssignVariableOp
 from plait._src.saving.checkpoint_state import latest_checkpoint
-from plait._src.saving.named_restores import apply_loads, require_loads
+from plait._src.saving.named_restores import apply_loads, require_loads, with_object_keys
 from plait._src.saving.saver_building import saved_variables
 from plait._src.saving.saver_graphs import Load
 
-__all__ = ["init_from_checkpoint"]
+__all__ = ["init_from_checkpoint", "warm_start"]
 
 
 def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Any) -> None:
@@ -32,6 +32,11 @@ def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Any) -> None:
     `assignment_map` leads from a name in the checkpoint to a variable, its name or a list of its
     parts, or from a scope there to a scope here. A scope ends with a slash.
     """
+    _initialize(ckpt_dir_or_file, assignment_map, by_name=False)
+
+
+def _initialize(ckpt_dir_or_file: Any, assignment_map: Any, by_name: bool) -> None:
+    """With `by_name`, a variable's name also finds it in a checkpoint of objects."""
     prefix: str | None = local_path(ckpt_dir_or_file)
     if prefix and os.path.isdir(prefix) and (prefix := latest_checkpoint(prefix)) is None:
         raise ValueError(f"Couldn't find a checkpoint in the folder {ckpt_dir_or_file}")
@@ -44,6 +49,7 @@ def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Any) -> None:
         for saved in saved_variables([variable])
     ]
     try:
+        loads = with_object_keys(file, loads) if by_name else loads
         require_loads(file, loads)
     except (errors.InvalidArgumentError, errors.NotFoundError) as error:
         raise ValueError(error.message) from None
@@ -52,6 +58,49 @@ def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Any) -> None:
     for load in loads:
         if load.variable._cell is None:
             _replace_initializer(file, load)
+
+
+def warm_start(
+    ckpt_to_initialize_from: Any,
+    vars_to_warm_start: Any = ".*",
+    var_name_to_vocab_info: Any = None,
+    var_name_to_prev_var_name: Any = None,
+) -> None:
+    """`init_from_checkpoint` for variables that have the same names there, unless renamed.
+
+    `vars_to_warm_start` is a pattern for the names of trainable variables, a list of patterns for
+    those of all global ones, or a list of variables.
+    """
+    if var_name_to_vocab_info:
+        raise NotImplementedError(
+            "plait cannot remap vocabularies. Read the old rows with `tf.train.load_variable`, "
+            "and give them to the variable's initializer in their new order."
+        )
+    renamed = var_name_to_prev_var_name or {}
+    chosen = [(saved_variables([each])[0].key, each) for each in _chosen(vars_to_warm_start)]
+    if unused := sorted(renamed.keys() - {name for name, _ in chosen}):
+        raise ValueError(
+            f"`var_name_to_prev_var_name` names variables that are not warm-started: {unused}"
+        )
+    # With `None`, only variables that have a vocabulary are meant.
+    if chosen and vars_to_warm_start is not None:
+        pairs = [(renamed.get(name, name), variable) for name, variable in chosen]
+        _initialize(ckpt_to_initialize_from, pairs, by_name=True)
+
+
+def _chosen(wanted: Any) -> list[Variable]:
+    graph = get_default_graph()
+    if wanted is None or isinstance(wanted, str):
+        return graph.get_collection(GraphKeys.TRAINABLE_VARIABLES, wanted)
+    if not isinstance(wanted, list):
+        raise ValueError(f"`vars_to_warm_start` must be a string or a list, not {wanted!r}.")
+    if all(isinstance(each, str) for each in wanted):
+        return [
+            v for each in wanted for v in graph.get_collection(GraphKeys.GLOBAL_VARIABLES, each)
+        ]
+    if not all(isinstance(each, Variable) for each in wanted):
+        raise ValueError("`vars_to_warm_start` must list only strings or only variables.")
+    return wanted
 
 
 def _matches(source: str, target: Any) -> Iterator[tuple[str, Variable]]:

@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     )
     from plait._src.saving.warm_starts import (
         init_from_checkpoint as init_from_checkpoint,
+        warm_start as warm_start,
     )
 
 export(globals())
