@@ -144,13 +144,11 @@ def test_unused_values_are_reported_unless_expected(prefix, caplog):
 
 def test_what_cannot_be_saved_is_an_error(prefix):
     module = tf.Module()
-    module.batches = iter(tf.data.Dataset.range(3))
+    module.parts = {1: tf.Variable(1)}
     held = Checkpoint(module=module)
-    with pytest.raises(NotImplementedError, match="module/batches"):
+    with pytest.raises(ValueError, match="under a string"):
         held.save(prefix)
     assert int(held.save_counter) == 0
-    with pytest.raises(ValueError, match="under a string"):
-        Checkpoint(d={1: tf.Variable(1)}).write(prefix)
     with pytest.raises(ValueError, match="trackable"):
         Checkpoint(step=3)
 

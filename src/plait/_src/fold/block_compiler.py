@@ -32,6 +32,7 @@ from plait._src.fold.walker import Labels, Walker
 from plait._src.fold.worker_pool import WorkerPool
 from plait._src.frontend.function import Function
 from plait._src.frontend.scopes import outermost_graph
+from plait._src.frontend.tracking import Trackable, announce
 
 if TYPE_CHECKING:
     from multiprocessing.pool import Pool
@@ -41,7 +42,7 @@ _DEFAULT_BATCH_SIZE = 100
 Results = tuple[list[Tensor], "collections.OrderedDict[str, Tensor]"]
 
 
-class Compiler:
+class Compiler(Trackable):
     """Runs a block on batches of examples.
 
     In a graph, fetch `output_tensors` with a feed from `build_feed_dict`. With eager execution
@@ -86,7 +87,11 @@ class Compiler:
         if not walker.model.collectors:
             raise TypeError(f"The root must have at least one output tensor or metric: {root!r}")
         self._root, self._walker, self._graph = root, walker, outermost_graph()
+        announce(self)
         return self
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {"root": self._root}
 
     def init_loom(
         self,

@@ -11,12 +11,16 @@ _WATCHERS = "_restores_waiting"
 
 
 class Trackable:
-    """An object with a place in an object graph."""
+    """An object with a place in an object graph.
+
+    One with values of its own defines `_serialize_to_tensors()`, which gives them by name, and
+    `_restore_from_tensors(tensors)`. One that gains children tells `announce`.
+    """
 
     __slots__ = ()
 
-    _unsaved_state: str | None = None
-    """If the object has state that cannot be saved, the reason."""
+    _foreign_state: str | None = None
+    """If this object cannot read the state that TensorFlow saves for it, what to tell the user."""
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
         """What this object holds, by name. Whatever cannot be tracked is dropped later."""

@@ -6,6 +6,7 @@ whereas one plan has to serve every iterator.
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
@@ -35,23 +36,55 @@ class _Opaque(Held):
     """Gradients ask a variant for the one dtype that it holds. Elements have no such thing."""
 
 
+class Seeds:
+    """What a random stage draws from: the two seeds of a stream, and the passes that it has fed."""
+
+    def __init__(self, first: int, second: int) -> None:
+        self.state, self.lock = (first, second, 0), threading.Lock()
+
+
 class Source(_Opaque):
     """A dataset: a way to start a pass over its elements, and their number."""
 
-    __slots__ = ("count", "items")
+    __slots__ = ("count", "items", "seeds")
 
-    def __init__(self, items: Callable[[], Items], count: int = UNKNOWN) -> None:
+    def __init__(
+        self, items: Callable[[], Items], count: int = UNKNOWN, seeds: Sequence[Seeds] = ()
+    ) -> None:
         self.items, self.count = items, count
+        self.seeds = tuple(seeds)
+        """Those of this stage and of every earlier one, which decide the order of the next pass."""
 
 
 class Cursor(_Opaque):
     """An iterator: one pass over a dataset. Threads may share it."""
 
-    __slots__ = ("_items", "_lock", "_waiting")
+    __slots__ = ("_items", "_lock", "_source", "_start", "_taken", "_waiting")
 
     def __init__(self, source: Source) -> None:
-        self._items, self._lock = source.items(), threading.RLock()
+        self._source, self._lock = source, threading.RLock()
+        self._open()
+
+    def _open(self) -> None:
+        self._start = [seeds.state for seeds in self._source.seeds]
+        self._items, self._taken = self._source.items(), 0
         self._waiting: Element | None = None
+
+    def position(self) -> tuple[int, list[tuple[int, int, int]]]:
+        """How many items have been given, and the state of each random stage before the first."""
+        with self._lock:
+            return self._taken - (self._waiting is not None), self._start
+
+    def seek(self, taken: int, start: Sequence[tuple[int, int, int]]) -> None:
+        """Go to a `position`, by making the pass again up to there."""
+        with self._lock:
+            # The old pass ends first, or its threads would go on drawing seeds.
+            self._items = iter(())
+            for seeds, state in zip(self._source.seeds, start, strict=True):
+                with seeds.lock:
+                    seeds.state = state
+            self._open()
+            self._taken = sum(1 for _ in itertools.islice(self._items, taken))
 
     def has_next(self) -> bool:
         with self._lock:
@@ -66,6 +99,7 @@ class Cursor(_Opaque):
                 element, self._waiting = self._waiting, None
                 return element
             item = next(self._items, None)
+            self._taken += item is not None
         if not isinstance(item, errors.OpError):
             return item
         try:
@@ -90,7 +124,10 @@ _RESULTS: dict[str, Any] = {"shape": _declared, "dtype": "output_types", "output
 @op(shape=_handle, stateful=True, **_PYTHON)
 def BuildDataset(inputs: list[Array], *, builder: Any) -> Variant:
     """The `Source` that `builder` makes of the inputs."""
-    return builder(*inputs).boxed()
+    source = builder(*inputs)
+    earlier = [x.item() for x in inputs if x.dtype == object and not x.ndim]
+    seeds = [each for x in earlier if isinstance(x, Source) for each in x.seeds]
+    return Source(source.items, source.count, [*dict.fromkeys([*seeds, *source.seeds])]).boxed()
 
 
 @op(effectful=True, **_RESULTS, **_PYTHON)

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import current_graph
+from plait._src.core.tensor import Tensor
 from plait._src.formats.checkpoints import open_checkpoint, write_checkpoint
 from plait._src.formats.saved_models import variables_prefix
 from plait._src.frontend import scopes
 from plait._src.frontend.session import get_default_session
 from plait._src.frontend.variables import Variable
+from plait._src.ops.checkpoint_ops import SaveV2
 from plait._src.saving import object_states
 from plait._src.saving.checkpoint_state import write_checkpoint_state
 from plait._src.saving.load_status import LoadStatus
@@ -59,10 +62,15 @@ def _require_trackable(name: str, value: Any) -> None:
         )
 
 
+def _is_tracing() -> bool:
+    return (graph := current_graph()) is not None and graph.building_function
+
+
 def _require_outside_functions(action: str) -> None:
-    if (graph := current_graph()) is not None and graph.building_function:
+    if _is_tracing():
         raise NotImplementedError(
-            f"A checkpoint cannot be {action} inside a tf.function. Do it between calls."
+            f"A checkpoint cannot be {action} inside a tf.function, where only `write` works. "
+            "Do it between calls."
         )
 
 
@@ -105,8 +113,18 @@ class Checkpoint(AutoTrackable):
             self._save_counter = counter
         return self._save_counter
 
-    def _write(self, file_prefix: Any, session: Any) -> str:
-        _require_outside_functions("written")
+    def _write_when_run(self, file_prefix: Any) -> Tensor:
+        """Add the op that writes the objects that are held now, with their values at that point."""
+        if isinstance(file_prefix, os.PathLike):
+            file_prefix = os.fspath(file_prefix)
+        prefix = convert_to_tensor(file_prefix, dtypes.string)
+        entries = self._object_graph().entries(object_states.tensors_of)
+        SaveV2(prefix, list(entries), [""] * len(entries), list(entries.values()))
+        return prefix
+
+    def _write(self, file_prefix: Any, session: Any) -> Any:
+        if _is_tracing():
+            return self._write_when_run(file_prefix)
         prefix = _as_path(file_prefix)
         tensors = self._object_graph().tensors(session or get_default_session())
         os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)

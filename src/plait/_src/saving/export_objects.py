@@ -34,6 +34,7 @@ from plait._src.saving.export_signatures import default_signatures, signature_fu
 from plait._src.saving.export_tables import TableFunctions, held_by, table_of
 from plait._src.saving.model_functions import ModelWriter, is_writable
 from plait._src.saving.object_graphs import ObjectGraph, slots_of
+from plait._src.saving.object_states import serializes_itself
 from plait._src.saving.structures import structure_to_proto
 from plait._src.saving.trackables import children_of
 
@@ -140,6 +141,11 @@ class ModelObjects:
                 saveable.save_function, saveable.restore_function = first, first + 1
                 for concrete, each in [(saver, self.message.nodes.add()) for saver in savers]:
                     self._describe_trace(concrete, each.bare_concrete_function)
+        elif serializes_itself(node):
+            raise NotImplementedError(
+                f"The {type(node).__name__} at {self.graph.paths[self.graph.id_of(node)]!r} has "
+                "state that a SavedModel cannot hold. Keep it in a `tf.train.Checkpoint`."
+            )
         elif not isinstance(node, Asset):
             entry.user_object.identifier = _identifier(node)
             entry.user_object.version.producer = entry.user_object.version.min_consumer = 1
@@ -256,11 +262,6 @@ def _all_nodes(graph: FunctionGraph) -> list[Node]:
 
 def _require_writable(graph: FunctionGraph) -> None:
     nodes = _all_nodes(graph)
-    if any("HashTable" in node.type and node.attributes.get("state") for node in nodes):
-        raise errors.unimplemented(
-            f"The function {graph.name} cannot be saved: it uses a lookup table of a version 1 "
-            "model, which no object holds. Copy that model's folder instead."
-        )
     if refused := sorted({node.type for node in nodes if not is_writable(node)}):
         raise errors.unimplemented(
             f"The function {graph.name} cannot be saved, because a model's file has no place "

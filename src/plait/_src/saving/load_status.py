@@ -37,7 +37,7 @@ class LoadStatus:
         return {
             graph.paths[number]: obj
             for number, obj in enumerate(graph.nodes)
-            if object_states.attribute_of(obj) and id(obj) not in done
+            if object_states.has_values(obj) and id(obj) not in done
         }
 
     def assert_existing_objects_matched(self) -> LoadStatus:

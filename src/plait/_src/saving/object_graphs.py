@@ -11,9 +11,10 @@ from plait._src.core.facts import Array
 from plait._src.formats.schema import message_class
 from plait._src.frontend.variables import Variable
 from plait._src.saving import object_states
-from plait._src.saving.trackables import children_of, original
+from plait._src.saving.trackables import children_of, escaped, original
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+ATTRIBUTES = "/.ATTRIBUTES/"
 
 
 class Slot(NamedTuple):
@@ -22,10 +23,6 @@ class Slot(NamedTuple):
     variable: int
     name: str
     slot: int
-
-
-def _escaped(name: str) -> str:
-    return name.replace(".", "..").replace("/", ".S")
 
 
 def slots_of(optimizer: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -50,7 +47,7 @@ class ObjectGraph:
         for number, node in enumerate(self.nodes):
             start = self.paths[number] + "/" if number else ""
             for name, child in children(node).items():
-                self.edges[number][name] = self._add(child, start + _escaped(name))
+                self.edges[number][name] = self._add(child, start + escaped(name))
         for number in range(len(self.nodes)):
             self._add_slots(number)
 
@@ -68,7 +65,7 @@ class ObjectGraph:
         kept = [each for each in slots_of(self.nodes[optimizer]) if each[1] in self]
         for name, variable, slot in sorted(kept, key=lambda each: (each[0], self.id_of(each[1]))):
             trained = self.id_of(variable)
-            path = f"{self.paths[trained]}/.OPTIMIZER_SLOT/{self.paths[optimizer]}/{_escaped(name)}"
+            path = f"{self.paths[trained]}/.OPTIMIZER_SLOT/{self.paths[optimizer]}/{escaped(name)}"
             self.slots[optimizer].append(Slot(trained, name, self._add(slot, path)))
 
     def __contains__(self, obj: Any) -> bool:
@@ -81,7 +78,7 @@ class ObjectGraph:
     def key_of(self, number: int) -> str | None:
         """A node's checkpoint key, if it has values. Those of a table add a suffix to it."""
         name = object_states.attribute_of(self.nodes[number])
-        return name and f"{self.paths[number]}/.ATTRIBUTES/{name}"
+        return None if name is None else f"{self.paths[number]}{ATTRIBUTES}{name}"
 
     def _leading_to_values(self) -> set[int]:
         parents: list[list[int]] = [[] for _ in self.nodes]
@@ -104,11 +101,11 @@ class ObjectGraph:
             entry.has_checkpoint_values.value = number in valued
             for name, child in self.edges[number].items():
                 entry.children.add(node_id=child, local_name=name)
-            if key := self.key_of(number):
+            for name in object_states.names_of(node):
                 entry.attributes.add(
-                    name=object_states.attribute_of(node),
+                    name=name,
                     full_name=node.name.removesuffix(":0") if isinstance(node, Variable) else "",
-                    checkpoint_key=key,
+                    checkpoint_key=self.paths[number] + ATTRIBUTES + escaped(name),
                 )
             for variable, name, slot in self.slots[number]:
                 entry.slot_variables.add(
@@ -116,12 +113,14 @@ class ObjectGraph:
                 )
         return message
 
-    def tensors(self, session: Any = None) -> list[tuple[str, Array]]:
-        """Every entry of the checkpoint. What lives in a graph is read through `session`."""
-        sources: dict[str, Any] = {}
+    def entries(self, read: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Every entry of the checkpoint by key, with the values that `read` gives for each node."""
+        found: dict[str, Any] = {}
         for number, node in enumerate(self.nodes):
-            object_states.require_savable(node, self.paths[number])
             if key := self.key_of(number):
-                sources |= {key + end: part for end, part in object_states.parts_of(node).items()}
-        description = np.array(self.to_proto().SerializeToString(), object)
-        return [*object_states.evaluated(sources, session).items(), (OBJECT_GRAPH_KEY, description)]
+                found |= {key + end: part for end, part in read(node).items()}
+        return found | {OBJECT_GRAPH_KEY: np.array(self.to_proto().SerializeToString(), object)}
+
+    def tensors(self, session: Any = None) -> list[tuple[str, Array]]:
+        """`entries`, as arrays. What lives in a graph is read through `session`."""
+        return list(object_states.evaluated(self.entries(object_states.parts_of), session).items())

@@ -3,6 +3,7 @@
 A variable has one. Another object has some if it defines `_checkpoint_attribute`, their common
 name; `_checkpoint_layout()`, the dtype and shape of each by the suffix of its key;
 `_checkpoint_tensors()`, by the same suffixes; and `_restore_tensors(tensors)`, which gives an op.
+Or it may follow TensorFlow's protocol, as `Trackable` describes it.
 """
 
 from __future__ import annotations
@@ -13,44 +14,79 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.variables import Variable
 from plait._src.ops.plumbing import Placeholder
-from plait._src.saving.trackables import Trackable
+from plait._src.saving.trackables import Trackable, escaped
 
 Layout = tuple[DType, Any]
 
 
+def serializes_itself(obj: Any) -> bool:
+    """Whether `obj` follows TensorFlow's protocol for objects with values."""
+    return isinstance(obj, Trackable) and hasattr(type(obj), "_serialize_to_tensors")
+
+
 def attribute_of(obj: Any) -> str | None:
-    """The name of the values of `obj`, if it has any."""
+    """What the names of the values of `obj` start with, if it has any. That may be empty."""
     if isinstance(obj, Variable):
         return "VARIABLE_VALUE"
+    if serializes_itself(obj):
+        return ""
     return getattr(obj, "_checkpoint_attribute", None) if isinstance(obj, Trackable) else None
 
 
-def require_savable(obj: Any, path: str) -> None:
-    """Refuse an object whose state a checkpoint would lose."""
-    if isinstance(obj, Trackable) and obj._unsaved_state:
-        raise NotImplementedError(
-            f"The {type(obj).__name__} at {path!r} cannot be saved or restored. "
-            + obj._unsaved_state
-        )
+def has_values(obj: Any) -> bool:
+    return attribute_of(obj) is not None
+
+
+def _serialized(obj: Any) -> dict[str, Tensor]:
+    named = obj._serialize_to_tensors().items()
+    return {name: convert_to_tensor(part() if callable(part) else part) for name, part in named}
+
+
+def _serialized_outside(obj: Any) -> dict[str, Tensor]:
+    with scopes.init_scope():
+        return _serialized(obj)
+
+
+def names_of(obj: Any) -> list[str]:
+    """The attributes that a checkpoint's object graph lists for `obj`."""
+    if serializes_itself(obj):
+        return list(_serialized_outside(obj))
+    return [name] if (name := attribute_of(obj)) else []
 
 
 def layout_of(obj: Any) -> dict[str, Layout]:
     """The dtype and the declared shape of each value of `obj`, by the suffix of its key."""
     if isinstance(obj, Variable):
         return {"": (obj.dtype.base_dtype, obj._storage.shape._sizes)}
+    if serializes_itself(obj):
+        named = _serialized_outside(obj).items()
+        return {escaped(name): (part.dtype.base_dtype, None) for name, part in named}
     return obj._checkpoint_layout()
 
 
 def home_of(obj: Any) -> Any:
     """The graph whose sessions keep the values of `obj`, or `None` if it is eager."""
-    handle = obj.handle if isinstance(obj, Variable) else obj.resource_handle
-    return handle.graph if handle._value is None else None
+    if serializes_itself(obj):
+        tensors = list(_serialized_outside(obj).values())
+    else:
+        tensors = [obj.handle if isinstance(obj, Variable) else obj.resource_handle]
+    return next((tensor.graph for tensor in tensors if tensor._value is None), None)
+
+
+def tensors_of(obj: Any) -> dict[str, Tensor]:
+    """The values of `obj` by suffix, read at this point of the current graph."""
+    if isinstance(obj, Variable):
+        return {"": obj.read_value()}
+    if serializes_itself(obj):
+        return {escaped(name): part for name, part in _serialized(obj).items()}
+    return obj._checkpoint_tensors()
 
 
 def parts_of(obj: Any) -> dict[str, Any]:
@@ -58,8 +94,14 @@ def parts_of(obj: Any) -> dict[str, Any]:
     if isinstance(obj, Variable):
         return {"": obj if obj._cell is None else obj._cell.read()}
     with scopes.init_scope(), scopes.inside(home_of(obj)):
-        tensors = obj._checkpoint_tensors()
+        tensors = tensors_of(obj)
     return {end: part if part._value is None else part._value for end, part in tensors.items()}
+
+
+def _restore(obj: Any, tensors: dict[str, Tensor]) -> Any:
+    if serializes_itself(obj):
+        return obj._restore_from_tensors({name: tensors[escaped(name)] for name in names_of(obj)})
+    return obj._restore_tensors(tensors)
 
 
 def run(fetches: Any, feeds: Any, session: Any) -> Any:
@@ -86,7 +128,7 @@ def _restore_op(obj: Any) -> tuple[dict[str, Tensor], Any]:
         return {"": source}, update
     with scopes.inside(home_of(obj)):
         sources = {end: Placeholder(dtype=t, shape=None) for end, (t, _) in layout_of(obj).items()}
-        return sources, obj._restore_tensors(sources)
+        return sources, _restore(obj, sources)
 
 
 def assign_in_session(targets: Iterable[tuple[Any, Mapping[str, Array]]], session: Any) -> None:
@@ -110,4 +152,4 @@ def assign(obj: Any, arrays: Mapping[str, Array], session: Any = None) -> None:
     else:
         tensors = {end: Tensor(arrays[end], dtype) for end, (dtype, _) in layout_of(obj).items()}
         with scopes.init_scope():
-            obj._restore_tensors(tensors)
+            _restore(obj, tensors)

@@ -16,10 +16,10 @@ from plait._src.formats.checkpoints import CheckpointFile
 from plait._src.formats.mismatches import require_entries
 from plait._src.formats.schema import message_class
 from plait._src.frontend import scopes
-from plait._src.frontend.tracking import AutoTrackable, Watchers, watchers_of
+from plait._src.frontend.tracking import Trackable, Watchers, watchers_of
 from plait._src.frontend.variables import Variable
 from plait._src.saving import object_states
-from plait._src.saving.object_graphs import OBJECT_GRAPH_KEY
+from plait._src.saving.object_graphs import ATTRIBUTES, OBJECT_GRAPH_KEY
 from plait._src.saving.trackables import children_of, is_collection, original
 from plait._src.saving.watched_collections import is_watched, places_of, watched
 
@@ -131,7 +131,7 @@ class Restoration:
 
         def take(node: int, obj: Any) -> None:
             is_new = node not in takers and id(obj) not in taken and id(obj) not in self.restored
-            if is_new and node in self.unused and object_states.attribute_of(obj):
+            if is_new and node in self.unused and self._can_take(node, obj):
                 takers[node] = obj
                 taken.add(id(obj))
 
@@ -167,8 +167,21 @@ class Restoration:
         while self._watches and not self.unused:
             self._watches.pop().cancel()
 
+    def _can_take(self, node: int, obj: Any) -> bool:
+        if isinstance(obj, Trackable) and obj._foreign_state:
+            stored = {attribute.name for attribute in self._nodes[node].attributes}
+            if stored.isdisjoint(object_states.names_of(obj)):
+                logging.getLogger("tensorflow").warning(
+                    "%s in %s is not restored. %s",
+                    *(self.unused[node], self.file.prefix, obj._foreign_state),
+                )
+                return False
+        return object_states.has_values(obj)
+
     def _key_for(self, node: int, obj: Any) -> str:
         attributes = self._nodes[node].attributes
+        if object_states.serializes_itself(obj):
+            return attributes[0].checkpoint_key.rpartition(ATTRIBUTES)[0] + ATTRIBUTES
         own = [each for each in attributes if each.name == object_states.attribute_of(obj)]
         return (own or attributes)[0].checkpoint_key
 
@@ -182,8 +195,6 @@ class Restoration:
                 continue
             seen.add(pair)
             found.append(match)
-            if node.attributes:
-                object_states.require_savable(match.obj, node.attributes[0].checkpoint_key)
             if node.children:
                 children = children_of(match.obj)
                 pending += [
@@ -203,7 +214,8 @@ class Restoration:
         keyed = [(o, {end: key + end for end in object_states.layout_of(o)}) for o, key in targets]
         # Everything is read before anything changes, since a read may find damage.
         ready = [(o, self._read(keys)) for o, keys in keyed if object_states.home_of(o) is None]
-        for obj, arrays in ready:
+        # Only an object that restores itself can still refuse, so those come first.
+        for obj, arrays in sorted(ready, key=lambda x: not object_states.serializes_itself(x[0])):
             object_states.assign(obj, arrays)
         self.queued += [pair for pair in keyed if object_states.home_of(pair[0]) is not None]
         self.restored |= {id(obj): obj for obj, _ in targets}
@@ -241,7 +253,7 @@ class Restoration:
         stand_ins: dict[int, Any] = {}
         for match in found:
             node, obj, owner = match
-            if isinstance(obj, AutoTrackable):
+            if isinstance(obj, Trackable) and hasattr(obj, "__dict__"):
                 # A collection may yet be replaced by a fuller one, and a slot may be made.
                 children, names = children_of(obj), self.missing_names(node, obj)
                 for edge in self._nodes[node].children:

@@ -14,6 +14,11 @@ __all__ = ["AutoTrackable", "Trackable", "children_of", "is_collection", "is_tra
 _OBJECTS = Trackable, Variable, Function, ConcreteFunction
 
 
+def escaped(name: str) -> str:
+    """A name as one step of a checkpoint's key."""
+    return name.replace(".", "..").replace("/", ".S")
+
+
 def is_collection(value: Any) -> bool:
     """Whether `value` is a plain list, tuple or dictionary, which has no state of its own."""
     return isinstance(value, (list, tuple, dict)) and not isinstance(value, Trackable)
@@ -53,7 +58,7 @@ def children_of(obj: Any) -> dict[str, Any]:
     obj = original(obj)
     named: list[tuple[Any, Any]] = []
     if isinstance(obj, Trackable):
-        named += obj._trackable_children().items()
+        named += obj._trackable_children("checkpoint").items()
     elif isinstance(obj, dict):
         for key, value in obj.items():
             if isinstance(key, str):

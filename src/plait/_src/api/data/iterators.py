@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api.data import streams, structure
+from plait._src.api.data import positions, streams, structure
 from plait._src.api.data.structure import DatasetSpec, Handle, HandleSpec
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
@@ -22,7 +22,6 @@ from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.tracking import Trackable
 from plait._src.ops.datasets import BuildDataset, Element, IteratorHasNext, IteratorTakeNext, Source
 
-_UNSAVED = "Save the number of steps in a variable, and resume with `dataset.skip`."
 _MOST_TRACED_STEPS = 10_000
 
 
@@ -73,7 +72,7 @@ def _remaining(handle: Array) -> Source:
 class Iterator(Handle, Trackable):
     """One pass over a dataset. `iter(dataset)` makes it, in a function or outside."""
 
-    _unsaved_state = _UNSAVED
+    _foreign_state = positions.FOREIGN
     _spec_type = IteratorSpec
     _traced_steps = 0, 0
     """The `id` of the last graph that called `next`, and how often it did."""
@@ -116,6 +115,13 @@ class Iterator(Handle, Trackable):
         spec = OptionalSpec(self._element_spec)
         return structure.queried(spec, _next_or_none, self._variant_tensor)
 
+    def _serialize_to_tensors(self) -> dict[str, Tensor]:
+        spec = TensorSpec([None], dtypes.int64)
+        return {positions.ATTRIBUTE: structure.queried(spec, positions.saved, self._variant_tensor)}
+
+    def _restore_from_tensors(self, restored_tensors: dict[str, Tensor]) -> None:
+        positions.restore(self._variant_tensor._value, restored_tensors[positions.ATTRIBUTE]._value)
+
     def _has_next(self) -> Tensor:
         return IteratorHasNext(self._variant_tensor)
 
@@ -144,12 +150,12 @@ def _as_numpy(leaf: Any) -> Any:
 class NumpyIterator(Trackable):
     """One pass over a dataset, with arrays in the place of tensors."""
 
-    _unsaved_state = _UNSAVED
+    _foreign_state = positions.FOREIGN
 
     def __init__(self, dataset: Any) -> None:
         if any(isinstance(leaf, HandleSpec) for leaf in nest.flatten(dataset.element_spec)):
             raise TypeError("as_numpy_iterator cannot give datasets as arrays. Use flat_map.")
-        self._elements = iter(dataset)
+        self._elements: Any = iter(dataset)
 
     def __iter__(self) -> NumpyIterator:
         return self
@@ -158,6 +164,12 @@ class NumpyIterator(Trackable):
         return nest.map_structure(_as_numpy, next(self._elements))
 
     next = __next__
+
+    def _serialize_to_tensors(self) -> dict[str, Tensor]:
+        return self._elements._serialize_to_tensors()
+
+    def _restore_from_tensors(self, restored_tensors: dict[str, Tensor]) -> None:
+        self._elements._restore_from_tensors(restored_tensors)
 
 
 IteratorSpec.value_type, OptionalSpec.value_type = Iterator, Optional

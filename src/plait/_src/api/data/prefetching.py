@@ -21,6 +21,7 @@ class _Producer(threading.Thread):
     def __init__(self, items: Items, size: int) -> None:
         super().__init__(name="plait-prefetch", daemon=True)
         self._items, self._is_wanted = items, True
+        self._reader = threading.current_thread()
         self.room = threading.Semaphore(size)
         self.ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
         """Items, and last `None` or a tuple of the exception that ended them."""
@@ -42,6 +43,14 @@ class _Producer(threading.Thread):
     def stop(self) -> None:
         self._is_wanted = False
         self.room.release()
+
+
+def is_abandoned() -> bool:
+    """Whether this thread computes ahead for an iterator that has ended."""
+    thread = threading.current_thread()
+    while isinstance(thread, _Producer) and thread._is_wanted:
+        thread = thread._reader
+    return isinstance(thread, _Producer)
 
 
 @atexit.register

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from plait._src.fold import seams
 from plait._src.fold.io_base import IOBase
+from plait._src.frontend.tracking import Trackable
 
 if TYPE_CHECKING:
     from plait._src.fold.blocks.composition import Composition
@@ -42,7 +43,7 @@ class Wire:
     index: int | None = None
 
 
-class Block(IOBase):
+class Block(IOBase, Trackable):
     """The work to be done for one example, from an input to an output."""
 
     # `block[i]` exists for every i, so Python's fallback for iteration would never end.
@@ -51,6 +52,8 @@ class Block(IOBase):
     __array_ufunc__ = None
     # Users know such a class only by the function that makes it.
     _is_internal = False
+    # Whether a block of this class can have variables, apart from those of its children.
+    _holds_state = False
 
     def __init__(
         self,
@@ -128,6 +131,20 @@ class Block(IOBase):
     def max_depth(self, inp: Any) -> int:
         """The length of the longest chain of operations that the example `inp` needs."""
         return seams.block_depth(self, inp)
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """The blocks inside that can have variables. Flat, so that keys stay short."""
+        holders, seen, pending = [], set(), [self]
+        while pending:
+            if id(block := pending.pop()) in seen:
+                continue
+            seen.add(id(block))
+            if block._holds_state and block is not self:
+                holders.append(block)
+            if (target := getattr(block, "target_block", None)) is not None:
+                pending.append(target)
+            pending += reversed(block._children)
+        return {f"block-{number}": block for number, block in enumerate(holders)}
 
     def _arguments(self) -> dict[str, Any]:
         """What `repr` shows."""

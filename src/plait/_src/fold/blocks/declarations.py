@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from plait._src.fold.blocks.base import Block, convert_to_block, public
 from plait._src.fold.io_base import IOBase
+from plait._src.frontend.tracking import Trackable, announce
 
 if TYPE_CHECKING:
     from plait._src.fold.walker_source import Value, Writer
 
 
-class ForwardDeclaration(IOBase):
+class ForwardDeclaration(IOBase, Trackable):
     """Stands for a block that is given later. Each call makes a block that refers to that one."""
 
     def __init__(self, input_type: Any = None, output_type: Any = None, name: str | None = None):
@@ -36,6 +37,10 @@ class ForwardDeclaration(IOBase):
         # A clash that is known already must not leave the two tied.
         self.set_io_types(target)._share_types(target)
         self._target = target
+        announce(self)
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {"target": self._target}
 
 
 class Reference(Block):

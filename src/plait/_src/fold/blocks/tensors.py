@@ -10,6 +10,7 @@ import numpy as np
 
 from plait._src.api import arrays
 from plait._src.core import dtypes
+from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
 from plait._src.fold.blocks.base import Block, conversion, function_name
 from plait._src.fold.blocks.type_rules import VOID, require_finite, require_zeros
@@ -24,6 +25,7 @@ from plait._src.fold.result_types import (
     TupleType,
     canonicalize_type,
 )
+from plait._src.frontend.tracking import Trackable, announce
 from plait._src.frontend.variables import Variable
 
 if TYPE_CHECKING:
@@ -49,9 +51,14 @@ def _outside_tensor(tensor: Any, first_axis: int) -> tuple[Any, TensorType]:
 class FromTensor(Block):
     """Gives a tensor, variable or array that is the same for every example."""
 
+    _holds_state = True
+
     def __init__(self, tensor: Any, name: str | None = None) -> None:
         self._tensor, output_type = _outside_tensor(tensor, 0)
         super().__init__(None, VOID, output_type, name or getattr(tensor, "name", None))
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {"tensor": self._tensor}
 
     @property
     def tensor(self) -> Any:
@@ -64,9 +71,14 @@ class FromTensor(Block):
 class PerExample(Block):
     """Gives `tensor[i]` wherever it runs for example `i` of the batch."""
 
+    _holds_state = True
+
     def __init__(self, tensor: Any, name: str | None = None) -> None:
         self._tensor, output_type = _outside_tensor(tensor, 1)
         super().__init__(None, VOID, output_type, name or getattr(tensor, "name", None))
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {"tensor": self._tensor}
 
     def _write(self, writer: Writer, value: Value) -> Value:
         return writer.operate(
@@ -142,12 +154,15 @@ def write_steps(steps: Sequence[Step], writer: Writer, value: Value) -> Value:
 class Function(Step):
     """Applies `tf_fn` to batches of tensors. A tuple input is spread over its arguments."""
 
+    _holds_state = True
+
     def __init__(
         self, tf_fn: Callable[..., Any], name: str | None = None, infer_output_type: bool = True
     ) -> None:
         if not callable(tf_fn):
             raise TypeError(f"tf_fn is not callable: {tf_fn!r}.")
         self._tf_fn = tf_fn
+        self._variables_used: dict[int, Variable] = {}
         self._needs_trace = infer_output_type
         super().__init__(name=name)
         self.set_input_type_classes(TensorType, TupleType)
@@ -168,7 +183,19 @@ class Function(Step):
 
     def _call(self, arguments: list[Tensor]) -> Any:
         value = self.input_type.unflatten(iter(arguments), None)
-        return self._tf_fn(*value) if isinstance(value, tuple) else self._tf_fn(value)
+        used = getattr(current_graph(), "variables", [])
+        known = len(used)
+        result = self._tf_fn(*value) if isinstance(value, tuple) else self._tf_fn(value)
+        if len(used) > known and not isinstance(self._tf_fn, Layer):
+            self._variables_used |= {id(variable): variable for variable in used[known:]}
+            announce(self)
+        return result
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """A layer or module, and what a trace found: nothing else shows what a closure holds."""
+        owner = getattr(self._tf_fn, "__self__", self._tf_fn)
+        used = {f"variable-{n}": each for n, each in enumerate(self._variables_used.values())}
+        return ({"layer": owner} if isinstance(owner, Trackable) else {}) | used
 
     def _trace(self) -> None:
         """Finds the output type, once the input type is known."""
