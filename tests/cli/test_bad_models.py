@@ -97,6 +97,32 @@ def test_a_missing_file_is_named(plait, gone, command, words):
     assert words in plait(command)
 
 
+def test_a_failed_restore_lists_every_variable(plait):
+    write_checkpoint("run/plait", [("bias", np.zeros(1, "f")), ("w", np.zeros(7, "f"))])
+    message = plait("run run --output ReadVariableOp_1")
+    assert "Key b not found in checkpoint. The nearest is bias" in message
+    assert "w is float32 [7] in the checkpoint" in message
+    assert ".py" not in message
+
+
+@pytest.mark.parametrize("command", ["inspect model", "run model --input [[3,4]]"])
+def test_a_signature_that_names_no_tensor_is_blamed_on_the_file(plait, command):
+    saved = read_saved_model("model")
+    saved.meta_graphs[0].signature_def["serving_default"].outputs["sums"].name = "lost:0"
+    Path("model/saved_model.pb").write_bytes(saved.SerializeToString())
+    assert "model cannot be loaded: Its signature's output 'sums' is lost" in plait(command)
+
+
+def test_flipped_bits_in_a_graph_give_an_answer_or_one_line(plait):
+    path, random = Path("model/saved_model.pb"), np.random.default_rng(0)
+    whole = path.read_bytes()
+    for place in random.integers(8 * len(whole), size=30):
+        data = bytearray(whole)
+        data[place // 8] ^= 1 << place % 8
+        path.write_bytes(data)
+        assert plait("run model --input [[3,4]]").startswith(("sums ", "plait run: "))
+
+
 def test_a_short_v1_checkpoint_beside_its_graph(plait):
     Path("run/v1").write_bytes(Path("run/v1").read_bytes()[:-9])
     assert "run/v1 cannot be read: it is cut short" in plait("inspect run/v1.meta")

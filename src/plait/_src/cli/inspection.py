@@ -83,7 +83,8 @@ def main(arguments: list[str]) -> int:
         supplied = parse_inputs(options.input, model.inputs)
         with model.blamed_if_damaged():
             graph = graph_with_inputs(model.graph_def, supplied)
-        _print(_Report(model, graph, supplied, options.all).lines())
+            report = _Report(model, graph, supplied, options.all)
+        _print(report.lines())
         if options.svg:
             Drawing(scene_of(graph, options.depth)).save(options.svg, "svg")
         _refuse_new_conflicts(model.graph_def, graph, supplied)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import sys
 from collections.abc import Sequence
 
@@ -15,6 +16,7 @@ from plait._src.frontend.stand_ins import is_stand_in, op_name
 
 MOST_SHOWN = 10
 _MOST_COMPARED = 5000
+_LINE_OF_PYTHON = re.compile(r".+?:\d+(   |$)")
 
 FAILURES = (OSError, ValueError, errors.OpError, MemoryError)
 """What a bad file or argument can cause."""
@@ -62,9 +64,9 @@ def fail(command: str, error: BaseException) -> int:
     if isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}."
     # An error's line of Python would be the command's own, which tells the user nothing.
-    lines = [line.strip() for line in message.strip().splitlines()]
-    kept = [line for i, line in enumerate(lines) if i == 0 or line.startswith("in node ")]
-    if len(kept) > 1:
-        kept = [f"{kept[0].rstrip('.')}, {kept[1]}."]
+    first, *others = (line.strip() for line in message.strip().splitlines())
+    kept = [first, *(line for line in others if not _LINE_OF_PYTHON.match(line))]
+    if len(kept) > 1 and kept[-1].startswith("in node "):
+        kept[-2:] = [f"{kept[-2].rstrip('.')}, {kept[-1]}."]
     print(f"plait {command}:", *kept, file=sys.stderr)
     return 1

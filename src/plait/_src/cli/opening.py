@@ -13,6 +13,7 @@ from typing import Any
 from plait._src.api import weights
 from plait._src.cli.locating import Place
 from plait._src.cli.models import find_tensor, listing, nearest
+from plait._src.core import errors
 from plait._src.core.graph import Graph
 from plait._src.core.tensor import Tensor
 from plait._src.formats.checkpoints import Entry, open_checkpoint
@@ -61,10 +62,14 @@ class Model:
 
     @contextlib.contextmanager
     def blamed_if_damaged(self) -> Iterator[None]:
-        """Name the file in an error that is its fault, and not that of an argument."""
+        """Name the file in an error that may be its fault, and not in that of an argument."""
         try:
             yield
-        except (KeyError, RuntimeError) as error:
+        except errors.OpError as error:
+            if str(self.place.checkpoint or self.place.path) in error.message:
+                raise
+            raise ValueError(f"{self.place.path}: {error.message}") from None
+        except (KeyError, RuntimeError, TypeError) as error:
             reason = error.args[0] if error.args else type(error).__name__
             raise ValueError(f"{self.place.path} cannot be loaded: {reason}") from None
         except ValueError:
@@ -83,8 +88,10 @@ class Model:
 def _find(graph: Graph, name: str, keys: Mapping[str, str], kind: str) -> Tensor:
     try:
         return find_tensor(graph, keys.get(name, name))
-    except ValueError:
-        if name in keys or not keys:
+    except ValueError as error:
+        if name in keys:
+            raise KeyError(f"Its signature's {kind} {name!r} is lost. {error}") from None
+        if not keys:
             raise
     raise ValueError(f"The signature has no {kind} {name!r}. It has {listing(list(keys))}.")
 

@@ -15,6 +15,7 @@ from plait._src.cli import run_inputs
 from plait._src.cli.locating import locate
 from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
 from plait._src.cli.opening import Model, add_model_arguments, checkpoint_entries, open_model
+from plait._src.core import errors
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node
@@ -214,13 +215,12 @@ def _refuse_stand_ins(nodes: list[Node], outermost: list[Node]) -> None:
     missing = {op_name(node): node for node in nodes[::-1] if is_missing(node)}
     if missing:
         names = ", ".join(f"{op} (node {missing[op].name!r})" for op in sorted(missing))
-        raise ValueError(
-            f"The model needs {'ops' if len(missing) > 1 else 'an op'} that plait lacks: {names}."
-        )
+        kind = "ops" if len(missing) > 1 else "an op"
+        raise errors.unimplemented(f"The model needs {kind} that plait lacks: {names}.")
     # A faulty node in a branch may never run.
     if not any(node.type.endswith("Switch") for node in outermost):
         for node in filter(is_stand_in, outermost):
-            raise ValueError(node.describe(node.attributes["reason"]))
+            raise errors.invalid_argument(node.describe(node.attributes["reason"]))
 
 
 def _as_array(value: Any) -> Array:
