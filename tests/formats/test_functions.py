@@ -130,18 +130,6 @@ def test_a_loop_has_counters_and_functions_of_its_own_and_keeps_its_names():
             written = graph.as_graph_def()
 
 
-def test_a_loop_that_has_its_counters_gets_no_more():
-    x = tf.placeholder(tf.float32, [None], "x")
-    y = repeat(lambda _, a: tf.tanh(a), x)
-    written = tf.get_default_graph().as_graph_def()
-    with tf.Graph().as_default() as graph:
-        x, y = tf.import_graph_def(written, None, [x.name, y.name], "")
-        tf.gradients(y, x)
-        (name,) = [node.name for node in written.node if "While" in node.op]
-        (loop,) = [node for node in graph.as_graph_def().node if node.name == name]
-    assert loop.op.endswith("While")
-
-
 def adding(variable, x):
     return repeat(lambda _, a: a + tf.assign_add(variable, 1.0), x)
 

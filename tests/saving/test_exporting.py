@@ -59,15 +59,35 @@ def test_a_model_from_an_earlier_release_loads():
     assert loaded(tf.constant([[4.0, 1.0]])).numpy().tolist() == [[3.0, 0.75]]
 
 
-def test_loops_start_with_the_counters_that_tensorflow_differentiates_by(tmp_path):
-    tf.saved_model.save(Halver(), tmp_path)
-    functions = read_saved_model(tmp_path).meta_graphs[0].graph_def.library.function
-    loop = next(node for each in functions for node in each.node_def if "While" in node.op)
-    assert [tf.as_dtype(x) for x in loop.attr["T"].list.type[:3]] == [
-        tf.int32,
-        tf.int32,
-        tf.float32,
-    ]
+def test_loops_start_with_one_pair_of_the_counters_that_tensorflow_differentiates_by(tmp_path):
+    model, found = Halver(), []
+    for _ in range(2):
+        model = reloaded(model, tmp_path)
+        functions = read_saved_model(tmp_path).meta_graphs[0].graph_def.library.function
+        loop = next(node for each in functions for node in each.node_def if "While" in node.op)
+        found.append([tf.as_dtype(x) for x in loop.attr["T"].list.type[:3]])
+    assert found == [[tf.int32, tf.int32, tf.float32]] * 2
+
+
+def test_a_version_1_model_is_saved_again_with_its_table_and_its_frames(tmp_path):
+    model = tf.saved_model.load(pathlib.Path(__file__).parent / "stored/tensorflow_session_frames")
+    for name in ("first", "second"):
+        model = reloaded(model, tmp_path / name, model.signatures)
+        serve = model.signatures["serving_default"]
+        assert [int(serve(tf.constant(word))["result"]) for word in "abc"] == [40, 40, 32]
+
+
+def test_a_function_with_switches_that_changes_state_is_refused(tmp_path):
+    stored = tf.saved_model.load(pathlib.Path(__file__).parent / "stored/tensorflow_session_frames")
+    written, total = stored.graph.as_graph_def(), tf.Variable(0)
+
+    @tf.function(input_signature=[tf.TensorSpec([], tf.int32)])
+    def add(x):
+        (y,) = tf.import_graph_def(written, {"cond/Merge:0": x}, ["while/Exit:0"])
+        return total.assign_add(y)
+
+    with pytest.raises(tf.errors.UnimplementedError, match="cannot change state"):
+        tf.saved_model.save(holding(add=add, total=total), tmp_path)
 
 
 def test_each_trace_and_large_constant_is_kept(tmp_path):

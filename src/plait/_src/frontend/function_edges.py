@@ -16,6 +16,21 @@ from plait._src.frontend.op_spellings import output_names
 _PRODUCER = 2474
 """Functions came after the last change in what a graph's attributes mean."""
 
+_DATAFLOW_OUTPUTS = {
+    "Switch": ("output_false", "output_true"),
+    "Merge": ("output", "value_index"),
+    **dict.fromkeys(("Enter", "Exit", "NextIteration", "LoopCond", "StackPushV2"), ("output",)),
+    **dict.fromkeys(("TensorArrayReadV3", "TensorArrayGatherV3"), ("value",)),
+    **{f"TensorArray{action}V3": ("flow_out",) for action in ("Write", "Scatter", "Split")},
+    **dict.fromkeys(("TensorArrayCloseV3", "ControlTrigger"), ()),
+    "TensorArrayV3": ("handle", "flow"),
+    "TensorArrayConcatV3": ("value", "lengths"),
+    "TensorArraySizeV3": ("size",),
+    "TensorArrayGradV3": ("grad_handle", "flow_out"),
+    "StackV2": ("handle",),
+    "StackPopV2": ("elem",),
+}
+
 
 class Template(NamedTuple):
     """A function whose attributes have their values. Its nodes read an argument as `name:0`."""
@@ -114,11 +129,15 @@ def names_of_outputs(library: Library, op: str) -> tuple[str, ...] | None:
         return tuple(port.name for port in library.functions[op].signature.output_arg)
     if op in FUNCTIONAL_OPS:
         return COMPOSED_OUTPUTS.get(op, ("output",))
-    return tuple(output_names(OPS[op])) if op in OPS else None
+    return tuple(output_names(OPS[op])) if op in OPS else _DATAFLOW_OUTPUTS.get(op)
 
 
 def output_lengths(node_def: Any) -> list[int] | None:
     """The length of each list of outputs, if the node's op has several lists."""
+    if node_def.op == "CTCBeamSearchDecoder" and "top_paths" in node_def.attr:
+        return [node_def.attr["top_paths"].i] * 3 + [1]
+    if node_def.op == "RaggedGather" and "OUTPUT_RAGGED_RANK" in node_def.attr:
+        return [node_def.attr["OUTPUT_RAGGED_RANK"].i, 1]
     names = OPS[node_def.op].count_attribute if node_def.op in OPS else None
     if not isinstance(names, tuple):
         return None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from plait._src.control.calls import is_call
 from plait._src.control.conditionals import If
+from plait._src.control.dataflow import kind_of
 from plait._src.control.effects import changes_state, order_of_effects
 from plait._src.control.loops import While
 from plait._src.core import dtypes, errors
@@ -32,6 +33,7 @@ from plait._src.frontend.loop_counters import (
     take_counters,
 )
 from plait._src.frontend.own_ops import add_node
+from plait._src.frontend.stand_ins import data_inputs
 from plait._src.shapes.requirements import numbers_of
 
 
@@ -59,6 +61,14 @@ def outline_of(
         raise errors.unimplemented(node.describe(f"{message} Use a resource variable."))
     effects = [node for node in nodes if changes_state(node)]
     controls = list(dict.fromkeys([*body.effects, *effects]))
+    if any(map(kind_of, nodes)):
+        # A new edge from a side that is not taken, or out of a frame, would stop the function.
+        for node in effects:
+            if any(x.definition.effectful and x.type != "Assert" for x in nodes_within([node])):
+                message = "In a file, a function with version 1's control flow cannot change state."
+                raise errors.unimplemented(node.describe(message))
+        needed = set(needed_nodes(body.results, (), body.inputs))
+        return Outline(arguments, nodes, results, [x for x in body.effects if x not in needed])
     return Outline(arguments, nodes, results, controls, in_order=True)
 
 
@@ -82,7 +92,7 @@ def written_inputs(node: Node, as_read: bool = True) -> list[Tensor]:
             return list(variables)
         steady = _steady_slots(node)
         return variables + [x for x in _distinct(first + second) if id(x) not in steady]
-    return node.inputs
+    return data_inputs(node) if kind_of(node) else node.inputs
 
 
 def _distinct(tensors: Iterable[Tensor]) -> list[Tensor]:
@@ -229,6 +239,8 @@ class FunctionWriter:
         for node, node_def in node_defs.items():
             self.write_node(node_def, node, self)
             node_def.name = node_names[node] = names.new(node.name)
+            if kind_of(node):
+                node_def.attr.pop("_class", None)
 
         def edge(tensor: Tensor, reader: str) -> str:
             if id(tensor) in edges:

@@ -26,7 +26,7 @@ def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> 
     graph_def = message_class("GraphDef")()
     graph_def.versions.producer = GRAPH_DEF_VERSION
     writer = function_writer(library_of(graph).copy())
-    nodes = GraphWriter(graph_def.node, writer, [node.name for node in graph.nodes])
+    nodes = GraphWriter(graph_def.node, writer, list({node.name for node in graph.nodes}))
     for node in graph.nodes[from_version:]:
         nodes.add(node, add_shapes)
     writer.library.write(graph_def.library)

@@ -2,6 +2,7 @@
 
 It finds no custom gradient inside a call. And it loses track of a variable's shape in the second
 of two nested loops or branches, where it then drops that variable's gradient, or fails.
+A copy also captures each table of a version 1 model, which the trace has a node for.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from plait._src.control.calls import is_call
 from plait._src.control.conditionals import If
 from plait._src.control.loops import While
 from plait._src.control.replay import Copier
+from plait._src.core import dtypes
 from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.core.node import Node
@@ -41,7 +43,13 @@ def _is_control(node: Node) -> bool:
     return node.definition in (If, While)
 
 
+def _kept_table(node: Node) -> Any:
+    return (node.attributes.get("state") or {}).get("table") if "HashTable" in node.type else None
+
+
 def _is_obstacle(node: Node) -> bool:
+    if any(_kept_table(each) is not None for each in nodes_within([node])):
+        return True
     inner = [each for each in nodes_within([node]) if each is not node]
     if is_call(node) and any(map(has_custom_gradient, inner)):
         return True
@@ -63,6 +71,8 @@ class _Rewriter(Copier):
         if that assigns to any variable."""
 
     def apply_again(self, node: Node, arguments: list[Any]) -> list[Tensor]:
+        if (table := _kept_table(node)) is not None:
+            return [OPS["Identity"](Tensor(table.boxed(), dtypes.resource))]
         if is_call(node):
             inliner = _Rewriter(self.names, self._top, self._depth, self._values)
             return inliner.copy_body(node.attributes["f"], arguments[0])

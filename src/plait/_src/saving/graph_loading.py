@@ -49,10 +49,18 @@ def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
         signatures=SignatureMap(makers),
         variables=list(model.variables.values()),
         asset_paths=list(model.assets.values()),
+        _tables=model.tables,
         graph=model.graph,
         prune=model.prune,
     )
     return root
+
+
+class _Table(AutoTrackable):
+    """Holds a table of the graph, so that the model can be saved again."""
+
+    def __init__(self, table: Any) -> None:
+        self.resource_handle = Tensor(table.boxed(), dtypes.resource)
 
 
 class _Model:
@@ -72,6 +80,8 @@ class _Model:
                 if node.type in _DECLARATIONS:
                     self._take_variable(node, resources, node in trainable)
         _keep_tables(graph, resources)
+        kept = [state.get("table") for state in resources.values() if isinstance(state, dict)]
+        self.tables = [_Table(x) for x in kept if x is not None and x.entries is not None]
 
     def _take_variable(self, node: Node, resources: dict[Any, Any], trainable: bool) -> None:
         attributes = node.attributes

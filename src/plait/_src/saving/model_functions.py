@@ -10,6 +10,7 @@ import numpy as np
 
 from plait._src.control.calls import is_call
 from plait._src.control.conditionals import If
+from plait._src.control.dataflow import kind_of
 from plait._src.control.loops import While
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import Node
@@ -40,6 +41,8 @@ def is_writable(node: Node) -> bool:
         return not node.attributes["callee"].declares_gradient()
     if is_functional(node) or has_function(node):
         return True
+    if kind := kind_of(node):
+        return kind == node.type
     is_own = node.definition.internal or node.definition.runs_python
     return node.type in OPS and not (is_own or is_stand_in(node))
 
