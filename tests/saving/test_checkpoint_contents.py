@@ -156,13 +156,13 @@ class Wrapper(tf.Module):
         self.value = tf.Variable(value)
 
     def _trackable_children(self, save_type, **kwargs):
-        return {}
+        return self.value._trackable_children(save_type, **kwargs)
 
     def _serialize_to_tensors(self):
-        return {"VARIABLE_VALUE": self.value}
+        return self.value._serialize_to_tensors()
 
     def _restore_from_tensors(self, restored_tensors):
-        return self.value.assign(restored_tensors["VARIABLE_VALUE"])
+        return self.value._restore_from_tensors(restored_tensors)
 
 
 def test_objects_that_serialize_themselves(prefix):
@@ -173,6 +173,25 @@ def test_objects_that_serialize_themselves(prefix):
     other = Checkpoint(p=Pair(0, 0.0), v=tf.Variable(0.0))
     other.read(prefix).assert_consumed()
     assert (other.p.a, other.p.b, other.v.numpy()) == (1, 2.0, 3.0)
+
+
+def test_python_state(prefix):
+    class Note(tf.train.experimental.PythonState):
+        text = ""
+
+        def serialize(self):
+            return self.text
+
+        def deserialize(self, string_value):
+            self.text = string_value.decode()
+
+    first, second = Checkpoint(note=Note()), Checkpoint(note=Note())
+    first.note.text = "hé"
+    second.read(first.write(prefix)).assert_consumed()
+    assert second.note.text == "hé"
+    assert "note/.ATTRIBUTES/py_state" in dict(tf.train.list_variables(prefix))
+    with pytest.raises(NotImplementedError, match="only eagerly"):
+        tf.function(lambda: first.write(prefix))()
 
 
 def test_writing_inside_a_function(prefix):

@@ -209,6 +209,16 @@ class Variable(Operators, Scatters, metaclass=VariableType):
             if id(original) not in map(id, graph.variables):
                 graph.variables.append(original)
 
+    # An object that stands for a variable in a checkpoint passes these three on to it.
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        return {}
+
+    def _serialize_to_tensors(self) -> dict[str, Any]:
+        return {"VARIABLE_VALUE": self}
+
+    def _restore_from_tensors(self, restored_tensors: dict[str, Tensor]) -> Any:
+        return self.assign(restored_tensors["VARIABLE_VALUE"], read_value=False)
+
     def _original(self) -> Variable:
         return self
 

@@ -34,5 +34,6 @@ if TYPE_CHECKING:
         Checkpoint as Checkpoint,
         CheckpointOptions as CheckpointOptions,
     )
+    from plait.train import experimental as experimental
 
 export(globals())
