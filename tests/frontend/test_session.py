@@ -134,3 +134,14 @@ def test_switches():
     v1.reset_default_graph()
     v1.enable_v2_behavior()
     assert (tf.constant([1]) == 1).numpy().tolist() == [True]
+
+
+def test_a_claim_outdates_only_the_plans_that_may_hold_its_tensor(session, plans):
+    x = v1.placeholder(tf.float32, [None])
+    doubled = x * 2
+    session.run(doubled, {x: [1, 2]})
+    tf.identity(doubled).set_shape([3])
+    assert session.run(doubled, {x: [1, 2]}).tolist() == [2, 4] and len(plans) == 1
+    doubled.set_shape([3])
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        session.run(doubled, {x: [1, 2]})

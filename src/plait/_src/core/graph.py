@@ -53,6 +53,7 @@ class Graph:
         """Whether an impossible op waits to fail until it runs."""
         self.claims = 0
         """Counts calls of `set_shape`, which outdate the plans made before them."""
+        self.claimed: list[Node] = []
         self.size_names: dict[str, SizeName] | None = None if self.building_function else {}
         """`None` in a branch or a loop body, which shares those of the graph around it."""
         self.scopes = _Scopes()
@@ -62,6 +63,10 @@ class Graph:
         self._unfeedable: set[int] = set()
         self._earlier_counts: list[tuple[str, int]] | None = None
         self._lock = threading.RLock()
+
+    def note_claim(self, node: Node) -> None:
+        self.claimed.append(node)
+        self.claims += 1
 
     def add_node(
         self,

@@ -78,7 +78,7 @@ class Tensor(Operators):
         if new != old.shape:
             self._fact = with_symbolic_values(Fact(old.dtype, new, old.value, old.content))
             self._node.claimed_at = user_location()
-            self._node.graph.claims += 1
+            self._node.graph.note_claim(self._node)
 
     @property
     def numpy(self) -> Callable[[], Any]:

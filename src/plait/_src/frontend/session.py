@@ -75,7 +75,8 @@ class Session:
         self._config = config
         self._closed = False
         self._resources: dict[Any, Any] = {}
-        self._executables: dict[object, Executable] = {}
+        self._executables: dict[object, tuple[Executable, int]] = {}
+        """Oldest first, each with the number of nodes that the graph had then."""
         self._calls: dict[object, _Call] = {}
         self._claims = self._graph.claims
         self._lock = threading.RLock()
@@ -144,7 +145,7 @@ class Session:
             if not graph.nodes:
                 raise RuntimeError("The Session graph is empty. Add operations before run().")
             if self._claims != graph.claims:
-                self._executables, self._calls, self._claims = {}, {}, graph.claims
+                self._forget_outdated_plans()
             fetches, feeds = Fetches(graph, leaves), [Feed(graph, item) for item in fed]
             executable = self._executable(
                 [f.tensor for f in feeds], fetches.outputs, fetches.targets
@@ -154,16 +155,24 @@ class Session:
             call = self._calls[key] = _Call(executable, feeds, fetches, (leaves, fed))
             return call
 
+    def _forget_outdated_plans(self) -> None:
+        """A `set_shape` is checked by plans, but not by those that are older than its tensor."""
+        claimed = self._graph.claimed[self._claims :]
+        self._claims += len(claimed)
+        earliest = min(node.position for node in claimed)
+        while self._executables and next(reversed(self._executables.values()))[1] > earliest:
+            self._executables.popitem()
+            self._calls = {}
+
     def _executable(
         self, inputs: list[Tensor], outputs: list[Tensor], targets: list[Node]
     ) -> Executable:
         key = (tuple(map(id, inputs)), tuple(map(id, outputs)), frozenset(targets))
         if key not in self._executables:
             kind = Executable if observers.current is None else _ObservedExecutable
-            self._executables[key] = kind(
-                inputs, outputs, targets, resources=self._resources, borrowed=True
-            )
-        return self._executables[key]
+            made = kind(inputs, outputs, targets, resources=self._resources, borrowed=True)
+            self._executables[key] = made, len(self._graph.nodes)
+        return self._executables[key][0]
 
     def make_callable(
         self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
