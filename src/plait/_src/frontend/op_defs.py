@@ -108,9 +108,11 @@ def _add_output(definition: Any, op: Op, port: Port, name: str) -> None:
         kind = op.signature.attributes[source].kind
         if port.fixed:
             argument.type = port.fixed.as_datatype_enum
-            argument.number_attr = source if kind == "int" else definition.input_arg[2].number_attr
+            counts = {item.name: item.number_attr for item in definition.input_arg}
+            keys = source.removesuffix("types") + "keys"
+            argument.number_attr = source if kind == "int" else counts[keys]
         else:
-            defaults = definition.input_arg[-1].type_list_attr
+            defaults = next(filter(None, (x.type_list_attr for x in definition.input_arg)), "")
             argument.type_list_attr = source if kind == "Sequence[DType]" else defaults
         return
     variable = port.variable or op.dtype_attribute

@@ -158,7 +158,11 @@ def batch_facts(
 
 @op(
     shape=batch_facts,
-    outputs=(*_SEQUENCE_OUTPUTS, "feature_list_dense_types"),
+    outputs=(
+        *("Ncontext_sparse", "context_sparse_types", "Ncontext_sparse", "context_dense_shapes"),
+        *("Nfeature_list_sparse", "feature_list_sparse_types", "Nfeature_list_sparse"),
+        *("feature_list_dense_types", "Nfeature_list_dense"),
+    ),
     differentiable=False,
 )
 def ParseSequenceExample(
