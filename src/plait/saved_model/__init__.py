@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.saving.assets import Asset as Asset
     from plait._src.saving.exporting import SaveOptions as SaveOptions, save as save
-    from plait._src.saving.loading import load as load
+    from plait._src.saving.loading import LoadOptions as LoadOptions, load as load
     from plait._src.saving.model_constants import (
         ASSETS_DIRECTORY as ASSETS_DIRECTORY,
         ASSETS_KEY as ASSETS_KEY,

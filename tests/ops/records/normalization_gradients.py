@@ -13,11 +13,12 @@ RECORDS = [
         "FusedBatchNormGrad",
         [sample([2, 3, 4, 5], 5)],
         bad=[sample([2, 3, 4, 5], 4)],
+        # It needs the statistics to be those of `x`. tests/saving/test_model_ops.py has them.
         gradient=False,
     ),
     Record(
         "FusedBatchNormGradV3",
         [sample([2, 3, 4, 5], 5, floats(), is_training=False)],
-        gradient=False,
+        gradient=["y_backprop", "x", "scale"],
     ),
 ]

@@ -53,7 +53,7 @@ _HOLDERS = frozenset({dtypes.resource, dtypes.variant})
 def held_dtype(tensor: Tensor) -> DType | None:
     """The dtype inside a handle or a list, if it is known."""
     if is_eager(tensor):
-        return tensor._value.item().dtype
+        return getattr(tensor._value.item(), "dtype", None)  # A table has none.
     content = fact_of(tensor).content
     return None if content is None else content.dtype
 

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import NamedTuple
 
 PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+_WRAPPERS = (f"{os.sep}contextlib.py", f"{os.sep}functools.py")
 
 
 class Location(NamedTuple):
@@ -25,7 +26,7 @@ def user_location() -> Location | None:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         file = frame.f_code.co_filename
-        if not file.startswith(PACKAGE_FOLDER) and not file.endswith("contextlib.py"):
+        if not file.startswith(PACKAGE_FOLDER) and not file.endswith(_WRAPPERS):
             return Location(file, frame.f_lineno)
         frame = frame.f_back
     return None

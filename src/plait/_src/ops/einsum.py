@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.casting import Conj
+from plait._src.ops.casting import Conj, cast_to
+from plait._src.ops.comparison import Equal
 from plait._src.ops.contractions import contract
-from plait._src.ops.creation import OnesLike
+from plait._src.ops.creation import OnesLike, Range
+from plait._src.ops.logic import SelectV2
 from plait._src.ops.reductions import Sum
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.ops.stitching import BroadcastGradientArgs
@@ -74,9 +77,7 @@ def einsum_gradient(dy: Tensor, inputs: list[Tensor], *, equation: str) -> tuple
     *terms, result = _terms(equation)
     gradients = []
     for index, (term, x) in enumerate(zip(terms, inputs, strict=True)):
-        letters = term.replace("...", "")
-        if len(set(letters)) < len(letters):
-            raise LookupError(f"Einsum has no gradient for the diagonal in {equation!r}.")
+        letters = "".join(dict.fromkeys(term.replace("...", "")))
         others = [
             Conj(y) if y.dtype.is_complex else y for y in inputs[:index] + inputs[index + 1 :]
         ]
@@ -87,5 +88,25 @@ def einsum_gradient(dy: Tensor, inputs: list[Tensor], *, equation: str) -> tuple
         full = contract(f"{left}->{front}", dy, *others, ones)
         axes = BroadcastGradientArgs(shape := shape_vector(ones), shape_vector(full))[0]
         own = front if "..." in term else letters
-        gradients.append(contract(f"{own}->{term}", Reshape(Sum(full, axes), shape)))
+        gradients.append(_laid_out(Reshape(Sum(full, axes), shape), own, term))
     return (gradients,)
+
+
+def _laid_out(x: Tensor, labels: str, term: str) -> Tensor:
+    """`x` with the axes of `term`. Where that repeats a label, it is zero off the diagonal."""
+    spare = (letter for letter in string.ascii_letters if letter not in term)
+    left, result, identities = [labels], "", []
+    for label in term:
+        if label != "." and label in result:
+            # Counted from the end, since an ellipsis may be in front.
+            places = Range(0, shape_vector(x)[labels.index(label) - len(labels)], 1)
+            identities.append(cast_to(Equal(places[:, None], places), x.dtype))
+            left.append(label + next(spare))
+            label = left[-1][1]
+        result += label
+    equation = f"{','.join(left)}->{result}"
+    spread = contract(equation, x, *identities)
+    if not identities:
+        return spread
+    # An infinity times one of the identity's zeros must not show.
+    return SelectV2(Equal(contract(equation, OnesLike(x), *identities), 0), 0, spread)

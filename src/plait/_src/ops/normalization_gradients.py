@@ -12,10 +12,13 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Float32, T, U
 from plait._src.core.tensor import Tensor
 from plait._src.ops.activations import typed_like, widened
+from plait._src.ops.casting import cast_to
+from plait._src.ops.creation import ZerosLike
 from plait._src.ops.normalization import normalized_shapes
 from plait._src.ops.operands import agreed_shape
 from plait._src.ops.primitives import full, regroup
 from plait._src.ops.reductions import Mean, Sum
+from plait._src.ops.shaping import Reshape
 from plait._src.ops.transcendental import Rsqrt
 from plait._src.shapes.sizes import Shape
 
@@ -113,3 +116,45 @@ def expand_gradients(
         inner -= Mean(dy, axes, keep_dims=True) + normalized * Mean(weighted, axes, keep_dims=True)
     none = full((0,), 0, dtypes.float32)
     return inner * (scale * inverse), Sum(weighted, axes), Sum(dy, axes), none, none
+
+
+@FusedBatchNormGrad.gradient
+@FusedBatchNormGradV3.gradient
+def second_gradients(
+    seeds: list[Any],
+    dy: Tensor,
+    x: Tensor,
+    *vectors: Tensor,
+    epsilon: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Tensor, ...]:
+    """In training the mean and the variance are those of `x`, which so gets their gradients."""
+    (along, axes), dtype = _layout(-1, data_format), x.dtype
+    dy, x = cast_to(dy, dtypes.float32), cast_to(x, dtypes.float32)
+    scale, mean, variance = (Reshape(vector, along) for vector in vectors[:3])
+    of_x = ZerosLike(x) if seeds[0] is None else cast_to(seeds[0], dtypes.float32)
+    of_scale, of_offset = (0.0 if seed is None else Reshape(seed, along) for seed in seeds[1:3])
+
+    def average(values: Tensor) -> Tensor:
+        return Mean(values, axes, keep_dims=True)
+
+    if is_training:
+        mean = average(x)
+        variance = average((x - mean) * (x - mean))
+    inverse = Rsqrt(variance + epsilon)
+    normalized, gain = (x - mean) * inverse, scale * inverse
+
+    def projected(values: Tensor) -> Tensor:
+        """What is left of a change to `x` once it is normalized."""
+        if not is_training:
+            return values
+        return values - average(values) - normalized * average(values * normalized)
+
+    for_dy = gain * projected(of_x) + normalized * of_scale + of_offset
+    for_gain, for_normalized = of_x * projected(dy), dy * of_scale
+    if is_training:
+        for_normalized -= gain * (of_x * average(dy * normalized) + dy * average(of_x * normalized))
+        for_normalized = projected(for_normalized) - gain * normalized * average(for_gain)
+    for_x = for_normalized * inverse
+    return cast_to(for_dy, dtype), cast_to(for_x, dtype), Sum(for_gain * inverse, axes)

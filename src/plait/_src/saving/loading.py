@@ -35,7 +35,7 @@ from plait._src.saving.restored_functions import (
 from plait._src.saving.saved_values import saved_values
 from plait._src.saving.structures import structure_from_proto
 
-__all__ = ["load"]
+__all__ = ["LoadOptions", "load"]
 
 MOST_ITEMS = 1_000_000
 """In a list. Its untracked items take no room in the file, which could so claim any length."""
@@ -43,11 +43,36 @@ MOST_ITEMS = 1_000_000
 _LIST, _TUPLE, _DICT = (f"trackable_{kind}_wrapper" for kind in ("list", "tuple", "dict"))
 
 
+class LoadOptions:
+    """Options of `tf.saved_model.load`. Those on devices change nothing.
+
+    The checkpoint may always hold more than the model, and never less, whatever
+    `allow_partial_checkpoint` says: an eager variable cannot be without a value.
+    """
+
+    def __init__(
+        self,
+        allow_partial_checkpoint: bool = False,
+        experimental_io_device: str | None = None,
+        experimental_skip_checkpoint: bool = False,
+        experimental_variable_policy: Any = None,
+        experimental_load_function_aliases: bool = False,
+    ) -> None:
+        self.allow_partial_checkpoint = allow_partial_checkpoint
+        self.experimental_io_device = experimental_io_device
+        self.experimental_skip_checkpoint = experimental_skip_checkpoint
+        self.experimental_variable_policy = experimental_variable_policy
+        self.experimental_load_function_aliases = experimental_load_function_aliases
+
+
 def load(export_dir: PathLike, tags: Any = None, options: Any = None) -> Any:
     """The object that was saved in a folder, with its variables, functions and `signatures`.
 
-    `tags` chooses among several MetaGraphs. `options` concern devices, and change nothing.
+    `tags` chooses among several MetaGraphs.
     """
+    for option in ("experimental_skip_checkpoint", "experimental_load_function_aliases"):
+        if getattr(options, option, False):
+            raise NotImplementedError(f"plait does not support `{option}`.")
     saved_model = saved_models.read_saved_model(export_dir)
     if tags is not None:
         tags = tags if isinstance(tags, (set, frozenset)) else nest.flatten(tags)

@@ -439,19 +439,24 @@ def only_on_a_gpu(difference):
 
 
 def missing_gradients(difference):
-    """The `FusedBatchNormGrad` ops of a file have no gradient, and its `Einsum` has none for a
-    repeated label or for `...` of unknown rank."""
+    """The `Einsum` of a file has no gradient for `...` of unknown rank."""
     is_refused = raises(difference.actual, "LookupError", "NotImplementedError")
-    return (
-        _of(difference, "Einsum", "FusedBatchNormGrad") and difference.of_gradients and is_refused
-    )
+    return _of(difference, "Einsum") and difference.of_gradients and is_refused
+
+
+def transforms_without_numbers(difference):
+    """`ImageProjectiveTransformV2` and `V3` give the fill value where a transform gives NaN or an
+    infinity, and the gradient of such a transform may be an error. bfloat16 images have one."""
+    label = difference.case.label
+    is_odd = "awkward" in label or ("bfloat16" in label and difference.of_gradients)
+    return _of(difference, "ImageProjectiveTransform") and is_odd
 
 
 def malformed_partitions(difference):
-    """`RaggedTensorToTensor` refuses partitions of the wrong rank, or unfit for the values."""
+    """The `Ragged` ops refuse partitions of the wrong rank, or unfit for the values."""
     is_refused = raises(difference.actual, "InvalidArgumentError", "ValueError")
     is_changed = not difference.case.label.endswith("as given")
-    return difference.case.op == "RaggedTensorToTensor" and is_changed and is_refused
+    return _of(difference, "Ragged") and is_changed and is_refused
 
 
 def spectrogram_of_nan(difference):
@@ -492,5 +497,6 @@ DEPARTURES = [
     only_on_a_gpu,
     missing_gradients,
     malformed_partitions,
+    transforms_without_numbers,
     spectrogram_of_nan,
 ]
