@@ -62,18 +62,28 @@ STEPS = {
     "RMSProp": ([0.5, 0.75, 0.25, 12.0], [], [2.75, 4.0, 1.25]),
     "CenteredRMSProp": ([0.5, 0.75, 0.25, 12.25], [], [2.5, 3.5, 4.0, 1.5]),
     "Adam": ([0.5, 0.75, 0.5, 0.5, 0.75, 1.0], [], [3.5, 3.0, 4.0]),
+    "AdaMax": ([0.5, 0.5, 0.5, 0.75, 1.0], [], [3.25, 3.0, 3.0]),
+    "Adadelta": ([0.5, 0.75, 5.0], [], [3.0, 4.0, 4.0]),
+    "AdagradDA": ([], [0.5, 0.25, 0.75, np.int64(2)], [-0.76849407, 6.0, 8.0]),
+    "AdagradV2": ([0.5, 1.0], [], [3.7387962, 8.0]),
+    "Ftrl": ([], [0.5, 0.25, 0.75, -0.5], [0.052734986, 8.0, -0.62741661]),
+    "FtrlV2": ([], [0.5, 0.25, 0.75, 0.125, -0.25], [-0.94772995, 8.0, 4.8593655]),
+    "ProximalAdagrad": ([0.5, 0.25, 0.75], [], [3.1805651, 8.0]),
+    "ProximalGradientDescent": ([0.5, 0.25, 0.75], [], [2.090909]),
 }
 FOURS = [[4.0, 4.0]] * 3
 
 
-def stepping(op, before, after, results):
+def stepping(op, before, after, results, **options):
     def step(ops, start, gradient, *indices):
         made = [variable(ops, op, start, f"v{index}") for index in range(len(results))]
         if indices and indices[0].dtype.name == "int64":
             distinct, places = ops.Unique(indices[0])
             gradient = ops.UnsortedSegmentSum(gradient, places, ops.Size(distinct))
             indices = [distinct]
-        getattr(ops, op)(*[target for target, _ in made], *before, gradient, *indices, *after)
+        getattr(ops, op)(
+            *[target for target, _ in made], *before, gradient, *indices, *after, **options
+        )
         return [read() for _, read in made]
 
     if "Sparse" not in op:
@@ -115,5 +125,9 @@ for kind in ("", "Resource"):
         RECORDS.append(scattering(f"{kind}Scatter{name}", scattered, [TABLE[0], middle, TABLE[2]]))
     for name, numbers in STEPS.items():
         RECORDS.append(stepping(f"{kind}Apply{name}", *numbers))
-        if name not in ("GradientDescent", "Adam"):
+        if name == "Ftrl":
+            results = [-0.43630669, 8.0, 1.6862917]
+            scaled = stepping(RECORDS[-1].op, *numbers[:2], results, multiply_linear_by_lr=True)
+            RECORDS[-1].scenarios += scaled.scenarios[:1]
+        if name not in ("GradientDescent", "Adam", "AdaMax"):
             RECORDS.append(stepping(f"{kind}SparseApply{name}", *numbers))

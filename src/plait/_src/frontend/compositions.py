@@ -1,4 +1,4 @@
-"""TensorFlow's ops on optionals, lists and handles that plait reads as calls of its other ops.
+"""TensorFlow's ops on optionals, lists, handles and rows that plait reads as calls of other ops.
 
 An optional is a list of at most one element. Each function here takes a node's attributes and
 its inputs, and gives its outputs.
@@ -17,7 +17,9 @@ from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.tensors import dtype_from_proto, shape_from_proto
+from plait._src.frontend import former_cells, former_quantization, former_variants  # noqa: F401
 from plait._src.frontend.control_flow import while_loop
+from plait._src.frontend.former_ops import FORMER_OPS
 from plait._src.ops import lists
 from plait._src.shapes.requirements import numbers_of
 
@@ -127,12 +129,50 @@ def _variable_shape(attributes: Attributes, handle: Tensor) -> list[Tensor]:
     return [OPS["Shape"](OPS["ReadVariableOp"](handle, dtype=content.dtype), out_type=out_type)]
 
 
+def _ragged_gather(attributes: Attributes, *inputs: Tensor) -> list[Tensor]:
+    *levels, values, indices = inputs
+    rank, kind = attributes["OUTPUT_RAGGED_RANK"].i - len(levels) + 1, levels[0].dtype
+    if rank < 1:
+        raise errors.unimplemented("plait needs the indices of RaggedGather to have an axis.")
+    indices = OPS["EnsureShape"](indices, shape=[None] * rank)
+    sizes, gather = OPS["Shape"](indices, out_type=kind), OPS["GatherV2"]
+    zero, one = (convert_to_tensor(number, kind) for number in (0, 1))
+    results = [
+        OPS["Range"](zero, OPS["Prod"](sizes[:axis], 0) + 1, one) * sizes[axis]
+        for axis in range(1, rank)
+    ]
+    chosen = OPS["Reshape"](indices, [-1])
+    for splits in levels:
+        ends = gather(splits[:-1], chosen, 0), gather(splits[1:], chosen, 0)
+        splits, chosen = OPS["RaggedRange"](*ends, one, Tsplits=kind)
+        results.append(splits)
+    return [*results, gather(values, chosen, 0)]
+
+
+def _fitted(x: Tensor, starts: Tensor, sizes: Tensor) -> Tensor:
+    """XLA moves a window that sticks out of `x` until it is inside."""
+    last = OPS["Shape"](x, out_type=starts.dtype) - sizes
+    return OPS["Maximum"](OPS["Minimum"](starts, last), 0)
+
+
+def _window(attributes: Attributes, x: Tensor, starts: Tensor, sizes: Tensor) -> list[Tensor]:
+    return [OPS["Slice"](x, _fitted(x, starts, sizes), sizes)]
+
+
+def _with_window(attributes: Attributes, x: Tensor, update: Tensor, starts: Tensor) -> list[Tensor]:
+    sizes = OPS["Shape"](update, out_type=starts.dtype)
+    starts, steps = _fitted(x, starts, sizes), OPS["OnesLike"](sizes)
+    return [OPS["TensorStridedSliceUpdate"](x, starts, starts + sizes, steps, update)]
+
+
 COMPOSITIONS: dict[str, Callable[..., list[Tensor]]] = {
+    **FORMER_OPS,
     "OptionalFromValue": _optional_from_value,
     "OptionalGetValue": _optional_value,
     "OptionalHasValue": lambda attributes, optional: [lists.TensorListLength(optional) > 0],
     # Its dtype is settled where it meets the other branch's value.
     "OptionalNone": lambda attributes: [empty_list(dtypes.float32)],
+    "RaggedGather": _ragged_gather,
     "TensorListConcatV2": _concat,
     "TensorListElementShape": _element_shape,
     "TensorListGather": _gather,
@@ -141,4 +181,6 @@ COMPOSITIONS: dict[str, Callable[..., list[Tensor]]] = {
     "TensorListScatterV2": _scatter,
     "TensorListSplit": _split,
     "VariableShape": _variable_shape,
+    "XlaDynamicSlice": _window,
+    "XlaDynamicUpdateSlice": _with_window,
 }

@@ -13,11 +13,48 @@ BRANCH_OPS = ("If", "StatelessIf")
 LOOP_OPS = ("While", "StatelessWhile")
 CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 CASE_OPS = ("Case", "StatelessCase")
+_RANGE_GRADIENTS = ("backprops_wrt_input", "backprop_wrt_min", "backprop_wrt_max")
 COMPOSED_OUTPUTS = {
+    **dict.fromkeys(("BatchToSpace", "BiasAddV1", "Bucketize", "Dequantize"), ("output",)),
+    **dict.fromkeys(("FusedPadConv2D", "FusedResizeAndPadConv2D", "LinSpace"), ("output",)),
+    **dict.fromkeys(("Reverse", "SpaceToBatch"), ("output",)),
+    **dict.fromkeys(("GatherTree", "Addons>GatherTree"), ("beams",)),
+    **dict.fromkeys(
+        ("SparseCross", "SparseCrossV2", "SparseSlice"),
+        ("output_indices", "output_values", "output_shape"),
+    ),
+    **dict.fromkeys(("MatrixDiagV2", "MatrixSetDiagV2", "MaxPoolGradV2", "MaxPoolV2"), ("output",)),
+    **dict.fromkeys(("Empty", "SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad"), ("output",)),
+    **dict.fromkeys(("ConjugateTranspose", "DeepCopy", "InplaceAdd", "InplaceUpdate"), ("y",)),
+    **dict.fromkeys(("InvGrad", "ReciprocalGrad", "Xdivy", "Xlogy"), ("z",)),
+    "AccumulateNV2": ("sum",),
+    "BatchNormWithGlobalNormalization": ("result",),
+    "CTCBeamSearchDecoder": (
+        *("decoded_indices", "decoded_values", "decoded_shape"),
+        "log_probability",
+    ),
+    "FakeQuantWithMinMaxArgs": ("outputs",),
+    "FakeQuantWithMinMaxArgsGradient": ("backprops",),
+    "FakeQuantWithMinMaxVars": ("outputs",),
+    "FakeQuantWithMinMaxVarsGradient": _RANGE_GRADIENTS,
+    "FakeQuantWithMinMaxVarsPerChannel": ("outputs",),
+    "FakeQuantWithMinMaxVarsPerChannelGradient": _RANGE_GRADIENTS,
+    "GRUBlockCell": ("r", "u", "c", "h"),
+    "GRUBlockCellGrad": ("d_x", "d_h_prev", "d_c_bar", "d_r_bar_u_bar"),
+    "InTopK": ("precision",),
+    "LSTMBlockCell": ("i", "cs", "f", "o", "ci", "co", "h"),
+    "LSTMBlockCellGrad": ("cs_prev_grad", "dicfo", "wci_grad", "wcf_grad", "wco_grad"),
+    "MatrixDiagPartV2": ("diagonal",),
+    "NonMaxSuppression": ("selected_indices",),
+    "NonMaxSuppressionV4": ("selected_indices", "valid_outputs"),
+    "ParallelDynamicStitch": ("merged",),
+    "SparseMatMul": ("product",),
+    "TopK": ("values", "indices"),
     "OptionalFromValue": ("optional",),
     "OptionalGetValue": ("components",),
     "OptionalHasValue": ("has_value",),
     "OptionalNone": ("optional",),
+    "RaggedGather": ("output_nested_splits", "output_dense_values"),
     "TensorListConcatV2": ("tensor", "lengths"),
     "TensorListElementShape": ("element_shape",),
     "TensorListGather": ("values",),
@@ -26,6 +63,8 @@ COMPOSED_OUTPUTS = {
     "TensorListScatterV2": ("output_handle",),
     "TensorListSplit": ("output_handle",),
     "VariableShape": ("output",),
+    "XlaDynamicSlice": ("output",),
+    "XlaDynamicUpdateSlice": ("output",),
 }
 """The ops of `compositions.py`, with the names of their outputs."""
 FOLD_OP = "PlaitFoldOp"

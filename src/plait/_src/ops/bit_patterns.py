@@ -28,13 +28,16 @@ def _recast_shape(shape: Shape, before: int, after: int) -> Shape:
     return shape[:-1]
 
 
+_QUANTIZED = frozenset({dtypes.qint8, dtypes.quint8, dtypes.qint16, dtypes.quint16, dtypes.qint32})
+
+
 def bitcast_shape(input: Fact, *, type: DType) -> Shape:
     if type not in NUMBERS:
         raise TypeError(f"Bitcast cannot make {type.name}.")
     return _recast_shape(input.shape, input.dtype.size, type.size)
 
 
-@op(T=NUMBERS, shape=bitcast_shape, dtype="type", differentiable=False)
+@op(T=NUMBERS | _QUANTIZED, shape=bitcast_shape, dtype="type", differentiable=False)
 def Bitcast(input: T, *, type: DType) -> Array:
     """The same bytes as another type. A narrower one adds a last axis, and a wider takes it."""
     shape = _recast_shape(input.shape, input.itemsize, type.size)

@@ -24,6 +24,9 @@ from plait._src.ops.variables import AssignVariableOp, ReadVariableOp, read_shap
 from plait._src.shapes.requirements import require_pattern, require_rank
 from plait._src.shapes.sizes import Shape, Size, product
 
+_OPTIONS = ("use_nesterov", "update_slots", "multiply_linear_by_lr")
+_PORT_TYPES = {"indices": "Tindices", "global_step": "Int64"}
+
 
 class Step:
     """Applies `formula` to whole variables. Its first `count` inputs are those variables."""
@@ -51,13 +54,18 @@ class Step:
             shapes = [read_shape(handle, dtype=dtype) for handle in inputs[:count]]
             self.require(shapes + [fact.shape for fact in inputs[count:]])
 
-        def expand(*inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True) -> Any:
+        def expand(
+            *inputs: Tensor,
+            use_nesterov: bool = False,
+            update_slots: bool = True,
+            multiply_linear_by_lr: bool = False,
+        ) -> Any:
             dtype = inputs[self.gradient].dtype
             values = [ReadVariableOp(handle, dtype=dtype) for handle in inputs[:count]]
             if any(value.ndim is None for value in values):
                 return NotImplemented
             self.require([sizes_of(x) for x in (*values, *inputs[count:])])
-            options = self._own(use_nesterov=use_nesterov, update_slots=update_slots)
+            options = self._own(use_nesterov, update_slots, multiply_linear_by_lr)
             return self.expand(inputs[:count], values, list(inputs[count:]), options)
 
         def on_references(*inputs: Any, **attributes: bool) -> None:
@@ -68,8 +76,13 @@ class Step:
             self.require(shapes + [fact.shape for fact in inputs[count:]])
             return shapes[0]
 
-        def lower(*inputs: Tensor, use_nesterov: bool = False, update_slots: bool = True) -> Tensor:
-            twin(*inputs, **self._own(use_nesterov=use_nesterov, update_slots=update_slots))
+        def lower(
+            *inputs: Tensor,
+            use_nesterov: bool = False,
+            update_slots: bool = True,
+            multiply_linear_by_lr: bool = False,
+        ) -> Tensor:
+            twin(*inputs, **self._own(use_nesterov, update_slots, multiply_linear_by_lr))
             return inputs[0]
 
         common: dict[str, Any] = {**UPDATE, "T": INEXACT, "Tindices": INDICES}
@@ -83,13 +96,14 @@ class Step:
         original.expansion(lower)
         return original, twin
 
-    def _own(self, **offered: bool) -> dict[str, Any]:
+    def _own(self, *values: bool) -> dict[str, Any]:
+        offered = dict(zip(_OPTIONS, values, strict=True))
         return {name: offered[name] for name in self.options}
 
     def _signed(self, kernel: Any, name: str, variable_type: str, result_type: str) -> Any:
         """`kernel`, with the name and annotations that the registry reads an op's ports from."""
         types = [variable_type] * self.count
-        types += ["Tindices" if port == "indices" else "T" for port in self.names[self.count :]]
+        types += [_PORT_TYPES.get(port, "T") for port in self.names[self.count :]]
         parameters = [
             Parameter(port, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation)
             for port, annotation in zip(self.names, types, strict=True)
