@@ -10,7 +10,8 @@ from plait._src.autodiff.sweep import backpropagate, steps_of
 from plait._src.control.backward import NodeRecall, gradient_fact
 from plait._src.control.bodies import Body, inside, loosened
 from plait._src.control.calls import Call, Callee
-from plait._src.core import dtypes
+from plait._src.control.dataflow import kind_of
+from plait._src.core import dtypes, seams
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor, fact_of
@@ -43,12 +44,17 @@ def call_gradient(
     wanted = [index for index, flag in enumerate(needed[0]) if flag]
     draft = Body(f"{f.name}_gradient", f)
     with inside(draft):
+        nodes, results, inputs = f.nodes, f.results, [stand_in for _, stand_in in f.captures]
+        if any(map(kind_of, nodes)):
+            # What a `Switch` holds back cannot be saved, so the backward pass computes it again.
+            inputs = [draft.capture(tensor) for tensor in inputs]
+            nodes, results = draft.nodes, seams.structured_copy(f, inputs)
         seeds = [
-            (output, draft.add_parameter(gradient_fact(output)))
-            for output, gradient in zip(f.results, dy, strict=False)
+            (result, draft.add_parameter(gradient_fact(output)))
+            for result, output, gradient in zip(results, f.results, dy, strict=False)
             if gradient is not None
         ]
-        found = backpropagate(steps_of(f.nodes), seeds, [f.captures[i][1] for i in wanted])
+        found = backpropagate(steps_of(nodes), seeds, [inputs[i] for i in wanted])
         parts = {
             index: rows_of(gradient) if isinstance(gradient, IndexedSlices) else [dense(gradient)]
             for index, gradient in zip(wanted, found, strict=True)

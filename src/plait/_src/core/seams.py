@@ -50,3 +50,8 @@ variable_from_proto: Callable[..., Any] = _filled_by(
 
 run_large: Callable[[Any, Any, Any], Any] = _filled_by("runtime.eager", "run_large")
 """`(op, arrays, attributes)`: a large eager op's results, or `None`."""
+
+structured_copy: Callable[[Any, list[Any]], list[Any]] = _filled_by(
+    "frontend.dataflow_gradients", "structured_copy"
+)
+"""Applies a body that has `Switch` and `Merge` nodes to inputs, with `If` and `While` for them."""

@@ -18,11 +18,12 @@ from plait._src.control.conditionals import If, make_if
 from plait._src.control.dataflow import dataflow_op, kind_of, unsupported
 from plait._src.control.loops import make_while
 from plait._src.control.replay import Copier
-from plait._src.core import context, dtypes, errors
+from plait._src.core import context, dtypes, errors, seams
 from plait._src.core.facts import Array, Fact, fact_of_array
-from plait._src.core.graph import bodies_of, get_default_graph, has_effect
+from plait._src.core.graph import FunctionGraph, bodies_of, get_default_graph, has_effect
 from plait._src.core.node import Node, map_arguments
 from plait._src.core.tensor import Tensor
+from plait._src.core.traversal import needed_nodes
 from plait._src.formats.schema import message_class
 from plait._src.frontend.dataflow_nodes import add_dataflow_node
 from plait._src.ops.plumbing import Identity
@@ -73,7 +74,7 @@ def _copy(node: Node, environment: Environment) -> None:
         return
     if not _is_repeatable(node):
         raise unsupported(
-            node, f"plait cannot differentiate an imported loop that has a {node.type} node."
+            node, f"plait cannot differentiate imported control flow that has a {node.type} node."
         )
     arguments = map_arguments(lambda tensor: environment[id(tensor)], node.arguments)
     _record(node, Copier().apply_again(node, arguments), environment)
@@ -144,6 +145,27 @@ def _history_in(step: frames.Step) -> Node | None:
     return step if kind.startswith(("Stack", "TensorArrayGrad", "ControlTrigger")) else None
 
 
+def structured_copy(body: FunctionGraph, inputs: list[Tensor]) -> list[Tensor]:
+    """Compute the results of `body` again, with `If` and `While` for its control flow."""
+    nodes = needed_nodes(body.results, (), body.inputs)
+    environment = dict(zip(map(id, body.inputs), inputs, strict=True))
+
+    def copy_node(node: Node, environment: Environment) -> None:
+        if node.type == "PlaceholderWithDefault":
+            # Nothing can feed it here, and its value may settle a branch, such as a dropout's.
+            _record(node, [environment[id(node.inputs[0])]], environment)
+        else:
+            _copy(node, environment)
+
+    try:
+        with context.changed(origin=None):
+            Dataflow(_Rebuilding(), nodes, copy_node, _record).run(environment, (), body.results)
+    except errors.UnimplementedError as error:
+        # A tape holds back an error of this class until it is asked for the gradient.
+        raise LookupError(error.message) from None
+    return [environment[id(result)] for result in body.results]
+
+
 def dataflow_steps(nodes: Sequence[Node]) -> list[Step]:
     """Steps to differentiate in place of those of `nodes`, which are in the default graph."""
     graph, outline = get_default_graph(), frames.with_frames(nodes, (), ())
@@ -189,3 +211,6 @@ def dataflow_steps(nodes: Sequence[Node]) -> list[Step]:
             is_switch = kind_of(step) == "Switch"
             steps.append(_switch_step(step) if is_switch else _merge_step(step, guarded))
     return steps
+
+
+seams.structured_copy = structured_copy
