@@ -72,7 +72,7 @@ def _projected(
     if not images.size:
         return np.full((batch, *sizes, channels), fill)
     a, b, c, d, e, f, g, h = transforms.T[:, :, None, None]
-    down, across = np.indices(sizes, np.float32)
+    down, across = np.indices(sizes.tolist(), np.float32)
     depth = g * across + h * down + 1
     x = _brought_inside((a * across + b * down + c) / depth, width, fill_mode)
     y = _brought_inside((d * across + e * down + f) / depth, height, fill_mode)
