@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import plait
 import plait.compat.v1 as tf
+from plait._src.formats.saved_models import read_saved_model
 from plait._src.frontend.compositions import COMPOSITIONS
 from plait._src.frontend.libraries import COMPOSED_OUTPUTS
 
@@ -91,3 +93,24 @@ def test_a_cross_takes_a_separator():
         feed = {f"m/{name}": value for name, value in values(case, "in").items()}
         found = session.run(f"m/{case}/out_1:0", feed)
     assert found.tolist() == [text.replace(b"_X_", b"+") for text in STORED[f"{case}/out_1"]]
+
+
+@pytest.mark.parametrize("op", ["CTCBeamSearchDecoder", "SparseCross", "LSTMBlockCell", "TopK"])
+def test_a_saved_model_keeps_the_ops_that_tensorflow_still_has(op, tmp_path):
+    case = first_case(op)
+    feed, expected = values(case, "in"), values(case, "out")
+
+    @plait.function(input_signature=[])
+    def run():
+        given = {name: tf.constant(value) for name, value in feed.items()}
+        return tf.import_graph_def(graph_def_of(case), given, list(expected))
+
+    model = plait.Module()
+    model.run = run
+    plait.saved_model.save(model, tmp_path)
+    library = read_saved_model(tmp_path).meta_graphs[0].graph_def.library
+    ops = {node.op for function in library.function for node in function.node_def}
+    assert (op in ops) == (op != "TopK")
+    found = plait.saved_model.load(tmp_path).run()
+    for value, wanted in zip(found, expected.values(), strict=True):
+        assert value.numpy().ravel().tolist() == pytest.approx(wanted.ravel().tolist(), abs=1e-4)

@@ -65,8 +65,8 @@ CASES = [
     ),
     ("DeepCopy", [f(2)], {}),
     *(
-        ("Dequantize", [fixed(np.array(LEVELS, dtype.as_numpy_dtype), dtype), *RANGE], {"mode": mode})
-        for dtype in (tf.quint8, tf.qint8)
+        ("Dequantize", [fixed(np.array(LEVELS, q.as_numpy_dtype), q), *RANGE], {"mode": mode})
+        for q in (tf.quint8, tf.qint8)
         for mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
     ),
     ("Empty", [np.int32([2, 1])], {"dtype": tf.float32, "init": True}),

@@ -17,6 +17,9 @@ from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 FORMER_OPS: dict[str, Callable[..., list[Tensor]]] = {}
 """Each takes a node's attributes and its inputs. `COMPOSED_OUTPUTS` names the outputs."""
 
+REMOVED_OPS = ("Addons>GatherTree", "BatchNormWithGlobalNormalization", "GatherTree", "TopK")
+"""Those that TensorFlow 2 does not run in a new file."""
+
 
 def reads(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Declare what these ops compute. The function's keywords are their attributes."""

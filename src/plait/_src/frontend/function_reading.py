@@ -26,6 +26,7 @@ from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.schema import message_class
 from plait._src.frontend.compositions import COMPOSITIONS, empty_list
 from plait._src.frontend.fold_nodes import read_fold_node
+from plait._src.frontend.former_ops import FORMER_OPS, REMOVED_OPS
 from plait._src.frontend.function_edges import Template, template_of
 from plait._src.frontend.libraries import (
     BRANCH_OPS,
@@ -94,6 +95,13 @@ class Source(NamedTuple):
 def source_of(node: Node) -> Source | None:
     source = node.attributes.get("callee") or vars(node).get("_source")
     return source if source and source.outputs == len(node.outputs) else None
+
+
+def former_node_def(node: Node) -> Any:
+    """How an older op that is read as a call was spelled, if today's TensorFlow still runs it."""
+    source = source_of(node)
+    is_kept = source and source.node_def.op in FORMER_OPS and source.node_def.op not in REMOVED_OPS
+    return source.node_def if source and is_kept else None
 
 
 class FunctionReader:

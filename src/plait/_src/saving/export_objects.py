@@ -20,6 +20,7 @@ from plait._src.frontend import nest
 from plait._src.frontend.composite_specs import type_spec_from_value
 from plait._src.frontend.concrete_function import ConcreteFunction
 from plait._src.frontend.function import Function
+from plait._src.frontend.function_reading import former_node_def
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.tracking import Trackable
 from plait._src.frontend.variables import Variable
@@ -257,7 +258,11 @@ class ModelObjects:
 
 
 def _all_nodes(graph: FunctionGraph) -> list[Node]:
-    return list(nodes_within(needed_nodes(graph.results, graph.effects, graph.inputs)))
+    """Those that a file holds. An older op is written without the body that plait gave it."""
+    nodes = list(nodes_within(needed_nodes(graph.results, graph.effects, graph.inputs)))
+    bodies = [node.attributes["f"] for node in nodes if former_node_def(node) is not None]
+    unwritten = set(nodes_within(inner for body in bodies for inner in body.nodes))
+    return [node for node in nodes if node not in unwritten]
 
 
 def _require_writable(graph: FunctionGraph) -> None:

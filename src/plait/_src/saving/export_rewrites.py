@@ -22,6 +22,7 @@ from plait._src.core.node import Node
 from plait._src.core.registry import OPS
 from plait._src.core.size_names import nodes_within, reads_variable
 from plait._src.core.tensor import Tensor, fact_of
+from plait._src.frontend.function_reading import former_node_def
 from plait._src.ops.variables import ReadVariableOp
 from plait._src.saving.export_gradients import has_custom_gradient
 from plait._src.shapes.requirements import SizeName
@@ -73,7 +74,7 @@ class _Rewriter(Copier):
     def apply_again(self, node: Node, arguments: list[Any]) -> list[Tensor]:
         if (table := _kept_table(node)) is not None:
             return [OPS["Identity"](Tensor(table.boxed(), dtypes.resource))]
-        if is_call(node):
+        if is_call(node) and former_node_def(node) is None:
             inliner = _Rewriter(self.names, self._top, self._depth, self._values)
             return inliner.copy_body(node.attributes["f"], arguments[0])
         if not self._depth and bodies_of(node):

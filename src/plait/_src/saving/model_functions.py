@@ -15,6 +15,7 @@ from plait._src.control.loops import While
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
+from plait._src.frontend.function_reading import former_node_def
 from plait._src.frontend.function_writing import (
     FunctionWriter,
     Names,
@@ -82,6 +83,10 @@ class ModelWriter(FunctionWriter):
         return definition
 
     def spell(self, node_def: Any, node: Node) -> None:
+        if (former := former_node_def(node)) is not None:
+            node_def.CopyFrom(former)
+            node_def.attr.pop("_class", None)
+            return
         super().spell(node_def, node)
         if is_call(node):
             write_shapes(node_def.attr["_output_shapes"], node.outputs)
