@@ -16,6 +16,8 @@ from plait._src.ops.logic import SelectV2
 from plait._src.ops.scans import Cumsum
 from plait._src.ops.scattering import ScatterNd
 
+_ONE_BEFORE = [[0, 0], [1, 0]]
+
 
 def _is_sparse(value: Any) -> bool:
     return isinstance(value, (SparseTensor, SparseTensorValue))
@@ -72,11 +74,20 @@ def ctc_beam_search_decoder(
     inputs: Any, sequence_length: Any, beam_width: int = 100, top_paths: int = 1
 ) -> tuple[list[SparseTensor], Tensor]:
     """The likeliest labellings, best first, and their log chances. The last class is the blank."""
+    return beam_paths(inputs, sequence_length, beam_width, top_paths, merges=False)
+
+
+def beam_paths(
+    inputs: Any, sequence_length: Any, beam_width: int, top_paths: int, merges: bool
+) -> tuple[list[SparseTensor], Tensor]:
     paths, chances = alignments.CTCBeamPaths(
         inputs, sequence_length, beam_width=beam_width, top_paths=top_paths
     )
     decoded = []
     for path in arrays.unstack(paths, top_paths):
+        if merges:
+            is_kept = (path >= 0) & not_equal(path + 1, arrays.pad(path + 1, _ONE_BEFORE)[:, :-1])
+            path = _packed(path + 1, is_kept, _longest(is_kept)) - 1
         indices = indexing.where(path >= 0)
         shape = arrays.stack([arrays.shape(path, dtypes.int64)[0], _longest(path >= 0)])
         decoded.append(SparseTensor(indices, indexing.gather_nd(path, indices), shape))

@@ -20,7 +20,7 @@ from plait._src.frontend import nest, scopes
 from plait._src.frontend.tensor_array import TensorArray
 
 
-def _check_cell(cell: Any) -> None:
+def check_cell(cell: Any) -> None:
     lacks = [
         name
         for name in ("state_size", "output_size", "zero_state")
@@ -80,7 +80,7 @@ class _Wrapper(RNNCell):
 
     def __init__(self, cell: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        _check_cell(cell)
+        check_cell(cell)
         self.cell = cell
 
     @property

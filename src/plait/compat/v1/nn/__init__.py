@@ -6,7 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.alignments import (
         collapse_repeated as collapse_repeated,
+        ctc_beam_search_decoder as ctc_beam_search_decoder_v2,
         ctc_greedy_decoder as ctc_greedy_decoder,
+        ctc_loss as ctc_loss_v2,
         ctc_unique_labels as ctc_unique_labels,
     )
     from plait._src.api.candidates import (
@@ -58,6 +60,15 @@ if TYPE_CHECKING:
     from plait._src.api.reductions import l2_normalize as l2_normalize
     from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
     from plait._src.api.v1.counting import in_top_k as in_top_k, space_to_batch as space_to_batch
+    from plait._src.api.v1.ctc import (
+        ctc_beam_search_decoder as ctc_beam_search_decoder,
+        ctc_loss as ctc_loss,
+    )
+    from plait._src.api.v1.dynamic_rnn import (
+        bidirectional_dynamic_rnn as bidirectional_dynamic_rnn,
+        dynamic_rnn as dynamic_rnn,
+        raw_rnn as raw_rnn,
+    )
     from plait._src.api.v1.nn import (
         avg_pool as avg_pool,
         avg_pool as avg_pool2d,
@@ -97,6 +108,11 @@ if TYPE_CHECKING:
     from plait._src.api.v1.pixel_blocks import (
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,
+    )
+    from plait._src.api.v1.static_rnn import (
+        static_bidirectional_rnn as static_bidirectional_rnn,
+        static_rnn as static_rnn,
+        static_state_saving_rnn as static_state_saving_rnn,
     )
     from plait._src.api.volumes import avg_pool3d as avg_pool3d, max_pool3d as max_pool3d
     from plait.compat.v1.nn import rnn_cell as rnn_cell
