@@ -93,6 +93,9 @@ _OUTPUTS = {
     "MaxPoolWithArgmax": "output argmax",
     "NonMaxSuppressionWithOverlaps": "selected_indices",
     "Timestamp": "ts",
+    **dict.fromkeys(("AudioSummaryV2", "HistogramSummary", "ImageSummary"), "summary"),
+    **dict.fromkeys(("MergeSummary", "ScalarSummary", "TensorSummaryV2"), "summary"),
+    "SummaryWriter": "writer",
     "DynamicStitch": "merged",
     "LogMatrixDeterminant": "sign log_abs_determinant",
     "Lu": "lu p",
@@ -165,6 +168,8 @@ _DEFAULT_TYPES = {
 }
 _DEFAULT_T = {
     "EncodePng": dtypes.uint8,
+    **dict.fromkeys(("HistogramSummary", "WriteHistogramSummary"), dtypes.float32),
+    **dict.fromkeys(("ImageSummary", "WriteImageSummary"), dtypes.float32),
     **dict.fromkeys(("CTCGreedyDecoder", "CTCLoss", "DrawBoundingBoxesV2"), dtypes.float32),
     **dict.fromkeys(("LRN", "LRNGrad", "MaxPool3DGrad"), dtypes.float32),
     **dict.fromkeys(("AdjustContrastv2", "AdjustHue", "AdjustSaturation"), dtypes.float32),

@@ -291,6 +291,14 @@ if TYPE_CHECKING:
         strip as string_strip,
         to_hash_bucket_fast as string_to_hash_bucket_fast,
     )
+    from plait._src.api.summaries.protos import (
+        Event as Event,
+        HistogramProto as HistogramProto,
+        LogMessage as LogMessage,
+        SessionLog as SessionLog,
+        Summary as Summary,
+        SummaryMetadata as SummaryMetadata,
+    )
     from plait._src.api.transcendental import (
         acos as acos,
         acosh as acosh,
@@ -423,6 +431,11 @@ if TYPE_CHECKING:
         to_int32 as to_int32,
         to_int64 as to_int64,
     )
+    from plait._src.api.v1.partitioners import (
+        fixed_size_partitioner as fixed_size_partitioner,
+        min_max_variable_partitioner as min_max_variable_partitioner,
+        variable_axis_size_partitioner as variable_axis_size_partitioner,
+    )
     from plait._src.api.v1.pixel_blocks import (
         depth_to_space as depth_to_space,
         space_to_depth as space_to_depth,
@@ -450,13 +463,16 @@ if TYPE_CHECKING:
         string_to_number as string_to_number,
         substr as substr,
     )
+    from plait._src.api.v1.templates import make_template as make_template
     from plait._src.api.v1.variable_scopes import (
         AUTO_REUSE as AUTO_REUSE,
         VariableScope as VariableScope,
+        create_partitioned_variables as create_partitioned_variables,
         get_local_variable as get_local_variable,
         get_variable as get_variable,
         get_variable_scope as get_variable_scope,
         no_regularizer as no_regularizer,
+        variable_op_scope as variable_op_scope,
         variable_scope as variable_scope,
     )
     from plait._src.api.v1.variables import (
@@ -495,6 +511,7 @@ if TYPE_CHECKING:
         VERSION as __version__,
     )
     from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
+    from plait._src.autodiff.registered import RegisterGradient as RegisterGradient
     from plait._src.core.device_specs import DeviceSpec as DeviceSpec
     from plait._src.core.dtypes import (
         DType as DType,
@@ -557,6 +574,8 @@ if TYPE_CHECKING:
     from plait._src.frontend.custom_gradients import (
         custom_gradient as custom_gradient,
         grad_pass_through as grad_pass_through,
+        no_gradient as NoGradient,
+        no_gradient as NotDifferentiable,
         no_gradient as no_gradient,
         recompute_grad as recompute_grad,
     )
@@ -636,6 +655,7 @@ if TYPE_CHECKING:
         sparse as sparse,
         spectral as spectral,
         strings as strings,
+        summary as summary,
         test as test,
         train as train,
     )

@@ -1,4 +1,4 @@
-"""Version 1's `tf.train`: optimizers, a decay and the global step."""
+"""Version 1's `tf.train`: optimizers, decays, checkpoints, input pipelines and training loops."""
 
 from plait._src.api.exports import export
 
@@ -18,12 +18,22 @@ if TYPE_CHECKING:
     from plait._src.api.protos import (
         SaverDef as SaverDef,
     )
+    from plait._src.api.summaries.file_writer import summary_iterator as summary_iterator
     from plait._src.api.training.coordinator import Coordinator as Coordinator
     from plait._src.api.training.moving_averages import (
         ExponentialMovingAverage as ExponentialMovingAverage,
     )
     from plait._src.api.v1.decays import (
+        cosine_decay as cosine_decay,
+        cosine_decay_restarts as cosine_decay_restarts,
         exponential_decay as exponential_decay,
+        inverse_time_decay as inverse_time_decay,
+        linear_cosine_decay as linear_cosine_decay,
+        natural_exp_decay as natural_exp_decay,
+        noisy_linear_cosine_decay as noisy_linear_cosine_decay,
+        piecewise_constant as piecewise_constant,
+        piecewise_constant as piecewise_constant_decay,
+        polynomial_decay as polynomial_decay,
     )
     from plait._src.api.v1.global_steps import (
         assert_global_step as assert_global_step,
@@ -41,6 +51,13 @@ if TYPE_CHECKING:
         GradientDescentOptimizer as GradientDescentOptimizer,
         MomentumOptimizer as MomentumOptimizer,
         RMSPropOptimizer as RMSPropOptimizer,
+    )
+    from plait._src.api.v1.rarer_optimizers import (
+        AdadeltaOptimizer as AdadeltaOptimizer,
+        AdagradDAOptimizer as AdagradDAOptimizer,
+        FtrlOptimizer as FtrlOptimizer,
+        ProximalAdagradOptimizer as ProximalAdagradOptimizer,
+        ProximalGradientDescentOptimizer as ProximalGradientDescentOptimizer,
     )
     from plait._src.saving.checkpoint_manager import CheckpointManager as CheckpointManager
     from plait._src.saving.checkpoint_readers import (

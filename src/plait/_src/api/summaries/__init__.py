@@ -1,0 +1,1 @@
+"""Summaries of both versions, and the event files that they are written to."""
