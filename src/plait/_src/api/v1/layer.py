@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import collections
+import functools
+import inspect
+import math
+import numbers
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from plait._src.api.math import cast
+from plait._src.api.v1.input_spec import check_inputs
 from plait._src.api.v1.variable_scopes import VariableScope, get_variable, variable_scope
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.graph import executing_eagerly, get_default_graph
+from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.graph import get_default_graph
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.tracking import AutoTrackable, announce
-from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
+from plait._src.frontend.variables import Variable, VariableAggregation, VariableSynchronization
 from plait._src.ops.shaping import Shape
 
 
@@ -29,8 +36,54 @@ def _unique_name(base: str) -> str:
     return f"{base}_{holder[0][base]}"
 
 
+def _default_name(kind: type) -> str:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z0-9])", "_", kind.__name__).lower()
+    # A scope's name cannot start with an underscore.
+    return f"private{words}" if words.startswith("_") else words
+
+
+def _as_tensors(inputs: Any) -> Any:
+    leaves = nest.flatten(inputs)
+    if leaves and all(isinstance(leaf, numbers.Number) for leaf in leaves):
+        return convert_to_tensor(inputs)
+    if not any(isinstance(leaf, np.ndarray) for leaf in leaves):
+        return inputs
+    return nest.map_structure(
+        lambda x: convert_to_tensor(x) if isinstance(x, np.ndarray) else x, inputs
+    )
+
+
+@functools.lru_cache(256)
+def _takes_scope(call: Callable[..., Any]) -> bool:
+    return "scope" in inspect.signature(call).parameters
+
+
+def _global_variable_count() -> int:
+    graph = scopes.outermost_graph()
+    return 0 if graph is None else len(graph.get_collection_ref(GraphKeys.GLOBAL_VARIABLES))
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, (list, tuple)) else [values]
+
+
+def _held(layer: Layer) -> Iterator[Any]:
+    """The layer's attributes, and whatever is in those that are containers."""
+    pending, seen = [*vars(layer).values()][::-1], set()
+    while pending:
+        value = pending.pop()
+        if not isinstance(value, (list, tuple, dict)):
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            pending += [*(value.values() if isinstance(value, dict) else value)][::-1]
+
+
 class Layer(AutoTrackable):
     """A subclass makes its variables in `build`, with `add_weight`, and computes in `call`."""
+
+    input_spec: Any = None
+    stateful = False
 
     def __init__(
         self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any
@@ -41,21 +94,21 @@ class Layer(AutoTrackable):
             raise TypeError(f"A layer does not take {', '.join(kwargs)}.")
         self.trainable, self.built = trainable, False
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).name
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", type(self).__name__)
         given = name.name if isinstance(name, VariableScope) else name
-        self._base_name = given or words.lower()
+        self._base_name = given or _default_name(type(self))
         self._name = given or _unique_name(self._base_name)
         self._weights: list[tuple[Any, bool]] = []
         self._named_weights: dict[str, Any] = {}
         self._losses: list[Callable[[], Any]] = []
         self._activity: list[Any] = []
+        self._updates: list[Any] = []
         self._scope: VariableScope | None = None
         if scope:
             with variable_scope(scope) as self._scope:
                 pass
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
-        lists = "_weights", "_named_weights", "_losses", "_activity"
+        lists = "_weights", "_named_weights", "_losses", "_activity", "_updates"
         own = super()._trackable_children().items()
         children = self._named_weights | {name: v for name, v in own if name not in lists}
         # Weights that `call` got from `get_variable` have no name here.
@@ -94,20 +147,47 @@ class Layer(AutoTrackable):
 
     @property
     def losses(self) -> list[Any]:
-        """The penalties of the layer's regularizers."""
-        penalties = [compute() for compute in self._losses]
-        return [loss for loss in penalties if loss is not None] + self._activity
+        """The penalties of this layer and of those inside it."""
+        found = []
+        for layer, _ in self._family():
+            found += [compute() for compute in layer._losses] + layer._activity
+        return [loss for loss in found if loss is not None]
+
+    @property
+    def updates(self) -> list[Any]:
+        """The update ops of this layer and of those inside it, unless they are frozen."""
+        live = [layer for layer, trains in self._family() if trains or layer.stateful]
+        return [update for layer in live for update in layer._updates]
+
+    def count_params(self) -> int:
+        """The number of elements of all the weights."""
+        if not self.built:
+            raise ValueError(f"The layer {self._name!r} has no weights until it is built.")
+        return sum(math.prod(weight.shape.as_list()) for weight in self.weights)
 
     def _inner_layers(self) -> Sequence[Any]:
-        return ()
+        return [value for value in _held(self) if isinstance(value, Layer)]
+
+    def _family(self) -> Iterator[tuple[Layer, bool]]:
+        """This layer and each one inside it, once, and whether all that hold it train."""
+        pending, seen = [(self, True)], set()
+        while pending:
+            layer, trains = pending.pop()
+            # A cell need not be a layer, nor have called its base's constructor.
+            if id(layer) not in seen and hasattr(layer, "_named_weights"):
+                seen.add(id(layer))
+                trains = trains and layer.trainable
+                yield layer, trains
+                pending += [(inner, trains) for inner in layer._inner_layers()][::-1]
 
     def _all_weights(self) -> list[tuple[Any, bool]]:
         """Each variable of this layer and of those inside it, once, and whether it trains."""
-        found = list(self._weights)
-        for layer in self._inner_layers():
-            # A cell need not be a layer, nor have called its base's constructor.
-            found += layer._all_weights() if hasattr(layer, "_weights") else ()
-        return list({id(w): (w, trains and self.trainable) for w, trains in found}.values())
+        found: dict[int, tuple[Any, bool]] = {}
+        for layer, layer_trains in self._family():
+            assigned = [(v, v.trainable) for v in _held(layer) if isinstance(v, Variable)]
+            for weight, trains in layer._weights + assigned:
+                found.setdefault(id(weight), (weight, trains and layer_trains))
+        return list(found.values())
 
     def _note_weight(self, weight: Any, trains: bool) -> None:
         if not any(weight is known for known, _ in self._weights):
@@ -141,13 +221,14 @@ class Layer(AutoTrackable):
         """A variable in the layer's scope: a new one, or the existing one if the scope reuses."""
         if trainable is None:
             trainable = synchronization is not VariableSynchronization.ON_READ
+        known = _global_variable_count()
         with self._entered():
             weight = get_variable(
                 name,
                 shape,
                 dtype or self._dtype or dtypes.float32,
                 initializer,
-                regularizer,
+                None,
                 trainable and self.trainable,
                 partitioner=partitioner,
                 use_resource=use_resource,
@@ -158,11 +239,43 @@ class Layer(AutoTrackable):
         self._note_weight(weight, trainable)
         self._named_weights[name] = weight
         announce(self)
-        if regularizer is not None:
+        if regularizer is None:
+            return weight
+        if scopes.outermost_graph() is None:
             self._losses.append(lambda: regularizer(weight))
+        elif _global_variable_count() > known:
+            # A variable that is shared has its penalty already.
+            with (
+                scopes.init_scope(),
+                scopes.entered_name_scope(f"{self.scope_name}/{name}/Regularizer/".lstrip("/")),
+            ):
+                self.add_loss(regularizer(weight))
         return weight
 
     add_variable = add_weight
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        """Note penalties: tensors, or functions that give them. A graph also collects them."""
+        for loss in _listed(losses):
+            if callable(loss) and scopes.outermost_graph() is None:
+                self._losses.append(loss)
+            elif (value := loss() if callable(loss) else loss) is not None:
+                self._activity.append(convert_to_tensor(value))
+                if scopes.outermost_graph() is not None:
+                    get_default_graph().add_to_collection(
+                        GraphKeys.REGULARIZATION_LOSSES, self._activity[-1]
+                    )
+
+    def add_update(self, updates: Any, inputs: Any = None) -> None:
+        """Note ops, or functions that make them, for `UPDATE_OPS`. Eager code runs them at once."""
+        for update in _listed(updates):
+            if self.trainable or self.stateful:
+                made = update() if callable(update) else update
+                if scopes.outermost_graph() is not None:
+                    self._updates.append(getattr(made, "op", made))
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} does not define compute_output_shape.")
 
     def build(self, input_shape: Any) -> None:
         self.built = True
@@ -172,29 +285,41 @@ class Layer(AutoTrackable):
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         with scopes.inside(scopes.graph_of(nest.flatten(inputs))):
-            scope = self._own_scope(kwargs.pop("scope", None))
+            given = kwargs.pop("scope", None)
+            scope = self._own_scope(given)
             with self._entered(), scopes.entered_name_scope(scope.original_name_scope):
-                if not any(map(is_tensor_like, nest.flatten(inputs))):
-                    inputs = convert_to_tensor(inputs)
+                inputs = _as_tensors(inputs)
+                check_inputs(self.input_spec, inputs, self._name)
                 if not self.built:
-                    first = next(filter(is_tensor_like, nest.flatten(inputs)))
-                    self._dtype = self._dtype or first.dtype.base_dtype.name
-                    self.build(nest.map_structure(lambda x: getattr(x, "shape", None), inputs))
-                    self.built = True
+                    self._build_for(inputs)
+                if scopes.outermost_graph() is None:
+                    self._activity = []
+                if _takes_scope(type(self).call):
+                    kwargs["scope"] = given
+                known = len(self._updates)
                 outputs = self.call(inputs, *args, **kwargs)
                 if self.activity_regularizer is not None:
                     self._penalize(outputs)
+                for update in self._updates[known:]:
+                    get_default_graph().add_to_collection(GraphKeys.UPDATE_OPS, update)
         return outputs
 
-    apply = __call__
+    def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        """Another way to call the layer."""
+        return self(inputs, *args, **kwargs)
+
+    def _build_for(self, inputs: Any) -> None:
+        typed = [
+            x for x in nest.flatten(inputs) if isinstance(getattr(x, "dtype", None), dtypes.DType)
+        ]
+        if typed and self._dtype is None:
+            self._dtype = typed[0].dtype.base_dtype.name
+        self.build(nest.map_structure(lambda x: getattr(x, "shape", None), inputs))
+        self.built = True
 
     def _penalize(self, outputs: Any) -> None:
         """Note the activity penalty, which is a mean over the batch."""
-        if executing_eagerly():
-            self._activity = []
         for output in nest.flatten(outputs):
-            total = self.activity_regularizer(output)
-            loss = total / cast(Shape(output)[0], total.dtype)
-            self._activity.append(loss)
-            if not executing_eagerly():
-                get_default_graph().add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
+            with scopes.entered_name_scope("ActivityRegularizer"):
+                total = self.activity_regularizer(output)
+                self.add_loss(total / cast(Shape(output)[0], total.dtype))

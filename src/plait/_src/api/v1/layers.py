@@ -9,6 +9,7 @@ from plait._src.api import initializers, nn
 from plait._src.api.arrays import identity, reshape, transpose
 from plait._src.api.linalg import matmul, tensordot
 from plait._src.api.math import cast
+from plait._src.api.v1.input_spec import InputSpec
 from plait._src.api.v1.layer import Layer
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -29,6 +30,25 @@ _ACTIVATIONS = {
 
 def _refuse(message: str) -> ValueError:
     return ValueError(located(message, user_location()))
+
+
+def checked_data_format(data_format: str | None) -> str:
+    layout = (data_format or "channels_last").lower()
+    if layout not in ("channels_first", "channels_last"):
+        raise _refuse(
+            f"`data_format` must be channels_first or channels_last, not {data_format!r}."
+        )
+    return layout
+
+
+def apply_new_layer(kind: Any, arguments: dict[str, Any], **call_arguments: Any) -> Tensor:
+    """Make a layer from the arguments of its function, and apply it to their `inputs`."""
+    options = {key: value for key, value in arguments.items() if key not in call_arguments}
+    inputs = options.pop("inputs")
+    if "reuse" in options:
+        options.update(_reuse=options.pop("reuse"), _scope=options["name"])
+    with scopes.inside(scopes.graph_of([inputs])):
+        return kind(**options)(inputs, **call_arguments)
 
 
 def activation_function(activation: Any) -> Any:
@@ -87,6 +107,7 @@ class Dense(Layer):
         dtype = dtypes.as_dtype(self.dtype or dtypes.float32)
         if dtype not in dtypes.INEXACT:
             raise TypeError(f"A dense layer needs a floating-point dtype, not {dtype.name}.")
+        self.input_spec = InputSpec(min_ndim=2, axes={-1: self._width(input_shape)})
         self.kernel = self.add_weight(
             "kernel",
             [self._width(input_shape), self.units],
@@ -125,11 +146,11 @@ class Flatten(Layer):
 
     def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.data_format = (data_format or "channels_last").lower()
-        if self.data_format not in ("channels_first", "channels_last"):
-            raise _refuse(
-                f"`data_format` must be channels_first or channels_last, not {data_format!r}."
-            )
+        self.data_format = checked_data_format(data_format)
+
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        shape = TensorShape(input_shape)
+        return shape[:1].concatenate([shape[1:].num_elements()])
 
     def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
         inputs = convert_to_tensor(inputs)
@@ -160,6 +181,9 @@ class Dropout(Layer):
         super().__init__(name=name, **kwargs)
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
+    def compute_output_shape(self, input_shape: Any) -> TensorShape:
+        return TensorShape(input_shape)
+
     def call(self, inputs: Any, training: Any = False) -> Tensor:  # type: ignore[override]
         def dropped() -> Tensor:
             shape = self.noise_shape
@@ -189,10 +213,7 @@ def dense(
     reuse: Any = None,
 ) -> Tensor:
     """A `Dense` layer applied to `inputs`. With `reuse`, it shares the variables of `name`."""
-    options = dict(locals())
-    del options["inputs"], options["reuse"]
-    with scopes.inside(scopes.graph_of([inputs])):
-        return Dense(**options, _scope=name, _reuse=reuse)(inputs)
+    return apply_new_layer(Dense, locals())
 
 
 def flatten(inputs: Any, name: Any = None, data_format: str = "channels_last") -> Tensor:

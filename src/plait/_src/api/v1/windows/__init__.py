@@ -1,0 +1,1 @@
+"""The layers of `tf.layers` that slide a window: convolutions and pools."""
