@@ -40,6 +40,8 @@ if TYPE_CHECKING:
         UnavailableError as UnavailableError,
         UnimplementedError as UnimplementedError,
         UnknownError as UnknownError,
+        error_code_from_exception_type as error_code_from_exception_type,
+        exception_type_from_error_code as exception_type_from_error_code,
     )
 
 export(globals())

@@ -40,7 +40,8 @@ def look_up(params: Any, ids: Any, strategy: str, max_norm: Any, name: str | Non
     """The rows `ids` of a table or of a list of its shards, with norms of at most `max_norm`."""
     if params is None or (isinstance(params, (list, tuple)) and not params):
         raise ValueError("embedding_lookup needs `params`.")
-    shards = params if isinstance(params, list) else [params]
+    is_parted = isinstance(params, list) or hasattr(params, "_get_variable_list")
+    shards = list(params) if is_parted else [params]
     ids, name = convert_to_tensor(ids), name or "embedding_lookup"
     if len(shards) == 1:
         rows = indexing.gather(shards[0], ids, name=name)

@@ -38,9 +38,14 @@ class Initializer:
         self.dtype = dtypes.as_dtype(dtype)
 
     def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        if partition_info is not None:
-            raise NotImplementedError("Partitioned variables are not supported.")
-        return self.make(shape, dtypes.as_dtype(self.dtype if dtype is None else dtype).base_dtype)
+        dtype = dtypes.as_dtype(self.dtype if dtype is None else dtype).base_dtype
+        if partition_info is None:
+            return self.make(shape, dtype)
+        return self.make_part(shape, dtype, partition_info.full_shape)
+
+    def make_part(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
+        """One part of a partitioned variable of the shape `whole`."""
+        return self.make(shape, dtype)
 
     def make(self, shape: Any, dtype: DType) -> Tensor:
         raise NotImplementedError
@@ -142,7 +147,10 @@ class uniform_unit_scaling_initializer(Initializer):
         self.factor, self.seed = factor, seed
 
     def make(self, shape: Any, dtype: DType) -> Tensor:
-        limit = math.sqrt(3 / max(1, math.prod(_sizes(shape)[:-1]))) * self.factor
+        return self.make_part(shape, dtype, shape)
+
+    def make_part(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
+        limit = math.sqrt(3 / max(1, math.prod(_sizes(whole)[:-1]))) * self.factor
         return random.uniform(shape, -limit, limit, dtype, self.seed)
 
 
@@ -168,7 +176,10 @@ class variance_scaling_initializer(Initializer):
         self.scale, self.mode, self.distribution, self.seed = scale, mode, distribution, seed
 
     def make(self, shape: Any, dtype: DType) -> Tensor:
-        sizes = _sizes(shape) or [1]
+        return self.make_part(shape, dtype, shape)
+
+    def make_part(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
+        sizes = _sizes(whole) or [1]
         *window, inputs, outputs = sizes * 2 if len(sizes) == 1 else sizes
         fans = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}
         variance = self.scale / max(1.0, fans[self.mode] * math.prod(window))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from plait._src.autodiff.forms import Gradient, add_up, carries_gradient, dense, with_shape_of
+from plait._src.autodiff.registered import REGISTERED, overridden, registered_rule
 from plait._src.core import dtypes
 from plait._src.core.node import Node, flatten
 from plait._src.core.registry import Op, Rule
@@ -23,7 +24,11 @@ class Step(NamedTuple):
 
 
 def steps_of(nodes: Iterable[Node]) -> list[Step]:
-    return [Step(node.definition, node.arguments, node.attributes, node.outputs) for node in nodes]
+    return [Step(_op_of(node), node.arguments, node.attributes, node.outputs) for node in nodes]
+
+
+def _op_of(node: Node) -> Op:
+    return overridden(node, node.gradient_name) if node.gradient_name else node.definition
 
 
 def downstream(steps: Iterable[Step], sources: Iterable[Tensor]) -> tuple[list[Step], set[int]]:
@@ -56,6 +61,8 @@ def upstream(steps: Sequence[Step], targets: Iterable[Tensor]) -> set[int]:
 def rule_of(step: Step) -> Rule:
     """The one place where a step's gradient is chosen."""
     if step.op.gradient_rule is None:
+        if step.op.name in REGISTERED:
+            return registered_rule(step.op, step.op.name, step.attributes, step.op.name)
         raise LookupError(
             f"No gradient is defined for the op {step.op.name}. "
             "Use tf.stop_gradient if none is wanted."

@@ -157,3 +157,13 @@ def invalid_argument(message: str) -> InvalidArgumentError:
 
 def unimplemented(message: str) -> UnimplementedError:
     return UnimplementedError(None, None, message)
+
+
+def exception_type_from_error_code(error_code: int) -> type[OpError]:
+    """The class of errors with this code."""
+    return {kind.error_code: kind for kind in reversed(OpError.__subclasses__())}[error_code]
+
+
+def error_code_from_exception_type(cls: type) -> int:
+    """The code of this class of errors."""
+    return getattr(cls, "error_code", UNKNOWN)

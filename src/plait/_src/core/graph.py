@@ -7,7 +7,8 @@ import itertools
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from plait._src.core import context, seams, switches
@@ -30,6 +31,7 @@ class _Scopes(threading.local):
     name = ""
     devices: tuple[Any, ...] = ()
     controls: tuple[Node, ...] = ()
+    gradients: Mapping[str, str] = MappingProxyType({})
 
 
 def _own_op(name: str) -> Op:
@@ -97,6 +99,10 @@ class Graph:
             node.control_inputs = list(scopes.controls)
         if scopes.devices:
             label_with_device(node, scopes.devices)
+        if state.origin and state.origin.gradient_name and state.origin.definition is op:
+            node.gradient_name = state.origin.gradient_name
+        elif overrides := self.gradient_overrides():
+            node.gradient_name = overrides.get(op.name)
         return node
 
     def add_constant(self, fact: Fact, name: str | None = None) -> Tensor:
@@ -195,6 +201,27 @@ class Graph:
         if isinstance(choice, str):
             choice = DeviceSpec.from_string(choice)
         return self._scoped("devices", () if choice is None else (choice, *self.scopes.devices))
+
+    def gradient_override_map(
+        self, op_type_map: dict[str, str]
+    ) -> contextlib.AbstractContextManager[None]:
+        """Give new nodes of these types the gradients that are registered under other names."""
+        if not isinstance(op_type_map, dict) or not all(
+            isinstance(name, str) for pair in op_type_map.items() for name in pair
+        ):
+            raise TypeError("`op_type_map` must be a dictionary from strings to strings.")
+        return self._scoped("gradients", {**self.scopes.gradients, **op_type_map})
+
+    def container(self, container_name: str) -> contextlib.AbstractContextManager[str]:
+        return contextlib.nullcontext(container_name)
+
+    def colocate_with(
+        self, op: Any, ignore_existing: bool = False
+    ) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def gradient_overrides(self) -> Mapping[str, str]:
+        return self.scopes.gradients
 
     def control_dependencies(
         self, control_inputs: Iterable[Any] | None
@@ -358,6 +385,15 @@ class FunctionGraph(Graph):
         self.captures.append((tensor, inner))
         self._stand_ins.setdefault(id(tensor), inner)
         return inner
+
+    def gradient_overrides(self) -> Mapping[str, str]:
+        # Version 1 has one graph, so a program may open the scope on the outer one from in here.
+        graph: Graph | None = self
+        overrides = self.scopes.gradients
+        while isinstance(graph, FunctionGraph) and (graph := graph.outer) is not None:
+            if graph.scopes.gradients:
+                overrides = {**graph.scopes.gradients, **overrides}
+        return overrides
 
     def is_inside(self, graph: Graph) -> bool:
         outer = self.outer

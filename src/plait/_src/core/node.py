@@ -54,6 +54,8 @@ class Node:
     """A constant that stands for a shape, a size or a rank that was known."""
     back_edges: Mapping[int, Tensor] = MappingProxyType({})
     """On the `Merge` of an imported loop: the inputs that close it, by their places in the file."""
+    gradient_name: str | None = None
+    """The gradient that `gradient_override_map` chose in place of the op's own."""
     device = ""
 
     def __init__(

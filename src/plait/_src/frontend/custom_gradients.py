@@ -12,6 +12,7 @@ from typing import Any
 
 from plait._src.autodiff.custom import Backward, with_gradient
 from plait._src.autodiff.forms import carries_gradient, value_behind
+from plait._src.autodiff.registered import register
 from plait._src.control.backward import gradient_fact
 from plait._src.control.bodies import Body, inside, keeps_effects
 from plait._src.control.replay import replay
@@ -20,7 +21,6 @@ from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.graph import FunctionGraph, bodies_of, current_graph
 from plait._src.core.indexed_slices import IndexedSlices
-from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import autograph, lifting, nest
 from plait._src.frontend.gradients import is_variable, source_tensor
@@ -55,11 +55,7 @@ def no_gradient(op_type: str) -> None:
     """Declare that an op which has no gradient stops gradients, rather than being an error."""
     if not isinstance(op_type, str):
         raise TypeError(f"`op_type` must be a string, not {op_type!r}.")
-    op = OPS.get(op_type)
-    if op is not None:
-        if op.gradient_rule is not None or not op.differentiable:
-            raise KeyError(f"The gradient of {op_type} is registered already.")
-        op.differentiable = False
+    register(op_type, None)
 
 
 def _staged(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -51,10 +51,11 @@ class Request(NamedTuple):
     constants: Sequence[tuple[Tensor, Array]]
     resources: dict[Any, Any]
     """Where the variables that the graph declares live, and the state of its random ops."""
+    finished: frozenset[Node] = frozenset()
 
     def nodes(self) -> list[Node]:
         given = [*self.inputs, *(tensor for tensor, _ in self.constants)]
-        return needed_nodes(self.outputs, self.targets, given)
+        return needed_nodes(self.outputs, self.targets, given, self.finished)
 
 
 class Lowered(NamedTuple):

@@ -37,6 +37,7 @@ class Executable:
         constants: Tensors that have the same value on every run.
         resources: Where a session keeps the variables that its graph declares.
         borrowed: The caller may write to the inputs afterwards, and to the results.
+        finished: Nodes that an earlier part of the same step has run.
     """
 
     def __init__(
@@ -48,9 +49,12 @@ class Executable:
         constants: Sequence[tuple[Tensor, Array]] = (),
         resources: dict[Any, Any] | None = None,
         borrowed: bool = False,
+        finished: frozenset[Node] = frozenset(),
     ) -> None:
         store = {} if resources is None else resources
-        self._request = Request(list(inputs), list(outputs), list(targets), list(constants), store)
+        self._request = Request(
+            list(inputs), list(outputs), list(targets), list(constants), store, finished
+        )
         self._borrowed = borrowed
         self._open_ranks = [index for index, x in enumerate(inputs) if x.ndim is None]
         self._handles = [index for index, x in enumerate(inputs) if x.dtype is dtypes.resource]

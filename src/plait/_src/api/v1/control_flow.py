@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from plait._src.core.graph import get_default_graph
 from plait._src.frontend import cases, control_flow, gradients as differentiation, python_ops
 
 __all__ = ["cond", "gradients", "py_func", "while_loop"]
@@ -58,7 +59,11 @@ def py_func(
     func: Callable[..., Any], inp: Any, Tout: Any, stateful: bool = True, name: str | None = None
 ) -> Any:
     """Call `func` on the NumPy values of `inp` when the graph runs."""
-    return python_ops.numpy_function(func, inp, Tout, stateful, name)
+    graph = get_default_graph()
+    # TensorFlow has a second op for stateless functions, and programs override it by that name.
+    override = None if stateful else graph.gradient_overrides().get("PyFuncStateless")
+    with graph.gradient_override_map({"PyFunc": override} if override else {}):
+        return python_ops.numpy_function(func, inp, Tout, stateful, name)
 
 
 def gradients(

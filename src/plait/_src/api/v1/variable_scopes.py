@@ -13,12 +13,9 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from plait._src.api import creation, initializers
-from plait._src.api.v1.variables import Variable
+from plait._src.api.v1.variable_stores import get_or_create, of_graph, refusal
 from plait._src.core import dtypes
 from plait._src.core.graph import get_default_graph
-from plait._src.core.locations import located, user_location
-from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
@@ -108,26 +105,13 @@ class _OpenScopes(threading.local):
         """How often each name has been entered, so that default names come out unique."""
 
 
-class _Store:
-    """A graph's variables by name, and where each thread is among its scopes."""
-
-    def __init__(self) -> None:
-        self.variables: dict[str, Any] = {}
-        self.scopes = _OpenScopes()
-
-
-def _store() -> _Store:
-    with scopes.inside(scopes.outermost_graph()):
-        # A key that is not a string is never exported.
-        holder = get_default_graph().get_collection_ref(("variable store",))
-    if not holder:
-        holder.append(_Store())
-    return holder[0]
+def _opened() -> _OpenScopes:
+    return of_graph("variable scopes", _OpenScopes)
 
 
 def get_variable_scope() -> VariableScope:
     """The current variable scope."""
-    return _store().scopes.current
+    return _opened().current
 
 
 def no_regularizer(_: Any) -> None:
@@ -187,7 +171,7 @@ class variable_scope:
     def _enter(self) -> Iterator[VariableScope]:
         with scopes.inside(scopes.graph_of(self._values)), self._names() as name_scope:
             self._name_scope = name_scope
-            opened = _store().scopes
+            opened = _opened()
             outer, counts = opened.current, opened.counts
             if isinstance(self._target, VariableScope):
                 opened.counts = counts.copy()
@@ -256,15 +240,26 @@ def get_variable(
     scope = get_variable_scope()
     own_dtype = None if callable(initializer) else getattr(initializer, "dtype", None)
     if not (dtype is None or own_dtype is None or dtypes.as_dtype(own_dtype).base_dtype == dtype):
-        raise _refuse(f"The initializer of {name} is {own_dtype}, not {dtype}.")
+        raise refusal(f"The initializer of {name} is {own_dtype}, not {dtype}.")
     options.update({key: getattr(scope, key) for key in _INHERITED if options[key] is None})
     options.update(name=_join(scope.name, name), reuse=scope.reuse)
     getter = options.pop("custom_getter")
     if getter is None:
-        return _get_or_create(**options)
+        return get_or_create(**options)
     if not callable(getter):
         raise ValueError(f"`custom_getter` must be callable, not {getter!r}.")
-    return getter(_get_or_create, **options)
+    options["dtype"] = dtypes.as_dtype(options["dtype"]).base_dtype
+    if trainable is None:
+        options["trainable"] = synchronization is not VariableSynchronization.ON_READ
+    if not _accepts(getter, "constraint"):
+        del options["constraint"]
+    with scopes.entered_name_scope(None):
+        return getter(get_or_create, **options)
+
+
+def _accepts(function: Callable[..., Any], keyword: str) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(p.name == keyword or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
 def get_local_variable(
@@ -290,85 +285,38 @@ def get_local_variable(
     return get_variable(**options)
 
 
-def _refuse(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
-
-
-def _get_or_create(
-    name: str,
-    shape: Any = None,
-    dtype: Any = dtypes.float32,
+def variable_op_scope(
+    values: Any,
+    name_or_scope: str | VariableScope | None,
+    default_name: str | None = None,
     initializer: Any = None,
     regularizer: Any = None,
-    reuse: Any = None,
+    caching_device: Any = None,
     partitioner: Any = None,
-    **options: Any,
-) -> Any:
-    if partitioner is not None:
-        raise NotImplementedError("plait has no partitioned variables yet.")
-    if initializer is not None and not callable(initializer) and shape is not None:
-        raise _refuse("If initializer is a constant, do not specify shape.")
-    dtype, shape = dtypes.as_dtype(dtype).base_dtype, TensorShape(shape)
-    # Eager code shares variables by keeping them, so there every call makes a new one.
-    shares = scopes.outermost_graph() is not None
-    known = _store().variables if shares else {}
-    if name in known:
-        return _reused(known[name], name, shape, dtype, reuse)
-    if shares and reuse is True:
-        raise _refuse(
-            f"Variable {name} does not exist, or was not created with tf.get_variable(). "
-            "Did you mean to set reuse=tf.AUTO_REUSE in its scope?"
+    custom_getter: Any = None,
+    reuse: Any = None,
+    dtype: Any = None,
+    use_resource: bool | None = None,
+    constraint: Any = None,
+) -> variable_scope:
+    """`variable_scope`, with its arguments in their old order."""
+    return variable_scope(**locals())
+
+
+def create_partitioned_variables(
+    shape: Any,
+    slicing: Any,
+    initializer: Any,
+    dtype: Any = dtypes.float32,
+    trainable: bool = True,
+    collections: Any = None,
+    name: str | None = None,
+    reuse: Any = None,
+) -> list[Any]:
+    """The parts of a variable that is cut into `slicing[i]` pieces on each axis `i`."""
+    with variable_scope(name, "PartitionedVariable", reuse=reuse) as scope:
+        options = {"trainable": trainable, "collections": collections, "reuse": scope.reuse}
+        whole = get_or_create(
+            scope.name, shape, dtype, initializer, partitioner=lambda **_: slicing, **options
         )
-    initial_value = initializer
-    if initializer is None or callable(initializer):
-        initial_value = _initial_value(name, initializer, shape, dtype)
-        options["dtype"] = dtype
-    with scopes.entered_name_scope(None):
-        variable = known[name] = Variable(initial_value, name=name, **options)
-    if regularizer is not None and shares:
-        with scopes.init_scope(), scopes.entered_name_scope(f"{name}/Regularizer/"):
-            loss = regularizer(variable)
-            if loss is not None:
-                variable.graph.add_to_collection(GraphKeys.REGULARIZATION_LOSSES, loss)
-    return variable
-
-
-def _reused(variable: Any, name: str, shape: TensorShape, dtype: Any, reuse: Any) -> Any:
-    if reuse is False or reuse is None:
-        raise _refuse(
-            f"Variable {name} already exists. Did you mean to set reuse=True or "
-            f"reuse=tf.AUTO_REUSE in its scope? It was made at\n  {variable.op.location}\nand "
-            "asked for again at"
-        )
-    if not shape.is_compatible_with(variable.shape):
-        raise _refuse(f"Cannot share variable {name}: its shape is {variable.shape}, not {shape}.")
-    if variable.dtype.base_dtype is not dtype:
-        found = variable.dtype.base_dtype.name
-        raise _refuse(f"Cannot share variable {name}: its dtype is {found}, not {dtype.name}.")
-    return variable
-
-
-def _initial_value(name: str, initializer: Any, shape: TensorShape, dtype: Any) -> Any:
-    if isinstance(initializer, type):
-        initializer = initializer()
-    if not shape.is_fully_defined():
-        if initializer is None or _needs_arguments(initializer):
-            raise _refuse(f"The shape of the new variable {name} must be known, not {shape}.")
-        return initializer
-    sizes = shape.as_list()
-    if initializer is None and dtype.is_floating:
-        initializer = initializers.glorot_uniform_initializer()
-    elif initializer is None:
-        return lambda: creation.zeros(sizes, dtype)
-    options = {"dtype": dtype}
-    if "partition_info" in inspect.signature(initializer).parameters:
-        options["partition_info"] = None
-    return lambda: initializer(sizes, **options)
-
-
-def _needs_arguments(function: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(function).bind()
-    except TypeError:
-        return True
-    return False
+    return list(whole)
