@@ -4,6 +4,9 @@ A module of programs defines `PROGRAMS`, from names to functions of `(tf, wrap)`
 tensors. `wrap` is `tf.function`, or does nothing. To store TensorFlow 2.22's results:
 
     PYTHON_WITH_TENSORFLOW tests/api/recorded_programs.py tests.api.optimizer_programs
+
+Version 1's programs run their own sessions, and give NumPy values, and text such as names.
+TensorFlow 1.15.5 records those.
 """
 
 import importlib
@@ -18,7 +21,10 @@ def unwrapped(function, **_):
 
 
 def results(tf, program, wrap):
-    return [np.asarray(tf.convert_to_tensor(x)) for x in tf.nest.flatten(program(tf, wrap))]
+    return [
+        np.asarray(x if isinstance(x, (str, np.ndarray, np.generic)) else tf.convert_to_tensor(x))
+        for x in tf.nest.flatten(program(tf, wrap))
+    ]
 
 
 def compare(tf, module, name, traced):
@@ -30,11 +36,12 @@ def compare(tf, module, name, traced):
 
 
 def layout_of(arrays):
-    return " ".join(f"{array.dtype}{array.shape}" for array in arrays)
+    return " ".join(str(x) if x.dtype.kind == "U" else f"{x.dtype}{x.shape}" for x in arrays)
 
 
 def joined(arrays):
-    return np.concatenate([array.astype(np.float32).ravel() for array in arrays])
+    numbers = [array.astype(np.float32).ravel() for array in arrays if array.dtype.kind != "U"]
+    return np.concatenate(numbers or [[]])
 
 
 if __name__ == "__main__":
