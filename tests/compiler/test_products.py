@@ -49,6 +49,20 @@ def test_constant_weights(depth, columns):
         np.testing.assert_array_equal(run(a), a @ b * 2)
 
 
+@pytest.mark.parametrize("columns", [3, 8, 11, 24, 48])
+def test_a_known_number_of_columns_that_fills_panels_badly(columns):
+    b = whole_numbers(600, columns)
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 600]), tf.TensorSpec(b.shape)])
+    def run(a, fed):
+        return a @ b, a @ fed + 1, tf.matmul(a, a @ fed, transpose_a=True)
+
+    for rows in (1, 5, 290):
+        a = whole_numbers(rows, 600)
+        for found, expected in zip(run(a, b), [a @ b, a @ b + 1, a.T @ (a @ b)], strict=True):
+            np.testing.assert_array_equal(found, expected)
+
+
 def test_batches():
     run = tf.function(lambda a, b: a @ b + 1, [tf.TensorSpec(None)] * 2)
     for batch, rows, depth, columns in [

@@ -26,6 +26,11 @@ def products(x, w):
     return tf.transpose(tf.matmul(h, w, transpose_b=True)) + tf.reduce_sum(h, 0)[0], x[:1] @ w
 
 
+def narrow_products(x, w):
+    deep, tall = tf.tile(x, [1, 4]), tf.tile(w, [4, 1]) / 4
+    return [deep @ tall[:, :columns] for columns in (4, 8, 16)]
+
+
 def windows(x, w):
     images, kernel = tf.reshape(x[:20], [1, 4, 5, 19]), tf.reshape(w[:, :36], [2, 2, 19, 9])
     return (tf.nn.max_pool2d(tf.nn.conv2d(images, kernel, 1, "SAME"), 2, 2, "SAME"),)
@@ -77,7 +82,7 @@ def test_target(name, monkeypatch):
         for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
             objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
-    for model in (products, windows, maps, rows, short_rows):
+    for model in (products, narrow_products, windows, maps, rows, short_rows):
         check(model, tf.float32)
     for model in (products, maps):
         check(model, tf.float64)

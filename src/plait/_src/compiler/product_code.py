@@ -17,6 +17,8 @@ from plait._src.core.dtypes import DType
 LOW_HEIGHT = 4
 """With fewer rows than this the kernel waits on its own results, so lower is no quicker."""
 UNROLLING = 4
+_NARROW_PENALTY = 1.25
+"""A block of one vector loads once for each multiplication, and so is slower for each column."""
 
 _SHARED_PARAMETERS = (
     "lefts", "offsets", "depth", "right", "panel_step", "result", "result_step",
@@ -45,6 +47,16 @@ def blocking_for(dtype: DType, target: Target) -> Blocking:
     if target.vector_registers == 16:
         return Blocking(6 if target.has("fma") else 4, 2, lanes)
     return Blocking(8, 2, lanes) if target.vector_bytes == 64 else Blocking(6, 4, lanes)
+
+
+def fitted_blocking(dtype: DType, target: Target, columns: int) -> Blocking:
+    """A block of one vector, if the usual one would compute many columns past the last."""
+    usual = blocking_for(dtype, target)
+    if target.vector_bytes == 64 and 2 * columns <= usual.lanes:
+        return Blocking(8, 1, usual.lanes // 2)
+    narrow_cost = _NARROW_PENALTY * -(-columns // usual.lanes)
+    is_cheaper = narrow_cost < usual.vectors * -(-columns // usual.width)
+    return Blocking(8, 1, usual.lanes) if is_cheaper and target.vector_bytes > 16 else usual
 
 
 def panel_parts(v: Vectors, blocking: Blocking, count: str) -> list[Part]:

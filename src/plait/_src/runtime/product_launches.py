@@ -11,7 +11,13 @@ from plait._src.compiler.engine import Code
 from plait._src.compiler.linking import code_of
 from plait._src.compiler.loops import Layout
 from plait._src.compiler.packing_code import pack_constant
-from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING, blocking_for
+from plait._src.compiler.product_code import (
+    LOW_HEIGHT,
+    UNROLLING,
+    Blocking,
+    blocking_for,
+    fitted_blocking,
+)
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import View, coalesce
@@ -29,6 +35,8 @@ packed from, until a loop ends."""
 
 _MOST_KEPT_BYTES = 64 << 20
 _SURELY_IN_CACHE = 64 << 10
+_SHALLOWEST_FITTED = 64
+"""Less deep, a product would not repay the time to compile kernels of another width."""
 
 
 class ProductLauncher(Launcher):
@@ -48,8 +56,8 @@ class ProductLauncher(Launcher):
         """`kept` is given if the right operand is the same in every turn of a loop."""
         program, (left, right), result = self.program, step.inputs, step.outputs[0]
         size, batch_rank = result.buffer.dtype.size, step.batch_rank
-        blocking, row_rank = blocking_for(result.buffer.dtype, self.target), len(result.shape) - 1
         matrix, batches = _matrix_of(right, batch_rank), coalesce([right], range(batch_rank))[0]
+        blocking, row_rank = self._blocking(matrix), len(result.shape) - 1
         is_shared = all(stride == 0 for stride in batches.strides)
         packed = self._packed_ahead(matrix, kept) if is_shared else None
         along_rows = coalesce([left], range(row_rank))[0]
@@ -90,12 +98,18 @@ class ProductLauncher(Launcher):
         program.emit(products.multiply, table)
         self.kernels.add(code_of(products.multiply))
 
+    def _blocking(self, matrix: View) -> Blocking:
+        dtype, (depth, columns) = matrix.buffer.dtype, matrix.shape
+        if type(columns) is int and not proofs.at_most(depth, _SHALLOWEST_FITTED - 1):
+            return fitted_blocking(dtype, self.target, columns)
+        return blocking_for(dtype, self.target)
+
     def _kernels(
         self, along_rows: View, along_depth: View, matrix: View, batch_rows: Size, is_packed: bool
     ) -> dict[int, Size | Code]:
         """Only those that these operands can need, since each takes time to compile."""
         dtype, target, (depth, columns) = matrix.buffer.dtype, self.target, matrix.shape
-        blocking = blocking_for(dtype, target)
+        blocking = self._blocking(matrix)
         is_along = along_depth.strides[-1:] == (1,)
         in_runs = is_along and (
             len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
@@ -128,8 +142,7 @@ class ProductLauncher(Launcher):
         if not all(type(x) is int for x in (*matrix.shape, *matrix.strides, matrix.offset)):
             return None
         if buffer.constant is not None:
-            width = blocking_for(buffer.dtype, self.target).width
-            return self._packed_constant(matrix, buffer.constant, width)
+            return self._packed_constant(matrix, buffer.constant, self._blocking(matrix).width)
         if kept is not None and math.prod(matrix.shape) * buffer.dtype.size <= _MOST_KEPT_BYTES:  # type: ignore[arg-type, operator]
             return self._packed_on_first_use(matrix, kept)
         return None
@@ -144,7 +157,7 @@ class ProductLauncher(Launcher):
 
     def _packed_on_first_use(self, matrix: View, kept: KeptPanels) -> int:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
-        blocking, size = blocking_for(dtype, self.target), dtype.size
+        blocking, size = self._blocking(matrix), dtype.size
         if matrix[1:] not in kept:
             kept[matrix[1:]] = program.temporary(), program.temporary()
         (register, source), block = kept[matrix[1:]], program.block(matrix.buffer)
