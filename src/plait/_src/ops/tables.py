@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
 from typing import Any, TypeAlias
 
@@ -204,7 +205,7 @@ def _lines(path: bytes) -> list[bytes]:
             PermissionError: errors.PermissionDeniedError,
         }
         kind = kinds.get(type(error), errors.FailedPreconditionError)
-        raise kind(None, None, f"Cannot read {path!r}: {error.strerror}.") from None
+        raise kind(None, None, f"Cannot read {os.fsdecode(path)}: {error.strerror}.") from None
     return lines if lines[-1] else lines[:-1]
 
 
@@ -249,9 +250,13 @@ def InitializeTableFromTextFileV2(
         raise errors.invalid_argument(f"The file has {len(lines)} lines, not {vocab_size}.")
     lines = lines if vocab_size < 0 else lines[:vocab_size]
     if not lines:
-        raise errors.OutOfRangeError(None, None, f"The file {filename.item()!r} is empty.")
+        raise errors.OutOfRangeError(
+            None, None, f"The file {os.fsdecode(filename.item())} is empty."
+        )
     if b"" in lines:
-        raise errors.invalid_argument(f"Line {lines.index(b'')} of {filename.item()!r} is empty.")
+        raise errors.invalid_argument(
+            f"Line {lines.index(b'')} of {os.fsdecode(filename.item())} is empty."
+        )
     table.fill(
         _column(lines, key_index, table.key_dtype, mark, offset),
         _column(lines, value_index, table.value_dtype, mark, offset),

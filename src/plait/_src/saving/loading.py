@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.core.conversion import convert_to_tensor
@@ -85,7 +85,7 @@ def load(export_dir: PathLike, tags: Any = None, options: Any = None) -> Any:
                 f"{found} and not {list(tags)}. Leave `tags` out."
             )
         with scopes.init_scope(), scopes.entered_name_scope(""), confined_to(export_dir):
-            root = _Loader(meta_graph, export_dir).root()
+            root = _or_damaged(export_dir, lambda: _Loader(meta_graph, export_dir).root())
     else:
         if tags is not None:
             meta_graph = saved_models.meta_graph_with(saved_model, tags)
@@ -94,7 +94,7 @@ def load(export_dir: PathLike, tags: Any = None, options: Any = None) -> Any:
             raise ValueError(
                 f"The SavedModel has several MetaGraphs. Pass one of {choices} as `tags`."
             )
-        root = load_graph_model(meta_graph, export_dir)
+        root = _or_damaged(export_dir, lambda: load_graph_model(meta_graph, export_dir))
     if isinstance(root, AutoTrackable):
         info = meta_graph.meta_info_def
         vars(root).update(
@@ -102,6 +102,22 @@ def load(export_dir: PathLike, tags: Any = None, options: Any = None) -> Any:
             tensorflow_git_version=info.tensorflow_git_version,
         )
     return root
+
+
+def _damaged(folder: PathLike, reason: str) -> ValueError:
+    return ValueError(f"The SavedModel at {os.fsdecode(folder)} is damaged: {reason}.")
+
+
+def _or_damaged(folder: PathLike, build: Callable[[], Any]) -> Any:
+    """A SavedModel has no checksum, so a changed bit shows only as parts that do not fit."""
+    try:
+        return build()
+    except (AttributeError, LookupError, TypeError) as error:
+        raise _damaged(folder, f"its parts do not fit together ({error!r})") from error
+    except ValueError as error:
+        if (name := os.fsdecode(folder)) in str(error):
+            raise
+        raise ValueError(f"Cannot load the SavedModel at {name}: {error}") from error
 
 
 class _UserObject(AutoTrackable):
@@ -142,7 +158,7 @@ class _Loader:
         self.names = {c.node_id: c.local_name for n in reversed(self.nodes) for c in n.children}
         bound = [number for saved in self.saved_functions.values() for number in saved.bound_inputs]
         if not all(0 <= number < len(self.nodes) for number in (0, *self.names, *bound)):
-            raise self._damaged("it refers to an object that it does not have")
+            raise _damaged(self.folder, "it refers to an object that it does not have")
         self.library, saved = Library(), meta_graph.graph_def.library
         # The message is ours alone, so its functions need no copies.
         self.library.functions = {each.signature.name: each for each in saved.function}
@@ -152,9 +168,6 @@ class _Loader:
             if pair.gradient_func in self.saved_functions:
                 gradient = self._custom_gradient(pair.gradient_func)
                 self.library.custom_gradients[pair.registered_op_type] = gradient
-
-    def _damaged(self, reason: str) -> ValueError:
-        return ValueError(f"The SavedModel at {os.fsdecode(self.folder)} is damaged: {reason}.")
 
     def root(self) -> Any:
         values = saved_values(self.nodes, self.folder)
@@ -188,20 +201,20 @@ class _Loader:
             case "asset":
                 files, index = self.meta_graph.asset_file_def, node.asset.asset_file_def_index
                 if not 0 <= index < len(files):
-                    raise self._damaged("it refers to an asset that it does not have")
+                    raise _damaged(self.folder, "it refers to an asset that it does not have")
                 return Asset(saved_models.asset_path(self.folder, files[index].filename))
             case "resource":
                 return RestoredResource()
             case "captured_tensor":
                 return None
-        raise self._damaged(f"its object {name!r} is of no known kind")
+        raise _damaged(self.folder, f"its object {name!r} is of no known kind")
 
     def _user_object(self, node: Any) -> Any:
         identifier = node.user_object.identifier
         if identifier in (_LIST, _TUPLE):  # TensorFlow too gives a list for a tuple.
             length = max((index + 1 for index, _ in _items(node)), default=0)
             if length > MOST_ITEMS:
-                raise self._damaged(f"it has a list of more than {MOST_ITEMS:,} items")
+                raise _damaged(self.folder, f"it has a list of more than {MOST_ITEMS:,} items")
             return [None] * length
         if identifier == _DICT:
             return {}
@@ -227,7 +240,7 @@ class _Loader:
 
     def _constant(self, name: str) -> Tensor:
         if name not in self._constants:
-            raise self._damaged(f"it lacks the constant {name!r}")
+            raise _damaged(self.folder, f"it lacks the constant {name!r}")
         proto = self._constants[name].attr["value"].tensor
         return convert_to_tensor(array_from_proto(proto), dtype_from_proto(proto.dtype))
 
@@ -236,7 +249,7 @@ class _Loader:
 
     def _concrete(self, name: str, signature: Signature | None) -> RestoredConcreteFunction:
         if name not in self.saved_functions:
-            raise self._damaged(f"it lacks the function {name!r}")
+            raise _damaged(self.folder, f"it lacks the function {name!r}")
         saved = self.saved_functions[name]
         inputs = structure_from_proto(saved.canonicalized_input_signature)
         outputs = structure_from_proto(saved.output_signature)
@@ -261,7 +274,7 @@ class _Loader:
             is_kept = self.nodes[number].HasField("captured_tensor")
             tensors = [*tensors, next(remaining, None) if is_kept else self._capture(number)]
         if not all(isinstance(tensor, Tensor) for tensor in tensors):
-            raise self._damaged(f"its function {name!r} captures what is not a tensor")
+            raise _damaged(self.folder, f"its function {name!r} captures what is not a tensor")
         node_def = message_class("NodeDef")(op=name)
         return list(functions.add_node(node_def, tensors, "call", self.library).outputs)
 
