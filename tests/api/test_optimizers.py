@@ -26,7 +26,7 @@ def assert_matches(values, kind):
 
 
 @pytest.mark.parametrize("use_resource", [False, True])
-@pytest.mark.parametrize("kind", OPTIMIZERS)
+@pytest.mark.parametrize("kind", programs.ALL)
 def test_a_session_trains_as_tensorflow_does_without_callbacks(kind, use_resource, v1_mode, plans):
     assert_matches(programs.train_in_session(v1, kind, use_resource), kind)
     assert not plans[1].callbacks

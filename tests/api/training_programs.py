@@ -19,6 +19,19 @@ OPTIMIZERS = {
     "centered": lambda train: train.RMSPropOptimizer(0.1, 0.7, 0.5, 1e-3, centered=True),
     "adam": lambda train: train.AdamOptimizer(0.1, 0.8, 0.9, 1e-3),
 }
+RARER = {
+    "adadelta": lambda train: train.AdadeltaOptimizer(0.5, 0.8, 1e-2),
+    "dual": lambda train: train.AdagradDAOptimizer(
+        0.3, train.get_or_create_global_step(), 0.2, 0.1, 0.05
+    ),
+    "ftrl": lambda train: train.FtrlOptimizer(0.3, -0.5, 0.2, 0.1, 0.05),
+    "ftrl_shrinking": lambda train: train.FtrlOptimizer(
+        0.3, -0.7, 0.2, 0.1, 0.05, False, "F", "sum", "line", 0.1
+    ),
+    "proximal": lambda train: train.ProximalGradientDescentOptimizer(0.05, 0.3, 0.2),
+    "proximal_adagrad": lambda train: train.ProximalAdagradOptimizer(0.3, 0.2, 0.3, 0.2),
+}
+ALL = {**OPTIMIZERS, **RARER}
 TABLE = np.linspace(-1, 2, 10, dtype=np.float32).reshape(5, 2)
 WEIGHTS = np.float32([[0.5], [-1.5]])
 BATCHES = [[0, 3, 0, 0], [1, 3], [], [2, 1, 2]]
@@ -36,7 +49,7 @@ def train_in_session(tf, kind, use_resource):
         weights = tf.Variable(WEIGHTS, name="weights", use_resource=use_resource)
         ids = tf.placeholder(tf.int32, [None])
         loss = loss_of(tf, table, weights, ids)
-        step = OPTIMIZERS[kind](tf.train).minimize(loss, tf.train.get_or_create_global_step())
+        step = ALL[kind](tf.train).minimize(loss, tf.train.get_or_create_global_step())
         session.run(tf.global_variables_initializer())
         for batch in BATCHES:
             session.run(step, {ids: batch})
@@ -47,7 +60,7 @@ if __name__ == "__main__":
     import tensorflow
 
     lines = []
-    for kind in OPTIMIZERS:
+    for kind in ALL:
         values = train_in_session(tensorflow, kind, use_resource=False)
         rounded = {name: [float(f"{x:.7g}") for x in v.ravel()] for name, v in values.items()}
         lines.append(f'"{kind}": {json.dumps(rounded)}')

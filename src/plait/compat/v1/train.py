@@ -16,12 +16,21 @@ if TYPE_CHECKING:
         SequenceExample as SequenceExample,
     )
     from plait._src.api.protos import (
+        ClusterDef as ClusterDef,
+        JobDef as JobDef,
         SaverDef as SaverDef,
     )
     from plait._src.api.summaries.file_writer import summary_iterator as summary_iterator
-    from plait._src.api.training.coordinator import Coordinator as Coordinator
+    from plait._src.api.training.coordinator import (
+        Coordinator as Coordinator,
+        LooperThread as LooperThread,
+    )
     from plait._src.api.training.moving_averages import (
         ExponentialMovingAverage as ExponentialMovingAverage,
+    )
+    from plait._src.api.v1.clusters import (
+        ClusterSpec as ClusterSpec,
+        replica_device_setter as replica_device_setter,
     )
     from plait._src.api.v1.decays import (
         cosine_decay as cosine_decay,
@@ -42,6 +51,63 @@ if TYPE_CHECKING:
         get_or_create_global_step as get_or_create_global_step,
         global_step as global_step,
     )
+    from plait._src.api.v1.inputs.batches import (
+        batch as batch,
+        batch_join as batch_join,
+        maybe_batch as maybe_batch,
+        maybe_batch_join as maybe_batch_join,
+        maybe_shuffle_batch as maybe_shuffle_batch,
+        maybe_shuffle_batch_join as maybe_shuffle_batch_join,
+        shuffle_batch as shuffle_batch,
+        shuffle_batch_join as shuffle_batch_join,
+    )
+    from plait._src.api.v1.inputs.producers import (
+        input_producer as input_producer,
+        limit_epochs as limit_epochs,
+        match_filenames_once as match_filenames_once,
+        range_input_producer as range_input_producer,
+        slice_input_producer as slice_input_producer,
+        string_input_producer as string_input_producer,
+    )
+    from plait._src.api.v1.monitored.hooks import (
+        FeedFnHook as FeedFnHook,
+        FinalOpsHook as FinalOpsHook,
+        GlobalStepWaiterHook as GlobalStepWaiterHook,
+        LoggingTensorHook as LoggingTensorHook,
+        NanLossDuringTrainingError as NanLossDuringTrainingError,
+        NanTensorHook as NanTensorHook,
+        SecondOrStepTimer as SecondOrStepTimer,
+        SessionRunArgs as SessionRunArgs,
+        SessionRunContext as SessionRunContext,
+        SessionRunHook as SessionRunHook,
+        SessionRunValues as SessionRunValues,
+        StopAtStepHook as StopAtStepHook,
+    )
+    from plait._src.api.v1.monitored.scaffold import (
+        ChiefSessionCreator as ChiefSessionCreator,
+        Scaffold as Scaffold,
+        SessionCreator as SessionCreator,
+        WorkerSessionCreator as WorkerSessionCreator,
+    )
+    from plait._src.api.v1.monitored.session_manager import (
+        SessionManager as SessionManager,
+    )
+    from plait._src.api.v1.monitored.sessions import (
+        MonitoredSession as MonitoredSession,
+        MonitoredTrainingSession as MonitoredTrainingSession,
+        SingularMonitoredSession as SingularMonitoredSession,
+    )
+    from plait._src.api.v1.monitored.supervisor import (
+        Supervisor as Supervisor,
+        basic_train_loop as basic_train_loop,
+    )
+    from plait._src.api.v1.monitored.writing_hooks import (
+        CheckpointSaverHook as CheckpointSaverHook,
+        CheckpointSaverListener as CheckpointSaverListener,
+        ProfilerHook as ProfilerHook,
+        StepCounterHook as StepCounterHook,
+        SummarySaverHook as SummarySaverHook,
+    )
     from plait._src.api.v1.optimizer import (
         Optimizer as Optimizer,
     )
@@ -58,6 +124,11 @@ if TYPE_CHECKING:
         FtrlOptimizer as FtrlOptimizer,
         ProximalAdagradOptimizer as ProximalAdagradOptimizer,
         ProximalGradientDescentOptimizer as ProximalGradientDescentOptimizer,
+    )
+    from plait._src.frontend.queue_runners import (
+        QueueRunner as QueueRunner,
+        add_queue_runner as add_queue_runner,
+        start_queue_runners as start_queue_runners,
     )
     from plait._src.saving.checkpoint_manager import CheckpointManager as CheckpointManager
     from plait._src.saving.checkpoint_readers import (
@@ -94,5 +165,6 @@ if TYPE_CHECKING:
         init_from_checkpoint as init_from_checkpoint,
         warm_start as warm_start,
     )
+    from plait.compat.v1 import queue_runner as queue_runner
 
 export(globals())

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from plait._src.api import creation
+from plait._src.api.initializers import zeros_initializer
 from plait._src.api.math import cast, minimum
 from plait._src.api.training.schedules import as_type
 from plait._src.api.v1 import slots
-from plait._src.api.v1.variables import create_variable
+from plait._src.api.v1.variable_scopes import get_variable, variable_scope
+from plait._src.api.v1.variables import assign, assign_add, assign_sub, create_variable
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.variables import Variable
+from plait._src.ops.shaping import Shape
 
 
 def _collection(key: str) -> list[Any]:
@@ -24,6 +28,64 @@ def _collection(key: str) -> list[Any]:
 
 def _name(value: Any) -> str:
     return str(value.name).rsplit(":", 1)[0]
+
+
+def _bias_state(average: Any) -> list[Any]:
+    """New variables for the average that starts from zero, and for its number of updates."""
+
+    def create(name: str, shape: Any) -> Any:
+        taken = {_name(variable) for variable in _collection(GraphKeys.GLOBAL_VARIABLES)}
+        names = (f"{name}_{count}" if count else name for count in itertools.count())
+        name = next(name for name in names if f"{scope.name}/{name}" not in taken)
+        dtype = average.dtype.base_dtype
+        return get_variable(name, shape, dtype, zeros_initializer(), trainable=False)
+
+    with scopes.init_scope(), variable_scope(_name(average)) as scope:
+        return [create("biased", average.shape), create("local_step", [])]
+
+
+def _move(average: Any, value: Any, decay: Any, state: list[Any], name: str | None) -> Any:
+    dtype = average.dtype.base_dtype
+    with scopes.entered_name_scope(name or "AssignMovingAvg") as scope:
+        share, value = cast(1.0 - decay, dtype), as_type(value, dtype)
+        if not state:
+            return assign_sub(average, (average - value) * share, name=scope)
+        biased, steps = state
+        total = convert_to_tensor(assign_sub(biased, (biased - value) * share))
+        count = convert_to_tensor(assign_add(steps, 1))
+        return assign(average, total / (1 - (1 - share) ** count), name=scope)
+
+
+def assign_moving_average(
+    variable: Any, value: Any, decay: Any, zero_debias: bool = True, name: str | None = None
+) -> Any:
+    """Move `variable` by 1 - `decay` of the way to `value`.
+
+    With `zero_debias`, two new variables make the result independent of where `variable` began.
+    """
+    return _move(variable, value, decay, _bias_state(variable) if zero_debias else [], name)
+
+
+def weighted_moving_average(
+    value: Any,
+    decay: Any,
+    weight: Any,
+    truediv: bool = True,
+    collections: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """The moving average of `value * weight` over that of `weight`. Computing it updates both."""
+
+    def average(title: str, x: Tensor) -> Tensor:
+        variable = get_variable(
+            title, x.shape, x.dtype, zeros_initializer(), trainable=False, collections=collections
+        )
+        return convert_to_tensor(assign_moving_average(variable, x, decay, zero_debias=False))
+
+    with variable_scope(name, "WeightedMovingAvg"):
+        value, weight = convert_to_tensor(value), convert_to_tensor(weight)
+        # The averages are floats, so both kinds of division agree.
+        return average("value_x_weight", value * weight) / average("weight", weight)
 
 
 class ExponentialMovingAverage:
@@ -50,7 +112,7 @@ class ExponentialMovingAverage:
         return self._name
 
     def _create(self, value: Any) -> Any:
-        if not value.dtype.is_floating:
+        if not value.dtype.base_dtype.is_floating:
             raise TypeError(f"Only floats can be averaged, not {value.dtype.name}.")
         if (graph := scopes.outermost_graph()) is None and not isinstance(value, Variable):
             raise TypeError("Outside a version 1 graph, only variables can be averaged.")
@@ -59,22 +121,24 @@ class ExponentialMovingAverage:
                 if graph is not None:
                     graph.add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, value)
                 return slots.create_slot(value, value.initialized_value(), self.name, follows=True)
-            name, zeros = self.average_name(value), creation.zeros(value.shape, value.dtype)
-            with scopes.entered_name_scope(None):
-                if self._zero_debias:
-                    self._biased[value.ref()] = [
-                        create_variable(zeros, False, name=f"{name}/biased"),
-                        create_variable(0, False, name=f"{name}/local_step", dtype=value.dtype),
-                    ]
-                return create_variable(zeros, False, name=name)
+            name = f"{_name(value)}/{self.name}"
+            with (
+                variable_scope(None, name, auxiliary_name_scope=False) as own,
+                scopes.entered_name_scope(None),
+            ):
+                is_known = value.shape.is_fully_defined()
+                zeros = creation.zeros(value.shape if is_known else Shape(value), value.dtype)
+                return create_variable(
+                    zeros, False, None, is_known, name=own.name, use_resource=own.use_resource
+                )
 
     def _update(self, value: Any, decay: Tensor) -> Any:
-        average, decay = self._averages[value.ref()], cast(decay, value.dtype.base_dtype)
+        average = self._averages[value.ref()]
+        if not self._zero_debias or isinstance(value, Variable):
+            return assign_moving_average(average, value, decay, zero_debias=False)
         if value.ref() not in self._biased:
-            return average.assign_sub((average - value) * (1 - decay))
-        biased, steps = self._biased[value.ref()]
-        total = convert_to_tensor(biased.assign_sub((biased - value) * (1 - decay)))
-        return average.assign(total / (1 - decay ** convert_to_tensor(steps.assign_add(1))))
+            self._biased[value.ref()] = _bias_state(average)
+        return _move(average, value, decay, self._biased[value.ref()], None)
 
     def apply(self, var_list: Any = None) -> Any:
         """Update the averages of these variables, or in a graph give the op that does."""

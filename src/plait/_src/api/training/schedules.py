@@ -26,7 +26,7 @@ def _rate_and(rate: Any, *others: Any) -> list[Tensor]:
 
 
 def _positive(steps: Any) -> Any:
-    if steps <= 0:
+    if not isinstance(steps, Tensor) and steps <= 0:
         raise ValueError(f"The number of steps of a decay must be positive, not {steps}.")
     return steps
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from plait._src.api.math import cast
 from plait._src.api.v1.optimizer import Optimizer
-from plait._src.api.v1.variables import scatter_sub
+from plait._src.api.v1.variables import scatter_add, scatter_sub
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.registry import OPS
@@ -21,7 +21,7 @@ from plait._src.ops.scattering import ScatterNd
 from plait._src.ops.shaping import shape_vector
 
 
-class _OneOpOptimizer(Optimizer):
+class OneOpOptimizer(Optimizer):
     """An optimizer whose update is one op, which has dense, sparse and resource forms."""
 
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
@@ -51,6 +51,7 @@ class _OneOpOptimizer(Optimizer):
         before: list[Any],
         gradient: tuple[Tensor, ...],
         after: tuple[Any, ...] = (),
+        global_step: Tensor | None = None,
         **options: Any,
     ) -> Any:
         """Apply the right form of an op, whose hyperparameters stand around the gradient."""
@@ -62,13 +63,14 @@ class _OneOpOptimizer(Optimizer):
             *[cast(value, dtype) for value in before],
             *gradient,
             *[cast(value, dtype) for value in after],
+            *([] if global_step is None else [global_step]),
             use_locking=self._use_locking,
             **options,
         )
         return update.op if is_reference else update
 
 
-class GradientDescentOptimizer(_OneOpOptimizer):
+class GradientDescentOptimizer(OneOpOptimizer):
     """Subtracts `learning_rate` times the gradient."""
 
     def __init__(
@@ -96,7 +98,7 @@ class GradientDescentOptimizer(_OneOpOptimizer):
         return self._update_with(handle, grad, indices)
 
 
-class MomentumOptimizer(_OneOpOptimizer):
+class MomentumOptimizer(OneOpOptimizer):
     """Steps along a decaying sum of gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -121,11 +123,11 @@ class MomentumOptimizer(_OneOpOptimizer):
 
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
         before, after = [self._learning_rate_tensor], (self._momentum_tensor,)
-        options = {"use_nesterov": self._use_nesterov}
+        options: dict[str, Any] = {"use_nesterov": self._use_nesterov}
         return self._run("ApplyMomentum", var, ["momentum"], before, gradient, after, **options)
 
 
-class AdagradOptimizer(_OneOpOptimizer):
+class AdagradOptimizer(OneOpOptimizer):
     """Slows each entry by all its past gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -155,7 +157,7 @@ class AdagradOptimizer(_OneOpOptimizer):
         return self._run("ApplyAdagrad", var, ["accumulator"], [rate], gradient)
 
 
-class RMSPropOptimizer(_OneOpOptimizer):
+class RMSPropOptimizer(OneOpOptimizer):
     """Slows each entry by its recent gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -194,7 +196,7 @@ class RMSPropOptimizer(_OneOpOptimizer):
         return self._run("ApplyRMSProp", var, ["rms", "momentum"], rates, gradient)
 
 
-class AdamOptimizer(_OneOpOptimizer):
+class AdamOptimizer(OneOpOptimizer):
     """Adam. Every row decays and moves in every step, even if the gradient is sparse."""
 
     def __init__(
@@ -239,16 +241,32 @@ class AdamOptimizer(_OneOpOptimizer):
         powers = self._get_beta_accumulators()
         return self._run("ApplyAdam", var, ["m", "v"], [*powers, *rates], gradient)
 
-    # Making the gradient dense sums its repeats. Only a subclass's update needs that done first.
+    def _apply_sparse_shared(self, grad: Any, var: Any, indices: Any, scatter_add: Any) -> Any:
+        return self._update_with(var, grad, indices)
+
+    def _apply_sparse(self, grad: Any, var: Any) -> Any:
+        return self._apply_sparse_shared(grad.values, var, grad.indices, self._resource_scatter_add)
+
+    def _resource_apply_sparse(self, grad: Any, var: Any, indices: Any) -> Any:
+        return self._apply_sparse_shared(grad, var, indices, self._resource_scatter_add)
+
+    def _resource_scatter_add(self, x: Any, i: Any, v: Any) -> Tensor:
+        return convert_to_tensor(scatter_add(x, i, v, self._use_locking))
+
+    def _needs_distinct_indices(self) -> bool:
+        """Making a gradient dense sums its repeats. Only a subclass's update needs that first."""
+        names = "_apply_sparse", "_resource_apply_sparse", "_apply_sparse_shared"
+        return any(getattr(type(self), name) is not getattr(AdamOptimizer, name) for name in names)
+
     def _apply_sparse_duplicate_indices(self, grad: IndexedSlices, var: Any) -> Any:
-        if type(self)._apply_sparse is AdamOptimizer._apply_sparse:
-            return self._apply_sparse(grad, var)
-        return super()._apply_sparse_duplicate_indices(grad, var)
+        if self._needs_distinct_indices():
+            return super()._apply_sparse_duplicate_indices(grad, var)
+        return self._apply_sparse(grad, var)
 
     def _resource_apply_sparse_duplicate_indices(self, grad: Any, handle: Any, indices: Any) -> Any:
-        if type(self)._resource_apply_sparse is AdamOptimizer._resource_apply_sparse:
-            return self._resource_apply_sparse(grad, handle, indices)
-        return super()._resource_apply_sparse_duplicate_indices(grad, handle, indices)
+        if self._needs_distinct_indices():
+            return super()._resource_apply_sparse_duplicate_indices(grad, handle, indices)
+        return self._resource_apply_sparse(grad, handle, indices)
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> Any:
         pairs = zip(self._get_beta_accumulators(), (self._beta1_t, self._beta2_t), strict=True)

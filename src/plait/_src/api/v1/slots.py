@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from plait._src.api.v1.variable_scopes import variable_scope
+from plait._src.api.v1.variable_stores import of_graph
 from plait._src.api.v1.variables import create_variable
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
@@ -60,14 +61,19 @@ def create_slot(primary: Any, initial_value: Any, name: str, follows: bool) -> A
         variable_scope(None, f"{primary._storage.name}/{name}", auxiliary_name_scope=False) as own,
         scopes.entered_name_scope(None),
     ):
-        return create_variable(
-            initial_value,
-            trainable=False,
-            validate_shape=follows or not has_open_shape(primary),
-            name=own.name,
-            use_resource=not isinstance(primary, RefVariable),
-            shape=shape if follows else None,
-        )
+        made = {} if scopes.outermost_graph() is None else of_graph("slots", dict)
+        key = own.name, id(primary.handle)
+        # A scope that reuses variables shares slots too, but unlike TensorFlow's it may make them.
+        if not (own.reuse and key in made):
+            made[key] = create_variable(
+                initial_value,
+                trainable=False,
+                validate_shape=follows or not has_open_shape(primary),
+                name=own.name,
+                use_resource=not isinstance(primary, RefVariable),
+                shape=shape if follows else None,
+            )
+        return made[key]
 
 
 def follow(slot: Any, primary: Any, fresh: Fresh) -> Node | None:

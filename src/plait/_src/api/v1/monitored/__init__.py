@@ -1,0 +1,1 @@
+"""Training loops that initialize, recover, save and summarize by themselves."""
