@@ -16,14 +16,14 @@ assert "numpy" not in sys.modules
 import tensorflow_fold as td
 import tensorflow_fold.public.blocks as public
 import tensorflow_fold.blocks.result_types as tdt
-from tensorflow_fold.blocks import block_compiler, layers, metrics, util
+from tensorflow_fold.blocks import block_compiler, layers, metrics, plan, util
 from tensorflow_fold.loom import loom
 from tensorflow_fold.public import loom as public_loom
 from tensorflow_fold.util import proto_tools
 from tensorflow_fold import *
 import plait
 
-homes = [tensorflow_fold.blocks.blocks, block_compiler, layers, metrics, tdt, util]
+homes = [tensorflow_fold.blocks.blocks, block_compiler, layers, metrics, plan, tdt, util]
 assert sorted(name for home in homes for name in home.__all__) == td.__all__ == public.__all__
 for home in [*homes, td, public]:
     assert all(getattr(home, name) is getattr(plait.fold, name) for name in home.__all__)
@@ -33,24 +33,14 @@ assert callable(proto_tools.import_proto_file)
 assert not any(hasattr(plait.fold, name) for name in ("blocks", "public", "util"))
 assert pickle.loads(pickle.dumps(td.parse_spec)) is td.parse_spec
 
-for statement in [
-    "import tensorflow_fold.blocks.plan",
-    "from tensorflow_fold.blocks import plan",
-    "from tensorflow_fold import TrainPlan",
-    "from plait.fold import TrainPlan",
-    "td.define_plan_flags",
-    "util.build_optimizer_from_params",
-]:
-    try:
-        exec(statement)
-    except (ImportError, AttributeError) as error:
-        print("not supported yet" in str(error))
+assert plan.TrainPlan is TrainPlan and util.build_optimizer_from_params
+print("imported")
 """
 
 
 @pytest.mark.parametrize("options", [[], ["--v1"]])
 def test_every_import_path_of_fold(options):
-    assert commands.output_of("python", *options, "-c", IMPORTS).split() == ["True"] * 6
+    assert commands.output_of("python", *options, "-c", IMPORTS).split() == ["imported"]
 
 
 @pytest.mark.parametrize(
@@ -66,8 +56,6 @@ def test_a_fresh_python(code, printed):
 
 
 def test_missing_names_are_explained_in_folds_terms():
-    with pytest.raises(AttributeError, match=r"'plait\.fold' .* not supported yet"):
-        plait.fold.Plan  # noqa: B018
     with pytest.raises(AttributeError, match="if Fold has that name"):
         plait.fold.loom.absent  # noqa: B018
 
@@ -76,11 +64,11 @@ def test_check_knows_folds_names(tmp_path):
     (tmp_path / "main.py").write_text(
         "import tensorflow_fold as td\n"
         "def unused():\n"
-        "    import tensorflow_fold.blocks.plan\n"
-        "    return td.Scalar, td.blocks.layers.FC, td.TrainPlan\n"
+        "    import tensorflow_fold.blocks.absent\n"
+        "    return td.Scalar, td.blocks.layers.FC, td.TrainPlan, td.Absent\n"
     )
     report = json.loads(commands.plait("check", "--json", "main.py", cwd=tmp_path).stdout)
     assert [(item["line"], item["details"]["name"]) for item in report["findings"]] == [
-        (3, "tensorflow_fold.blocks.plan"),
-        (4, "tensorflow_fold.TrainPlan"),
+        (3, "tensorflow_fold.blocks.absent"),
+        (4, "tensorflow_fold.Absent"),
     ]

@@ -48,6 +48,10 @@ if TYPE_CHECKING:
         ZipWith as ZipWith,
         convert_to_block as convert_to_block,
     )
+    from plait._src.fold.builders import (
+        build_learning_rate_decay_from_params as build_learning_rate_decay_from_params,
+        build_optimizer_from_params as build_optimizer_from_params,
+    )
     from plait._src.fold.fractal_net import FractalNet as FractalNet
     from plait._src.fold.io_base import IOBase as IOBase
     from plait._src.fold.layers import (
@@ -56,6 +60,16 @@ if TYPE_CHECKING:
         TensorToTensorLayer as TensorToTensorLayer,
         create_variable_scope as create_variable_scope,
         get_local_arguments as get_local_arguments,
+    )
+    from plait._src.fold.plan_options import (
+        define_plan_flags as define_plan_flags,
+        plan_default_params as plan_default_params,
+    )
+    from plait._src.fold.plans import (
+        EvalPlan as EvalPlan,
+        InferPlan as InferPlan,
+        Plan as Plan,
+        TrainPlan as TrainPlan,
     )
     from plait._src.fold.result_types import (
         BroadcastSequenceType as BroadcastSequenceType,

@@ -20,6 +20,7 @@ _LAYOUT: dict[str, str | None] = {
     ".blocks.blocks": _FOLD,
     ".blocks.layers": _FOLD,
     ".blocks.metrics": _FOLD,
+    ".blocks.plan": _FOLD,
     ".blocks.result_types": _FOLD,
     ".blocks.util": _FOLD,
     ".loom": _LOOM,
@@ -35,9 +36,12 @@ _LAYOUT: dict[str, str | None] = {
 _HOMES = {
     "block_compiler": "block_compiler",
     "blocks": "blocks",
+    "builders": "util",
     "fractal_net": "layers",
     "io_base": "result_types",
     "layers": "layers",
+    "plan_options": "plan",
+    "plans": "plan",
     "result_types": "result_types",
     "utilities": "util",
     "weighted_layers": "layers",
@@ -92,12 +96,4 @@ def find_spec(name: str) -> ModuleSpec | None:
     path = name.removeprefix(ROOT)
     if path in _LAYOUT:
         return ModuleSpec(name, _Loader(), is_package=bool(_children(path)))  # type: ignore[arg-type]
-    refuse_plans(name)
     return None
-
-
-def refuse_plans(name: str) -> None:
-    """`from tensorflow_fold import Plan` ends up here, after Python drops the `AttributeError`."""
-    parent, _, child = name.rpartition(".")
-    if child in exports.PLAN_NAMES:
-        raise ImportError(exports.explain_missing(parent, child))
