@@ -7,7 +7,7 @@ from typing import Any
 
 from plait._src.api import arrays, creation
 from plait._src.api.indexing import boolean_mask, where
-from plait._src.api.math import cast
+from plait._src.api.math import cast, equal
 from plait._src.api.reductions import reduce_all, reduce_max
 from plait._src.api.sparse import parts, reorder, to_dense
 from plait._src.core import dtypes
@@ -30,7 +30,7 @@ def _along(axis: Any, shape: Tensor) -> Tensor:
     """A vector like `shape` that is true only at `axis`."""
     axis, rank = cast(axis, dtypes.int32), arrays.size(shape)
     axis = checked(axis, (-rank <= axis) & (axis < rank), "There is no axis", axis, "in", shape)
-    return creation.range(rank) == axis % rank
+    return equal(creation.range(rank), axis % rank)
 
 
 def _sizes(sp_input: Any) -> Tensor:
@@ -50,7 +50,7 @@ def concat(
     shapes = arrays.stack([_sizes(x) for x in given])
     along, largest = _along(axis, shapes[0]), reduce_max(shapes, 0)
     if not expand_nonconcat_dims:
-        largest = checked(largest, along | (shapes == largest), "Cannot join the shapes", shapes)
+        largest = checked(largest, along | equal(shapes, largest), "Cannot join the shapes", shapes)
     offset, indices = creation.zeros_like(largest), []
     for position, x in enumerate(given):
         indices.append(x.indices + offset)
@@ -71,7 +71,7 @@ def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> Spar
     start, size = convert_to_tensor(start, dtypes.int64), convert_to_tensor(size, dtypes.int64)
     lengths = arrays.stack([arrays.size(start), arrays.size(size)])
     start = checked(
-        start, lengths == arrays.size(shape), "Expected a start and a size for each axis."
+        start, equal(lengths, arrays.size(shape)), "Expected a start and a size for each axis."
     )
     inside = reduce_all((start <= indices) & (indices - start < size), 1)
     shape = Maximum(Minimum(size, shape - start), 0)

@@ -8,7 +8,7 @@ from typing import Any
 from plait._src.api import arrays, creation, reductions
 from plait._src.api.counting import setdiff1d
 from plait._src.api.indexing import boolean_mask, gather
-from plait._src.api.math import cast
+from plait._src.api.math import cast, equal
 from plait._src.api.sparse import add, is_sparse, parts, reduce_sum, reorder, to_dense, with_entries
 from plait._src.api.sparse_layout import checked
 from plait._src.core import dtypes
@@ -105,12 +105,12 @@ def _rows_of_values(values: Any, weights: Any) -> tuple[Tensor, Tensor, Any, Ten
         if weights is not None:
             own, weights, _ = parts(weights)
             weights = checked(
-                weights, own == indices, "The weights need the indices of the values."
+                weights, equal(own, indices), "The weights need the indices of the values."
             )
         return indices[:, 0], numbers, weights, shape
     shape = arrays.shape(values := convert_to_tensor(values), dtypes.int64)
     if weights is not None:
-        fits = arrays.shape(weights := convert_to_tensor(weights), dtypes.int64) == shape
+        fits = equal(arrays.shape(weights := convert_to_tensor(weights), dtypes.int64), shape)
         weights = checked(arrays.reshape(weights, [-1]), fits, "The weights need the shape", shape)
     rows = creation.range(arrays.size(values, dtypes.int64)) // reductions.reduce_prod(shape[1:])
     return rows, arrays.reshape(values, [-1]), weights, shape

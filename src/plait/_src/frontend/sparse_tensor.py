@@ -107,7 +107,8 @@ class SparseTensor:
         sizes = Shape(dense, out_type=dtypes.int64)
         skipped = Shape(self._dense_shape)[0] - Shape(sizes)[0]
         own = self._dense_shape[skipped:]
-        fits = (skipped >= 0) & seams.apply_named("All")((sizes == 1) | (sizes == own), 0)
+        equal = seams.apply_named("Equal")
+        fits = (skipped >= 0) & seams.apply_named("All")(equal(sizes, 1) | equal(sizes, own), 0)
         seams.apply_named("Assert")(fits, ["Cannot broadcast", sizes, "to", self._dense_shape])
         return GatherNd(dense, self._indices[:, skipped:] % sizes)
 

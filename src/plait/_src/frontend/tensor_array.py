@@ -22,6 +22,7 @@ from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend.control_flow import while_loop
 from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.ops.casting import Cast
+from plait._src.ops.comparison import Equal
 from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2, Pack
 from plait._src.ops.lists import (
@@ -289,8 +290,8 @@ class TensorArray:
         value, lengths = self._converted(value), _int32(lengths)
         lengths.shape.assert_has_rank(1)
         count = Shape(lengths)[0]
-        fits = All(lengths >= 0, 0) & (Sum(lengths, 0) == Shape(value)[0])
-        has_room = (count == self.size()) | self._dynamic_size
+        fits = All(lengths >= 0, 0) & Equal(Sum(lengths, 0), Shape(value)[0])
+        has_room = Equal(count, self.size()) | self._dynamic_size
         message = "The lengths must add up to the rows of `value`, and be one for each element."
         Assert(fits & has_room, [message, lengths])
         ends = Cumsum(lengths, 0)

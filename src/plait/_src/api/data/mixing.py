@@ -13,7 +13,7 @@ from plait._src.api.data import shuffling, structure
 from plait._src.api.data.stages import Function, Name, built, int64, unboxing
 from plait._src.api.data.structure import DatasetSpec
 from plait._src.api.indexing import gather
-from plait._src.api.math import cast
+from plait._src.api.math import cast, equal
 from plait._src.api.random import uniform
 from plait._src.api.reductions import reduce_max, reduce_min, reduce_sum
 from plait._src.core import dtypes, errors
@@ -131,7 +131,9 @@ def _estimated_shares(classes: Any, target: Tensor) -> Any:
     numbers = Range(0, Size(target), 1)
 
     def count(seen: Tensor, batch: Tensor) -> tuple[Tensor, Tensor]:
-        seen = seen + reduce_sum(cast(numbers == cast(batch, dtypes.int32)[:, None], seen.dtype), 0)
+        seen = seen + reduce_sum(
+            cast(equal(numbers, cast(batch, dtypes.int32)[:, None]), seen.dtype), 0
+        )
         return seen, cast(seen / reduce_sum(seen), dtypes.float32)
 
     shares = classes.batch(_ESTIMATED_AT_ONCE).scan(
