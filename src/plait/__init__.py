@@ -29,13 +29,16 @@ if TYPE_CHECKING:
         nn as nn,
         optimizers as optimizers,
         pickling as pickling,
+        queue as queue,
         random as random,
         raw_ops as raw_ops,
         saved_model as saved_model,
+        sets as sets,
         shapes as shapes,
         signal as signal,
         sparse as sparse,
         strings as strings,
+        summary as summary,
         test as test,
         train as train,
         types as types,
@@ -245,6 +248,7 @@ if TYPE_CHECKING:
         VERSION as __version__,
     )
     from plait._src.api.volumes import extract_volume_patches as extract_volume_patches
+    from plait._src.autodiff.registered import RegisterGradient as RegisterGradient
     from plait._src.cli.aliasing import install as install
     from plait._src.core.device_specs import DeviceSpec as DeviceSpec
     from plait._src.core.dtypes import (

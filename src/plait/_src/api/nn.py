@@ -17,6 +17,7 @@ from plait._src.core import dtypes, errors, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
+from plait._src.frontend import scopes
 from plait._src.ops import activations
 from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
 from plait._src.ops.biases import BiasAdd
@@ -174,12 +175,17 @@ def moments(
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance along `axes`. `shift` has no effect, as in TensorFlow."""
     x = convert_to_tensor(x)
-    if x.dtype is dtypes.float16:
-        mean, variance = moments(cast(x, dtypes.float32), axes, keepdims=keepdims)
+    # The ops have TensorFlow's names, since moving averages in checkpoints are named after them.
+    with scopes.entered_name_scope(name or "moments"):
+        wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
+        mean = reduce_mean(wide, axes, keepdims=True, name="mean")
+        squares = SquaredDifference(wide, arrays.stop_gradient(mean))
+        variance = reduce_mean(
+            squares, axes, keepdims, name="variance" if keepdims else "Squeeze_1"
+        )
+        if not keepdims:
+            mean = reduce_mean(mean, axes, name="Squeeze")
         return cast(mean, x.dtype), cast(variance, x.dtype)
-    mean = reduce_mean(x, axes, keepdims=True)
-    variance = reduce_mean(SquaredDifference(x, arrays.stop_gradient(mean)), axes, keepdims)
-    return mean if keepdims else reduce_mean(mean, axes), variance
 
 
 def weighted_moments(

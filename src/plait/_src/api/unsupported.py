@@ -41,9 +41,8 @@ TABLE: dict[str, dict[str, str]] = {
         for path, names in _KERAS_2.items()
     },
     "Estimator": {
-        "estimator": f"""{_MODELS} {_HEADS} CheckpointSaverHook CheckpointSaverListener
-            EstimatorSpec EvalSpec LoggingTensorHook ModeKeys.EVAL=eval ModeKeys.PREDICT=infer
-            ModeKeys.TRAIN=train SessionRunArgs SessionRunHook StopAtStepHook SummarySaverHook
+        "estimator": f"""{_MODELS} {_HEADS} EstimatorSpec EvalSpec ModeKeys.EVAL=eval
+            ModeKeys.PREDICT=infer ModeKeys.TRAIN=train
             TrainSpec WarmStartSettings add_metrics train_and_evaluate""",
         "estimator.export": """ClassificationOutput ExportOutput PredictOutput RegressionOutput
             ServingInputReceiver TensorServingInputReceiver build_parsing_serving_input_receiver_fn
@@ -59,6 +58,9 @@ TABLE: dict[str, dict[str, str]] = {
             sequence_categorical_column_with_identity sequence_numeric_column
             sequence_categorical_column_with_vocabulary_file weighted_categorical_column
             sequence_categorical_column_with_vocabulary_list""",
+        "v1.contrib.layers": """bucketized_column crossed_column embedding_column one_hot_column
+            input_from_feature_columns real_valued_column sparse_column_with_hash_bucket
+            sparse_column_with_keys""",
         "v1.feature_column": "input_layer linear_model shared_embedding_columns",
         "v2.feature_column": "shared_embeddings",
     },
@@ -87,6 +89,7 @@ TABLE: dict[str, dict[str, str]] = {
     "Quantized arithmetic": {
         "quantization": f"{_QUANTIZING} quantize_and_dequantize quantize_and_dequantize_v2",
         "v1": f"{_QUANTIZING} quantize_v2",
+        "v1.nn": "quantized_avg_pool quantized_conv2d quantized_max_pool quantized_relu_x",
         "v1.contrib.quantize": "create_eval_graph create_training_graph",
     },
     "Lite": {
@@ -101,6 +104,28 @@ TABLE: dict[str, dict[str, str]] = {
         "v2.python.debug": """DumpingDebugHook DumpingDebugWrapperSession LocalCLIDebugHook
             LocalCLIDebugWrapperSession TensorBoardDebugHook TensorBoardDebugWrapperSession
             has_inf_or_nan""",
+    },
+    "The profiler": {
+        "v1.profiler": """ProfileOptionBuilder.float_operation Profiler advise profile write_op_log
+            ProfileOptionBuilder.time_and_memory
+            ProfileOptionBuilder.trainable_variables_parameter""",
+    },
+    "Ops in native libraries": {
+        "": "load_library load_op_library",
+        "sysconfig": "get_compile_flags get_include get_lib get_link_flags",
+        "v1": "load_file_system_library",
+    },
+    "Session handles": {"v1": "delete_session_tensor get_session_handle get_session_tensor"},
+    "Gradient accumulators": {
+        "v1": "ConditionalAccumulator ConditionalAccumulatorBase SparseConditionalAccumulator",
+    },
+    "XLA": {"xla.experimental": "compile jit_scope"},
+    "Benchmark reports": {"test": "Benchmark benchmark_config"},
+    "Bijectors and the rarer distributions": {
+        "v1.contrib.distributions": """Binomial Cauchy Chi2 Deterministic Geometric HalfNormal
+            ExpRelaxedOneHotCategorical InverseGamma NegativeBinomial QuantizedDistribution
+            TransformedDistribution""",
+        "v1.contrib.distributions.bijectors": "Affine Bijector Chain Exp Invert Sigmoid Softplus",
     },
     "TPUs": {
         "distribute": "TPUStrategy",
@@ -119,9 +144,33 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.factorization": "GMM KMeans KMeansClustering WALSModel",
         "v1.contrib.learn": f"""{_MODELS} BaseEstimator Experiment KMeansClustering MetricSpec
             ModelFnOps SKCompat SVM infer_real_valued_columns_from_input""",
-        "v1.contrib.learn.datasets": "load_boston load_dataset load_iris",
+        "v1.contrib.learn.datasets": "load_boston load_iris",
         "v1.contrib.learn.learn_runner": "run",
         "v1.contrib.learn.preprocessing": "VocabularyProcessor.restore",
+        "v1.contrib.layers": """GDN RevBlock bow_encoder gdn images_to_sequence
+            legacy_fully_connected recompute_grad rev_block sequence_to_images""",
+        "v1.contrib.eager": "Network Sequential restore_variables_on_create",
+        "v1.contrib.opt": """AddSignOptimizer ElasticAverageOptimizer GGTOptimizer LARSOptimizer
+            ModelAverageOptimizer PowerSignOptimizer ShampooOptimizer VariableClippingOptimizer""",
+        "v1.contrib.slim.dataset": "Dataset",
+        "v1.contrib.slim.dataset_data_provider": "DatasetDataProvider",
+        "v1.contrib.slim.evaluation": "evaluate_once evaluation_loop",
+        "v1.contrib.slim.nets.alexnet": "alexnet_v2 alexnet_v2_arg_scope",
+        "v1.contrib.slim.nets.inception": """inception_v1 inception_v1_arg_scope inception_v2
+            inception_v2_arg_scope inception_v3 inception_v3_arg_scope inception_v3_base""",
+        "v1.contrib.slim.nets.resnet_utils": "Block conv2d_same resnet_arg_scope subsample",
+        "v1.contrib.slim.nets.resnet_v1": "resnet_arg_scope resnet_v1 resnet_v1_50 resnet_v1_101",
+        "v1.contrib.slim.nets.resnet_v2": "resnet_arg_scope resnet_v2 resnet_v2_50 resnet_v2_101",
+        "v1.contrib.slim.nets.vgg": "vgg_16 vgg_19 vgg_a vgg_arg_scope",
+        "v1.contrib.slim.prefetch_queue": "prefetch_queue",
+        "v1.contrib.slim.tfexample_decoder": "Image ItemHandler TFExampleDecoder Tensor",
+        "v1.contrib.training": """SummaryAtEndHook bucket_by_sequence_length evaluate_once
+            evaluate_repeatedly stratified_sample""",
+        "v1.contrib.losses.metric_learning": """cluster_loss contrastive_loss lifted_struct_loss
+            npairs_loss npairs_loss_multilabel triplet_semihard_loss""",
+        "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
+            precision_recall_at_equal_thresholds streaming_dynamic_auc""",
+        "v1.layers.experimental": "keras_style_scope set_keras_style",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",

@@ -23,8 +23,12 @@ def _built_in(name: str) -> Op | None:
     return op if op is not None and is_decided and not op.internal else None
 
 
+def is_registered(name: str) -> bool:
+    return name in REGISTERED or _built_in(name) is not None
+
+
 def register(name: str, function: Callable[..., Any] | None) -> None:
-    if name in REGISTERED or _built_in(name) is not None:
+    if is_registered(name):
         raise KeyError(f"The gradient of {name} is registered already.")
     REGISTERED[name] = function
 

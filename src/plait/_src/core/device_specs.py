@@ -71,6 +71,10 @@ class DeviceSpec:
         """A copy with the parts that `dev` gives."""
         return self.replace(**dev._given())
 
+    def merge_from(self, dev: DeviceSpec) -> None:
+        """Take the parts that `dev` gives, as version 1 can."""
+        vars(self).update(dev._given())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, DeviceSpec) and self.to_string() == other.to_string()
 

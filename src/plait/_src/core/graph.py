@@ -63,6 +63,7 @@ class Graph:
         self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[int] = set()
+        self._unfetchable: set[Node] = set()
         self._earlier_counts: list[tuple[str, int]] | None = None
         self._lock = threading.RLock()
 
@@ -91,9 +92,8 @@ class Graph:
             node = Node(self, op, arguments, attributes, name, location)
             self.nodes.append(node)
             self._by_name[name] = node
-        gives_reference = op.reference > 0 and op.signature.outputs[0].fixed is None
         for fact in facts:
-            node.add_output(with_symbolic_values(fact), gives_reference)
+            node.add_output(with_symbolic_values(fact), op.gives_reference)
         scopes = self.scopes
         if scopes.controls:
             node.control_inputs = list(scopes.controls)
@@ -293,6 +293,38 @@ class Graph:
 
     def finalize(self) -> None:
         self.finalized = True
+
+    def _unsafe_unfinalize(self) -> None:
+        self.finalized = False
+
+    def switch_to_thread_local(self) -> None:
+        """Every thread has scopes of its own already."""
+
+    def create_op(
+        self,
+        op_type: str,
+        inputs: Sequence[Tensor],
+        dtypes: Any = None,
+        input_types: Any = None,
+        name: str | None = None,
+        attrs: Mapping[str, Any] | None = None,
+        op_def: Any = None,
+        compute_shapes: bool = True,
+        compute_device: bool = True,
+    ) -> Node:
+        """Add a node whose attributes are given as `AttrValue`s, which decide its types."""
+        with self.as_default():
+            return seams.create_node(op_type, list(inputs), name, attrs or {})
+
+    @property
+    def graph_def_versions(self) -> Any:
+        return self.as_graph_def(len(self.nodes)).versions
+
+    def prevent_fetching(self, op: Node) -> None:
+        self._unfetchable.add(op)
+
+    def is_fetchable(self, tensor_or_op: Any) -> bool:
+        return getattr(tensor_or_op, "op", tensor_or_op) not in self._unfetchable
 
     def prevent_feeding(self, tensor: Tensor) -> None:
         self._unfeedable.add(id(tensor))

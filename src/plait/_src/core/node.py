@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import linecache
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from plait._src.core import dtypes, seams
+from plait._src.core import dtypes, errors, seams
 from plait._src.core.facts import Fact
 from plait._src.core.locations import Location, located
 from plait._src.core.tensor import Tensor
@@ -91,12 +92,34 @@ class Node:
     def node_def(self) -> Any:
         return seams.node_to_proto(self)
 
+    @property
+    def op_def(self) -> Any:
+        return seams.op_def(self.type)
+
+    @property
+    def traceback(self) -> list[tuple[str, int, str, str]]:
+        """Only the program's innermost line is kept, without its function's name."""
+        place = self.location
+        return [(*place, "", linecache.getline(*place).strip())] if place else []
+
+    @property
+    def _id(self) -> int:
+        return self.position + 1
+
+    def _set_device(self, device: Any) -> None:
+        self.device = device if isinstance(device, str) else device.to_string()
+
+    def colocation_groups(self) -> list[bytes]:
+        return [f"loc:@{self.name}".encode()]
+
     def values(self) -> tuple[Tensor, ...]:
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:
         implied = self.definition.signature.implied_attributes(self.arguments)
         attributes = {**implied, **self.attributes}
+        if name == "_gradient_op_type" and (chosen := getattr(self, "gradient_name", None)):
+            return chosen.encode()
         if name not in attributes:
             raise ValueError(f"Operation {self.name!r} has no attribute {name!r}.")
         return self.definition.signature.as_tensorflow_shows(name, attributes[name])
@@ -108,6 +131,12 @@ class Node:
     def describe(self, message: str) -> str:
         """A run-time error's text: `message`, then the user's line and the node."""
         return f"{located(message, self.location)}\nin node {self.name!r}"
+
+    def __str__(self) -> str:
+        try:
+            return str(self.node_def)
+        except errors.OpError:
+            return repr(self)
 
     def __repr__(self) -> str:
         return f"<tf.Operation {self.name!r} type={self.type}>"

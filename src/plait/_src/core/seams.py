@@ -43,6 +43,11 @@ graph_to_proto: Callable[..., Any] = _filled_by("frontend.graph_defs", "graph_to
 node_to_proto: Callable[[Any], Any] = _filled_by("frontend.graph_defs", "node_to_proto")
 """For `Graph.as_graph_def` and `Operation.node_def`."""
 
+create_node: Callable[..., Any] = _filled_by("frontend.graph_surgery", "create_node")
+op_def: Callable[[str], Any] = _filled_by("frontend.graph_surgery", "op_def")
+shape_to_proto: Callable[[Any], Any] = _filled_by("frontend.graph_surgery", "shape_to_proto")
+"""For `Graph.create_op`, `Operation.op_def` and `TensorShape.as_proto`."""
+
 variable_from_proto: Callable[..., Any] = _filled_by(
     "frontend.reference_variables", "variable_from_proto"
 )

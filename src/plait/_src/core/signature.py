@@ -195,7 +195,7 @@ class Signature:
     def as_tensorflow_shows(self, name: str, value: Any) -> Any:
         kind = self.attributes[name].kind if name in self.attributes else ""
         if kind == "DeclaredShape":
-            return TensorShape(numbers_of(value))
+            return TensorShape(numbers_of(value)).as_proto()
         if kind.startswith("Sequence["):
             return list(value)
         return value.encode() if kind == "str" else value

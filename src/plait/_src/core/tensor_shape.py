@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
-from plait._src.core import switches
+from plait._src.core import seams, switches
 
 
 def _as_size(value: Any) -> int | None:
@@ -18,6 +19,9 @@ def _as_size(value: Any) -> int | None:
     try:
         size = operator.index(value)
     except TypeError:
+        # Version 1 takes whole floats, which is what `/` gives a program from Python 2.
+        if switches.dimension_objects and isinstance(value, Real) and float(value).is_integer():
+            return _as_size(int(float(value)))
         raise TypeError(f"A size must be an integer or None, not {value!r}.") from None
     if size < 0:
         raise ValueError(f"A size must be at least 0, not {size}.")
@@ -135,6 +139,9 @@ class TensorShape:
 
     def as_list(self) -> list[int | None]:
         return list(self._known("make a list of"))
+
+    def as_proto(self) -> Any:
+        return seams.shape_to_proto(self._sizes)
 
     def is_fully_defined(self) -> bool:
         return self._sizes is not None and None not in self._sizes

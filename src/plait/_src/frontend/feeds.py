@@ -148,7 +148,10 @@ class Fetches:
 
 def _element(graph: Graph, fetch: Any) -> Any:
     try:
-        return graph.as_graph_element(fetch)
+        element = graph.as_graph_element(fetch)
+        if not graph.is_fetchable(element):
+            raise ValueError("It was given to `prevent_fetching`.")
+        return element
     except (KeyError, ValueError, TypeError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         message = f"Cannot fetch {fetch!r}. {error.args[0]}"

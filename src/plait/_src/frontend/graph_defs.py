@@ -11,7 +11,12 @@ from plait._src.formats.attributes import write_attribute
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import write_array
 from plait._src.frontend.attributes import stored_attributes, write_kept_attributes
-from plait._src.frontend.function_writing import FunctionWriter, is_functional, written_inputs
+from plait._src.frontend.function_writing import (
+    FunctionWriter,
+    is_functional,
+    write_types,
+    written_inputs,
+)
 from plait._src.frontend.graph_writing import GraphWriter, edge_name
 from plait._src.frontend.libraries import Library, library_of, names_in
 from plait._src.frontend.own_ops import function_for, has_function
@@ -20,6 +25,9 @@ from plait._src.frontend.stand_ins import data_inputs, is_verbatim
 GRAPH_DEF_VERSION_MIN_CONSUMER = GRAPH_DEF_VERSION_MIN_PRODUCER = 0
 GRAPH_DEF_VERSION = 2474
 """That of TensorFlow 2.22."""
+
+_INPUT_PIPELINES = ("BuildDataset", "QueryDataset", "IteratorOnFirstUse", "ChooseQueue")
+"""A file has each as a call of Python that is gone, so the rest of its graph stays usable."""
 
 
 def graph_to_proto(graph: Graph, from_version: int | None, add_shapes: bool) -> Any:
@@ -56,6 +64,11 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
         definition = function_for(node)
         writer.library.add(definition)
         node_def.op = definition.signature.name
+    elif _calls_python(node):
+        node_def.op = "PyFunc" if node.type in _INPUT_PIPELINES else node.type
+        node_def.attr["token"].s = f"{node.type} {node.name}".encode()
+        write_types(node_def.attr["Tin"], node.inputs)
+        write_types(node_def.attr["Tout"], node.outputs)
     elif node.definition.internal:
         raise _unwritable(node, "ops that TensorFlow lacks")
     else:
@@ -66,9 +79,17 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
         except ValueError as error:
             raise errors.unimplemented(node.describe(f"In a GraphDef, {error}.")) from None
     node_def.name, node_def.device = node.name, node.device
+    if node.gradient_name:
+        node_def.attr["_gradient_op_type"].s = node.gradient_name.encode()
     inputs = data_inputs(node) if is_verbatim(node) else written_inputs(node)
     node_def.input.extend(edge_name(x.op.name, x.value_index) for x in inputs)
     node_def.input.extend(f"^{control.name}" for control in node.control_inputs)
+
+
+def _calls_python(node: Node) -> bool:
+    if node.type in _INPUT_PIPELINES:
+        return not node.graph.building_function
+    return node.type in ("PyFunc", "EagerPyFunc") and callable(node.attributes["token"])
 
 
 def _write_attributes(node_def: Any, node: Node) -> None:

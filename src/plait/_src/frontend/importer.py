@@ -6,6 +6,7 @@ import heapq
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from plait._src.autodiff.registered import is_registered
 from plait._src.core import errors
 from plait._src.core.application import apply
 from plait._src.core.conversion import convert_to_tensor
@@ -299,6 +300,10 @@ class Importer:
             annotations = message_class("NodeDef")(attr={n: node_def.attr[n] for n in names})
             self._follow_colocations(annotations)
             keep_attributes(node, annotations)
+        if "_gradient_op_type" in names:
+            chosen = node_def.attr["_gradient_op_type"].s.decode(errors="replace")
+            # Files also name gradients that only the process that wrote them had.
+            node.gradient_name = chosen if is_registered(chosen) else node.gradient_name
 
     def _as_imported(self, node_def: Any, inputs: Sequence[Tensor]) -> Any:
         """A copy that calls each node by its name in the graph."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         dtypes as dtypes,
         errors as errors,
         nest as nest,
+        queue as queue,
         raw_ops as raw_ops,
         shapes as shapes,
         version as version,
@@ -143,7 +144,10 @@ if TYPE_CHECKING:
         space_to_batch_nd as space_to_batch_nd,
     )
     from plait._src.api.linalg import matrix_transpose as matrix_transpose, tensordot as tensordot
-    from plait._src.api.lookup import tables_initializer as tables_initializer
+    from plait._src.api.lookup import (
+        tables_initializer as initialize_all_tables,
+        tables_initializer as tables_initializer,
+    )
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,
@@ -251,6 +255,13 @@ if TYPE_CHECKING:
         RunMetadata as RunMetadata,
         RunOptions as RunOptions,
     )
+    from plait._src.api.queues import (
+        FIFOQueue as FIFOQueue,
+        PaddingFIFOQueue as PaddingFIFOQueue,
+        PriorityQueue as PriorityQueue,
+        QueueBase as QueueBase,
+        RandomShuffleQueue as RandomShuffleQueue,
+    )
     from plait._src.api.reductions import cumprod as cumprod, cumsum as cumsum
     from plait._src.api.sampling import (
         gamma as random_gamma,
@@ -268,12 +279,29 @@ if TYPE_CHECKING:
         is_numeric_tensor as is_numeric_tensor,
     )
     from plait._src.api.sparse import (
+        fill_empty_rows as sparse_fill_empty_rows,
         reorder as sparse_reorder,
         reshape as sparse_reshape,
         retain as sparse_retain,
         sparse_dense_matmul as sparse_tensor_dense_matmul,
         to_dense as sparse_tensor_to_dense,
         transpose as sparse_transpose,
+    )
+    from plait._src.api.sparse_layout import (
+        reset_shape as sparse_reset_shape,
+        slice as sparse_slice,
+        to_indicator as sparse_to_indicator,
+    )
+    from plait._src.api.sparse_math import (
+        mask as sparse_mask,
+        maximum as sparse_maximum,
+        minimum as sparse_minimum,
+        softmax as sparse_softmax,
+    )
+    from plait._src.api.sparse_serialization import (
+        deserialize_many_sparse as deserialize_many_sparse,
+        serialize_many_sparse_v1 as serialize_many_sparse,
+        serialize_sparse_v1 as serialize_sparse,
     )
     from plait._src.api.special import (
         betainc as betainc,
@@ -290,6 +318,7 @@ if TYPE_CHECKING:
         regex_replace as regex_replace,
         strip as string_strip,
         to_hash_bucket_fast as string_to_hash_bucket_fast,
+        to_hash_bucket_strong as string_to_hash_bucket_strong,
     )
     from plait._src.api.summaries.protos import (
         Event as Event,
@@ -388,6 +417,27 @@ if TYPE_CHECKING:
         parse_example as parse_example,
         parse_single_example as parse_single_example,
     )
+    from plait._src.api.v1.former_names import (
+        add_check_numerics_ops as add_check_numerics_ops,
+        assert_variables_initialized as assert_variables_initialized,
+        batch_scatter_update as batch_scatter_update,
+        clip_by_average_norm as clip_by_average_norm,
+        container as container,
+        convert_to_tensor_or_indexed_slices as convert_to_tensor_or_indexed_slices,
+        convert_to_tensor_or_sparse_tensor as convert_to_tensor_or_sparse_tensor,
+        count_up_to as count_up_to,
+        dimension_at_index as dimension_at_index,
+        dimension_value as dimension_value,
+        op_scope as op_scope,
+        scatter_nd_add as scatter_nd_add,
+        scatter_nd_sub as scatter_nd_sub,
+        scatter_nd_update as scatter_nd_update,
+        sparse_matmul as sparse_matmul,
+        string_to_hash_bucket as string_to_hash_bucket,
+        to_complex64 as to_complex64,
+        to_complex128 as to_complex128,
+        verify_tensor_all_finite as verify_tensor_all_finite,
+    )
     from plait._src.api.v1.graphs import (
         GraphKeys as GraphKeys,
         add_to_collection as add_to_collection,
@@ -405,6 +455,15 @@ if TYPE_CHECKING:
         tuple as tuple,
     )
     from plait._src.api.v1.image import extract_image_patches as extract_image_patches
+    from plait._src.api.v1.initializers import orthogonal_initializer as orthogonal_initializer
+    from plait._src.api.v1.inputs.readers import (
+        FixedLengthRecordReader as FixedLengthRecordReader,
+        IdentityReader as IdentityReader,
+        ReaderBase as ReaderBase,
+        TextLineReader as TextLineReader,
+        TFRecordReader as TFRecordReader,
+        WholeFileReader as WholeFileReader,
+    )
     from plait._src.api.v1.logs import get_logger as get_logger
     from plait._src.api.v1.math import (
         arg_max as arg_max,
@@ -455,6 +514,15 @@ if TYPE_CHECKING:
         sparse_reduce_sum as sparse_reduce_sum,
         sparse_to_dense as sparse_to_dense,
     )
+    from plait._src.api.v1.sparse_rarer import (
+        merge as sparse_merge,
+        reduce_max_sparse as sparse_reduce_max_sparse,
+        reduce_sum_sparse as sparse_reduce_sum_sparse,
+        segment_mean as sparse_segment_mean,
+        segment_sqrt_n as sparse_segment_sqrt_n,
+        segment_sum as sparse_segment_sum,
+        split as sparse_split,
+    )
     from plait._src.api.v1.strings import (
         decode_csv as decode_csv,
         decode_raw as decode_raw,
@@ -502,6 +570,7 @@ if TYPE_CHECKING:
         trainable_variables as trainable_variables,
         variables_initializer as variables_initializer,
     )
+    from plait._src.api.v1.wrapping import wrap_function as wrap_function
     from plait._src.api.version import (
         COMPILER_VERSION as COMPILER_VERSION,
         COMPILER_VERSION as __compiler_version__,
@@ -635,7 +704,9 @@ if TYPE_CHECKING:
         app as app,
         bitwise as bitwise,
         contrib as contrib,
+        data as data,
         debugging as debugging,
+        distributions as distributions,
         flags as flags,
         gfile as gfile,
         graph_util as graph_util,
@@ -646,11 +717,16 @@ if TYPE_CHECKING:
         linalg as linalg,
         logging as logging,
         lookup as lookup,
+        losses as losses,
+        manip as manip,
         math as math,
+        metrics as metrics,
         nn as nn,
         python_io as python_io,
         random as random,
+        resource_loader as resource_loader,
         saved_model as saved_model,
+        sets as sets,
         signal as signal,
         sparse as sparse,
         spectral as spectral,

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     )
     from plait._src.api.debugging import (
         Assert as Assert,
-        assert_all_finite as assert_all_finite,
         assert_integer as assert_integer,
         assert_type as assert_type,
         check_numerics as check_numerics,
@@ -43,6 +42,7 @@ if TYPE_CHECKING:
         assert_rank_at_least as assert_rank_at_least,
         assert_scalar as assert_scalar,
     )
+    from plait._src.api.v1.former_names import verify_tensor_all_finite as assert_all_finite
     from plait._src.core.numerics import (
         disable_check_numerics as disable_check_numerics,
         enable_check_numerics as enable_check_numerics,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         combined_non_max_suppression as combined_non_max_suppression,
         non_max_suppression as non_max_suppression,
         non_max_suppression_overlaps as non_max_suppression_overlaps,
+        non_max_suppression_padded as non_max_suppression_padded,
         non_max_suppression_with_scores as non_max_suppression_with_scores,
     )
     from plait._src.api.image.codecs import (
@@ -83,6 +84,10 @@ if TYPE_CHECKING:
         resize_images as resize_images,
         resize_nearest_neighbor as resize_nearest_neighbor,
         sample_distorted_bounding_box as sample_distorted_bounding_box,
+    )
+    from plait._src.api.v1.nn_rarer import (
+        draw_bounding_boxes as draw_bounding_boxes,
+        extract_glimpse as extract_glimpse,
     )
 
 export(globals())

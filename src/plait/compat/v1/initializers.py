@@ -16,6 +16,15 @@ if TYPE_CHECKING:
         variance_scaling_initializer as variance_scaling,
         zeros_initializer as zeros,
     )
+    from plait._src.api.lookup import tables_initializer as tables_initializer
+    from plait._src.api.v1.initializers import (
+        he_normal as he_normal,
+        he_uniform as he_uniform,
+        identity_initializer as identity,
+        lecun_normal as lecun_normal,
+        lecun_uniform as lecun_uniform,
+        orthogonal_initializer as orthogonal,
+    )
     from plait._src.api.v1.variables import (
         global_variables_initializer as global_variables,
         local_variables_initializer as local_variables,

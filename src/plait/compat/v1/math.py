@@ -57,7 +57,6 @@ if TYPE_CHECKING:
         softsign as softsign,
         zero_fraction as zero_fraction,
     )
-    from plait._src.api.ordering import top_k as top_k
     from plait._src.api.partitions import (
         segment_max as segment_max,
         segment_mean as segment_mean,
@@ -146,5 +145,6 @@ if TYPE_CHECKING:
         reduce_sum as reduce_sum,
     )
     from plait._src.api.v1.nn import log_softmax as log_softmax, softmax as softmax
+    from plait._src.api.v1.nn_rarer import top_k as top_k
 
 export(globals())

@@ -36,6 +36,16 @@ if TYPE_CHECKING:
         sparse_reduce_max as reduce_max,
         sparse_reduce_sum as reduce_sum,
     )
+    from plait._src.api.v1.sparse_rarer import (
+        cross_hashed as cross_hashed,
+        merge as merge,
+        reduce_max_sparse as reduce_max_sparse,
+        reduce_sum_sparse as reduce_sum_sparse,
+        segment_mean as segment_mean,
+        segment_sqrt_n as segment_sqrt_n,
+        segment_sum as segment_sum,
+        split as split,
+    )
     from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor
 
 export(globals())

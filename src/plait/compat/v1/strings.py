@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         unicode_split_with_offsets as unicode_split_with_offsets,
         unicode_transcode as unicode_transcode,
     )
+    from plait._src.api.v1.former_names import string_to_hash_bucket as to_hash_bucket
     from plait._src.api.v1.strings import (
         length as length,
         reduce_join as reduce_join,

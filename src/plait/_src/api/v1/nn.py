@@ -105,6 +105,14 @@ def sparse_softmax_cross_entropy_with_logits(
     return losses.sparse_softmax_cross_entropy_with_logits(labels, logits, name)
 
 
+def sigmoid_cross_entropy_with_logits(
+    _sentinel: Any = None, labels: Any = None, logits: Any = None, name: Any = None
+) -> Tensor:
+    """The cross entropy of the probabilities `labels` and sigmoid(logits), element by element."""
+    _require_keywords(_sentinel)
+    return losses.sigmoid_cross_entropy_with_logits(labels, logits, name)
+
+
 def weighted_cross_entropy_with_logits(
     labels: Any = None,
     logits: Any = None,

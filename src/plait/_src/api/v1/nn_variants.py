@@ -6,13 +6,8 @@ from typing import Any
 
 from plait._src.api import convolution, nn, sampled_losses, volumes
 from plait._src.api.v1.nn import _either
+from plait._src.api.v1.nn_rarer import as_one_table
 from plait._src.core.tensor import Tensor
-
-
-def _require_strategy(name: str) -> None:
-    # With one shard, which is all that a lookup takes, the two strategies agree.
-    if name not in ("mod", "div"):
-        raise ValueError(f"`partition_strategy` must be mod or div, not {name!r}.")
 
 
 def nce_loss(
@@ -29,7 +24,7 @@ def nce_loss(
     name: str | None = "nce_loss",
 ) -> Tensor:
     """For each example, the logistic loss of telling its true classes from drawn ones."""
-    _require_strategy(partition_strategy)
+    weights, biases = (as_one_table(x, partition_strategy) for x in (weights, biases))
     problem = weights, biases, labels, inputs, num_sampled, num_classes, num_true
     return sampled_losses.nce_loss(*problem, sampled_values, remove_accidental_hits, name)
 
@@ -49,7 +44,7 @@ def sampled_softmax_loss(
     seed: int | None = None,
 ) -> Tensor:
     """For each example, the softmax cross entropy over its true classes and drawn ones."""
-    _require_strategy(partition_strategy)
+    weights, biases = (as_one_table(x, partition_strategy) for x in (weights, biases))
     problem = weights, biases, labels, inputs, num_sampled, num_classes, num_true
     return sampled_losses.sampled_softmax_loss(
         *problem, sampled_values, remove_accidental_hits, seed, name

@@ -60,7 +60,7 @@ class PartitionedVariable:
     ) -> None:
         self.name, self.shape, self.dtype = name, TensorShape(shape), dtypes.as_dtype(dtype)
         self._parts, self._counts = list(variable_list), list(partitions)
-        sizes = self.shape.as_list()
+        sizes: list[Any] = self.shape.as_list()
         for part, (offset, own) in zip(self._parts, extents(sizes, self._counts), strict=True):
             part._part_of = message_class("SaveSliceInfoDef")(
                 full_name=name, full_shape=sizes, var_offset=offset, var_shape=own

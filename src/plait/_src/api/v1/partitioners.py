@@ -14,7 +14,7 @@ Partitioner = Callable[..., list[int]]
 
 def _along(axis: int, count: Callable[[list[Any], Any], int]) -> Partitioner:
     def partitioner(shape: Any, dtype: Any = None) -> list[int]:
-        sizes = TensorShape(shape).as_list()
+        sizes: list[Any] = TensorShape(shape).as_list()
         if axis >= len(sizes):
             raise ValueError(f"A variable of shape {sizes} has no axis {axis} to partition.")
         counts = [1] * len(sizes)

@@ -15,6 +15,7 @@ from typing import Any
 
 from plait._src.api.v1.variable_stores import get_or_create, of_graph, refusal
 from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import get_default_graph
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
@@ -77,6 +78,10 @@ class VariableScope:
     set_custom_getter = _setter("custom_getter")
     set_dtype = _setter("dtype")
     set_use_resource = _setter("use_resource")
+
+    # Programs assign to these, since TensorFlow has no other way to switch reuse off.
+    _reuse = property(lambda scope: scope.reuse, _setter("reuse"))
+    _name = property(lambda scope: scope.name, _setter("name"))
 
     @property
     def original_name_scope(self) -> str:
@@ -151,6 +156,8 @@ class variable_scope:
             raise TypeError("A variable scope needs `name_or_scope` or `default_name`.")
         if not isinstance(name_or_scope, (str, VariableScope, type(None))):
             raise TypeError(f"Expected a name or a VariableScope, but got {name_or_scope!r}.")
+        if not any(reuse is mode for mode in (None, False, True, AUTO_REUSE)):
+            raise ValueError(f"`reuse` must be True, False, None or tf.AUTO_REUSE, not {reuse!r}.")
         self._target, self._default_name, self._values = name_or_scope, default_name, values or ()
         self._reuse, self._opens_name_scope = reuse, auxiliary_name_scope
         given = locals()
@@ -191,7 +198,9 @@ class variable_scope:
     def _names(self) -> contextlib.AbstractContextManager[str]:
         target = self._default_name if self._target is None else self._target
         name = target.name.rpartition("/")[2] if isinstance(target, VariableScope) else target
-        if not (name and self._opens_name_scope):
+        if not name and self._opens_name_scope:
+            return contextlib.nullcontext("")
+        if not self._opens_name_scope:
             current = scopes.get_current_name_scope()
             return contextlib.nullcontext(current and current + "/")
         return scopes.entered_name_scope(self._name_scope or name)
@@ -238,9 +247,10 @@ def get_variable(
     """The variable of this name in the current scope: an existing one if it reuses, else new."""
     options = dict(locals())
     scope = get_variable_scope()
-    own_dtype = None if callable(initializer) else getattr(initializer, "dtype", None)
-    if not (dtype is None or own_dtype is None or dtypes.as_dtype(own_dtype).base_dtype == dtype):
-        raise refusal(f"The initializer of {name} is {own_dtype}, not {dtype}.")
+    if not (dtype is None or initializer is None or callable(initializer)):
+        own, wanted = convert_to_tensor(initializer).dtype, dtypes.as_dtype(dtype)
+        if own.base_dtype is not wanted.base_dtype:
+            raise refusal(f"The initializer of {name} is {own.name}, not {wanted.name}.")
     options.update({key: getattr(scope, key) for key in _INHERITED if options[key] is None})
     options.update(name=_join(scope.name, name), reuse=scope.reuse)
     getter = options.pop("custom_getter")

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from plait._src.api import arrays, creation, initializers
+from plait._src.api import creation, indexing, initializers
 from plait._src.api.v1 import partitioned
 from plait._src.api.v1.variables import Variable
 from plait._src.core import dtypes
@@ -117,7 +117,7 @@ def get_or_create(
     counts = partitioned.counts_from(partitioner, shape, dtype)
     parts = []
     for index, (offset, own) in enumerate(partitioned.extents(shape.as_list(), counts)):
-        first = arrays.slice(initializer, offset, own) if is_value else initializer
+        first = indexing.slice(initializer, offset, own) if is_value else initializer
         place, part = partitioned.PartitionInfo(shape.as_list(), offset), f"{name}/part_{index}"
         known[part] = _create(part, TensorShape(own), dtype, first, place, **options)
         parts.append(known[part])

@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     )
     from plait._src.api.convolution_parts import (
         depthwise_conv2d_backprop_filter as depthwise_conv2d_backprop_filter,
+        depthwise_conv2d_backprop_filter as depthwise_conv2d_native_backprop_filter,
         depthwise_conv2d_backprop_input as depthwise_conv2d_backprop_input,
+        depthwise_conv2d_backprop_input as depthwise_conv2d_native_backprop_input,
         with_space_to_batch as with_space_to_batch,
     )
     from plait._src.api.losses import (
@@ -38,7 +40,6 @@ if TYPE_CHECKING:
         l2_loss as l2_loss,
         log_poisson_loss as log_poisson_loss,
         scale_regularization_loss as scale_regularization_loss,
-        sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
     )
     from plait._src.api.nn import (
         batch_normalization as batch_normalization,
@@ -56,7 +57,6 @@ if TYPE_CHECKING:
         swish as swish,
         zero_fraction as zero_fraction,
     )
-    from plait._src.api.ordering import top_k as top_k
     from plait._src.api.reductions import l2_normalize as l2_normalize
     from plait._src.api.transcendental import sigmoid as sigmoid, tanh as tanh
     from plait._src.api.v1.counting import in_top_k as in_top_k, space_to_batch as space_to_batch
@@ -91,12 +91,28 @@ if TYPE_CHECKING:
         moments as moments,
         relu_layer as relu_layer,
         separable_conv2d as separable_conv2d,
+        sigmoid_cross_entropy_with_logits as sigmoid_cross_entropy_with_logits,
         softmax as softmax,
         softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits,
         softmax_cross_entropy_with_logits_v2 as softmax_cross_entropy_with_logits_v2,
         sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits,
         weighted_cross_entropy_with_logits as weighted_cross_entropy_with_logits,
         xw_plus_b as xw_plus_b,
+    )
+    from plait._src.api.v1.nn_rarer import (
+        batch_norm_with_global_normalization as batch_norm_with_global_normalization,
+        conv3d_backprop_filter as conv3d_backprop_filter,
+        conv3d_backprop_filter as conv3d_backprop_filter_v2,
+        conv3d_transpose as conv3d_transpose,
+        dilation2d as dilation2d,
+        embedding_lookup_sparse as embedding_lookup_sparse,
+        erosion2d as erosion2d,
+        fractional_avg_pool as fractional_avg_pool,
+        fractional_max_pool as fractional_max_pool,
+        max_pool_with_argmax as max_pool_with_argmax,
+        safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
+        sufficient_statistics as sufficient_statistics,
+        top_k as top_k,
     )
     from plait._src.api.v1.nn_variants import (
         conv3d as conv3d,

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         stateless_parameterized_truncated_normal as stateless_parameterized_truncated_normal,
         stateless_poisson as stateless_poisson,
     )
+    from plait._src.api.v1.former_names import stateless_multinomial as stateless_multinomial
     from plait._src.api.v1.random import (
         get_seed as get_seed,
         set_random_seed as set_random_seed,

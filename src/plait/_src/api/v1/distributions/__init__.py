@@ -1,0 +1,1 @@
+"""`tf.distributions`, and the few that programs take from `tf.contrib.distributions`."""
