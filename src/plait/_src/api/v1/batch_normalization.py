@@ -12,7 +12,8 @@ from plait._src.api.reductions import reduce_mean
 from plait._src.api.transcendental import sqrt
 from plait._src.api.v1.input_spec import InputSpec
 from plait._src.api.v1.layer import Layer
-from plait._src.api.v1.layers import apply_new_layer, initializer_function
+from plait._src.api.v1.layers import apply_new_layer
+from plait._src.api.v1.named_options import initializer_function
 from plait._src.api.v1.nn import fused_batch_norm
 from plait._src.api.v1.variables import assign, assign_sub
 from plait._src.core import dtypes
@@ -126,7 +127,8 @@ class BatchNormalization(Layer):
         self.axis = self._checked_axes(sizes)
         self.input_spec = InputSpec(ndim=len(sizes), axes={axis: sizes[axis] for axis in self.axis})
         is_plain = not self.renorm and self.virtual_batch_size is None and self.adjustment is None
-        self.fused = self.fused and is_plain and len(sizes) == 4 and self.axis in ([1], [3])
+        has_op = len(sizes) == 4 and self.axis in ([1], [3]) and self.dtype != "float64"
+        self.fused = self.fused and is_plain and has_op
         shape = [size if axis in self.axis else 1 for axis, size in enumerate(sizes)]
         if self.virtual_batch_size is not None:
             shape, self.axis = [1, *shape], [axis + 1 for axis in self.axis]
@@ -143,7 +145,14 @@ class BatchNormalization(Layer):
             return self.add_weight(name, shape, dtype, **options)
 
         def statistic(name: str, initializer: Any) -> Any:
-            return self.add_weight(name, shape, dtype, initializer, trainable=False)
+            # An average is assigned whole, so the scope must not partition it.
+            scope = self._own_scope()
+            partitioner = scope.partitioner
+            scope.set_partitioner(None)
+            try:
+                return self.add_weight(name, shape, dtype, initializer, trainable=False)
+            finally:
+                scope.set_partitioner(partitioner)
 
         def deviation(shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
             return sqrt(self.moving_variance_initializer(shape, dtype=dtype))

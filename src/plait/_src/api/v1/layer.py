@@ -15,14 +15,16 @@ import numpy as np
 
 from plait._src.api.math import cast
 from plait._src.api.v1.input_spec import check_inputs
+from plait._src.api.v1.named_options import regularizer_function
+from plait._src.api.v1.partitioned import PartitionedVariable
 from plait._src.api.v1.variable_scopes import VariableScope, get_variable, variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.graph import get_default_graph
+from plait._src.core.graph import executing_eagerly, get_default_graph
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.tracking import AutoTrackable, announce
-from plait._src.frontend.variables import Variable, VariableAggregation, VariableSynchronization
+from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
 from plait._src.ops.shaping import Shape
 
 
@@ -67,18 +69,6 @@ def _listed(values: Any) -> list[Any]:
     return list(values) if isinstance(values, (list, tuple)) else [values]
 
 
-def _held(layer: Layer) -> Iterator[Any]:
-    """The layer's attributes, and whatever is in those that are containers."""
-    pending, seen = [*vars(layer).values()][::-1], set()
-    while pending:
-        value = pending.pop()
-        if not isinstance(value, (list, tuple, dict)):
-            yield value
-        elif id(value) not in seen:
-            seen.add(id(value))
-            pending += [*(value.values() if isinstance(value, dict) else value)][::-1]
-
-
 class Layer(AutoTrackable):
     """A subclass makes its variables in `build`, with `add_weight`, and computes in `call`."""
 
@@ -89,7 +79,7 @@ class Layer(AutoTrackable):
         self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any
     ) -> None:
         scope, self._reuse = kwargs.pop("_scope", None), kwargs.pop("_reuse", None)
-        self.activity_regularizer = kwargs.pop("activity_regularizer", None)
+        self.activity_regularizer = regularizer_function(kwargs.pop("activity_regularizer", None))
         if kwargs:
             raise TypeError(f"A layer does not take {', '.join(kwargs)}.")
         self.trainable, self.built = trainable, False
@@ -165,8 +155,21 @@ class Layer(AutoTrackable):
             raise ValueError(f"The layer {self._name!r} has no weights until it is built.")
         return sum(math.prod(weight.shape.as_list()) for weight in self.weights)
 
+    def get_weights(self) -> list[Any]:
+        """The values of `weights`. In a graph, the default session reads them."""
+        return [w.numpy() if executing_eagerly() else w.eval() for w in self.weights]
+
+    def set_weights(self, weights: Any) -> None:
+        """Give each of `weights` a value. In a graph, the default session writes them."""
+        own, given = [w.shape.as_list() for w in self.weights], [[*np.shape(w)] for w in weights]
+        if own != given:
+            raise ValueError(f"The layer {self._name!r} has weights of shapes {own}, not {given}.")
+        for weight, value in zip(self.weights, weights, strict=True):
+            (weight.assign if executing_eagerly() else weight.load)(value)
+
     def _inner_layers(self) -> Sequence[Any]:
-        return [value for value in _held(self) if isinstance(value, Layer)]
+        """As in TensorFlow, a layer that is merely an attribute of another is not inside it."""
+        return ()
 
     def _family(self) -> Iterator[tuple[Layer, bool]]:
         """This layer and each one inside it, once, and whether all that hold it train."""
@@ -184,8 +187,7 @@ class Layer(AutoTrackable):
         """Each variable of this layer and of those inside it, once, and whether it trains."""
         found: dict[int, tuple[Any, bool]] = {}
         for layer, layer_trains in self._family():
-            assigned = [(v, v.trainable) for v in _held(layer) if isinstance(v, Variable)]
-            for weight, trains in layer._weights + assigned:
+            for weight, trains in layer._weights:
                 found.setdefault(id(weight), (weight, trains and layer_trains))
         return list(found.values())
 
@@ -221,7 +223,7 @@ class Layer(AutoTrackable):
         """A variable in the layer's scope: a new one, or the existing one if the scope reuses."""
         if trainable is None:
             trainable = synchronization is not VariableSynchronization.ON_READ
-        known = _global_variable_count()
+        known, regularizer = _global_variable_count(), regularizer_function(regularizer)
         with self._entered():
             weight = get_variable(
                 name,
@@ -245,11 +247,12 @@ class Layer(AutoTrackable):
             self._losses.append(lambda: regularizer(weight))
         elif _global_variable_count() > known:
             # A variable that is shared has its penalty already.
-            with (
-                scopes.init_scope(),
-                scopes.entered_name_scope(f"{self.scope_name}/{name}/Regularizer/".lstrip("/")),
-            ):
-                self.add_loss(regularizer(weight))
+            path = f"{self.scope_name}/{name}/Regularizer".lstrip("/")
+            parts = weight if isinstance(weight, PartitionedVariable) else [weight]
+            for index, part in enumerate(parts):
+                scope = f"{path}_{index}/" if index else f"{path}/"
+                with scopes.init_scope(), scopes.entered_name_scope(scope):
+                    self.add_loss(regularizer(part))
         return weight
 
     add_variable = add_weight

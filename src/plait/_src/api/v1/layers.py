@@ -11,6 +11,7 @@ from plait._src.api.linalg import matmul, tensordot
 from plait._src.api.math import cast
 from plait._src.api.v1.input_spec import InputSpec
 from plait._src.api.v1.layer import Layer
+from plait._src.api.v1.named_options import activation_function, initializer_function
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.locations import located, user_location
@@ -22,10 +23,6 @@ from plait._src.frontend.control_flow import cond
 from plait._src.ops.shaping import Shape
 
 _ZEROS = initializers.zeros_initializer()
-_ACTIVATIONS = {
-    name: name.capitalize()
-    for name in ("elu", "relu", "selu", "sigmoid", "softmax", "softplus", "softsign", "tanh")
-}
 
 
 def _refuse(message: str) -> ValueError:
@@ -49,22 +46,6 @@ def apply_new_layer(kind: Any, arguments: dict[str, Any], **call_arguments: Any)
         options.update(_reuse=options.pop("reuse"), _scope=options["name"])
     with scopes.inside(scopes.graph_of([inputs])):
         return kind(**options)(inputs, **call_arguments)
-
-
-def activation_function(activation: Any) -> Any:
-    if not isinstance(activation, str):
-        return activation
-    if activation != "linear" and activation not in _ACTIVATIONS:
-        raise _refuse(f"Unknown activation function: {activation!r}.")
-    return None if activation == "linear" else OPS[_ACTIVATIONS[activation]]
-
-
-def initializer_function(initializer: Any) -> Any:
-    if not isinstance(initializer, str):
-        return initializer
-    if initializer not in ("zeros", "ones", "glorot_uniform", "glorot_normal"):
-        raise _refuse(f"Unknown initializer: {initializer!r}.")
-    return getattr(initializers, f"{initializer}_initializer")()
 
 
 class Dense(Layer):
@@ -192,7 +173,8 @@ class Dropout(Layer):
             return nn.dropout(inputs, self.rate, shape, self.seed)
 
         if is_tensor_like(training):
-            return cond(convert_to_tensor(training), dropped, lambda: identity(inputs))
+            is_training = cast(convert_to_tensor(training), dtypes.bool)
+            return cond(is_training, dropped, lambda: identity(inputs))
         return dropped() if training else identity(inputs)
 
 

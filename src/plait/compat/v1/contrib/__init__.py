@@ -1,14 +1,27 @@
-"""The parts of TensorFlow 1.15's `tf.contrib` that Fold programs use."""
+"""TensorFlow 1.15's `tf.contrib`, as far as programs commonly use it."""
 
 from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait.compat.v1.contrib import (
+        crf as crf,
+        data as data,
+        distributions as distributions,
+        eager as eager,
         framework as framework,
         layers as layers,
         learn as learn,
+        legacy_seq2seq as legacy_seq2seq,
+        losses as losses,
+        metrics as metrics,
+        opt as opt,
         rnn as rnn,
+        seq2seq as seq2seq,
+        slim as slim,
+        summary as summary,
+        tensorboard as tensorboard,
+        training as training,
     )
 
 export(globals())

@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 from plait._src.api import arrays, convolution, nn
 from plait._src.api.v1.input_spec import InputSpec
 from plait._src.api.v1.layer import Layer
-from plait._src.api.v1.layers import activation_function, checked_data_format, initializer_function
+from plait._src.api.v1.layers import checked_data_format
+from plait._src.api.v1.named_options import activation_function, initializer_function
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 
@@ -78,6 +79,15 @@ class Window(Layer):
         starts = size - self._reach(axis) + 1 if self.padding == "valid" else size
         return -(-starts // self.strides[axis])
 
+    def _require_room(self, inputs: Any) -> None:
+        spatial = self._parts(inputs.shape.as_list())[1]
+        if self.padding == "valid" and any(
+            size is not None and size < self._reach(axis) for axis, size in enumerate(spatial)
+        ):
+            raise ValueError(
+                f"The window of the layer {self.name!r} is larger than its inputs, {inputs.shape}."
+            )
+
     def compute_output_shape(self, input_shape: Any) -> TensorShape:
         batch, spatial, channels = self._parts(
             as_pattern(TensorShape(input_shape).with_rank(self.rank + 2))
@@ -101,6 +111,7 @@ class Pooling(Window):
         return self.pool_size[axis]
 
     def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
+        self._require_room(inputs)
         pool = convolution.max_pool if self._takes_largest else convolution.avg_pool
         return pool(inputs, self.pool_size, self.strides, self.padding.upper(), self._layout)
 
@@ -168,6 +179,7 @@ class Convolution(Window):
         )
 
     def _convolve(self, inputs: Any) -> Tensor:
+        self._require_room(inputs)
         return self._convolution_op(inputs, self.kernel)
 
     def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
@@ -224,6 +236,7 @@ class Separable(Convolution):
         )
 
     def _convolve(self, inputs: Any) -> Tensor:
+        self._require_room(inputs)
         kernels = [self.depthwise_kernel, self.pointwise_kernel]
         strides, dilations = self.strides, self.dilation_rate
         layout = "NCHW" if self._is_channels_first else "NHWC"
