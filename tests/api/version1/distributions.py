@@ -89,6 +89,9 @@ def a_policy(tf):
 @program
 def combinations(tf):
     family = tf.contrib.distributions
+    diagonal = family.MultivariateNormalDiag(PAIR, PAIR)
+    full = family.MultivariateNormalTriL(scale_tril=[[1.0, 9.0], [0.5, 2.0]])
+    yield diagonal.scale.to_dense(), full.scale.to_dense(), family.kl_divergence(diagonal, full)
     parts = family.Independent(family.Normal(LOGITS, 2.0), 1)
     yield parts.event_shape, parts.log_prob(1.0), parts.entropy(), parts.sample(3).shape
     yield family.kl_divergence(parts, family.Independent(family.Normal(0.0, [1.0] * 3), 1))

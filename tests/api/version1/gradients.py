@@ -7,10 +7,11 @@ from tests.api.version1.outcomes import collector
 PROGRAMS, program = collector()
 
 
-def defun(tf):
-    if tf.__name__.startswith("tensorflow"):
-        return importlib.import_module("tensorflow.python.framework.function").Defun
-    return importlib.import_module("plait._src.api.v1.defuns").Defun
+def internal(tf, module, own):
+    """A module of `tensorflow.python.framework`, or the one that plait serves its names from."""
+    is_real = tf.__name__.startswith("tensorflow")
+    path = f"tensorflow.python.framework.{module}" if is_real else f"plait._src.{own}"
+    return importlib.import_module(path)
 
 
 def overriding(tf, **names):
@@ -21,6 +22,8 @@ def overriding(tf, **names):
 def registering(tf):
     tf.RegisterGradient("Once")(lambda op, dy: dy)
     tf.NotDifferentiable("Never")
+    table = internal(tf, "ops", "autodiff.registered")._gradient_registry._registry
+    yield [name in table for name in ("Once", "Relu", "Unheard")]
     for name in ("Once", "Never", "Relu", "Shape", 3):
         yield lambda: tf.RegisterGradient(name)(lambda op, dy: dy)
     yield lambda: tf.NoGradient("Once"), lambda: tf.no_gradient("MatMul")
@@ -107,7 +110,7 @@ def python_functions(tf):
 
 @program
 def defuns(tf):
-    Defun = defun(tf)
+    Defun = internal(tf, "function", "api.v1.defuns").Defun
 
     @Defun(python_grad_func=lambda op, dy: tf.convert_to_tensor(dy), shape_func=lambda op: [None])
     def dense_gradient(x):

@@ -210,3 +210,12 @@ def a_network_that_is_built_again_and_again(tf):
     yield [op.outputs[0].shape for op in own if op.type.startswith("Variable")]
     yield [op.name for op in own if op.type == "Placeholder"]
     yield [v.initializer.inputs[1].shape for v in tf.global_variables("G/")]
+
+
+@program
+def sizes_that_are_whole_floats(tf):
+    x = tf.placeholder(tf.float32, [None, 4 / 2])
+    yield x.shape, tf.zeros([4 / 2]), x.shape[1] * 2.0
+    yield x._rank(), x._shape_tuple(), x._shape_as_list()
+    v = tf.get_variable("v", [6 / 2])
+    yield v.shape, v._ref().name, v._shared_name

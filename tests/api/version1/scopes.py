@@ -218,6 +218,7 @@ def partitioned(tf):
     ):
         yield partitioner(shape=tf.TensorShape([11, 9]), dtype=tf.float32)
     yield tf.create_partitioned_variables([4, 2], [2, 1], tf.ones_initializer(), name="old")
+    tf.train.AdamOptimizer().minimize(tf.reduce_sum(tf.nn.embedding_lookup(table, [1, 2])))
     with tempfile.TemporaryDirectory() as folder:
         tf.global_variables_initializer().run()
         path = tf.train.Saver().save(tf.get_default_session(), f"{folder}/model")

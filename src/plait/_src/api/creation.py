@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, switches
 from plait._src.core.conversion import (
     contains_tensor,
     convert_to_tensor,
@@ -20,7 +20,7 @@ from plait._src.core.dtypes import DType, as_dtype
 from plait._src.core.facts import Array
 from plait._src.core.graph import executing_eagerly
 from plait._src.core.tensor import Tensor, fact_of, is_eager
-from plait._src.core.tensor_shape import TensorShape
+from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import Cast
@@ -134,6 +134,8 @@ def _refuse_layout(layout: Any) -> None:
 def _filled(shape: Any, value: Array, name: str) -> Tensor:
     if isinstance(shape, TensorShape) and shape.is_fully_defined():
         shape = shape.as_list()
+    elif switches.dimension_objects and type(shape) in (list, tuple):
+        shape = [Dimension(s).value if isinstance(s, float) else s for s in shape]
     is_plain = type(shape) in (list, tuple) and all(type(s) is int and s >= 0 for s in shape)
     if is_plain and math.prod(shape) < _MOST_CONSTANT:
         return from_array(np.full(shape, value, value.dtype), name)

@@ -8,10 +8,12 @@ from plait._src.formats.schema import message_class
 
 __all__ = [
     "AttrValue",
+    "ClusterDef",
     "ConfigProto",
     "GPUOptions",
     "GraphDef",
     "GraphOptions",
+    "JobDef",
     "MetaGraphDef",
     "NameAttrList",
     "NodeDef",
@@ -19,13 +21,16 @@ __all__ = [
     "RunMetadata",
     "RunOptions",
     "SaverDef",
+    "TensorInfo",
 ]
 
 AttrValue: Any
+ClusterDef: Any
 ConfigProto: Any
 GPUOptions: Any
 GraphDef: Any
 GraphOptions: Any
+JobDef: Any
 MetaGraphDef: Any
 NameAttrList: Any
 NodeDef: Any
@@ -33,6 +38,7 @@ OptimizerOptions: Any
 RunMetadata: Any
 RunOptions: Any
 SaverDef: Any
+TensorInfo: Any
 
 
 def __getattr__(name: str) -> Any:

@@ -166,8 +166,7 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.slim.tfexample_decoder": "Image ItemHandler TFExampleDecoder Tensor",
         "v1.contrib.training": """SummaryAtEndHook bucket_by_sequence_length evaluate_once
             evaluate_repeatedly stratified_sample""",
-        "v1.contrib.losses.metric_learning": """cluster_loss contrastive_loss lifted_struct_loss
-            npairs_loss npairs_loss_multilabel triplet_semihard_loss""",
+        "v1.contrib.losses.metric_learning": "cluster_loss npairs_loss_multilabel",
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
         "v1.layers.experimental": "keras_style_scope set_keras_style",

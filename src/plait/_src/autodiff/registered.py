@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from plait._src.autodiff.forms import carries_gradient, zero_gradient
@@ -25,6 +26,15 @@ def _built_in(name: str) -> Op | None:
 
 def is_registered(name: str) -> bool:
     return name in REGISTERED or _built_in(name) is not None
+
+
+class _Names:
+    def __contains__(self, name: str) -> bool:
+        return is_registered(name)
+
+
+_gradient_registry = SimpleNamespace(_registry=_Names())
+"""Programs look into TensorFlow's private table so as not to register a name twice."""
 
 
 def register(name: str, function: Callable[..., Any] | None) -> None:

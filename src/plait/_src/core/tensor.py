@@ -53,6 +53,16 @@ class Tensor(Operators):
     def get_shape(self) -> TensorShape:
         return self.shape
 
+    # Programs that copy pieces of TensorFlow call these three.
+    def _rank(self) -> int | None:
+        return self.shape.rank
+
+    def _shape_tuple(self) -> tuple[int | None, ...] | None:
+        return self.shape._sizes
+
+    def _shape_as_list(self) -> list[int | None] | None:
+        return None if self.shape.rank is None else self.shape.as_list()
+
     @property
     def ndim(self) -> int | None:
         """The rank, or `None` if it is unknown."""

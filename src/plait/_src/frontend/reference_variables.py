@@ -28,6 +28,12 @@ class RefVariable(Variable):
     def _as_graph_element(self) -> Tensor:
         return self._handle
 
+    _ref = _as_graph_element
+
+    @property
+    def _shared_name(self) -> str:
+        return self._storage.name
+
     def value(self) -> Tensor:
         assert self._storage.snapshot is not None
         return self._storage.snapshot

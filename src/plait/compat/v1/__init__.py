@@ -254,6 +254,7 @@ if TYPE_CHECKING:
         OptimizerOptions as OptimizerOptions,
         RunMetadata as RunMetadata,
         RunOptions as RunOptions,
+        TensorInfo as TensorInfo,
     )
     from plait._src.api.queues import (
         FIFOQueue as FIFOQueue,

@@ -6,6 +6,8 @@ from typing import Any
 
 from plait._src.api import arrays, creation, matrices, random
 from plait._src.api.math import abs, square
+from plait._src.api.operators.base import LinearOperatorLowerTriangular
+from plait._src.api.operators.diagonal import LinearOperatorDiag
 from plait._src.api.reductions import reduce_sum
 from plait._src.api.transcendental import log
 from plait._src.api.v1.distributions.base import Parametric, RegisterKL
@@ -41,6 +43,10 @@ class MultivariateNormalDiag(Parametric):
             scale += convert_to_tensor(scale_identity_multiplier, self.dtype)[..., None]
         self._tensors, self._diagonal = [self.loc, scale], scale
         self._parts = Normal(self.loc, abs(scale), validate_args)
+
+    @property
+    def scale(self) -> LinearOperatorDiag:
+        return LinearOperatorDiag(self._diagonal)
 
     def _sample_n(self, n: Tensor, seed: int | None = None) -> Tensor:
         noise = random.normal(self._draws(n), dtype=self.dtype, seed=seed)
@@ -96,6 +102,10 @@ class MultivariateNormalTriL(Parametric):
             self.loc = convert_to_tensor(given["loc"] if loc is None else loc, self.dtype)
         self._diagonal = matrices.diag_part(self._triangle)
         self._tensors = [self.loc, self._diagonal]
+
+    @property
+    def scale(self) -> LinearOperatorLowerTriangular:
+        return LinearOperatorLowerTriangular(self._triangle)
 
     def _whitened(self, columns: Tensor) -> Tensor:
         identity = matrices.diag(creation.ones_like(self._diagonal))
