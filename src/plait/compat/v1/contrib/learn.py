@@ -4,6 +4,6 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from plait._src.api.v1.contrib import ModeKeys as ModeKeys
+    from plait._src.api.contrib.modes import ModeKeys as ModeKeys
 
 export(globals())

@@ -1,0 +1,18 @@
+"""`tf.contrib.training`."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait._src.api.contrib.hparams import HParams as HParams, parse_values as parse_values
+    from plait._src.api.contrib.train_loops import train as train
+    from plait._src.api.contrib.train_ops import (
+        add_gradients_summaries as add_gradients_summaries,
+        clip_gradient_norms as clip_gradient_norms,
+        clip_gradient_norms_fn as clip_gradient_norms_fn,
+        create_train_op as create_train_op,
+        multiply_gradients as multiply_gradients,
+    )
+    from plait._src.saving.checkpoint_state import checkpoints_iterator as checkpoints_iterator
+
+export(globals())
