@@ -38,6 +38,8 @@ class ThreadState(threading.local):
         self.forced_eager = False
         """Run ops at once outside `graph`, even when eager execution is switched off."""
         self.tapes: tuple[Recorder, ...] = ()
+        self.called: list[Graph] | None = None
+        """While `tf.summary.trace_on` lasts, the graphs of the functions that eager code calls."""
         self.origin: Node | None = None
         """The node being copied or expanded, whose line new nodes take as theirs."""
 
@@ -48,6 +50,7 @@ class ThreadState(threading.local):
         own = self.__dict__
         own.update(fields)
         is_plain = own.get("graph") is None and not own.get("tapes")
+        is_plain = is_plain and own.get("called") is None
         own["run_directly"] = own["run_quietly"] if is_plain else None
 
 

@@ -32,10 +32,10 @@ class EventFile:
     Two writers that get the same name, by starting in the same second, both append to that file.
     """
 
-    def __init__(self, folder: Any, suffix: str) -> None:
+    def __init__(self, folder: Any, suffix: str, stem: str = "events") -> None:
         permit_writing(folder)
         folder = local_path(folder) or os.curdir
-        name = f"events.out.tfevents.{int(time.time()):010}.{platform.node()}{suffix}"
+        name = f"{stem}.out.tfevents.{int(time.time()):010}.{platform.node()}{suffix}"
         self.path, self._lock = os.path.join(folder, name), threading.RLock()
         with translated_errors(self.path):
             if not os.path.lexists(folder):

@@ -328,6 +328,8 @@ class ConcreteFunction:
         return self.is_settled and not self.trace.graph.locks
 
     def call_flat(self, tensors: list[Tensor]) -> Any:
+        if state.called is not None and state.graph is None and self.graph not in state.called:
+            state.called.append(self.graph)
         creating = self._creating
         if creating is not None:
             waiting = [v for v in _alive(creating.deferred) if v._cell.peek() is None]

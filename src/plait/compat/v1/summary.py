@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.contrib.summary import initialize as initialize
     from plait._src.api.summaries.file_writer import (
         FileWriter as FileWriter,
         FileWriterCache as FileWriterCache,
@@ -26,5 +27,6 @@ if TYPE_CHECKING:
         tensor_summary as tensor_summary,
         text as text,
     )
+    from plait._src.api.summaries.writers import all_v2_summary_ops as all_v2_summary_ops
 
 export(globals())

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
+from plait._src.api.summaries.event_writers import EventFileWriter, SessionEventWriter
 from plait._src.api.summaries.graphs import as_drawing, is_message
 from plait._src.core.graph import executing_eagerly, get_default_graph
-from plait._src.formats.events import EventFile, new_event, read_events
+from plait._src.formats.events import new_event, read_events
 from plait._src.formats.schema import message_class
 
 
@@ -43,9 +42,11 @@ class FileWriter:
                 "Version 1's FileWriter is not compatible with eager execution. "
                 "Use tf.summary.create_file_writer, or make it inside a graph."
             )
-        self._logdir = os.fsdecode(logdir) if isinstance(logdir, bytes) else str(logdir)
-        self._suffix = filename_suffix or ("" if session is None else ".v2")
-        self._file = EventFile(self._logdir, self._suffix)
+        self.event_writer = (
+            EventFileWriter(logdir, max_queue, flush_secs, filename_suffix)
+            if session is None
+            else SessionEventWriter(session, logdir, filename_suffix)
+        )
         self._described_tags: set[str] = set()
         self._run_tags: set[str] = set()
         if graph is not None or graph_def is not None:
@@ -62,13 +63,11 @@ class FileWriter:
         self.close()
 
     def get_logdir(self) -> str:
-        return self._logdir
+        return self.event_writer.get_logdir()
 
     def add_event(self, event: Any) -> None:
         """Write an `Event` as it is."""
-        if not self._file.write(event):
-            message = "This FileWriter is closed, and writes nothing until reopen() is called."
-            warnings.warn(message, stacklevel=2)
+        self.event_writer.add_event(event)
 
     def _add(self, event: Any, step: Any) -> None:
         event.wall_time = time.time()
@@ -122,16 +121,15 @@ class FileWriter:
         self._add(new_event(tagged_run_metadata=tagged), global_step)
 
     def flush(self) -> None:
-        """Every event is in the file as soon as it has been added."""
+        self.event_writer.flush()
 
     def close(self) -> None:
-        self._file.close()
+        self.event_writer.close()
 
     def reopen(self) -> None:
         """After `close`, go on in a new file."""
-        if not self._file.is_open:
-            self._file = EventFile(self._logdir, self._suffix)
-            self._described_tags.clear()
+        self.event_writer.reopen()
+        self._described_tags.clear()
 
 
 class FileWriterCache:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from plait._src.api import arrays, version
+from plait._src.api.summaries import version2
+from plait._src.api.summaries.writers import defaults
+from plait._src.api.v1.global_steps import get_global_step
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import executing_eagerly, get_default_graph
 from plait._src.core.tensor import Tensor
 from plait._src.formats.schema import message_class
 from plait._src.frontend.graph_keys import GraphKeys
-from plait._src.frontend.scopes import entered_name_scope, graph_of, inside
+from plait._src.frontend.scopes import entered_name_scope, graph_of, init_scope, inside
 from plait._src.ops.summary_values import (
-    PIXELS,
     AudioSummaryV2,
     HistogramSummary,
     ImageSummary,
@@ -36,6 +39,8 @@ def tagged_scope(
     name: str | None, family: str | None, default_name: str, values: Iterable[Any]
 ) -> Iterator[tuple[str, str]]:
     """The tag, and the name for the op. A family goes before both the name and the whole scope."""
+    if name == "":
+        raise ValueError("A summary's name cannot be empty.")
     prefix = "" if family is None else f"{_legal(family)}/"
     wanted = prefix + (default_name if name is None else _legal(name))
     with inside(graph_of(values)), entered_name_scope(wanted) as scope:
@@ -49,16 +54,43 @@ def _collected(summary: Tensor, collections: Any) -> Tensor:
     return summary
 
 
+def _forwarded(
+    write: Callable[..., Any], name: str, family: str | None, tensor: Any, **options: Any
+) -> Tensor | None:
+    """An empty summary, if version 2 took this one: in eager code with a writer and a step."""
+    if defaults.writer is None or version.RELEASES[2] != version.VERSION:
+        return None
+    with init_scope():
+        if not executing_eagerly():
+            return None
+        step = get_global_step() if defaults.step is None else defaults.step
+    if step is None:
+        return None
+    with tagged_scope(name, family, "summary", [tensor]) as (tag, _), entered_name_scope(None):
+        write(tag, tensor, step=step, **options)
+    return convert_to_tensor(b"")
+
+
+def _as_floats(values: Any) -> Any:
+    """TensorFlow makes any array float32 for these ops, even one of bytes."""
+    is_numbers = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+    return values.astype(np.float32) if is_numbers else values
+
+
 def scalar(name: str, tensor: Any, collections: Any = None, family: str | None = None) -> Tensor:
     """A summary of one number."""
+    if (empty := _forwarded(version2.scalar, name, family, tensor)) is not None:
+        return empty
     with tagged_scope(name, family, "ScalarSummary", [tensor]) as (tag, scope):
         return _collected(ScalarSummary(tag, tensor, name=scope), collections)
 
 
 def histogram(name: str, values: Any, collections: Any = None, family: str | None = None) -> Tensor:
     """A summary of how `values` are spread. Running it fails if one is not finite."""
+    if (empty := _forwarded(version2.histogram, name, family, values)) is not None:
+        return empty
     with tagged_scope(name, family, "HistogramSummary", [values]) as (tag, scope):
-        return _collected(HistogramSummary(tag, values, name=scope), collections)
+        return _collected(HistogramSummary(tag, _as_floats(values), name=scope), collections)
 
 
 def _require_outputs(max_outputs: int) -> None:
@@ -70,12 +102,18 @@ def image(
     name: str, tensor: Any, max_outputs: int = 3, collections: Any = None, family: str | None = None
 ) -> Tensor:
     """A summary of `[batch, height, width, channels]`. Floats are stretched, image by image."""
+    empty = _forwarded(version2.image, name, family, tensor, max_outputs=max_outputs)
+    if empty is not None:
+        return empty
     _require_outputs(max_outputs)
     with tagged_scope(name, family, "ImageSummary", [tensor]) as (tag, scope):
-        if isinstance(tensor, np.ndarray) and dtypes.as_dtype(tensor.dtype) not in PIXELS:
-            tensor = tensor.astype(np.float32)
-        summary = ImageSummary(tag, tensor, max_images=max_outputs, name=scope)
+        summary = ImageSummary(tag, _as_floats(tensor), max_images=max_outputs, name=scope)
         return _collected(summary, collections)
+
+
+def _write_clips(name: str, clips: Any, **options: Any) -> None:
+    clips = convert_to_tensor(clips, dtypes.float32)
+    version2.audio(name, arrays.expand_dims(clips, 2) if clips.ndim == 2 else clips, **options)
 
 
 def audio(
@@ -87,6 +125,9 @@ def audio(
     family: str | None = None,
 ) -> Tensor:
     """A summary of `[batch, frames]` or `[batch, frames, channels]`, between -1 and 1."""
+    options = {"sample_rate": sample_rate, "max_outputs": max_outputs}
+    if (empty := _forwarded(_write_clips, name, family, tensor, **options)) is not None:
+        return empty
     _require_outputs(max_outputs)
     with tagged_scope(name, family, "AudioSummary", [tensor]) as (tag, scope):
         rate = convert_to_tensor(sample_rate, dtypes.float32, name="sample_rate")
@@ -116,8 +157,11 @@ def tensor_summary(
 
 def text(name: str, tensor: Any, collections: Any = None) -> Tensor:
     """A summary of strings, which TensorBoard shows as Markdown."""
+    tensor = convert_to_tensor(tensor)
     if tensor.dtype.base_dtype is not dtypes.string:
         raise ValueError(f"The text summary {name!r} needs strings, not {tensor.dtype.name}.")
+    if (empty := _forwarded(version2.text, name, None, tensor)) is not None:
+        return empty
     metadata = message_class("SummaryMetadata")(plugin_data={"plugin_name": "text"})
     return tensor_summary(name, tensor, collections=collections, summary_metadata=metadata)
 

@@ -32,6 +32,7 @@ from plait._src.frontend.autograph.places import (
 from plait._src.frontend.autograph.sites import Exit
 from plait._src.frontend.autograph.values import UNDEFINED, UNUSED, Mismatch
 from plait._src.frontend.control_flow import while_loop
+from plait._src.frontend.scopes import entered_name_scope, get_current_name_scope
 from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
 from plait._src.ops.logic import LogicalAnd
@@ -308,7 +309,15 @@ def run_for(
 ) -> Jump | None:
     if stream := stream_of(iterable):
         has_next, take = stream
-        return run_while(has_next, lambda: body(take()), scope, has_else, limit)
+        outer = get_current_name_scope()
+
+        def step_in_outer_scope() -> Jump | None:
+            element = take()
+            # TensorFlow puts no "while" in the names, or the summaries' tags, of a dataset's loop.
+            with entered_name_scope(f"{outer}/" if outer else None):
+                return body(element)
+
+        return run_while(has_next, step_in_outer_scope, scope, has_else, limit)
     rows = rows_of(iterable)
     if rows is not None:
         if limit and (most := limit()) is not None:
