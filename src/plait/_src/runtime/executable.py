@@ -15,6 +15,7 @@ from plait._src.passes.lower import Request, lower
 from plait._src.passes.policy import should_compile
 from plait._src.passes.ties import Tie, hold, lower_for
 from plait._src.runtime.plans import InterpretedPlan, Plan, compile_plan
+from plait._src.shapes.proofs import is_static
 from plait._src.shapes.requirements import fresh_shape, instantiate, numbers_of
 from plait._src.shapes.sizes import symbol
 
@@ -57,6 +58,7 @@ class Executable:
         )
         self._borrowed = borrowed
         self._open_ranks = [index for index, x in enumerate(inputs) if x.ndim is None]
+        self._fed_shapes = _fed_shapes(self._request)
         self._handles = [index for index, x in enumerate(inputs) if x.dtype is dtypes.resource]
         self._variants: dict[object, list[_Variant]] = {}
         self._only: Callable[[Sequence[Array]], list[Array]] | None = None
@@ -76,6 +78,8 @@ class Executable:
         parts = []
         for index in self._open_ranks:
             parts.append(inputs[index].ndim)
+        for index in self._fed_shapes:
+            parts.append(inputs[index].shape)
         for index in self._handles:
             parts.append(inputs[index].item())
         key = tuple(parts)
@@ -97,12 +101,30 @@ class Executable:
     def _make_plan(self, inputs: Sequence[Array]) -> _Variant:
         request = self._request
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
+        for index in self._fed_shapes:
+            facts[index] = Fact(facts[index].dtype, inputs[index].shape)
         with collector_paused():
             if not should_compile(request):
                 graph, ranks = lower(request, facts, compiled=False)
                 return _Variant(InterpretedPlan(graph, self._borrowed), ranks, (), True)
             (graph, ranks), ties = lower_for(request, facts, inputs)
             return _Variant(compile_plan(graph, self._borrowed), ranks, ties, hold(ties, inputs))
+
+
+def _fed_shapes(request: Request) -> list[int]:
+    """The inputs of open length that an op takes as a shape, so that their length is a rank."""
+    places = {
+        id(tensor): index
+        for index, tensor in enumerate(request.inputs)
+        if tensor.dtype in dtypes.INDICES and not is_static(tensor._fact.shape)
+    }
+    found = {
+        places[id(argument)]
+        for node in (request.nodes() if places else ())
+        for port, argument in zip(node.definition.signature.inputs, node.arguments, strict=False)
+        if id(argument) in places and (port.name.endswith("shape") or port.name == "dims")
+    }
+    return sorted(found)
 
 
 def _input_fact(tensor: Tensor, value: Array) -> Fact:
