@@ -7,7 +7,7 @@ from pathlib import Path
 import plait
 from plait._src.api import unsupported
 from tests.census import harness
-from tests.census.uses import NOT_YET, USES
+from tests.census.uses import USES
 from tests.ops.differential.departures import DEPARTURES
 
 PAGE = Path(__file__).parents[1] / "docs" / "compatibility.md"
@@ -35,13 +35,7 @@ A name counts if plait has it. Each row includes its submodules, but not Keras o
 
 {absent}
 
-Version 1 has graphs, sessions, variable scopes, optimizers, recurrent cells, `app`, `flags`,
-`logging` and `gfile`: `dir(tf.compat.v1)` lists its names. `tf.contrib` exists under `--v1`, and as
-`compat.v1.contrib`, with what [Fold](fold.md) programs use:
-
-| Module | Names |
-| --- | --- |
-{contrib}
+[TensorFlow 1](tensorflow1.md) describes version 1's side, and `dir(tf.compat.v1)` lists its names.
 
 ## Not supported
 
@@ -95,12 +89,11 @@ def has(path):
 
 
 def census():
-    rows = [row for row, api in harness.rows().items() if api != "v1"]
+    rows = harness.rows()
     return filled(
-        f"""A census of 20 public repositories found {len(rows)} names of TensorFlow 2 within
+        f"""A census of 20 public repositories found {len(rows)} names of TensorFlow 1 and 2 within
         plait's scope. {sum(row in USES for row in rows)} of them work: `tests/census` uses each,
-        and compares the result with TensorFlow's. These do not work yet:
-        {listed(sorted(row for row in NOT_YET.split() if f"tf.{row}" in rows))}."""
+        and compares the result with TensorFlow's."""
     )
 
 
@@ -131,13 +124,6 @@ def names():
     }
 
 
-def contrib():
-    root = plait.compat.v1.contrib
-    return "\n".join(
-        f"| `{name}` | {listed(getattr(root, name).__all__)} |" for name in root.__all__
-    )
-
-
 def places(paths):
     """The outermost modules of a feature, and its names in modules that are otherwise supported."""
     found = []
@@ -158,7 +144,6 @@ def page():
     return TEMPLATE.format(
         census=census(),
         ops=len(dir(plait.raw_ops)),
-        contrib=contrib(),
         unsupported="\n".join(
             f"| {x} | {places(paths)} |" for x, paths in unsupported.TABLE.items()
         ),

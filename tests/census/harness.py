@@ -7,11 +7,14 @@ To store TensorFlow's results, run this with 2.22 and again with 1.15, from the 
 
 import functools
 import json
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from tests.census import uses_of_summaries, uses_of_version_1  # noqa: F401  They add to USES.
 from tests.census.uses import ARRAYS, USES
 
 ANSWERS = Path(__file__).with_name("answers.json")
@@ -32,8 +35,26 @@ def modes_of(symbol, api):
 class Given:
     """What a use works with: `tf`, a tensor for each of `ARRAYS`, and a folder."""
 
-    def __init__(self, tf, folder, tensors):
-        vars(self).update(tensors, tf=tf, folder=Path(folder))
+    def __init__(self, tf, folder, tensors, session=None):
+        vars(self).update(tensors, tf=tf, folder=Path(folder), session=session)
+        self._initialized = set()
+
+    def run(self, fetches, feeds=()):
+        """Run in the session, after initializing whatever is new in the graph."""
+        tf, feeds = self.tf, {**{getattr(self, x): ARRAYS[x] for x in ARRAYS}, **dict(feeds)}
+        initializers = [each.initializer for each in tf.global_variables() + tf.local_variables()]
+        for initializer in initializers + tf.get_collection(tf.GraphKeys.TABLE_INITIALIZERS):
+            if initializer not in self._initialized:
+                self._initialized.add(initializer)
+                self.session.run(initializer, feeds)
+        return self.session.run(fetches, feeds)
+
+    def printed_by(self, program):
+        """For what changes a whole process of version 1."""
+        is_plait = self.tf.__name__.startswith("plait")
+        start = "import plait; plait.install(v1=True)\n" if is_plait else ""
+        command = [sys.executable, "-c", f"{start}import tensorflow as tf\n{program}"]
+        return subprocess.check_output(command, text=True).splitlines()[-1]
 
     def file(self, name, text):
         (self.folder / name).write_text(text)
@@ -49,28 +70,26 @@ def run(tf, symbol, mode):
 def _run(tf, symbol, mode, folder):
     leaves = []
 
-    def build(tensors):
+    def build(given):
         subject = functools.reduce(getattr, symbol.split(".")[1:], tf)
-        leaves[:] = tf.nest.flatten(USES[symbol].function(subject, Given(tf, folder, tensors)))
+        leaves[:] = tf.nest.flatten(USES[symbol].function(subject, given))
         return [tf.convert_to_tensor(leaf) for leaf in leaves if tf.is_tensor(leaf)]
 
     if mode == "session":
         with tf.Graph().as_default(), tf.Session() as session:
             tf.set_random_seed(1)
             inputs = {name: tf.placeholder(a.dtype, a.shape) for name, a in ARRAYS.items()}
-            feeds = {inputs[name]: array for name, array in ARRAYS.items()}
-            fetches = build(inputs)
-            initializers = [variable.initializer for variable in tf.global_variables()]
-            for initializer in initializers + tf.get_collection(tf.GraphKeys.TABLE_INITIALIZERS):
-                session.run(initializer, feeds)
-            values = session.run(fetches, feeds)
+            given = Given(tf, folder, inputs, session)
+            values = given.run(build(given))
     else:
         tf.random.set_seed(1)
         call = tf.function if mode == "traced" else lambda function: function
         tensors = {name: tf.constant(array) for name, array in ARRAYS.items()}
-        values = [value.numpy() for value in call(build)(tensors)]
+        results = call(lambda tensors: build(Given(tf, folder, tensors)))(tensors)
+        values = [value.numpy() for value in results]
     computed = iter(values)
-    return [describe(next(computed)) if tf.is_tensor(leaf) else str(leaf) for leaf in leaves]
+    leaves = [np.asarray(next(computed)) if tf.is_tensor(leaf) else leaf for leaf in leaves]
+    return [describe(x) if isinstance(x, (np.ndarray, np.floating)) else str(x) for x in leaves]
 
 
 def describe(value):
@@ -93,7 +112,7 @@ def record(tf):
     answers = json.loads(ANSWERS.read_text()) if ANSWERS.exists() else {}
     answers = {key: x for key, x in answers.items() if key != answer_key(key.split()[0], mode)}
     for symbol, api in rows().items():
-        if symbol in USES and mode in modes_of(symbol, api):
+        if mode in modes_of(symbol, api):
             answers[answer_key(symbol, mode)] = run(tf, symbol, mode)
     lines = [
         f'"{key}":{json.dumps(answers[key], separators=(",", ":"))}' for key in sorted(answers)

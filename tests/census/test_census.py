@@ -6,18 +6,14 @@ import pytest
 
 import plait
 from tests.census import harness
-from tests.census.uses import NOT_YET, USES
+from tests.census.uses import USES
 
 ROWS = harness.rows()
 ANSWERS = json.loads(harness.ANSWERS.read_text())
-CHECKED_APIS = ("v2", "both")
 
 
-def test_each_row_has_a_use_or_is_listed_as_not_working():
-    waiting = {f"tf.{name}" for name in NOT_YET.split()}
-    assert not waiting & set(USES)
-    assert waiting | set(USES) <= set(ROWS)
-    assert {row for row, api in ROWS.items() if api in CHECKED_APIS} <= waiting | set(USES)
+def test_each_row_has_a_use():
+    assert set(USES) == set(ROWS)
     assert all(harness.modes_of(symbol, ROWS[symbol]) for symbol in USES)
 
 

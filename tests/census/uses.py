@@ -1,4 +1,4 @@
-"""One small use of each census row. TensorFlow 1.15 runs these too, on Python 3.7.
+"""One small use of each row of version 2. TensorFlow 1.15 runs these too, on Python 3.7.
 
 A use is a function of the row's object, and of the `Given` of `harness.py`, which holds `ARRAYS`.
 """
@@ -29,6 +29,7 @@ USES = {}
 EVERY_MODE = ("eager", "traced", "session")
 VERSION_2 = ("eager", "traced")
 EAGER = ("eager",)
+SESSION = ("session",)
 
 
 def use(names, function=None, modes=EVERY_MODE):
@@ -39,6 +40,10 @@ def use(names, function=None, modes=EVERY_MODE):
         assert f"tf.{name}" not in USES, name
         USES[f"tf.{name}"] = Use(function, modes)
     return function
+
+
+def use_in_session(names, function=None):
+    return use(names, function, SESSION)
 
 
 def raised(call):
@@ -573,11 +578,3 @@ def _(_, t):
     t.tf.saved_model.save(model, str(t.folder))
     loaded = t.tf.saved_model.load(str(t.folder))
     return [loaded.apply(t.x), loaded.signatures["serving_default"](t.y), list(loaded.signatures)]
-
-
-NOT_YET = """
-    summary.SummaryWriter summary.create_file_writer summary.experimental.write_raw_pb
-    summary.histogram summary.image summary.record_if summary.scalar summary.text
-    summary.trace_export summary.trace_on
-"""
-"""The rows that do not work yet."""
