@@ -17,6 +17,7 @@ from pathlib import Path
 from plait._src.cli.aliasing import install
 from plait._src.cli.check.findings import SEVERITIES, Finding, as_text, finding, in_order
 from plait._src.cli.check.names import missing_names
+from plait._src.cli.check.python2 import python_2_hint
 from plait._src.cli.check.sources import parse
 
 _SCHEMA = 1
@@ -90,7 +91,7 @@ def _unreadable(script: Path) -> Finding | None:
         message, kind = f"Cannot read the script: {error.strerror}.", type(error).__name__
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line, kind = getattr(error, "lineno", None) or None, type(error).__name__
-        message = f"{kind}: {getattr(error, 'msg', error)}"
+        message = f"{kind}: {getattr(error, 'msg', error)}{python_2_hint(error)}"
     else:
         return None
     return finding("script-error", "error", (str(script), line), message, exception=kind)

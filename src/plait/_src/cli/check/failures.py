@@ -7,6 +7,7 @@ import sysconfig
 import traceback
 
 from plait._src.cli.check.findings import Finding, finding
+from plait._src.cli.check.python2 import python_2_hint
 from plait._src.core.errors import InvalidArgumentError
 from plait._src.core.locations import PACKAGE_FOLDER, Location
 
@@ -49,6 +50,7 @@ def error_finding(error: BaseException, place: Location | None = None) -> Findin
         place, text = Location(error.filename, error.lineno), error.msg
     else:
         text = _text_of(error)
+    text += python_2_hint(error)
     # TensorFlow's classes do not tell shape errors from others. plait's quote the user's line.
     first_line = text.partition("\n")[0]
     is_shape_error = (

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, TypeAlias
 
 from plait._src.cli.check.findings import Finding, finding
+from plait._src.cli.check.python2 import python_2_hint
 from plait._src.cli.check.sources import may_catch, parse
 
 Name: TypeAlias = tuple[str, ...]
@@ -31,8 +32,13 @@ def missing_names(script: Path, v1: bool) -> Iterator[Finding]:
     for file in files:
         try:
             reader = _Reader(parse(file))
-        except (OSError, SyntaxError, ValueError, RecursionError):
-            continue  # If the script does import it, the run says what is wrong.
+        except (OSError, SyntaxError, ValueError, RecursionError) as error:
+            # If the script does import it, the run says what is wrong. But it may stop too soon.
+            if hint := python_2_hint(error):
+                place = (str(file), getattr(error, "lineno", None))
+                message = f"The names in this module were not read.{hint}"
+                yield finding("script-error", "warning", place, message, exception="SyntaxError")
+            continue
         yield from _findings(str(file), reader, v1)
         for level, name in reader.imports:
             if level <= len(file.parents):
