@@ -15,7 +15,7 @@ from plait._src.core.registry import OPS
 def public_modules(package):
     yield package.__name__
     for child in pkgutil.iter_modules(package.__path__):
-        if not child.name.startswith("_") and child.name not in ("python", "v2"):
+        if not child.name.startswith("_") and child.name != "v2":
             module = importlib.import_module(f"{package.__name__}.{child.name}")
             yield from public_modules(module) if child.ispkg else [module.__name__]
 
@@ -95,7 +95,7 @@ def test_gfile_reads_and_writes_text_and_bytes(tmp_path):
     with tf.compat.v1.gfile.FastGFile(str(tmp_path / "file"), "rb") as file:
         assert file.read() == "é\r\nb".encode()
     with tf.io.gfile.GFile(tmp_path / "file") as file:
-        assert list(file) == ["é\r\n", "b"]
+        assert list(file) == ["é\n", "b"]
         with pytest.raises(tf.errors.PermissionDeniedError):
             file.write("x")
     with pytest.raises(tf.errors.NotFoundError, match="absent"):

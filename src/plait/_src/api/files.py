@@ -13,7 +13,7 @@ __all__ = ["FastGFile", "GFile", "Open"]
 
 
 class GFile:
-    """A file that opens when it is first used. Text is UTF-8, and line ends are left alone."""
+    """A file that opens when it is first used. Text is UTF-8, and only lines lose their CRs."""
 
     def __init__(self, name: Any, mode: str = "r") -> None:
         if mode.replace("b", "") not in ("r", "w", "a", "r+", "w+", "a+"):
@@ -42,7 +42,7 @@ class GFile:
         return self._decoded(self._opened_for("reading", "r+").read(n))
 
     def readline(self) -> Any:
-        return self._decoded(self._opened_for("reading", "r+").readline())
+        return self._decoded(self._opened_for("reading", "r+").readline().replace(b"\r", b""))
 
     def readlines(self) -> list[Any]:
         return list(self)
@@ -51,8 +51,10 @@ class GFile:
         data = file_content.encode() if isinstance(file_content, str) else file_content
         self._opened_for("writing", "wa+").write(data)
 
-    def seek(self, offset: int, whence: int = 0) -> None:
-        self._opened().seek(offset, whence)
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
+        if (offset is None) == (position is None):
+            raise TypeError("seek takes either `offset` or its former name, `position`.")
+        self._opened().seek(offset or position or 0, whence)
 
     def seekable(self) -> bool:
         return True
@@ -71,6 +73,9 @@ class GFile:
     def close(self) -> None:
         if self._file is not None:
             self._file.close()
+        # As in TensorFlow, a closed file can be read anew. Writing would empty it, so that fails.
+        if self.mode.replace("b", "") == "r":
+            self._file = None
 
     def __iter__(self) -> Iterator[Any]:
         return self
@@ -79,6 +84,8 @@ class GFile:
         if line := self.readline():
             return line
         raise StopIteration
+
+    next = __next__
 
     def __enter__(self) -> GFile:
         return self

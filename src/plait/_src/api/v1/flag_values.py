@@ -1,10 +1,10 @@
-"""A program's command-line flags, and their parsing."""
+"""A program's command-line flags and their parsing, where Abseil is not installed."""
 
 from __future__ import annotations
 
 import dataclasses
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 
@@ -43,6 +43,7 @@ class Flag:
     boolean: bool = False
     short_name: str | None = None
     _repeats: bool = False
+    allow_override: bool = False
 
     def __post_init__(self) -> None:
         self._validators: list[tuple[Callable[[Any], Any], str]] = []
@@ -72,6 +73,17 @@ class Flag:
         self.present += 1
         self.using_default_value = False
 
+    def serialize(self) -> str:
+        if self.value is None:
+            return ""
+        if self.boolean:
+            return f"--{'no' * (not self.value)}{self.name}"
+        if isinstance(self.value, list) and not self._repeats:
+            separator = " " if self._convert("a b") == ["a", "b"] else ","
+            return f"--{self.name}={separator.join(map(str, self.value))}"
+        values = self.value if self._repeats else [self.value]
+        return "\n".join(f"--{self.name}={value}" for value in values)
+
     def unparse(self) -> None:
         self.value, self.using_default_value = self.default, True
         self.present: int = 0
@@ -80,25 +92,24 @@ class Flag:
 class FlagValues:
     """Flags as attributes. Reading one before any parsing parses `sys.argv` first."""
 
-    _flags: dict[str, Flag]
+    _by_name: dict[str, Flag]
     _is_parsed: bool
 
     def __init__(self) -> None:
         flags: dict[str, Flag] = {}
-        # Programs list their flags through `FLAGS.__flags`.
-        vars(self).update({"_flags": flags, "__flags": flags, "_is_parsed": False})
+        vars(self).update({"_by_name": flags, "__flags": flags, "_is_parsed": False})
 
     def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("_flags", ()):
+        if name not in vars(self).get("_by_name", ()):
             raise AttributeError(name)
         if not self._is_parsed:
             self(sys.argv, known_only=True)
-        return self._flags[name].value
+        return self._by_name[name].value
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name not in self._flags:
+        if name not in self._by_name:
             raise UnrecognizedFlagError(name, value)
-        flag = self._flags[name]
+        flag = self._by_name[name]
         before, flag.value = flag.value, value
         try:
             flag._validate()
@@ -108,28 +119,30 @@ class FlagValues:
         flag.using_default_value = False
 
     def __delattr__(self, name: str) -> None:
-        if self._flags.pop(name, None) is None:
+        if self._by_name.pop(name, None) is None:
             raise AttributeError(name)
 
     def __getitem__(self, name: str) -> Flag:
-        return self._flags[name]
+        return self._by_name[name]
 
     def __setitem__(self, name: str, flag: Flag) -> None:
         for key in filter(None, (name, flag.short_name)):
-            if self._flags.setdefault(key, flag) is not flag:
+            earlier = self._by_name.get(key, flag)
+            if earlier is not flag and not (earlier.allow_override or flag.allow_override):
                 raise DuplicateFlagError(f"The flag {key!r} is defined twice.")
+            self._by_name[key] = flag
 
     def __contains__(self, name: str) -> bool:
-        return name in self._flags
+        return name in self._by_name
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._flags)
+        return iter(self._by_name)
 
     def __len__(self) -> int:
-        return len(self._flags)
+        return len(self._by_name)
 
     def __dir__(self) -> list[str]:
-        return sorted(self._flags)
+        return sorted(self._by_name)
 
     def __call__(self, argv: Sequence[str], known_only: bool = False) -> list[str]:
         """Parse a command line. What is left of it is returned, the program's name first."""
@@ -148,16 +161,16 @@ class FlagValues:
                     raise UnrecognizedFlagError(argument.lstrip("-").partition("=")[0], argument)
                 left.append(argument)
         self.mark_as_parsed()
-        for flag in self._flags.values():
+        for flag in self._by_name.values():
             flag._validate()
         return left
 
     def _take(self, argument: str, following: Iterator[str]) -> bool:
         """Parse one flag, unless it is unknown."""
         name, has_value, text = argument.lstrip("-").partition("=")
-        flag = self._flags.get(name)
+        flag = self._by_name.get(name)
         if flag is None:
-            flag = self._flags.get(name.removeprefix("no"))
+            flag = self._by_name.get(name.removeprefix("no"))
             if flag is None or not flag.boolean:
                 return False
             if has_value:
@@ -171,6 +184,10 @@ class FlagValues:
             raise Error(f"Missing value for flag {argument}")
         return True
 
+    def _flags(self) -> dict[str, Flag]:
+        """Programs clear their flags through this, to run a notebook's cell again."""
+        return self._by_name
+
     def is_parsed(self) -> bool:
         return self._is_parsed
 
@@ -178,21 +195,35 @@ class FlagValues:
         vars(self)["_is_parsed"] = True
 
     def unparse_flags(self) -> None:
-        for flag in self._flags.values():
+        for flag in self._by_name.values():
             flag.unparse()
         vars(self)["_is_parsed"] = False
 
     def flag_values_dict(self) -> dict[str, Any]:
-        return {name: flag.value for name, flag in self._flags.items()}
+        return {name: flag.value for name, flag in self._by_name.items()}
+
+    def flags_into_string(self) -> str:
+        lines = [
+            flag.serialize() for name, flag in sorted(self._by_name.items()) if name == flag.name
+        ]
+        return "".join(f"{line}\n" for line in lines if line)
+
+    def append_flags_into_file(self, filename: Any) -> None:
+        with open(filename, "a", encoding="utf-8") as file:
+            file.write(self.flags_into_string())
+
+    def remove_flag_values(self, flag_values: Iterable[str]) -> None:
+        for name in list(flag_values):
+            delattr(self, name)
 
     def get_flag_value(self, name: str, default: Any) -> Any:
         value = getattr(self, name)
         return default if value is None else value
 
     def set_default(self, name: str, value: Any) -> None:
-        if name not in self._flags:
+        if name not in self._by_name:
             raise UnrecognizedFlagError(name, value)
-        flag = self._flags[name]
+        flag = self._by_name[name]
         flag.default = flag._parsed(value)
         if flag.using_default_value:
             flag.value = flag.default
@@ -200,7 +231,7 @@ class FlagValues:
     def get_help(self) -> str:
         return "\n".join(
             f"  --{'[no]' * flag.boolean}{name}: {flag.help}\n    (default: {flag.default!r})"
-            for name, flag in sorted(self._flags.items())
+            for name, flag in sorted(self._by_name.items())
             if name == flag.name
         )
 

@@ -1,173 +1,116 @@
-"""`tf.flags` and `tf.app.run`: defining a program's flags, and starting it."""
+"""`tf.flags` and `tf.app.run`.
+
+TensorFlow's flags are Abseil's, and programs mix the two, so Abseil serves if it is installed.
+Otherwise plait's own do, which have the common part of its interface.
+"""
 
 from __future__ import annotations
 
 import functools
+import importlib
+import importlib.util
 import itertools
+import logging
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from plait._src.api.v1.flag_values import Flag, FlagValues
+from plait._src.api.v1 import logs
 
-FLAGS = FlagValues()
-
+_HAS_ABSEIL = importlib.util.find_spec("absl") is not None
+_library = importlib.import_module(
+    "absl.flags" if _HAS_ABSEIL else "plait._src.api.v1.flag_definers"
+)
 _FORMER_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
-_TRUTHS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
-def _string(value: Any) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"expected a string, not a {type(value).__name__}")
-    return value
+class _Flags:
+    """The program's flags. Reading one before any parsing parses `sys.argv` first."""
+
+    def __init__(self, values: Any) -> None:
+        # Programs list their flags through `FLAGS.__flags`, or reach for `__wrapped`.
+        vars(self).update({"__wrapped": values, "__flags": vars(values)["__flags"]})
+
+    def __getattr__(self, name: str) -> Any:
+        if (values := vars(self).get("__wrapped")) is None:
+            raise AttributeError(name)
+        if not values.is_parsed() and (name in values or name == "flag_values_dict"):
+            self._parse_flags()
+        return getattr(values, name)
+
+    def _parse_flags(self, args: Sequence[str] | None = None) -> list[str]:
+        argv = sys.argv if args is None else [sys.argv[0], *args]
+        return self(argv, known_only=True)[1:]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(vars(self)["__wrapped"], name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(vars(self)["__wrapped"], name)
+
+    def __call__(self, argv: Sequence[str], known_only: bool = False) -> list[str]:
+        return vars(self)["__wrapped"](argv, known_only)
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)["__wrapped"][name]
+
+    def __setitem__(self, name: str, flag: Any) -> None:
+        vars(self)["__wrapped"][name] = flag
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self)["__wrapped"])
+
+    def __len__(self) -> int:
+        return len(vars(self)["__wrapped"])
+
+    def __dir__(self) -> list[str]:
+        return sorted(self)
+
+    def __str__(self) -> str:
+        return str(vars(self)["__wrapped"])
 
 
-def _boolean(value: Any) -> bool:
-    truth = _TRUTHS.get(str(value).lower())
-    if truth is None:
-        raise ValueError("expected true or false")
-    return truth
+FLAGS = _Flags(_library.FLAGS)
 
 
-def _integer(value: Any) -> int:
-    if isinstance(value, str):
-        return int(value, {"0x": 16, "0o": 8}.get(value[:2], 10))
-    if isinstance(value, bool) or not isinstance(value, int):
-        raise TypeError(f"expected an integer, not a {type(value).__name__}")
-    return value
-
-
-def _float(value: Any) -> float:
-    if isinstance(value, bool):
-        raise TypeError("expected a number, not a bool")
-    return float(value)
-
-
-def _list(value: Any) -> list[Any]:
-    if not isinstance(value, str):
-        return list(value)
-    return [item.strip() for item in value.split(",")] if value else []
-
-
-def _bounded(convert: Callable[[Any], Any], lower: Any, upper: Any) -> Callable[[Any], Any]:
-    def checked(value: Any) -> Any:
-        number = convert(value)
-        if lower is not None and number < lower:
-            raise ValueError(f"expected at least {lower}")
-        if upper is not None and number > upper:
-            raise ValueError(f"expected at most {upper}")
-        return number
-
-    return checked
-
-
-def _define(
-    convert: Callable[[Any], Any],
-    name: str,
-    default: Any,
-    help: str,
-    flag_values: FlagValues,
-    repeats: bool = False,
-    short_name: str | None = None,
-    required: bool = False,
-) -> None:
-    flag_values[name] = Flag(name, default, help, convert, convert is _boolean, short_name, repeats)
-    if required:
-        mark_flag_as_required(name, flag_values)
-
-
-def _with_former_keywords(define: Callable[..., None]) -> Callable[..., None]:
+def _with_former_keywords(define: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(define)
-    def renaming(*args: Any, **kwargs: Any) -> None:
-        define(*args, **{_FORMER_KEYWORDS.get(key, key): value for key, value in kwargs.items()})
+    def renaming(*args: Any, **kwargs: Any) -> Any:
+        if _HAS_ABSEIL:
+            # Abseil files a flag under the module of its caller, which must not be this one.
+            frame = sys._getframe()
+            while frame.f_back and not _is_program(frame.f_globals.get("__name__")):
+                frame = frame.f_back
+            home = frame.f_globals.get("__name__")
+            kwargs.setdefault("module_name", sys.argv[0] if home == "__main__" else home)
+        return define(*args, **{_FORMER_KEYWORDS.get(key, key): x for key, x in kwargs.items()})
 
     return renaming
 
 
-def _titled(define: Callable[..., None], title: str) -> Callable[..., None]:
-    kind = title.rpartition("_")[2]
-    define.__name__ = define.__qualname__ = title
-    define.__doc__ = f"Define {'a repeatable' if 'multi' in title else 'a'} flag of type {kind}."
-    return _with_former_keywords(define)
+def _is_program(module_name: str | None) -> bool:
+    return module_name is not None and not module_name.startswith("plait.")
 
 
-def _definer(
-    title: str, convert: Callable[[Any], Any], repeats: bool = False
-) -> Callable[..., None]:
-    def define(
-        name: str, default: Any, help: str, flag_values: FlagValues = FLAGS, **args: Any
-    ) -> None:
-        _define(convert, name, default, help, flag_values, repeats, **args)
-
-    return _titled(define, title)
+def __getattr__(name: str) -> Any:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return _served(name)
 
 
-def _number_definer(
-    title: str, convert: Callable[[Any], Any], repeats: bool = False
-) -> Callable[..., None]:
-    def define(
-        name: str,
-        default: Any,
-        help: str,
-        lower_bound: Any = None,
-        upper_bound: Any = None,
-        flag_values: FlagValues = FLAGS,
-        **args: Any,
-    ) -> None:
-        checked = _bounded(convert, lower_bound, upper_bound)
-        _define(checked, name, default, help, flag_values, repeats, **args)
+@functools.cache
+def _served(name: str) -> Any:
+    if hasattr(_library, name):
+        value = getattr(_library, name)
+        is_old = name.removeprefix("DEFINE_") in ("boolean", "float", "integer", "string")
+        return _with_former_keywords(value) if is_old else value
 
-    return _titled(define, title)
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"tf.flags.{name} needs Abseil: pip install absl-py.")
 
-
-DEFINE_string = _definer("DEFINE_string", _string)
-DEFINE_boolean = _definer("DEFINE_boolean", _boolean)
-DEFINE_list = _definer("DEFINE_list", _list)
-DEFINE_integer = _number_definer("DEFINE_integer", _integer)
-DEFINE_float = _number_definer("DEFINE_float", _float)
-DEFINE_multi_string = _definer("DEFINE_multi_string", _string, repeats=True)
-DEFINE_multi_integer = _number_definer("DEFINE_multi_integer", _integer, repeats=True)
-DEFINE_multi_float = _number_definer("DEFINE_multi_float", _float, repeats=True)
-
-
-def DEFINE_enum(
-    name: str,
-    default: Any,
-    enum_values: Sequence[str],
-    help: str,
-    flag_values: FlagValues = FLAGS,
-    **args: Any,
-) -> None:
-    """Define a flag that takes one of `enum_values`."""
-
-    def chosen(value: Any) -> Any:
-        if value not in enum_values:
-            raise ValueError(f"expected one of {', '.join(enum_values)}")
-        return value
-
-    _define(chosen, name, default, help, flag_values, **args)
-
-
-def register_validator(
-    flag_name: str,
-    checker: Callable[[Any], Any],
-    message: str = "Flag validation failed",
-    flag_values: FlagValues = FLAGS,
-) -> None:
-    """Have `checker` judge the flag's value whenever it is parsed or assigned."""
-    flag_values[flag_name]._validators.append((checker, message))
-
-
-def mark_flag_as_required(flag_name: str, flag_values: FlagValues = FLAGS) -> None:
-    """Make parsing fail if the flag is left as `None`."""
-    message = f"Flag --{flag_name} must have a value other than None."
-    register_validator(flag_name, lambda value: value is not None, message, flag_values)
-
-
-def mark_flags_as_required(flag_names: Iterable[str], flag_values: FlagValues = FLAGS) -> None:
-    """`mark_flag_as_required` for each name."""
-    for name in flag_names:
-        mark_flag_as_required(name, flag_values)
+    return (
+        type(name, (), {"__init__": refuse}) if name[0].isupper() and name[1].islower() else refuse
+    )
 
 
 def run(
@@ -175,12 +118,20 @@ def run(
 ) -> NoReturn:
     """Parse the flags, call `main` with the other arguments, and exit with what it returns."""
     program = sys.modules["__main__"]
-    argv = sys.argv if argv is None else argv
+    argv, main = sys.argv if argv is None else argv, main or program.main
+    # Flags that were read early have parsed the command line once, and must not repeat.
+    for name in FLAGS:
+        FLAGS[name].present = 0
+    if "absl.logging" in sys.modules:
+        # Only then, since importing it claims names that programs use, such as `log_dir`.
+        parse = functools.partial(FLAGS, known_only=True)
+        importlib.import_module("absl.app").run(main, list(argv), flags_parser=parse)
     for argument in itertools.takewhile("--".__ne__, argv[1:]):
         if argument in ("-h", "--help", "--helpfull") and argument.lstrip("-") not in FLAGS:
             print(program.__doc__ or f"USAGE: {argv[0]} [flags]", f"flags:\n{FLAGS}", sep="\n")
             sys.exit(0)
-    # Flags that were read early have parsed the command line once, and must not repeat.
-    for name in FLAGS:
-        FLAGS[name].present = 0
-    sys.exit((main or program.main)(FLAGS(argv, known_only=True)))
+    left = FLAGS(argv, known_only=True)
+    # In TensorFlow it is Abseil that lowers the level here.
+    if logs.get_logger().level == logging.NOTSET and logs.get_verbosity() == logs.WARN:
+        logs.set_verbosity(logs.INFO)
+    sys.exit(main(left))

@@ -59,6 +59,11 @@ def error(msg: Any, *args: Any, **kwargs: Any) -> None:
     log(ERROR, msg, *args, **kwargs)
 
 
+def TaskLevelStatusMessage(msg: Any) -> None:
+    """Log `msg` at the level `ERROR`."""
+    log(ERROR, msg)
+
+
 def fatal(msg: Any, *args: Any, **kwargs: Any) -> None:
     """Log at the highest level. As in TensorFlow, the program goes on."""
     log(FATAL, msg, *args, **kwargs)
