@@ -12,7 +12,7 @@ import sys
 
 _VERSION_1 = "plait.compat.v1"
 _TRACEBACKS = "plait._src.core.tracebacks"
-_UNSUPPORTED = "plait._src.api.unsupported"
+_TABLES = ("plait._src.api.deep.modules", "plait._src.api.unsupported")
 watchers: list = []  # type: ignore[type-arg]
 """Functions that see each value when it is first served."""
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
@@ -37,8 +37,8 @@ def export(namespace: dict[str, object]) -> None:
                     importlib.import_module(_TRACEBACKS).hide_frames(error)
                 raise
         value = _load(*sources[name])
-        if callable(value) and not sources[name][0].startswith("plait._src.cli"):
-            value = importlib.import_module(_TRACEBACKS).published(value, module_name, name)
+        if not sources[name][0].startswith("plait._src.cli"):
+            value = published(value, module_name, name)
         for watcher in watchers:
             watcher(value)
         # The version strings change when `plait.install` chooses a version.
@@ -52,24 +52,35 @@ def export(namespace: dict[str, object]) -> None:
     namespace.update(__getattr__=get, __dir__=names)
 
 
+def published(value: object, module_name: str, name: str) -> object:
+    """What a program gets for `value`: its functions hide plait's frames from tracebacks."""
+    if not callable(value):
+        return value
+    return importlib.import_module(_TRACEBACKS).published(value, module_name, name)
+
+
 def stand_in_for(module_name: str, name: str) -> object:
-    """What the table of unsupported features has for a name, or `None`."""
+    """What the tables of deep modules and of unsupported features have for a name, or `None`."""
     if name.startswith("_") and name != "__path__":
         return None
-    unsupported = importlib.import_module(_UNSUPPORTED)
+    deep, unsupported = map(importlib.import_module, _TABLES)
     if name == "__path__":
         # Python imports a module's children only if it has a path.
-        return [] if unsupported.has_modules(module_name) else None
-    return unsupported.find(module_name, name)
+        return [] if deep.has_modules(module_name) or unsupported.has_modules(module_name) else None
+    return deep.find(module_name, name) or unsupported.find(module_name, name)
 
 
-class _UnsupportedModules:
+def tabled_spec(name: str) -> object:
+    """How to import a module that only a table describes, or `None`."""
+    deep, unsupported = map(importlib.import_module, _TABLES)
+    return deep.find_spec(name) or unsupported.find_spec(name)
+
+
+class _TabledModules:
     """The last finder, which is asked only for modules that have no file."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
-        if not is_public_module(name):
-            return None
-        return importlib.import_module(_UNSUPPORTED).find_spec(name)
+        return tabled_spec(name) if is_public_module(name) else None
 
 
 def sources_of(module_name: str) -> dict[str, tuple[str, str | None]]:
@@ -104,7 +115,8 @@ def _load(origin: str, name: str | None) -> object:
 
 def is_version_1_name(module_name: str, name: str) -> bool:
     """Whether a module of the version 2 tree lacks a name that its version 1 twin has."""
-    if module_name.startswith("plait.compat") or name in sources_of(module_name):
+    is_listed = getattr(sys.modules[module_name].__loader__, "get_source", None)
+    if module_name.startswith("plait.compat") or not is_listed or name in sources_of(module_name):
         return False
     twin = _VERSION_1
     for part in module_name.split(".")[1:]:
@@ -127,4 +139,4 @@ def explain_missing(module_name: str, name: str) -> str:
     return f"{message}. This is plait: if TensorFlow has that name, plait does not have it yet."
 
 
-sys.meta_path.append(_UnsupportedModules())  # type: ignore[arg-type]
+sys.meta_path.append(_TabledModules())  # type: ignore[arg-type]

@@ -39,7 +39,8 @@ TABLE: dict[str, dict[str, str]] = {
         root + path: names
         for root in ("v1.keras", "v2.python.keras")
         for path, names in _KERAS_2.items()
-    },
+    }
+    | {"v1.layers.experimental": "keras_style_scope set_keras_style"},
     "Estimator": {
         "estimator": f"""{_MODELS} {_HEADS} EstimatorSpec EvalSpec ModeKeys.EVAL=eval
             ModeKeys.PREDICT=infer ModeKeys.TRAIN=train
@@ -169,7 +170,6 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.losses.metric_learning": "cluster_loss npairs_loss_multilabel",
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
-        "v1.layers.experimental": "keras_style_scope set_keras_style",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",

@@ -21,6 +21,7 @@ _RECOGNISED = {
     "core.tensor": ("Tensor", "tensorflow.python.framework.ops"),
     "frontend.variables": ("Variable", "tensorflow.python.ops.variables"),
 }
+_DEEP_ROOTS = ("contrib", "core", "examples", "models", "python", "tools")
 _RECOGNISED_DATA = {"Dataset": "dataset_ops", "Iterator": "iterator_ops"}
 
 
@@ -29,8 +30,8 @@ def _recognise_data(value: object) -> None:
     if str(getattr(value, "__module__", "")).startswith("plait._src.api.data."):
         exports.watchers[:] = [x for x in exports.watchers if x is not _recognise_data]
         for name, place in _RECOGNISED_DATA.items():
-            module = importlib.import_module(f"tensorflow.python.data.ops.{place}")
-            getattr(module, name).__module__ = f"tensorflow.python.data.ops.{place}"
+            kind = getattr(importlib.import_module("plait.data"), name)
+            kind.__module__ = f"tensorflow.python.data.ops.{place}"
 
 
 class _Aliases:
@@ -40,16 +41,16 @@ class _Aliases:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         top, _, rest = name.partition(".")
-        if top == "tensorflow_fold" or name.startswith("plait.fold."):
+        if top == "tensorflow_fold":
             from plait._src.cli import fold_layout
 
-            if top == fold_layout.ROOT:
-                return fold_layout.find_spec(name)
-            fold_layout.refuse_plans(name)
-        elif top == "plait" and rest:
-            _refuse_version_1_name(name)
+            return fold_layout.find_spec(name)
+        if top == "plait" and rest:
+            _refuse_missing_name(name)
         twin = self._twin(rest) if top == "tensorflow" else None
         if twin is None:
+            if top == "tensorflow":
+                _refuse_deep_name(name, self.v1)
             return None
         spec = ModuleSpec(name, self, origin=twin.__file__, loader_state=twin)  # type: ignore[arg-type]
         spec.submodule_search_locations = getattr(twin, "__path__", None)
@@ -57,12 +58,8 @@ class _Aliases:
         return spec
 
     def _twin(self, path: str) -> ModuleType | None:
-        parts = path.split(".") if path else []
-        is_shared = parts[:1] == ["python"]
-        module = importlib.import_module(
-            "plait.compat.v1" if self.v1 and not is_shared else "plait"
-        )
-        for part in parts:
+        module = importlib.import_module("plait.compat.v1" if self.v1 else "plait")
+        for part in path.split(".") if path else []:
             child = f"{module.__name__}.{part}"
             if PathFinder.find_spec(child, getattr(module, "__path__", [])):
                 module = importlib.import_module(child)
@@ -90,7 +87,7 @@ class _Aliases:
 _aliases = _Aliases()
 
 
-def _refuse_version_1_name(name: str) -> None:
+def _refuse_missing_name(name: str) -> None:
     """`from tensorflow import Session` ends up here, after Python drops the `AttributeError`."""
     parent, _, child = name.rpartition(".")
     if not exports.is_public_module(name) or PathFinder.find_spec(
@@ -99,6 +96,23 @@ def _refuse_version_1_name(name: str) -> None:
         return
     if exports.is_version_1_name(parent, child):
         raise ImportError(exports.explain_missing(parent, child))
+    # Asking the parent for the child may be what brought us here, so only the tables are asked.
+    if exports.tabled_spec(name) is None:
+        path = name.removeprefix("plait.").removeprefix("compat.v1.")
+        _refuse_deep_name(f"tensorflow.{path}", v1=True)
+
+
+def _refuse_deep_name(name: str, v1: bool) -> None:
+    """Python's own message would suggest that the installation is broken."""
+    root = name.split(".")[1] if "." in name else ""
+    if root == "contrib" and not v1:
+        hint = "It belongs to TensorFlow 1: run the program with `plait python --v1`."
+    elif root in _DEEP_ROOTS:
+        hint = f"It is not supported: plait has only the common parts of tensorflow.{root}."
+    else:
+        return
+    # With a `name`, `from ... import` would drop the message.
+    raise ModuleNotFoundError(f"Cannot import {name}. {hint}")
 
 
 def child_environment(v1: bool) -> dict[str, str]:
@@ -114,8 +128,8 @@ def child_environment(v1: bool) -> dict[str, str]:
 def install(v1: bool = False) -> None:
     """Make `import tensorflow` give plait, here and in child processes of this environment.
 
-    With `v1` it gives TensorFlow 1.15's top level, and turns on version 1's behaviour.
-    `tensorflow_fold` gives `plait.fold`'s names either way.
+    With `v1` it gives TensorFlow 1.15's top level, turns on version 1's behaviour, and restores the
+    NumPy and SciPy names of its day. `tensorflow_fold` gives `plait.fold`'s names either way.
     """
     v1 = bool(v1)
     is_installed = _aliases in sys.meta_path
@@ -133,4 +147,8 @@ def install(v1: bool = False) -> None:
         version.VERSION = version.RELEASES[1 if v1 else 2]
         switches.dimension_objects = v1
         switches.eager_execution = switches.tensor_equality = switches.resource_variables = not v1
+    if v1:
+        from plait._src.cli.former.restoring import restore_former_names
+
+        restore_former_names()
     os.environ.update(child_environment(v1))

@@ -82,6 +82,8 @@ def _add_file(path: str) -> None:
         if declared.file != path:
             continue
         outer, _, short = name.rpartition(".")
+        if outer and outer not in types:
+            file.package = f"{_PACKAGE}.{outer}"
         if declared.is_enum:
             enum = messages.get(outer, file).enum_type.add(name=short)
             for label, _, number in (member.partition("=") for member in declared.members):
@@ -131,6 +133,25 @@ def message_class(name: str) -> Any:
     with _lock:
         _add_file(_tables()[0][name].file)
         return _class_for(f"{_PACKAGE}.{name}")
+
+
+def files() -> list[str]:
+    """The paths of the `.proto` files that the tables describe."""
+    return list(_tables()[1])
+
+
+def file_contents(path: str) -> dict[str, Any]:
+    """The names that the `_pb2` module of a file has."""
+    from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+
+    with _lock:
+        _add_file(path)
+        file = _pool().FindFileByName(path)
+        contents = {name: _class_for(x.full_name) for name, x in file.message_types_by_name.items()}
+    for name, enum in file.enum_types_by_name.items():
+        contents[name] = EnumTypeWrapper(enum)
+        contents.update(contents[name].items())
+    return {"DESCRIPTOR": file, **contents}
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""TensorFlow's private modules, which programs import all the same."""

@@ -1,0 +1,37 @@
+"""`tf_inspect` and `function_utils`: what a callable takes."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, NamedTuple
+
+__all__ = ["ArgSpec", "fn_args", "getargspec", "has_kwargs"]
+
+
+class ArgSpec(NamedTuple):
+    """The parameters of a function, as Python described them before 3.11."""
+
+    args: list[str]
+    varargs: str | None
+    keywords: str | None
+    defaults: tuple[Any, ...] | None
+
+
+def getargspec(obj: Any) -> ArgSpec:
+    """A function's parameters, apart from those that are only keywords."""
+    return ArgSpec(*inspect.getfullargspec(obj)[:4])
+
+
+def fn_args(fn: Any) -> tuple[str, ...]:
+    """The names of the arguments that a callable still takes by position."""
+    bound = getattr(fn, "keywords", ())
+    kinds = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    # A partial's keyword makes the parameters after it keyword-only.
+    kinds += (inspect.Parameter.KEYWORD_ONLY,) * bool(bound)  # type: ignore[assignment]
+    parameters = inspect.signature(fn).parameters.values()
+    return tuple(x.name for x in parameters if x.kind in kinds and x.name not in bound)
+
+
+def has_kwargs(fn: Any) -> bool:
+    """Whether a callable takes any keyword."""
+    return any(x.kind is x.VAR_KEYWORD for x in inspect.signature(fn).parameters.values())

@@ -1,1 +1,0 @@
-"""TensorFlow's private modules for eager execution."""
