@@ -6,7 +6,7 @@ import pytest
 import plait as tf
 from plait._src.runtime.compiled_plan import CompiledPlan
 from plait.compat import v1
-from tests.api import layer_programs, metric_programs, recorded_programs
+from tests.api import layer_programs, loss_programs, metric_programs, recorded_programs
 from tests.api.layer_programs import IMAGE, numbers
 
 
@@ -16,8 +16,13 @@ def uncompiled(monkeypatch):
 
 
 @pytest.mark.parametrize("name", layer_programs.PROGRAMS)
-def test_layers_and_losses_match_tensorflow(name, v1_mode, uncompiled):
+def test_layers_match_tensorflow(name, v1_mode, uncompiled):
     recorded_programs.compare(tf, layer_programs, name, False)
+
+
+@pytest.mark.parametrize("name", loss_programs.PROGRAMS)
+def test_losses_match_tensorflow(name, v1_mode, uncompiled):
+    recorded_programs.compare(tf, loss_programs, name, False)
 
 
 @pytest.mark.parametrize("name", metric_programs.PROGRAMS)

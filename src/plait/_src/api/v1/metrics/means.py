@@ -187,6 +187,15 @@ def confusions(labels: Any, predictions: Any, num_classes: Any, weights: Any, dt
     return counting.confusion_matrix(labels, predictions, num_classes, weights, dtype)
 
 
+def running_confusions(
+    labels: Any, predictions: Any, num_classes: Any, weights: Any = None
+) -> Metric:
+    """A variable that totals `confusions`, and its update."""
+    total = metric_variable([num_classes] * 2, dtypes.float64, name="total_confusion_matrix")
+    batch = confusions(labels, predictions, num_classes, weights, dtypes.float64)
+    return total, assign_add(total, batch)
+
+
 def mean_iou(
     labels: Any,
     predictions: Any,
@@ -198,15 +207,12 @@ def mean_iou(
 ) -> Metric:
     """Intersection over union, averaged over the classes seen. The update gives confusions."""
     with metric_scope(name, "mean_iou", labels, predictions, weights):
-        shape = [num_classes, num_classes]
-        total = metric_variable(shape, dtypes.float64, name="total_confusion_matrix")
+        total, update = running_confusions(labels, predictions, num_classes, weights)
         both = as_float(diag_part(total))
         either = as_float(reduce_sum(total, 0)) + as_float(reduce_sum(total, 1)) - both
         seen = reduce_sum(as_float(either > 0))
         value = divide_no_nan(reduce_sum(divide_no_nan(both, either)), seen, "mean_iou")
-        batch = confusions(labels, predictions, num_classes, weights, dtypes.float64)
-        metric = value, assign_add(total, batch)
-    return published(metric, metrics_collections, updates_collections)
+    return published((value, update), metrics_collections, updates_collections)
 
 
 def mean_per_class_accuracy(

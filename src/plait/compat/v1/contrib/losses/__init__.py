@@ -22,5 +22,6 @@ if TYPE_CHECKING:
         get_losses as get_losses,
         get_regularization_losses as get_regularization_losses,
     )
+    from plait.compat.v1.contrib.losses import metric_learning as metric_learning
 
 export(globals())
