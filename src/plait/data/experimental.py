@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         bucket_by_sequence_length as bucket_by_sequence_length,
         cardinality as cardinality,
         choose_from_datasets as choose_from_datasets,
+        copy_to_device as copy_to_device,
         dense_to_sparse_batch as dense_to_sparse_batch,
         enumerate_dataset as enumerate_dataset,
         from_list as from_list,
@@ -45,6 +46,11 @@ if TYPE_CHECKING:
         DistributeOptions as DistributeOptions,
         OptimizationOptions as OptimizationOptions,
         ThreadingOptions as ThreadingOptions,
+    )
+    from plait._src.api.data.record_files import (
+        TFRecordWriter as TFRecordWriter,
+        make_batched_features_dataset as make_batched_features_dataset,
+        parse_example_dataset as parse_example_dataset,
     )
     from plait._src.api.data.tables import (
         DatasetInitializer as DatasetInitializer,

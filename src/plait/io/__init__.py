@@ -43,6 +43,11 @@ if TYPE_CHECKING:
         TFRecordOptions as TFRecordOptions,
         TFRecordWriter as TFRecordWriter,
     )
+    from plait._src.api.sparse_serialization import (
+        deserialize_many_sparse as deserialize_many_sparse,
+        serialize_many_sparse as serialize_many_sparse,
+        serialize_sparse as serialize_sparse,
+    )
     from plait._src.saving.meta_graph_writing import (
         write_graph as write_graph,
     )

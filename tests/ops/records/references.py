@@ -34,7 +34,33 @@ def becomes_initialized(ops, x):
     return [before, ops.IsVariableInitialized(ops.Assign(variable, x))]
 
 
+def counts_to_two(ops, x):
+    variable = ops.Assign(ops.VariableV2(shape=[], dtype="int32"), x)
+    return [ops.CountUpTo(variable, limit=2), ops.CountUpTo(variable, limit=2)]
+
+
+def counts_a_resource(ops, x):
+    handle = ops.VarHandleOp(dtype="int32", shape=[], shared_name="counted")
+    ops.AssignVariableOp(handle, x)
+    before = ops.ResourceCountUpTo(handle, limit=2, T="int32")
+    return [before, ops.ReadVariableOp(handle, dtype="int32")]
+
+
 RECORDS = [
+    Record(
+        "CountUpTo",
+        scenarios=[
+            InGraph(counts_to_two, [0], gives=[0, 1]),
+            InGraph(counts_to_two, [1], raises="OutOfRangeError"),
+        ],
+    ),
+    Record(
+        "ResourceCountUpTo",
+        scenarios=[
+            Scenario(counts_a_resource, [1], gives=[1, 2]),
+            Scenario(counts_a_resource, [2], raises="OutOfRangeError"),
+        ],
+    ),
     Record(
         "Assign",
         scenarios=[

@@ -119,6 +119,9 @@ class Op:
         self.stateful, self.effectful = stateful or effectful, effectful
         self.reference, self.runs_python, self.internal = reference, runs_python, internal
         self.self_checking, self.differentiable = self_checking, differentiable
+        # The ops on a reference give it back, but for those that tell something about it.
+        tells = self.name in ("IsVariableInitialized", "CountUpTo")
+        self.gives_reference = reference > 0 and not tells
         self.is_pure = not (self.stateful or runs_python or reference)
         self.value_rule = Rule(kernel) if carries_values else None
         self.gradient_rule: Rule | None = None

@@ -71,6 +71,7 @@ _TYPE_NAMES = {
     "IsVariableInitialized": {"ref": "dtype"},
     "PlaceholderWithDefault": {"input": "dtype"},
     "Print": {"data": "U"},
+    **{f"QueueEnqueue{kind}V2": {"components": "Tcomponents"} for kind in ("", "Many")},
     **{
         f"ResourceScatter{kind}": {"updates": "dtype"}
         for kind in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max")
@@ -155,6 +156,11 @@ def attributes_from_proto(
             wanted, wants_list = field_for(declared.kind)
             if field is None and not is_list:
                 continue
+            if name == "token" and field == "s":
+                raise ValueError(
+                    "This node's Python function, or its dataset, is not in this process. "
+                    "Feed the tensors that come from it."
+                )
             if wanted is None or wants_list != is_list or field not in (wanted, None):
                 raise ValueError(f"The attribute {name!r} of {op.name} is of the wrong kind.")
             given[name] = value

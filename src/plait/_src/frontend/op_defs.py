@@ -102,7 +102,7 @@ def _add_input(definition: Any, op: Op, port: Port, is_reference: bool) -> None:
 
 
 def _add_output(definition: Any, op: Op, port: Port, name: str) -> None:
-    argument = definition.output_arg.add(name=name, is_ref=bool(op.reference and not port.fixed))
+    argument = definition.output_arg.add(name=name, is_ref=op.gives_reference)
     if isinstance(op.count_attribute, tuple):
         source = op.count_attribute[len(definition.output_arg) - 1]
         kind = op.signature.attributes[source].kind

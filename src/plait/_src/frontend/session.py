@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import itertools
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from plait._src.core import errors, observers, seams
+from plait._src.core import errors, observers, seams, waiting
 from plait._src.core.context import state
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, get_default_graph
@@ -15,6 +18,9 @@ from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
 from plait._src.frontend.feeds import Feed, Fetches, expand_feeds, is_plain_key
+from plait._src.frontend.input_steps import InputStep, session_step
+from plait._src.frontend.partial_runs import PartialRun
+from plait._src.ops.graph_iterators import end_passes
 from plait._src.runtime.executable import Executable
 
 __all__ = ["InteractiveSession", "Session", "get_default_session"]
@@ -31,6 +37,17 @@ class _Defaults(threading.local):
 
 
 _defaults = _Defaults()
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+_handle_numbers = itertools.count()
+
+
+class DeviceAttributes(NamedTuple):
+    """A device, as a session lists it."""
+
+    name: str
+    device_type: str = "CPU"
+    memory_limit_bytes: int = 1 << 28
+    incarnation: int = 0
 
 
 def get_default_session() -> Session | None:
@@ -56,7 +73,7 @@ class _Call:
     __slots__ = ("executable", "feeds", "fetches", "keys")
 
     def __init__(
-        self, executable: Executable, feeds: list[Feed], fetches: Fetches, keys: Any
+        self, executable: Executable | InputStep, feeds: list[Feed], fetches: Fetches, keys: Any
     ) -> None:
         self.executable, self.feeds, self.fetches, self.keys = executable, feeds, fetches, keys
 
@@ -74,14 +91,18 @@ class Session:
         self._graph = get_default_graph() if graph is None else graph
         self._config = config
         self._closed = False
+        self._closing = threading.Event()
+        """Cancels the ops that are blocked."""
         self._resources: dict[Any, Any] = {}
-        self._executables: dict[object, tuple[Executable, int]] = {}
+        self._executables: dict[object, tuple[Executable | InputStep, int]] = {}
         """Oldest first, each with the number of nodes that the graph had then."""
         self._calls: dict[object, _Call] = {}
         self._claims = self._graph.claims
         self._lock = threading.RLock()
         self._scopes = contextlib.ExitStack()
         self._is_entered = False
+        self._partial_runs: dict[str, PartialRun] = {}
+        _sessions.add(self)
 
     @property
     def graph(self) -> Graph:
@@ -103,6 +124,9 @@ class Session:
         run_metadata: Any = None,
     ) -> Any:
         """The values of `fetches`, nested as they are, given the values in `feed_dict`."""
+        if options is not None:
+            with waiting.timeout(options.timeout_in_ms):
+                return self.run(fetches, feed_dict, None, run_metadata)
         # Plain loops, because `map` and comprehensions cost more than they save on so few items.
         kind = type(fetches)
         if kind is list or kind is tuple or kind is dict:
@@ -165,12 +189,18 @@ class Session:
             self._calls = {}
 
     def _executable(
-        self, inputs: list[Tensor], outputs: list[Tensor], targets: list[Node]
-    ) -> Executable:
-        key = (tuple(map(id, inputs)), tuple(map(id, outputs)), frozenset(targets))
+        self,
+        inputs: list[Tensor],
+        outputs: list[Tensor],
+        targets: list[Node],
+        finished: frozenset[Node] = frozenset(),
+    ) -> Executable | InputStep:
+        key = (tuple(map(id, inputs)), tuple(map(id, outputs)), frozenset(targets), finished)
         if key not in self._executables:
             kind = Executable if observers.current is None else _ObservedExecutable
-            made = kind(inputs, outputs, targets, resources=self._resources, borrowed=True)
+            make = functools.partial(kind, resources=self._resources)
+            timeout = getattr(self._config, "operation_timeout_in_ms", 0)
+            made = session_step(make, inputs, outputs, targets, finished, self._closing, timeout)
             self._executables[key] = made, len(self._graph.nodes)
         return self._executables[key][0]
 
@@ -190,10 +220,48 @@ class Session:
 
         return call
 
+    def partial_run_setup(self, fetches: Any, feeds: Any = None) -> str:
+        """A handle for one step, which `partial_run` feeds and fetches a part at a time."""
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+        handle = f"partial run {next(_handle_numbers)}"
+        listed = [] if feeds is None else [feeds]
+        self._partial_runs[handle] = PartialRun(self._graph, fetches, listed)
+        return handle
+
+    def partial_run(
+        self, handle: str, fetches: Any, feed_dict: Mapping[Any, Any] | None = None
+    ) -> Any:
+        """Go on with a step. Each of its feeds and fetches may be given once."""
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+        step = self._partial_runs.get(handle)
+        if step is None:
+            raise errors.invalid_argument(f"{handle!r} is over, or not from partial_run_setup.")
+        result = step.run(fetches, feed_dict or {}, self._executable)
+        if not step.unfetched:
+            del self._partial_runs[handle]
+        return result
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        """The one CPU."""
+        return [DeviceAttributes("/job:localhost/replica:0/task:0/device:CPU:0")]
+
+    @staticmethod
+    def reset(target: Any, containers: Any = None, config: Any = None) -> None:
+        """Close every session of this process, which frees their variables and queues."""
+        if target:
+            raise errors.unimplemented(f"plait runs only in this process, not at {target!r}.")
+        for session in list(_sessions):
+            session.close()
+
     def close(self) -> None:
         """Free the variables and the plans."""
         with self._lock:
             self._closed = True
+            self._partial_runs = {}
+            self._closing.set()
+            end_passes(self._resources)
             self._resources, self._executables, self._calls = {}, {}, {}
 
     @contextlib.contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes, errors, seams, switches
+from plait._src.core import dtypes, seams, switches
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
@@ -32,8 +32,8 @@ from plait._src.frontend.variable_creators import DirectVariableType, VariableTy
 from plait._src.frontend.variable_protos import storage_from_proto, variable_to_proto
 from plait._src.frontend.variable_scatters import Scatters
 from plait._src.ops import variable_rows
-from plait._src.ops.callbacks import PyFunc
 from plait._src.ops.plumbing import Identity, Placeholder
+from plait._src.ops.references import CountUpTo
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
 from plait._src.ops.variables import (
@@ -41,6 +41,7 @@ from plait._src.ops.variables import (
     AssignSubVariableOp,
     AssignVariableOp,
     ReadVariableOp,
+    ResourceCountUpTo,
     VarIsInitializedOp,
 )
 
@@ -321,15 +322,11 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         """Add one to an integer scalar, and give its old value. At `limit`, raise instead."""
         if self.dtype.base_dtype not in dtypes.INDICES or self.shape.rank:
             raise ValueError(f"count_up_to needs an int32 or int64 scalar, not {self!r}.")
-
-        def below_limit(count: Array) -> Array:
-            if count >= limit:
-                raise errors.OutOfRangeError(None, None, f"Reached the limit of {limit}.")
-            return count
-
-        (before,) = PyFunc([self.read_value()], token=below_limit, Tout=[self.dtype.base_dtype])
-        before.set_shape(())
-        return self.assign(before + 1) - 1
+        self._note_use()
+        if is_reference(self._handle):
+            return CountUpTo(self._handle, limit=limit)
+        with self._after_update():
+            return ResourceCountUpTo(self._handle, limit=limit, T=self.dtype)
 
     def _combine(self, op: Op, delta: Any, name: str | None) -> Node | None:
         if type(delta) is not Tensor or delta.dtype is not self.dtype:

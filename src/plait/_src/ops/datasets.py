@@ -108,7 +108,7 @@ class Cursor(_Opaque):
             del item  # A cycle through the traceback would keep this pass, and its threads, alive.
 
 
-def _declared(operands: Any, *, output_shapes: Sequence[DeclaredShape]) -> list[Shape]:
+def declared_shapes(operands: Any, *, output_shapes: Sequence[DeclaredShape]) -> list[Shape]:
     return [instantiate(shape) for shape in output_shapes]
 
 
@@ -118,7 +118,11 @@ def _handle(operands: Any) -> Fact:
 
 # All of these may run the user's functions.
 _PYTHON: dict[str, Any] = {"runs_python": True, "differentiable": False, "internal": True}
-_RESULTS: dict[str, Any] = {"shape": _declared, "dtype": "output_types", "outputs": "output_types"}
+_RESULTS: dict[str, Any] = {
+    "shape": declared_shapes,
+    "dtype": "output_types",
+    "outputs": "output_types",
+}
 
 
 @op(shape=_handle, stateful=True, **_PYTHON)

@@ -5,8 +5,9 @@ A stream is a function from the numbers of blocks to their random bits, four 32-
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -155,3 +156,9 @@ def truncated_normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
         )
         pending, depth = pending[~done], depth * 2
     return result.ravel()[:count]
+
+
+def words(stream: Stream, blocks_at_once: int = 256) -> Iterator[int]:
+    """The stream's 32-bit words, one at a time."""
+    for first in itertools.count(0, blocks_at_once):
+        yield from stream(np.arange(first, first + blocks_at_once)).ravel().tolist()

@@ -9,15 +9,16 @@ from __future__ import annotations
 from typing import Any, NoReturn
 
 from plait._src.core import dtypes
-from plait._src.core.dtypes import ANY, NUMBERS, DType
+from plait._src.core.dtypes import ANY, INDICES, NUMBERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, DeclaredShape, T
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops.variables import (
     AssignAddVariableOp,
     AssignSubVariableOp,
     AssignVariableOp,
+    ResourceCountUpTo,
     VarIsInitializedOp,
 )
 from plait._src.shapes.requirements import instantiate, numbers_of, require_pattern
@@ -97,6 +98,23 @@ def lower_assign_add(handle: Tensor, value: Tensor) -> Tensor:
 def lower_assign_sub(handle: Tensor, value: Tensor) -> Tensor:
     AssignSubVariableOp(handle, value)
     return handle
+
+
+def count_fact(ref: Fact) -> Fact:
+    return Fact(ref.dtype.base_dtype, ())
+
+
+@op(T=INDICES, shape=count_fact, **UPDATE)
+def CountUpTo(ref: T, *, limit: int) -> T:
+    """Add one to a scalar, and give its old value. At `limit`, raise instead."""
+    graph_only("CountUpTo")
+
+
+@CountUpTo.expansion
+def lower_count_up_to(handle: Tensor, *, limit: int) -> Tensor:
+    content = fact_of(handle).content
+    assert content is not None
+    return ResourceCountUpTo(handle, limit=limit, T=content.dtype)
 
 
 def flag_fact(ref: Fact) -> Fact:

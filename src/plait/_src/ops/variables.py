@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, NUMBERS, DType
 from plait._src.core.facts import Array, Content, Fact
 from plait._src.core.registry import op
@@ -92,6 +92,20 @@ def AssignAddVariableOp(resource: Resource, value: T) -> None:
 def AssignSubVariableOp(resource: Resource, value: T) -> None:
     """Subtract `value`, which has the variable's present shape."""
     _update(resource.item(), np.subtract, value)
+
+
+@op(shape=scalar, dtype="T", effectful=True, differentiable=False)
+def ResourceCountUpTo(resource: Resource, *, limit: int, T: DType) -> Array:
+    """Add one to an integer scalar, and give its old value. At `limit`, raise instead."""
+    cell = resource.item()
+    with cell.lock:
+        before = cell.read()
+        if before.ndim or cell.dtype is not T or T not in dtypes.INDICES:
+            raise errors.invalid_argument(f"{cell.name!r} is not an integer scalar of {T.name}.")
+        if before >= limit:
+            raise errors.OutOfRangeError(None, None, f"Reached the limit of {limit}.")
+        cell.assign(np.array(before + 1, before.dtype))
+        return before
 
 
 def _expand_update(resource: Tensor, value: Tensor, combine: Callable[..., Tensor]) -> Any:

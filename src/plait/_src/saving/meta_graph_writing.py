@@ -171,7 +171,8 @@ def _write_collection(meta_graph: Any, key: Any, items: list[Any], scope: str | 
 
 def _entry(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
     """The field of a `CollectionDef` for an item, and its value there if it is in the scope."""
-    if (key in VARIABLE_KEYS or key == GraphKeys.SAVERS) and hasattr(item, "to_proto"):
+    has_message = key in VARIABLE_KEYS or key in (GraphKeys.SAVERS, GraphKeys.QUEUE_RUNNERS)
+    if has_message and hasattr(item, "to_proto"):
         proto = item.to_proto(scope)
         return "bytes_list", None if proto is None else proto.SerializeToString()
     if isinstance(item, (Tensor, Node, Variable)):

@@ -12,6 +12,7 @@ from plait._src.formats.graph_files import read_message
 from plait._src.formats.schema import parse_message
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.importer import import_graph_def
+from plait._src.frontend.queue_runners import QueueRunner
 from plait._src.frontend.reference_variables import variable_from_proto
 from plait._src.frontend.variable_protos import within_scope
 from plait._src.saving.meta_graph_writing import UNBOUND_KEY, VARIABLE_KEYS, export_meta_graph
@@ -19,7 +20,7 @@ from plait._src.saving.saver import Saver
 
 __all__ = ["export_meta_graph", "import_meta_graph"]
 
-_NAMING_KEYS = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT, GraphKeys.QUEUE_RUNNERS)
+_NAMING_KEYS = (GraphKeys.COND_CONTEXT, GraphKeys.WHILE_CONTEXT)
 """Their messages name nodes. They stay as bytes, for a later export, unless the names change."""
 
 _log = logging.getLogger("tensorflow")
@@ -117,6 +118,8 @@ def _import_collection(
                 value = variables[definition.variable_name]
             elif kind == "bytes_list" and key == GraphKeys.SAVERS:
                 value = Saver.from_proto(parse_message("SaverDef", value), prefix)
+            elif kind == "bytes_list" and key == GraphKeys.QUEUE_RUNNERS:
+                value = QueueRunner.from_proto(parse_message("QueueRunnerDef", value), prefix)
         except (DecodeError, KeyError, ValueError) as error:
             # Tools that prune a graph leave its collections as they were.
             _log.warning("An item of the collection %r is left out: %s", key, error)

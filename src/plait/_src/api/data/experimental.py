@@ -124,6 +124,11 @@ def bucket_by_sequence_length(
     return lambda dataset: dataset.bucket_by_sequence_length(*buckets, *padding, drop_remainder)
 
 
+def copy_to_device(target_device: Any, source_device: Any = "/cpu:0") -> Function:
+    """Leaves the elements in the host's memory, where all tensors are."""
+    return lambda dataset: dataset
+
+
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Function:
     """`Dataset.sparse_batch`."""
     return lambda dataset: dataset.sparse_batch(batch_size, row_shape)

@@ -8,6 +8,7 @@ import threading
 from typing import Any
 
 from plait._src.api.data.streams import tunable
+from plait._src.core import waiting
 from plait._src.core.facts import Array
 from plait._src.ops.datasets import Items, Source
 
@@ -68,7 +69,15 @@ def _ahead(items: Items, size: int) -> Items:
     del items
     producer.start()
     try:
-        while (item := producer.ready.get()) is not None:
+        while True:
+            try:
+                item = producer.ready.get(timeout=waiting.PATIENCE)
+            except queue.Empty:
+                if error := waiting.interruption():
+                    yield error
+                continue
+            if item is None:
+                return
             if isinstance(item, tuple):
                 raise item[0]
             producer.room.release()

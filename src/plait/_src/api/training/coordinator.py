@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import threading
 import time
@@ -97,3 +98,57 @@ class Coordinator:
             if not ignore_live_threads:
                 raise RuntimeError(message)
             logging.getLogger("tensorflow").info(message)
+
+
+class LooperThread(threading.Thread):
+    """Calls `target`, or `run_loop`, at intervals until the coordinator stops."""
+
+    def __init__(
+        self,
+        coord: Coordinator,
+        timer_interval_secs: float | None,
+        target: Any = None,
+        args: Any = None,
+        kwargs: Any = None,
+    ) -> None:
+        if not isinstance(coord, Coordinator):
+            raise ValueError(f"'coord' argument must be a Coordinator: {coord}")
+        if not target and (args or kwargs):
+            raise ValueError("'args' and 'kwargs' argument require that you also pass 'target'")
+        super().__init__(daemon=True)
+        self._coord, self._timer_interval_secs = coord, timer_interval_secs
+        self._step = target and functools.partial(target, *(args or ()), **(kwargs or {}))
+        coord.register_thread(self)
+
+    @staticmethod
+    def loop(
+        coord: Coordinator,
+        timer_interval_secs: float | None,
+        target: Any,
+        args: Any = None,
+        kwargs: Any = None,
+    ) -> LooperThread:
+        """A thread that has been started."""
+        thread = LooperThread(coord, timer_interval_secs, target, args, kwargs)
+        thread.start()
+        return thread
+
+    def run(self) -> None:
+        with self._coord.stop_on_exception():
+            self.start_loop()
+            due = time.monotonic()
+            while not self._coord.wait_for_stop(max(0, due - time.monotonic())):
+                due += self._timer_interval_secs or 0
+                self.run_loop()
+            self.stop_loop()
+
+    def start_loop(self) -> None:
+        """For subclasses: called when the thread starts."""
+
+    def stop_loop(self) -> None:
+        """For subclasses: called when the thread ends."""
+
+    def run_loop(self) -> None:
+        """One turn."""
+        if self._step:
+            self._step()

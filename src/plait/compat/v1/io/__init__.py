@@ -35,16 +35,28 @@ if TYPE_CHECKING:
         parse_tensor as parse_tensor,
         serialize_tensor as serialize_tensor,
     )
+    from plait._src.api.queues import (
+        PaddingFIFOQueue as PaddingFIFOQueue,
+        PriorityQueue as PriorityQueue,
+        QueueBase as QueueBase,
+        RandomShuffleQueue as RandomShuffleQueue,
+    )
     from plait._src.api.records import (
         TFRecordCompressionType as TFRecordCompressionType,
         TFRecordOptions as TFRecordOptions,
         TFRecordWriter as TFRecordWriter,
         tf_record_iterator as tf_record_iterator,
     )
+    from plait._src.api.sparse_serialization import (
+        deserialize_many_sparse as deserialize_many_sparse,
+        serialize_many_sparse_v1 as serialize_many_sparse,
+        serialize_sparse_v1 as serialize_sparse,
+    )
     from plait._src.api.v1.examples import (
         parse_example as parse_example,
         parse_single_example as parse_single_example,
     )
+    from plait._src.api.v1.inputs.producers import match_filenames_once as match_filenames_once
     from plait._src.api.v1.strings import decode_csv as decode_csv, decode_raw as decode_raw
     from plait._src.saving.meta_graph_writing import (
         write_graph as write_graph,
