@@ -43,19 +43,35 @@ def seed_pair(global_seed: int, op_seed: int) -> tuple[int, int]:
     return (0, _LARGEST_SEED) if pair == (0, 0) else pair
 
 
+# The words that compiled code shares: those of `Seeding`, and of an op's place in its stream.
+GENERATION, HAS_SEED, UNSEEDED_KEY, UNSEEDED_DRAWS = range(4)
+START = 1
+
+
+def place_of(state: dict[str, Any]) -> Array:
+    """The generation of seeds in which an op last drew, and the block where it goes on."""
+    return state["place"] if "place" in state else state.setdefault("place", np.zeros(2, np.int64))
+
+
 class Seeding:
     """What `tf.random.set_seed` sets in eager code."""
 
     def __init__(self) -> None:
         self.generation = 0
         self.lock = threading.Lock()
+        self.words = np.zeros(4, np.int64)
+        self.shuffle_unseeded()
         self.reset(None)
+
+    def shuffle_unseeded(self) -> None:
+        self.words[UNSEEDED_KEY:] = np.frombuffer(os.urandom(16), np.int64)
 
     def reset(self, seed: int | None) -> None:
         with self.lock:
             self.seed, self._op_seeds = seed, random.Random(seed)
             self._eager_states: dict[Any, dict[str, Any]] = {}
             self.generation += 1
+            self.words[:UNSEEDED_KEY] = self.generation, seed is not None
 
     def stream(
         self,
@@ -81,8 +97,9 @@ class Seeding:
             if state is None:
                 state = self._eager_states.setdefault((kind, seeds), {})
             # As in TensorFlow, `set_seed` restarts the ops that have seeds of their own too.
-            start = state["start"] if state.get("generation") == self.generation else 0
-            state.update(generation=self.generation, start=start + blocks)
+            place = place_of(state)
+            start = place.item(START) if place.item(GENERATION) == self.generation else 0
+            place[START], place[GENERATION] = start + blocks, self.generation
             return *seeds, start
 
 
@@ -101,6 +118,7 @@ def _unseeded(blocks: Array) -> Array:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_entropy.cache_clear)
+    os.register_at_fork(after_in_child=seeding.shuffle_unseeded)
 
 
 def _spelled(shape: Fact) -> Shape:

@@ -9,8 +9,9 @@ from plait._src.compiler.linking import code_of
 from plait._src.compiler.steps import Command
 from plait._src.compiler.views import View
 from plait._src.core import dtypes
+from plait._src.ops.random import place_of, seeding
 from plait._src.runtime.launches import infinity_of
-from plait._src.runtime.native import attempts, sparse, strings
+from plait._src.runtime.native import attempts, sparse, streams, strings
 from plait._src.runtime.program import Program
 
 _WORDS = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)
@@ -44,6 +45,13 @@ def attempt_at(step: Command) -> Attempt | None:
             return Attempt(strings.compare_with_one, [id(bytes), node.type == "Equal"])
         case "StringToHashBucketFast", _, _ if attributes["num_buckets"] < _MOST_BUCKETS:
             return Attempt(strings.hash_to_buckets, [id(bytes), attributes["num_buckets"]])
+        case "NextStream", _, _:
+            seeds, words = [attributes["seed"], attributes["seed2"]], seeding.words.ctypes.data
+            if seeds == [0, 0]:
+                return Attempt(streams.next_unseeded, [words])
+            if attributes["state"] is not None:
+                place = place_of(attributes["state"]).ctypes.data
+                return Attempt(streams.next_seeded, [words, place, *seeds])
     return None
 
 
