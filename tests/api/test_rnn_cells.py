@@ -151,7 +151,6 @@ def test_dropout_spares_the_memory(variational):
         (lambda: rnn.MultiRNNCell([rnn.LSTMCell(2)], state_is_tuple=False), ValueError),
         (lambda: rnn.GRUCell(2)(tf.ones([3]), tf.ones([2])), ValueError),
         (lambda: rnn.GRUCell(2, dtype=tf.int32), ValueError),
-        (lambda: rnn.LSTMCell(2, num_unit_shards=2), NotImplementedError),
     ],
 )
 def test_bad_cells_are_refused(call, error):

@@ -93,6 +93,10 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.nn": "quantized_avg_pool quantized_conv2d quantized_max_pool quantized_relu_x",
         "v1.contrib.quantize": "create_eval_graph create_training_graph",
     },
+    "DTensor": {"experimental.dtensor": "Layout Mesh create_mesh"},
+    "Sparse matrices in CSR form": {
+        "v2.python.ops.linalg.sparse.sparse_csr_matrix_ops": "CSRSparseMatrix matmul",
+    },
     "Lite": {
         "lite": """Interpreter OpsSet.SELECT_TF_OPS=SELECT_TF_OPS
             OpsSet.TFLITE_BUILTINS=TFLITE_BUILTINS OpsSet.TFLITE_BUILTINS_INT8=TFLITE_BUILTINS_INT8
@@ -163,14 +167,15 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.slim.nets.resnet_v1": "resnet_arg_scope resnet_v1 resnet_v1_50 resnet_v1_101",
         "v1.contrib.slim.nets.resnet_v2": "resnet_arg_scope resnet_v2 resnet_v2_50 resnet_v2_101",
         "v1.contrib.slim.nets.vgg": "vgg_16 vgg_19 vgg_a vgg_arg_scope",
-        "v1.contrib.slim.prefetch_queue": "prefetch_queue",
         "v1.contrib.slim.tfexample_decoder": "Image ItemHandler TFExampleDecoder Tensor",
-        "v1.contrib.training": """SummaryAtEndHook bucket_by_sequence_length evaluate_once
+        "v1.contrib.training": """SummaryAtEndHook evaluate_once
             evaluate_repeatedly stratified_sample""",
         "v1.contrib.losses.metric_learning": "cluster_loss npairs_loss_multilabel",
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
+        "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell IndyLSTMCell
+            IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",
         "v1.contrib.tensor_forest.python.tensor_forest": "ForestHParams RandomForestGraphs",

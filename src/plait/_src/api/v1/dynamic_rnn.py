@@ -50,9 +50,7 @@ def run_over_time(cell: Any, inputs: Any, state: Any, lengths: Any, dtype: Any) 
     bound = length if lengths is None else minimum(length, maximum(1, reduce_max(lengths)))
     shapes = [steps.element_shape(rows, size) for size in nest.flatten(cell.output_size)]
     written = [TensorArray(dtype or _state_dtype(state), length, element_shape=s) for s in shapes]
-    sources = [
-        TensorArray(x.dtype, length, element_shape=x.shape[1:]).unstack(x) for x in sequences
-    ]
+    sources = list(map(steps.unstack_steps, sequences))
 
     def step(time: Tensor, written: list[TensorArray], state: Any) -> Any:
         current = nest.pack_sequence_as(inputs, [source.read(time) for source in sources])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from plait._src.api.linalg import matmul
 from plait._src.api.nn import bias_add
 from plait._src.api.transcendental import sigmoid, tanh
 from plait._src.api.v1.layer import Layer
-from plait._src.api.v1.layers import activation_function, initializer_function
+from plait._src.api.v1.named_options import activation_function, initializer_function
+from plait._src.api.v1.partitioners import fixed_size_partitioner
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -36,7 +38,7 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def _zeros(size: Any, batch_size: Any, dtype: Any) -> Tensor:
+def zeros_of_size(size: Any, batch_size: Any, dtype: Any) -> Tensor:
     if is_tensor_like(size):
         sizes = [creation.fill([1], batch_size), size if size.shape.ndims else [size]]
         return creation.zeros(concat(sizes, 0), dtype)
@@ -45,6 +47,10 @@ def _zeros(size: Any, batch_size: Any, dtype: Any) -> Tensor:
     elif not is_tensor_like(batch_size):
         batch_size = int(batch_size)
     return creation.zeros([batch_size, *TensorShape(size).as_list()], dtype)
+
+
+def zero_state_tensors(state_size: Any, batch_size: Any, dtype: Any) -> Any:
+    return nest.map_structure(lambda size: zeros_of_size(size, batch_size, dtype), state_size)
 
 
 class RNNCell(Layer):
@@ -68,6 +74,18 @@ class RNNCell(Layer):
                     self._own_scope(None if scope is None else entered)
             return super().__call__(inputs, state)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> RNNCell:
+        """A cell with copies of the cells inside this one, and the same variables and tensors."""
+
+        def copied(value: Any) -> Any:
+            if nest.is_nested(value):
+                return nest.with_children(value, [copied(part) for part in nest.children(value)])
+            return copy.deepcopy(value, memo) if isinstance(value, RNNCell) else value
+
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copied(vars(self)))
+        return twin
+
     def _noting(self, getter: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Get a variable for `call`, and count it among the cell's."""
         variable = getter(*args, **kwargs)
@@ -77,7 +95,7 @@ class RNNCell(Layer):
     def zero_state(self, batch_size: Any, dtype: Any) -> Any:
         """Zeros of shape `[batch_size] + size` for each size in `state_size`."""
         with scopes.entered_name_scope(f"{type(self).__name__}ZeroState"):
-            return nest.map_structure(lambda size: _zeros(size, batch_size, dtype), self.state_size)
+            return zero_state_tensors(self.state_size, batch_size, dtype)
 
     def get_initial_state(
         self, inputs: Any = None, batch_size: Any = None, dtype: Any = None
@@ -97,6 +115,16 @@ class RNNCell(Layer):
         return self.zero_state(batch_size, dtype)
 
 
+def unused_copy(cell: Any) -> Any:
+    """A copy of `cell` that will get its variables from the scope where it is first called."""
+    copies: dict[int, Any] = {}
+    twin = copy.deepcopy(cell, copies)
+    for part in copies.values():
+        if isinstance(part, RNNCell):
+            part._scope, part.built, part._weights = None, False, []
+    return twin
+
+
 class LayerRNNCell(RNNCell):
     """A cell that makes its variables in `build`."""
 
@@ -106,7 +134,7 @@ class LayerRNNCell(RNNCell):
         return Layer.__call__(self, inputs, state, *args, scope=scope, **kwargs)
 
 
-class _Units(LayerRNNCell):
+class UnitsCell(LayerRNNCell):
     """What the cells of `num_units` units have in common."""
 
     def __init__(
@@ -129,10 +157,8 @@ class _Units(LayerRNNCell):
         if self.dtype is not None and dtypes.as_dtype(self.dtype) not in dtypes.INEXACT:
             raise ValueError(f"A recurrent cell needs a floating-point dtype, not {self.dtype}.")
 
-    def _add_affine(
-        self, prefix: str, input_shape: Any, width: int, kernel: Any = None, bias: Any = None
-    ) -> tuple[Any, Any]:
-        """The kernel and bias that take an input beside the last output to `width` columns."""
+    def _depth(self, input_shape: Any) -> int:
+        """The number of columns of the inputs."""
         self._check_dtype()
         sizes = as_pattern(input_shape)
         if sizes is None or len(sizes) != 2 or sizes[1] is None:
@@ -141,10 +167,23 @@ class _Units(LayerRNNCell):
                 f"but their shape is {TensorShape(input_shape)}."
             )
             raise ValueError(located(message, user_location()))
+        return sizes[1]
+
+    def _add_affine(
+        self,
+        prefix: str,
+        input_shape: Any,
+        width: int,
+        kernel: Any = None,
+        bias: Any = None,
+        shards: int | None = None,
+    ) -> tuple[Any, Any]:
+        """The kernel and bias that take an input beside the last output to `width` columns."""
         if bias is None:
             bias = initializers.zeros_initializer()
+        shape = [self._depth(input_shape) + self._fed_back, width]
         return (
-            self.add_weight(f"{prefix}kernel", [sizes[1] + self._fed_back, width], None, kernel),
+            self.add_weight(f"{prefix}kernel", shape, None, kernel, partitioner=_cut_into(shards)),
             self.add_weight(f"{prefix}bias", [width], None, bias),
         )
 
@@ -153,11 +192,29 @@ class _Units(LayerRNNCell):
         return self._num_units
 
 
+def _cut_into(shards: int | None) -> Any:
+    return None if shards is None else fixed_size_partitioner(shards)
+
+
 def _affine(inputs: Any, last_output: Any, kernel: Any, bias: Any) -> Tensor:
+    inputs, last_output = convert_to_tensor(inputs), convert_to_tensor(last_output)
+    # In a loop's body the ops themselves would refuse only when they run.
+    shapes = [as_pattern(x.shape) for x in (inputs, last_output, kernel)]
+    if all(sizes is not None and len(sizes) == 2 for sizes in shapes):
+        (rows, depth), (state_rows, units), (needed, _) = shapes  # type: ignore[misc]
+        message = f"A cell got inputs of shape {inputs.shape} and a state of {last_output.shape}"
+        if None not in (rows, state_rows) and rows != state_rows:
+            raise ValueError(located(f"{message}, which differ in batch size.", user_location()))
+        if None not in (depth, units, needed) and depth + units != needed:
+            message += (
+                f", but its kernel was made for {needed} columns in all. "
+                "Each layer of a stack needs a cell of its own."
+            )
+            raise ValueError(located(message, user_location()))
     return bias_add(matmul(concat([inputs, last_output], 1), kernel), bias)
 
 
-class BasicRNNCell(_Units):
+class BasicRNNCell(UnitsCell):
     """`output = state = activation([inputs, state] @ kernel + bias)`."""
 
     def __init__(
@@ -180,7 +237,7 @@ class BasicRNNCell(_Units):
         return output, output
 
 
-class GRUCell(_Units):
+class GRUCell(UnitsCell):
     """A gated recurrent unit. The biases of its gates start at 1."""
 
     def __init__(
@@ -217,10 +274,15 @@ class GRUCell(_Units):
         return output, output
 
 
-class _Memory(_Units):
+class MemoryCell(UnitsCell):
     """A cell whose state is a memory and an output: a pair, or one tensor of both."""
 
     _state_is_tuple: bool
+    _num_proj: int | None = None
+
+    @property
+    def _fed_back(self) -> int:
+        return self._num_proj or self._num_units
 
     @property
     def state_size(self) -> Any:
@@ -239,7 +301,7 @@ class _Memory(_Units):
         return pair if self._state_is_tuple else concat(list(pair), 1)
 
 
-class BasicLSTMCell(_Memory):
+class BasicLSTMCell(MemoryCell):
     """An LSTM. Its kernel's columns are the input gate, candidate, forget gate and output gate."""
 
     def __init__(
@@ -271,8 +333,10 @@ class BasicLSTMCell(_Memory):
         return output, self._packed(memory, output)
 
 
-class LSTMCell(_Memory):
+class LSTMCell(MemoryCell):
     """An LSTM that may have peepholes, clipping, and a projection of its output."""
+
+    _peephole_order = "fio"
 
     def __init__(
         self,
@@ -293,28 +357,36 @@ class LSTMCell(_Memory):
         **kwargs: Any,
     ) -> None:
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
-        if num_unit_shards is not None or num_proj_shards is not None:
-            raise NotImplementedError("plait has no partitioned variables yet.")
+        self._num_unit_shards, self._num_proj_shards = num_unit_shards, num_proj_shards
         self._use_peepholes, self._cell_clip = use_peepholes, cell_clip
         self._initializer = initializer_function(initializer)
         self._num_proj, self._proj_clip = num_proj, proj_clip
         self._forget_bias, self._state_is_tuple = forget_bias, state_is_tuple
 
-    @property
-    def _fed_back(self) -> int:
-        return self._num_proj or self._num_units
-
     def build(self, inputs_shape: Any) -> None:
         units, initializer = self._num_units, self._initializer
-        self._kernel, self._bias = self._add_affine("", inputs_shape, 4 * units, initializer)
+        self._kernel, self._bias = self._add_affine(
+            "", inputs_shape, 4 * units, initializer, shards=self._num_unit_shards
+        )
         if self._use_peepholes:
-            self._w_f_diag, self._w_i_diag, self._w_o_diag = (
-                self.add_weight(f"w_{gate}_diag", [units], None, initializer) for gate in "fio"
-            )
+            made = {
+                gate: self.add_weight(f"w_{gate}_diag", [units], None, initializer)
+                for gate in self._peephole_order
+            }
+            self._w_f_diag, self._w_i_diag, self._w_o_diag = made["f"], made["i"], made["o"]
         if self._num_proj:
             shape = [units, self._num_proj]
-            self._proj_kernel = self.add_weight("projection/kernel", shape, None, initializer)
+            self._proj_kernel = self.add_weight(
+                "projection/kernel",
+                shape,
+                None,
+                initializer,
+                partitioner=_cut_into(self._num_proj_shards),
+            )
         self.built = True
+
+    def _limited(self, memory: Tensor) -> Tensor:
+        return clipped(memory, self._cell_clip)
 
     def call(self, inputs: Any, state: Any) -> tuple[Tensor, Any]:  # type: ignore[override]
         memory, output = self._unpacked(state)
@@ -325,14 +397,14 @@ class LSTMCell(_Memory):
         if self._use_peepholes:
             keep, admit = keep + self._w_f_diag * memory, admit + self._w_i_diag * memory
         memory = sigmoid(keep) * memory + sigmoid(admit) * self._activation(candidate)
-        memory = _clipped(memory, self._cell_clip)
+        memory = self._limited(memory)
         if self._use_peepholes:
             show += self._w_o_diag * memory
         output = sigmoid(show) * self._activation(memory)
         if self._num_proj:
-            output = _clipped(matmul(output, self._proj_kernel), self._proj_clip)
+            output = clipped(matmul(output, self._proj_kernel), self._proj_clip)
         return output, self._packed(memory, output)
 
 
-def _clipped(value: Tensor, limit: float | None) -> Tensor:
+def clipped(value: Tensor, limit: float | None) -> Tensor:
     return value if limit is None else clip_by_value(value, -limit, limit)

@@ -59,6 +59,12 @@ def best_effort_input_batch_size(flat_input: Any) -> Any:
     return size_of(flat_input[0], 1)
 
 
+def unstack_steps(sequence: Tensor) -> TensorArray:
+    """An array of the steps of a time-major tensor."""
+    count = size_of(sequence, 0)
+    return TensorArray(sequence.dtype, count, element_shape=sequence.shape[1:]).unstack(sequence)
+
+
 def first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
     if given is not None:
         return as_tensors(given)
@@ -86,7 +92,7 @@ def element_shape(rows: int | None, size: Any) -> TensorShape:
     return TensorShape([rows]).concatenate(TensorShape(size))
 
 
-def _is_per_row(value: Any) -> bool:
+def is_per_row(value: Any) -> bool:
     return not isinstance(value, TensorArray) and value.shape.ndims != 0
 
 
@@ -95,13 +101,13 @@ def kept_where(is_over: Tensor, old: Any, new: Any) -> Any:
     nest.assert_same_structure(old, new, check_types=False)
     pairs = zip(nest.flatten(old), nest.flatten(as_tensors(new)), strict=True)
     return nest.pack_sequence_as(
-        old, [Select(is_over, a, b) if _is_per_row(b) else b for a, b in pairs]
+        old, [Select(is_over, a, b) if is_per_row(b) else b for a, b in pairs]
     )
 
 
 def zeroed_where(is_over: Tensor, outputs: Any) -> Any:
     return nest.map_structure(
-        lambda x: Select(is_over, creation.zeros_like(x), x) if _is_per_row(x) else x,
+        lambda x: Select(is_over, creation.zeros_like(x), x) if is_per_row(x) else x,
         as_tensors(outputs),
     )
 

@@ -20,7 +20,7 @@ from plait._src.frontend import nest, scopes
 from plait._src.frontend.tensor_array import TensorArray
 
 
-def check_cell(cell: Any) -> None:
+def assert_like_rnncell(cell_name: str, cell: Any) -> None:
     lacks = [
         name
         for name in ("state_size", "output_size", "zero_state")
@@ -28,7 +28,11 @@ def check_cell(cell: Any) -> None:
     ]
     if lacks or not callable(cell):
         reason = f"it lacks {', '.join(lacks)}" if lacks else "it is not callable"
-        raise TypeError(f"{cell!r} is not an RNNCell: {reason}.")
+        raise TypeError(f"`{cell_name}` must be an RNNCell, but {cell!r} is not: {reason}.")
+
+
+def check_cell(cell: Any) -> None:
+    assert_like_rnncell("cell", cell)
 
 
 class MultiRNNCell(RNNCell):
@@ -62,6 +66,12 @@ class MultiRNNCell(RNNCell):
     def _inner_layers(self) -> Sequence[Any]:
         return self._cells
 
+    def _all_weights(self) -> list[tuple[Any, bool]]:
+        # TensorFlow lists only what the cells themselves do, and a wrapper lists nothing.
+        cells = [cell for cell, _ in self._family() if not isinstance(cell, MultiRNNCell)]
+        listed = {id(weight) for cell in cells for weight, _ in cell._all_weights()}
+        return [pair for pair in super()._all_weights() if id(pair[0]) in listed]
+
     def call(self, inputs: Any, state: Any) -> tuple[Any, Any]:  # type: ignore[override]
         if not self._state_is_tuple:
             state = split(state, [cell.state_size for cell in self._cells], 1)
@@ -75,7 +85,7 @@ class MultiRNNCell(RNNCell):
         return inputs, tuple(states) if self._state_is_tuple else concat(states, 1)
 
 
-class _Wrapper(RNNCell):
+class Wrapper(RNNCell):
     """A cell with the sizes, the state and the variable names of the one that it wraps."""
 
     def __init__(self, cell: Any, **kwargs: Any) -> None:
@@ -96,7 +106,7 @@ class _Wrapper(RNNCell):
             return self.cell.zero_state(batch_size, dtype)
 
 
-class ResidualWrapper(_Wrapper):
+class ResidualWrapper(Wrapper):
     """Adds a cell's inputs to its outputs, or joins the two with `residual_fn`."""
 
     def __init__(
@@ -112,6 +122,18 @@ class ResidualWrapper(_Wrapper):
         for before, after in zip(nest.flatten(inputs), nest.flatten(outputs), strict=True):
             after.shape.assert_is_compatible_with(before.shape)
         return nest.map_structure(operator.add, inputs, outputs), state
+
+
+class DeviceWrapper(Wrapper):
+    """Runs a cell inside `tf.device(device)`."""
+
+    def __init__(self, cell: Any, device: Any, **kwargs: Any) -> None:
+        super().__init__(cell, **kwargs)
+        self._device = device
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+        with scopes.device(self._device):
+            return self.cell(inputs, state, scope=scope)
 
 
 def _all_but_memory(state: Any) -> Any:
@@ -148,11 +170,11 @@ def _probability(name: str, value: Any) -> Any:
     return float(known)
 
 
-def _keeps_all(keep_prob: Any) -> bool:
+def keeps_all(keep_prob: Any) -> bool:
     return isinstance(keep_prob, float) and keep_prob == 1
 
 
-class DropoutWrapper(_Wrapper):
+class DropoutWrapper(Wrapper):
     """Dropout on a cell's inputs, outputs and state, but never on an LSTM's memory.
 
     With `variational_recurrent`, all steps and rows of one run share their masks.
@@ -185,7 +207,7 @@ class DropoutWrapper(_Wrapper):
         if dtype is None:
             raise ValueError("variational_recurrent=True needs `dtype`.")
         sizes = {"state": cell.state_size, "output": cell.output_size}
-        if not _keeps_all(self._input_keep_prob):
+        if not keeps_all(self._input_keep_prob):
             if input_size is None:
                 raise ValueError("variational_recurrent=True needs `input_size` to drop inputs.")
             sizes = {"input": input_size, **sizes}
@@ -209,7 +231,7 @@ class DropoutWrapper(_Wrapper):
         return int(digest.hexdigest()[:8], 16) & 0x7FFFFFFF
 
     def _dropped(self, part: str, values: Any, keep_prob: Any) -> Any:
-        if _keeps_all(keep_prob):
+        if keeps_all(keep_prob):
             return values
         leaves = nest.flatten(values)
         chosen = _choices(self._dropout_state_filter, values) if part == "state" else None

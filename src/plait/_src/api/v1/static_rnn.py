@@ -73,7 +73,8 @@ def static_state_saving_rnn(
     return outputs, state
 
 
-def _reversed(items: Sequence[Any], lengths: Any) -> list[Any]:
+def reversed_steps(items: Sequence[Any], lengths: Any) -> list[Any]:
+    """`reversed_in_time` for a list with an item for each step."""
     if lengths is None:
         return list(reversed(items))
     stacks = [arrays.stack(list(parts)) for parts in zip(*map(nest.flatten, items), strict=True)]
@@ -100,9 +101,9 @@ def static_bidirectional_rnn(
         with variable_scope("fw") as inner:
             ahead, state_fw = static_rnn(cell_fw, inputs, initial_state_fw, dtype, lengths, inner)
         with variable_scope("bw") as inner:
-            inputs = _reversed(inputs, lengths)
+            inputs = reversed_steps(inputs, lengths)
             back, state_bw = static_rnn(cell_bw, inputs, initial_state_bw, dtype, lengths, inner)
     joined = nest.map_structure(
-        lambda *two: arrays.concat(two, -1), ahead, _reversed(back, lengths)
+        lambda *two: arrays.concat(two, -1), ahead, reversed_steps(back, lengths)
     )
     return joined, state_fw, state_bw

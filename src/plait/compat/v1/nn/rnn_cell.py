@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         RNNCell as RNNCell,
     )
     from plait._src.api.v1.rnn_wrappers import (
+        DeviceWrapper as DeviceWrapper,
         DropoutWrapper as DropoutWrapper,
         MultiRNNCell as MultiRNNCell,
         ResidualWrapper as ResidualWrapper,

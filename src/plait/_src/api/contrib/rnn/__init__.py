@@ -1,0 +1,1 @@
+"""`tf.contrib.rnn`: the cells and wrappers that core TensorFlow lacks."""
