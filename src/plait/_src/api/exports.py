@@ -13,6 +13,8 @@ import sys
 _VERSION_1 = "plait.compat.v1"
 _TRACEBACKS = "plait._src.core.tracebacks"
 _TABLES = ("plait._src.api.deep.modules", "plait._src.api.unsupported")
+_FROM_KERAS = ("keras", "losses", "metrics")
+"""They are not in `dir`, so that what walks the tree does not import Keras."""
 watchers: list = []  # type: ignore[type-arg]
 """Functions that see each value when it is first served."""
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
@@ -60,9 +62,11 @@ def published(value: object, module_name: str, name: str) -> object:
 
 
 def stand_in_for(module_name: str, name: str) -> object:
-    """What the tables of deep modules and of unsupported features have for a name, or `None`."""
-    if name.startswith("_") and name != "__path__":
+    """What Keras, or the tables of deep modules and unsupported features, have for a name."""
+    if name.startswith("_") and name not in ("__path__", "__internal__"):
         return None
+    if module_name == "plait" and name in _FROM_KERAS:
+        return importlib.import_module("plait._src.cli.keras_loading").module_for(name)
     deep, unsupported = map(importlib.import_module, _TABLES)
     if name == "__path__":
         # Python imports a module's children only if it has a path.

@@ -173,11 +173,14 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.losses.metric_learning": "cluster_loss npairs_loss_multilabel",
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
+        "v1.contrib.graph_editor": """copy_with_input_replacements filter_ts filter_ts_from_regex
+            get_backward_walk_ops get_forward_walk_ops graph_replace reroute_ts sgv""",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
         "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell IndyLSTMCell
             IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",
+        "v1.contrib.tensor_forest.python.ops.data_ops": "ParseDataTensorOrDict",
         "v1.contrib.tensor_forest.python.tensor_forest": "ForestHParams RandomForestGraphs",
     },
 }

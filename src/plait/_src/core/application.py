@@ -84,15 +84,17 @@ def _convert(op: Op, arguments: Sequence[Any], graph: Graph | None) -> list[Any]
     for port, argument in zip(ports, arguments, strict=True):
         for item in argument if port.is_list else (argument,):
             if port.variable and is_tensor_like(item):
-                bound.setdefault(port.variable, item.dtype._base)
+                # The dtype of a Keras variable is a string.
+                dtype = item.dtype if type(item) is Tensor else dtypes.as_dtype(item.dtype)
+                bound.setdefault(port.variable, dtype._base)
     converted: list[Any] = []
     for port, argument in zip(ports, arguments, strict=True):
         tensors = []
         for item in argument if port.is_list else (argument,):
             if type(item) is not Tensor:
-                dtype = port.fixed or bound.get(port.variable)
+                wanted = port.fixed or bound.get(port.variable)
                 allowed = op.signature.allowed.get(port.variable or "", dtypes.ANY)
-                item = _convert_one(item, dtype, allowed, graph)
+                item = _convert_one(item, wanted, allowed, graph)
                 if port.variable:
                     bound.setdefault(port.variable, item.dtype._base)
             tensors.append(item)

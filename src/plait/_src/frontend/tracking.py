@@ -26,6 +26,10 @@ class Trackable:
         """What this object holds, by name. Whatever cannot be tracked is dropped later."""
         return {}
 
+    def _track_trackable(self, trackable: Any, name: str, overwrite: bool = False) -> Any:
+        """Hold `trackable` under `name`, though it may not be an attribute."""
+        return trackable
+
 
 class Watchers:
     """The restores that wait for an object's new children. A copy of the object has none."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes, seams, switches
+from plait._src.core import dtypes, object_arrays, seams, switches
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
@@ -223,6 +223,11 @@ class Variable(Operators, Scatters, metaclass=VariableType):
     def _original(self) -> Variable:
         return self
 
+    @property
+    def _unique_id(self) -> str:
+        """Keras's optimizers keep their slots under this."""
+        return f"{self._storage.name}_{id(self._storage)}"
+
     def __tf_tensor__(self, dtype: DType | None = None, name: str | None = None) -> Tensor:
         tapes = state.tapes
         if tapes:
@@ -408,7 +413,10 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         return Tensor(self._cell.read(), self.dtype)._numpy()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return self.__tf_tensor__().__array__(dtype, copy)
+        value = self.__tf_tensor__()
+        if value._value is None and (item := object_arrays.as_item(self, dtype, copy)) is not None:
+            return item
+        return value.__array__(dtype, copy)
 
     def __dlpack__(self, **options: Any) -> Any:
         return self.__tf_tensor__().__dlpack__(**options)

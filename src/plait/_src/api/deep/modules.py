@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from plait._src.api import exports, unsupported, version
 from plait._src.api.deep.table import TABLE
+from plait._src.api.internals.table import TABLE as INTERNALS
 from plait._src.formats import schema
 
 _VERSION_1 = "plait.compat.v1"
@@ -37,7 +38,7 @@ def _expanded(key: str) -> list[str]:
 
 
 def _entries() -> Iterator[tuple[str, str]]:
-    for key, words in TABLE.items():
+    for key, words in (*TABLE.items(), *INTERNALS.items()):
         for path in _expanded(key):
             yield f"{_VERSION_1 if path.startswith('contrib.') else 'plait'}.{path}", words
     for file in schema.files():

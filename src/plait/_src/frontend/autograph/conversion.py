@@ -25,7 +25,7 @@ from plait._src.frontend.autograph.syntax import RUNTIME, SITES, Unconvertible
 _STANDARD_LIBRARY = os.path.dirname(inspect.__file__) + os.sep
 _LIBRARIES = frozenset(
     {"numpy", "scipy", "pandas", "matplotlib", "PIL", "tqdm", "absl", "pytest", "_pytest"}
-    | {"llvmlite", "ml_dtypes", "IPython", "ipykernel"}
+    | {"llvmlite", "ml_dtypes", "IPython", "ipykernel", "keras", "optree"}
 )
 """Packages that never branch on a tensor, and would only cost time to convert."""
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR

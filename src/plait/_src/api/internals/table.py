@@ -1,0 +1,24 @@
+"""The modules of TensorFlow's internals that Keras imports, in the notation of `deep/table.py`."""
+
+_CLASSES, _FUNCTIONS = "api.internals.classes", "api.internals.functions"
+_BASES = "frontend.tracking:AutoTrackable frontend.tracking:Trackable"
+_UNTRACKED = f"{_FUNCTIONS}:no_automatic_dependency_tracking"
+
+TABLE: dict[str, str] = {
+    "__internal__": f"{_CLASSES}:CompositeTensor {_CLASSES}:EagerTensor {_CLASSES}:FuncGraph",
+    "__internal__.distribute": f"{_FUNCTIONS}:strategy_supports_no_merge_call",
+    "__internal__.distribute.interim": f"{_FUNCTIONS}:maybe_merge_call",
+    "__internal__.eager_context": "api.deep.graphs:eager_mode",
+    "__internal__.smart_cond": """smart_cond=api.contrib.layer_utils:strict_smart_cond
+        api.contrib.layer_utils:smart_constant_value""",
+    "__internal__.tf2": f"enabled={_FUNCTIONS}:is_version_2",
+    "__internal__.tracking": f"{_BASES} {_UNTRACKED}",
+    "__internal__.types": f"Tensor={_CLASSES}:TensorLike",
+    "compiler.tf2xla.python.xla": f"{_FUNCTIONS}:dynamic_update_slice",
+    "python.eager.context": f"{_FUNCTIONS}:async_wait",
+    "python.framework.composite_tensor": f"{_CLASSES}:CompositeTensor",
+    "python.framework.func_graph": f"{_CLASSES}:FuncGraph",
+    "python.trackable.{autotrackable,base}": f"{_BASES} {_UNTRACKED}",
+    "python.trackable.data_structures": f"""{_CLASSES}:ListWrapper
+        _DictWrapper={_CLASSES}:DictWrapper""",
+}

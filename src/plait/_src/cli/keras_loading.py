@@ -1,0 +1,38 @@
+"""`tf.keras`: Keras 3 itself, on its TensorFlow back end, which finds plait under that name."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+from types import ModuleType
+from typing import Any
+
+from plait._src.api import version
+from plait._src.cli import aliasing
+
+_ADVICE = "tf.keras is Keras 3, which is not installed. Run: pip install 'keras>=3'"
+
+
+def _missing(name: str) -> ModuleType:
+    """Programs import `tf.keras` without using it, so only its names raise."""
+
+    def get(attribute: str) -> Any:
+        if attribute.startswith("_"):
+            raise AttributeError(attribute)
+        raise ImportError(_ADVICE)
+
+    module = ModuleType(name, _ADVICE)
+    vars(module).update(__getattr__=get, __path__=[], __file__=__file__)
+    return module
+
+
+@functools.cache
+def module_for(name: str) -> ModuleType:
+    """`tf.keras`, or the one of its modules that is `tf.losses` or `tf.metrics`."""
+    if importlib.util.find_spec("keras") is None:
+        return _missing(f"plait.{name}")
+    aliasing.install(v1=version.RELEASES[1] == version.VERSION)
+    # This is the tree that TensorFlow publishes, with a few older names besides Keras's own.
+    keras = importlib.import_module("keras._tf_keras.keras")
+    return keras if name == "keras" else getattr(keras, name)
