@@ -200,6 +200,22 @@ def batches(tf, run, folder):
 
 
 @program
+def contrib_queues(tf, run, folder):
+    first, second, third = (tf.train.range_input_producer(7, 1, False).dequeue() for _ in range(3))
+    by_length = tf.contrib.training.bucket_by_sequence_length(
+        first, [tf.range(first)], 2, [2, 4], dynamic_pad=True
+    )
+    by_parity = tf.contrib.training.bucket(
+        {"x": second}, second % 2, [3, 2], 2, allow_smaller_final_batch=True
+    )
+    ahead = tf.contrib.slim.prefetch_queue.prefetch_queue({"x": tf.train.batch([third], 3)})
+    yield by_length, by_parity, ahead.name
+    with runners(tf):
+        for batch in (by_length, by_parity, ahead.dequeue()):
+            yield sorted(map(str, plain(drained(run, batch))))
+
+
+@program
 def sparse_batches(tf, run, folder):
     def labels(*leading):
         count = tf.train.range_input_producer(4, 1, shuffle=False).dequeue()

@@ -221,3 +221,16 @@ def test_a_looper_runs_until_its_coordinator_stops():
     with pytest.raises(StopIteration):
         coordinator.join()
     assert not list(turns)
+
+
+@pytest.mark.parametrize("reserve", [0, 2])
+def test_many_threads_pass_each_element_once(session, reserve):
+    queue = tf.RandomShuffleQueue(3, reserve, tf.int32, [], seed=1)
+    rows, batch = tf.placeholder(tf.int32, [None]), queue.dequeue_up_to(5)
+    enqueue = queue.enqueue_many(rows)
+    with ThreadPoolExecutor(6) as pool:
+        readers = [pool.submit(input_programs.drained, session.run, batch) for _ in range(3)]
+        list(pool.map(lambda x: session.run(enqueue, {rows: x}), np.arange(404).reshape(-1, 4)))
+        session.run(queue.close())
+        taken = [x for reader in readers for x in reader.result(PATIENCE)[:-1]]
+    assert sorted(np.concatenate(taken)) == list(range(404))

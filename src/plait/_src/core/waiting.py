@@ -80,8 +80,8 @@ def interruption() -> errors.OpError | None:
     return None
 
 
-def wait(condition: threading.Condition) -> None:
-    """Sleep until notified, or for a moment. Raises an `interruption`."""
-    if error := interruption():
-        raise error
-    condition.wait(PATIENCE)
+def acquire(lock: threading.Lock) -> None:
+    """Wait for the lock, or raise an `interruption`."""
+    while not lock.acquire(timeout=PATIENCE):
+        if error := interruption():
+            raise error

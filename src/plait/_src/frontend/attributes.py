@@ -139,6 +139,11 @@ def attributes_from_proto(
     TensorFlow's op lacks too, and is ignored as it is there.
     """
     signature, given = op.signature, {}
+    if "token" in signature.attributes and "token" in node_def.attr:
+        raise ValueError(
+            "This node's Python function, or its dataset, is not in this process. "
+            "Feed the tensors that come from it."
+        )
     implied = {name: value for name, _, value in _implied_attributes(op, arguments)}
     for name, proto in node_def.attr.items():
         declared = signature.attributes.get(name)
@@ -156,11 +161,6 @@ def attributes_from_proto(
             wanted, wants_list = field_for(declared.kind)
             if field is None and not is_list:
                 continue
-            if name == "token" and field == "s":
-                raise ValueError(
-                    "This node's Python function, or its dataset, is not in this process. "
-                    "Feed the tensors that come from it."
-                )
             if wanted is None or wants_list != is_list or field not in (wanted, None):
                 raise ValueError(f"The attribute {name!r} of {op.name} is of the wrong kind.")
             given[name] = value

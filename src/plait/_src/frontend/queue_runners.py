@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import logging
 import threading
+import time
 import weakref
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -24,6 +25,8 @@ Coordinator: TypeAlias = Any
 
 _SECONDS_AT_EXIT = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_OF_A_QUICK_RUN = 0.0005
+"""Such a run is mostly Python, so a second thread for its op would only fight for the GIL."""
 
 _log = logging.getLogger("tensorflow")
 _running: dict[threading.Thread, Any] = {}
@@ -119,12 +122,17 @@ class QueueRunner:
     def name(self) -> str:
         return self._queue.name
 
-    def _fill(self, session: Any, enqueue_op: Any, coord: Coordinator | None) -> None:
+    def _fill(
+        self, session: Any, enqueue_op: Any, is_spare: bool, coord: Coordinator | None
+    ) -> None:
         _running[threading.current_thread()] = session
         is_exhausted = False
         try:
             while not (_is_closed(session) or (coord and coord.should_stop())):
+                start = time.perf_counter()
                 session.run(enqueue_op)
+                if is_spare and time.perf_counter() - start < _SECONDS_OF_A_QUICK_RUN:
+                    time.sleep(waiting.PATIENCE)
         except self._endings:
             is_exhausted = True
         except Exception as error:
@@ -149,7 +157,8 @@ class QueueRunner:
 
     def _pass_on_failure(self, session: Any) -> None:
         """No coordinator will report it, and the queue's readers would wait for ever."""
-        for handle in self._close_op.inputs[:1]:
+        closings = [self._close_op, *self._close_op.control_inputs]
+        for handle in [op.inputs[0] for op in closings if op.type == "QueueCloseV2"]:
             with contextlib.suppress(RuntimeError, errors.OpError):
                 queue_of(np.asarray(session.run(handle))).fail(self._failures[0])
 
@@ -167,10 +176,10 @@ class QueueRunner:
             if self._unfinished.get(sess):
                 return []
             self._unfinished[sess], self._failures = len(self._enqueue_ops), []
-        jobs: list[tuple[Any, Any, str]] = [
-            (self._fill, (sess, op, coord), getattr(op, "name", "enqueue"))
-            for op in self._enqueue_ops
-        ]
+        jobs: list[tuple[Any, Any, str]] = []
+        for op in self._enqueue_ops:
+            is_spare = any(op is args[1] for _, args, _ in jobs)
+            jobs.append((self._fill, (sess, op, is_spare, coord), getattr(op, "name", "enqueue")))
         if coord:
             jobs.append((self._cancel_on_stop, (sess, coord), "close_on_stop"))
         threads = [

@@ -19,7 +19,8 @@ from plait._src.core.signature import Int64, Resource, String
 from plait._src.formats.confinement import permit_reading
 from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.formats.records import WINDOW_BITS, read_records
-from plait._src.ops.queues import BLOCKING, FIFOQueue, kept, queue_of
+from plait._src.ops.queue_kinds import FIFOQueue
+from plait._src.ops.queues import BLOCKING, kept, queue_of
 from plait._src.ops.rules import scalar
 from plait._src.shapes.requirements import require_rank
 from plait._src.shapes.sizes import Shape, symbol
@@ -46,9 +47,7 @@ class Reader(Held):
     def read(self, queue: FIFOQueue, count: int) -> list[tuple[bytes, bytes]]:
         """From one to `count` records, all of one file."""
         queue.require_types([dtypes.string])
-        while not self._lock.acquire(timeout=waiting.PATIENCE):
-            if error := waiting.interruption():
-                raise error
+        waiting.acquire(self._lock)
         try:
             found: list[tuple[bytes, bytes]] = []
             while count > 0 and not found:

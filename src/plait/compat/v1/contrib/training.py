@@ -5,6 +5,10 @@ from plait._src.api.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.api.contrib.hparams import HParams as HParams, parse_values as parse_values
+    from plait._src.api.contrib.queues import (
+        bucket as bucket,
+        bucket_by_sequence_length as bucket_by_sequence_length,
+    )
     from plait._src.api.contrib.train_loops import train as train
     from plait._src.api.contrib.train_ops import (
         add_gradients_summaries as add_gradients_summaries,

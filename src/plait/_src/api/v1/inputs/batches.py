@@ -25,7 +25,7 @@ from plait._src.frontend.scopes import name_scope
 from plait._src.frontend.sparse_tensor import SparseTensor
 
 
-def _as_lists(sources: Any) -> list[list[Any]]:
+def as_lists(sources: Any) -> list[list[Any]]:
     """The values of each source. Those of a dictionary are in the order of their keys."""
     if not sources or not len(sources[0]):
         raise ValueError("Expected at least one tensor to batch.")
@@ -34,6 +34,13 @@ def _as_lists(sources: Any) -> list[list[Any]]:
     if any(set(source) != set(sources[0]) for source in sources):
         raise ValueError("All dictionaries in tensors_list must have the same keys.")
     return [[source[key] for key in sorted(source, key=str)] for source in sources]
+
+
+def shaped_like(source: Any, columns: list[Any]) -> Any:
+    """Undoes `as_lists`, for one source."""
+    if isinstance(source, Mapping):
+        return dict(zip(sorted(source, key=str), columns, strict=True))
+    return columns
 
 
 def _as_rows(lists: list[list[Any]], enqueue_many: bool) -> list[list[Tensor]]:
@@ -56,7 +63,7 @@ def _restored(column: Tensor, original: Any, enqueue_many: bool) -> Any:
     return deserialize_many_sparse(column, original.dtype, rank)
 
 
-def _common_shapes(rows: list[list[Tensor]], enqueue_many: bool) -> list[TensorShape]:
+def common_shapes(rows: list[list[Tensor]], enqueue_many: bool) -> list[TensorShape]:
     if any(x.ndim is None for row in rows for x in row):
         raise ValueError("Cannot infer a tensor's rank. Use set_shape, or give `shapes`.")
     shapes = [
@@ -66,7 +73,7 @@ def _common_shapes(rows: list[list[Tensor]], enqueue_many: bool) -> list[TensorS
     return [reduce(TensorShape.merge_with, column) for column in zip(*shapes, strict=True)]
 
 
-def _enqueuing(queue: QueueBase, row: list[Tensor], keeps: Tensor, enqueue_many: bool) -> Any:
+def enqueuing(queue: QueueBase, row: list[Tensor], keeps: Tensor, enqueue_many: bool) -> Any:
     enqueue = queue.enqueue_many if enqueue_many else queue.enqueue
     if keeps.ndim:
         chosen = OPS["Reshape"](OPS["Where"](keeps), [-1])
@@ -95,7 +102,7 @@ def _batched(
     """A queue that keeps a `reserve` shuffles."""
     require_graph()
     with name_scope(name) as scope:
-        lists = _as_lists(sources)
+        lists = as_lists(sources)
         rows, keeps = _as_rows(lists, enqueue_many), convert_to_tensor(keep_input, dtypes.bool)
         if keeps.ndim is None or keeps.ndim > enqueue_many:
             raise ValueError("`keep_input` must be a scalar or, with `enqueue_many`, a vector.")
@@ -106,19 +113,18 @@ def _batched(
                 raise ValueError(f"capacity {capacity} must exceed min_after_dequeue {reserve}.")
             kind = partial(RandomShuffleQueue, min_after_dequeue=reserve, seed=seed)
             summary = f"fraction_over_{reserve}_of_{capacity - reserve}_full"
-        shapes = _common_shapes(rows, enqueue_many) if shapes is None else shapes
+        shapes = common_shapes(rows, enqueue_many) if shapes is None else shapes
         types = [tensor.dtype for tensor in rows[0]]
         queue = kind(capacity, dtypes=types, shapes=shapes, shared_name=shared_name)
-        steps = [_enqueuing(queue, row, keeps, enqueue_many) for row in rows]
+        steps = [enqueuing(queue, row, keeps, enqueue_many) for row in rows]
         add_queue_runner(QueueRunner(queue, steps * num_threads))
         summarize_filling(summary, queue, capacity, reserve or 0)
         dequeue = queue.dequeue_up_to if allow_smaller_final_batch else queue.dequeue_many
         batches = dequeue(batch_size, name=scope)
         columns = batches if isinstance(batches, list) else [batches]
         columns = [_restored(*pair, enqueue_many) for pair in zip(columns, lists[0], strict=True)]
-    if not isinstance(sources[0], Mapping):
-        return columns if len(columns) > 1 else columns[0]
-    return dict(zip(sorted(sources[0], key=str), columns, strict=True))
+    result = shaped_like(sources[0], columns)
+    return columns[0] if result is columns and len(columns) == 1 else result
 
 
 def batch(

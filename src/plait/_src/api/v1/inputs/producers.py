@@ -68,7 +68,7 @@ def input_producer(
         if not shape.is_fully_defined():
             raise ValueError("The shape of a row must be fully defined, or be `element_shape`.")
         rows = limit_epochs(sampling.shuffle(rows, seed) if shuffle else rows, num_epochs)
-        queue = FIFOQueue(capacity, [rows.dtype], [shape], shared_name=shared_name, name=name)
+        queue = FIFOQueue(capacity, [rows.dtype], [shape], None, shared_name, name or "fifo_queue")
         add_queue_runner(QueueRunner(queue, [queue.enqueue_many([rows])], cancel_op=cancel_op))
         if summary_name is not None:
             summarize_filling(summary_name, queue, capacity)

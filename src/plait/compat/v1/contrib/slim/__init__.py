@@ -128,6 +128,7 @@ if TYPE_CHECKING:
     from plait.compat.v1.contrib.slim import (
         learning as learning,
         model_analyzer as model_analyzer,
+        prefetch_queue as prefetch_queue,
         utils as utils,
     )
 
