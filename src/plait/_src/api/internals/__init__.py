@@ -1,1 +1,1 @@
-"""What Keras needs of TensorFlow beyond its public API. `table.py` says where each piece appears."""
+"""What Keras needs of TensorFlow beyond its public API. `table.py` says where it appears."""
