@@ -12,6 +12,9 @@ tensor_equality = True
 resource_variables = True
 """Whether version 1's variables are handles, or `VariableV2` references."""
 
+object_arrays = False
+"""Whether NumPy may keep a list's graph tensors as objects, as it did in version 1's day."""
+
 check_numerics = False
 """Whether each op's results must be finite. This one is the same in both versions."""
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from plait._src.core import dtypes, errors, seams, switches
+from plait._src.core import dtypes, errors, object_arrays, seams, switches
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, fact_of_array, with_symbolic_values
 from plait._src.core.locations import located, user_location
@@ -189,6 +189,8 @@ class Tensor(Operators):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self._value is None:
+            if (item := object_arrays.as_item(self, dtype, copy)) is not None:
+                return item
             raise NotImplementedError(f"{self!r} is part of a graph and cannot become an array.")
         if copy is False:
             raise ValueError("A tensor cannot become a writable array without a copy.")

@@ -10,6 +10,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 from plait._src.cli.former.table import MODULES, NAMES
+from plait._src.core import switches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -145,6 +146,7 @@ class _Finder:
 @functools.cache
 def restore_former_names() -> None:
     """From now on, the modules of the table have their former names."""
+    switches.object_arrays = True
     sys.meta_path.insert(0, _Finder())
     for name in NAMES:
         if module := sys.modules.get(name):
