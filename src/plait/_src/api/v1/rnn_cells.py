@@ -199,9 +199,9 @@ def _cut_into(shards: int | None) -> Any:
 def _affine(inputs: Any, last_output: Any, kernel: Any, bias: Any) -> Tensor:
     inputs, last_output = convert_to_tensor(inputs), convert_to_tensor(last_output)
     # In a loop's body the ops themselves would refuse only when they run.
-    shapes = [as_pattern(x.shape) for x in (inputs, last_output, kernel)]
+    shapes: list[Any] = [as_pattern(x.shape) for x in (inputs, last_output, kernel)]
     if all(sizes is not None and len(sizes) == 2 for sizes in shapes):
-        (rows, depth), (state_rows, units), (needed, _) = shapes  # type: ignore[misc]
+        (rows, depth), (state_rows, units), (needed, _) = shapes
         message = f"A cell got inputs of shape {inputs.shape} and a state of {last_output.shape}"
         if None not in (rows, state_rows) and rows != state_rows:
             raise ValueError(located(f"{message}, which differ in batch size.", user_location()))

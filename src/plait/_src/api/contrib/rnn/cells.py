@@ -22,13 +22,26 @@ from plait._src.core.tensor_shape import TensorShape
 _ZEROS = initializers.zeros_initializer()
 
 
-class LayerNormBasicLSTMCell(MemoryCell):
+class _Normalizing(MemoryCell):
+    """An LSTM that may have layer normalization. It gets its variables in `call`."""
+
+    __call__ = RNNCell.__call__  # type: ignore[assignment]
+    _layer_norm: bool
+    _norm_gain: float
+    _norm_shift: float
+
+    def _norm(self, rows: Tensor, scope: str) -> Tensor:
+        if not self._layer_norm:
+            return rows
+        return normalized(rows, scope, self._norm_gain, self._norm_shift)
+
+
+class LayerNormBasicLSTMCell(_Normalizing):
     """An LSTM with normalized gates and memory, and dropout on its candidate.
 
     `input_size` has no effect.
     """
 
-    __call__ = RNNCell.__call__  # type: ignore[assignment]
     _state_is_tuple = True
 
     def __init__(
@@ -48,11 +61,6 @@ class LayerNormBasicLSTMCell(MemoryCell):
         self._forget_bias, self._layer_norm = forget_bias, layer_norm
         self._norm_gain, self._norm_shift = norm_gain, norm_shift
         self._keep_prob, self._seed = dropout_keep_prob, dropout_prob_seed
-
-    def _norm(self, rows: Tensor, scope: str) -> Tensor:
-        if not self._layer_norm:
-            return rows
-        return normalized(rows, scope, self._norm_gain, self._norm_shift)
 
     def call(self, inputs: Any, state: Any) -> Any:  # type: ignore[override]
         memory, output = state
@@ -81,11 +89,8 @@ def _sharded(name: str, rows: int, columns: int, dtype: Any, count: int) -> Tens
     )
 
 
-class CoupledInputForgetGateLSTMCell(MemoryCell):
+class CoupledInputForgetGateLSTMCell(_Normalizing):
     """An LSTM that admits as much as it forgets."""
-
-    __call__ = RNNCell.__call__  # type: ignore[assignment]
-    _norm = LayerNormBasicLSTMCell._norm
 
     def __init__(
         self,
@@ -117,8 +122,8 @@ class CoupledInputForgetGateLSTMCell(MemoryCell):
         joined, units, dtype = concat([inputs, output], 1), self._num_units, inputs.dtype
         kernel = _sharded("W", width_of(joined), 3 * units, dtype, self._num_unit_shards)
         gates, bias = matmul(joined, kernel), get_variable("B", [3 * units], dtype, _ZEROS)
-        gates = split(gates if self._layer_norm else gates + bias, 3, 1)
-        candidate, keep, show = map(self._norm, gates, ("transform", "forget", "output"))
+        parts = split(gates if self._layer_norm else gates + bias, 3, 1)
+        candidate, keep, show = map(self._norm, parts, ("transform", "forget", "output"))
         if self._use_peepholes:
             keep += get_variable("W_F_diag", [units], dtype) * memory
             peephole = get_variable("W_O_diag", [units], dtype)
