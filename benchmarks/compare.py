@@ -167,6 +167,13 @@ def row(cells: list[str]) -> str:
     return cells[0].ljust(18) + "".join(cell.rjust(14) for cell in cells[1:])
 
 
+def print_ratio(name: str, rounds: list[list[float]]) -> None:
+    """The medians of plait's time, of a peer's, and of the peer's over plait's."""
+    times = [f"{statistics.median(column):.2f}" for column in zip(*rounds, strict=True)]
+    ratio = statistics.median(theirs / ours for ours, theirs in rounds)
+    print(row([name, *times, f"{ratio:.2f}x"]), flush=True)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

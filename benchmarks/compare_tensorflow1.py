@@ -7,10 +7,9 @@ turns. It is printed only if the variables' names and the first losses agree.
 import argparse
 import json
 import math
-import statistics
 import sys
 
-from compare import HERE, TOLERANCE, row
+from compare import HERE, TOLERANCE, print_ratio, row
 from first_call import PLAIT, run
 
 FOLDER = HERE / "tensorflow1"
@@ -39,9 +38,7 @@ def main() -> None:
     print(row(["program", "plait, ms", "1.15, ms", "ratio"]))
     for program in options.programs:
         rounds = [step_times(program, options.peer, options.seconds) for _ in range(options.rounds)]
-        times = [f"{statistics.median(column):.2f}" for column in zip(*rounds, strict=True)]
-        ratio = statistics.median(theirs / ours for ours, theirs in rounds)
-        print(row([program, *times, f"{ratio:.2f}x"]), flush=True)
+        print_ratio(program, rounds)
 
 
 if __name__ == "__main__":

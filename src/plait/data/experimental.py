@@ -44,6 +44,7 @@ if TYPE_CHECKING:
         AutoShardPolicy as AutoShardPolicy,
         AutotuneOptions as AutotuneOptions,
         DistributeOptions as DistributeOptions,
+        ExternalStatePolicy as ExternalStatePolicy,
         OptimizationOptions as OptimizationOptions,
         ThreadingOptions as ThreadingOptions,
     )

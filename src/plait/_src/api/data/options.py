@@ -17,6 +17,14 @@ class AutoShardPolicy(enum.IntEnum):
     HINT = 3
 
 
+class ExternalStatePolicy(enum.Enum):
+    """What to do about state outside a pipeline when it is serialized, as plait's never are."""
+
+    WARN = 0
+    IGNORE = 1
+    FAIL = 2
+
+
 class _Group:
     """Named settings, each `None` until it is set."""
 
