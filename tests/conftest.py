@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import tempfile
 
 import pytest
@@ -24,6 +25,8 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def fresh_state():
     yield
+    if switches.numpy_behavior:
+        sys.modules["plait._src.api.numpy.behavior"].disable_numpy_behavior()
     vars(switches).update(VERSION_2)
     state.graph, state.tapes, state.forced_eager = None, (), False
     graph.reset_default_graph()

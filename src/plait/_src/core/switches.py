@@ -18,5 +18,11 @@ object_arrays = False
 check_numerics = False
 """Whether each op's results must be finite. This one is the same in both versions."""
 
+numpy_behavior = False
+"""Whether tensors have NumPy's methods and subscripts. Neither version starts with them."""
+
+prefer_float32 = False
+"""Whether NumPy's promotion takes a Python float for a float32."""
+
 class_modules: dict[str, str] = {}
 """The module that a class is to name as its own, once plait is imported as `tensorflow`."""

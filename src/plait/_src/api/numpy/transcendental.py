@@ -1,0 +1,173 @@
+"""Powers, logarithms, and the circular and hyperbolic functions. Integers become float64."""
+
+from __future__ import annotations
+
+import math as scalars
+from typing import Any
+
+from plait._src.api import complex_parts, indexing, math, transcendental
+from plait._src.api.numpy.promotion import inexact, promoted
+from plait._src.core.tensor import Tensor
+
+
+def exp(x: Any) -> Tensor:
+    """e to the power of x."""
+    return transcendental.exp(inexact(x))
+
+
+def expm1(x: Any) -> Tensor:
+    """exp(x) - 1, which is accurate near zero."""
+    return transcendental.expm1(inexact(x))
+
+
+def log(x: Any) -> Tensor:
+    """The natural logarithm."""
+    return transcendental.log(inexact(x))
+
+
+def log1p(x: Any) -> Tensor:
+    """log(1 + x), which is accurate near zero."""
+    return transcendental.log1p(inexact(x))
+
+
+def sqrt(x: Any) -> Tensor:
+    """The square root."""
+    return transcendental.sqrt(inexact(x))
+
+
+def sin(x: Any) -> Tensor:
+    """The sine."""
+    return transcendental.sin(inexact(x))
+
+
+def cos(x: Any) -> Tensor:
+    """The cosine."""
+    return transcendental.cos(inexact(x))
+
+
+def tan(x: Any) -> Tensor:
+    """The tangent."""
+    return transcendental.tan(inexact(x))
+
+
+def sinh(x: Any) -> Tensor:
+    """The hyperbolic sine."""
+    return transcendental.sinh(inexact(x))
+
+
+def cosh(x: Any) -> Tensor:
+    """The hyperbolic cosine."""
+    return transcendental.cosh(inexact(x))
+
+
+def tanh(x: Any) -> Tensor:
+    """The hyperbolic tangent."""
+    return transcendental.tanh(inexact(x))
+
+
+def arcsin(x: Any) -> Tensor:
+    """The inverse of the sine."""
+    return transcendental.asin(inexact(x))
+
+
+def arccos(x: Any) -> Tensor:
+    """The inverse of the cosine."""
+    return transcendental.acos(inexact(x))
+
+
+def arctan(x: Any) -> Tensor:
+    """The inverse of the tangent."""
+    return transcendental.atan(inexact(x))
+
+
+def arcsinh(x: Any) -> Tensor:
+    """The inverse of the hyperbolic sine."""
+    return transcendental.asinh(inexact(x))
+
+
+def arccosh(x: Any) -> Tensor:
+    """The inverse of the hyperbolic cosine."""
+    return transcendental.acosh(inexact(x))
+
+
+def arctanh(x: Any) -> Tensor:
+    """The inverse of the hyperbolic tangent."""
+    return transcendental.atanh(inexact(x))
+
+
+def exp2(x: Any) -> Tensor:
+    """2 to the power of x."""
+    return 2 ** inexact(x)
+
+
+def log2(x: Any) -> Tensor:
+    """The logarithm to base 2."""
+    return log(x) / scalars.log(2)
+
+
+def log10(x: Any) -> Tensor:
+    """The logarithm to base 10."""
+    return log(x) / scalars.log(10)
+
+
+def cbrt(x: Any) -> Tensor:
+    """The real cube root."""
+    x = inexact(x)
+    root = abs(x) ** (1 / 3)
+    return indexing.where(x < 0, -root, root)
+
+
+def sinc(x: Any) -> Tensor:
+    """sin(pi x) / (pi x), which is 1 at zero."""
+    x = inexact(x)
+    is_zero = math.equal(x, 0)
+    # Dividing by zero in the branch that is not taken would still spoil the gradient.
+    angle = indexing.where(is_zero, 1, x) * scalars.pi
+    return indexing.where(is_zero, 1, transcendental.sin(angle) / angle)
+
+
+def deg2rad(x: Any) -> Tensor:
+    """Degrees, in radians."""
+    return inexact(x) * (scalars.pi / 180)
+
+
+def rad2deg(x: Any) -> Tensor:
+    """Radians, in degrees."""
+    return inexact(x) * (180 / scalars.pi)
+
+
+def angle(z: Any, deg: bool = False) -> Tensor:
+    """The angle from the positive real axis, in radians or in degrees."""
+    radians = complex_parts.angle(inexact(z))
+    return rad2deg(radians) if deg else radians
+
+
+def arctan2(x1: Any, x2: Any) -> Tensor:
+    """The angle of the point at height `x1` and abscissa `x2`."""
+    return transcendental.atan2(*map(inexact, promoted(x1, x2)))
+
+
+def hypot(x1: Any, x2: Any) -> Tensor:
+    """sqrt(x1**2 + x2**2)."""
+    first, second = (math.square(inexact(x)) for x in promoted(x1, x2))
+    return transcendental.sqrt(first + second)
+
+
+def _log_of_sum(x1: Any, x2: Any, log_of_base: float) -> Tensor:
+    first, second = map(inexact, promoted(x1, x2))
+    # One choice for both, so that a tie gives each operand half of the gradient.
+    is_first = first >= second
+    high, low = indexing.where(is_first, first, second), indexing.where(is_first, second, first)
+    gap = low - high
+    total = high + log1p(exp(gap * log_of_base)) / log_of_base
+    return indexing.where(math.is_nan(gap), first + second, total)
+
+
+def logaddexp(x1: Any, x2: Any) -> Tensor:
+    """log(exp(x1) + exp(x2)), which does not overflow."""
+    return _log_of_sum(x1, x2, 1.0)
+
+
+def logaddexp2(x1: Any, x2: Any) -> Tensor:
+    """log2(2**x1 + 2**x2), which does not overflow."""
+    return _log_of_sum(x1, x2, scalars.log(2))
