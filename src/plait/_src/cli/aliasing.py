@@ -1,7 +1,8 @@
-"""Making `tensorflow` and `tensorflow_fold` import as plait, here and in child processes."""
+"""Making `tensorflow`, `tensorflow_fold` and `horovod` import as plait, here and in children."""
 
 from __future__ import annotations
 
+import _imp
 import importlib
 import os
 import sys
@@ -14,15 +15,21 @@ from plait._src.core import switches
 
 __all__ = ["install"]
 
+NAMES = ("tensorflow", "tensorflow_fold", "horovod")
 _STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 
 # Libraries recognise these classes by their module's name.
 _RECOGNISED = {
     "core.tensor": ("Tensor", "tensorflow.python.framework.ops"),
+    "frontend.sparse_tensor": ("SparseTensor", "tensorflow.python.framework.sparse_tensor"),
+    "frontend.ragged_tensor": ("RaggedTensor", "tensorflow.python.ops.ragged.ragged_tensor"),
+    "frontend.sparse_tensor": ("SparseTensor", "tensorflow.python.framework.sparse_tensor"),
     "frontend.variables": ("Variable", "tensorflow.python.ops.variables"),
 }
 _DEEP_ROOTS = ("contrib", "core", "examples", "models", "python", "tools")
 _RECOGNISED_DATA = {"Dataset": "dataset_ops", "Iterator": "iterator_ops"}
+_HOROVOD_MODULES = {"keras": "horovod.keras", "tensorflow": "horovod"}
+"""The modules of `horovod`, each with the path of its twin below `plait`."""
 
 
 def _recognise_data(value: object) -> None:
@@ -31,7 +38,50 @@ def _recognise_data(value: object) -> None:
         exports.watchers[:] = [x for x in exports.watchers if x is not _recognise_data]
         for name, place in _RECOGNISED_DATA.items():
             kind = getattr(importlib.import_module("plait.data"), name)
-            kind.__module__ = f"tensorflow.python.data.ops.{place}"
+            for each in (kind, *(base for base in kind.__bases__ if base.__name__ == f"{name}V2")):
+                each.__module__ = f"tensorflow.python.data.ops.{place}"
+
+
+def _recognise_classes() -> None:
+    for home, (name, place) in _RECOGNISED.items():
+        switches.class_modules[name] = place
+        if found := getattr(sys.modules.get(f"plait._src.{home}"), name, None):
+            found.__module__ = place
+    exports.watchers.append(_recognise_data)
+    _recognise_data(vars(sys.modules.get("plait.data", sys)).get("Dataset"))
+
+
+def _module_below(root: str, path: str) -> ModuleType | None:
+    module = importlib.import_module(root)
+    for part in path.split(".") if path else []:
+        child = f"{module.__name__}.{part}"
+        if PathFinder.find_spec(child, getattr(module, "__path__", [])):
+            module = importlib.import_module(child)
+        elif isinstance(found := getattr(module, part, None), ModuleType):
+            module = found
+        else:
+            return None
+    return module
+
+
+def _horovod_name(name: str) -> object:
+    """The `__getattr__` of `horovod`, which is a package of its own and has no twin."""
+    if name in _HOROVOD_MODULES and _aliases.twin(f"horovod.{name}"):
+        return importlib.import_module(f"horovod.{name}")
+    if name == "__version__" and (twin := _aliases.twin("horovod.tensorflow")):
+        return twin.__version__
+    raise AttributeError(f"module 'horovod' has no attribute {name!r}")
+
+
+def _replace(stand_in: ModuleType, module: ModuleType) -> None:
+    """Put `module` in the place of the one that Python made for its name."""
+    spec = stand_in.__spec__
+    assert spec is not None
+    # A thread that found the stand-in in `sys.modules` is handed it once this import is over.
+    namespace = vars(stand_in)
+    namespace.update(__getattr__=lambda name: getattr(module, name), __dir__=lambda: dir(module))
+    # `importlib.util.LazyLoader`, which keeps a dictionary there, allows no replacement.
+    sys.modules[spec.name] = stand_in if isinstance(spec.loader_state, dict) else module
 
 
 class _Aliases:
@@ -40,6 +90,20 @@ class _Aliases:
     v1 = False
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] not in (*NAMES, "plait") or name.startswith("plait._src"):
+            return None
+        # Python holds one lock around all finders. This one imports, and so may wait for a module
+        # whose own thread needs that lock.
+        try:
+            _imp.release_lock()
+        except RuntimeError:
+            return self._find(name)
+        try:
+            return self._find(name)
+        finally:
+            _imp.acquire_lock()
+
+    def _find(self, name: str) -> ModuleSpec | None:
         top, _, rest = name.partition(".")
         if top == "tensorflow_fold":
             from plait._src.cli import fold_layout
@@ -47,41 +111,39 @@ class _Aliases:
             return fold_layout.find_spec(name)
         if top == "plait" and rest:
             _refuse_missing_name(name)
-        twin = self._twin(rest) if top == "tensorflow" else None
+        if name == "horovod":
+            return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+        twin = self.twin(name)
         if twin is None:
             if top == "tensorflow":
                 _refuse_deep_name(name, self.v1)
             return None
-        spec = ModuleSpec(name, self, origin=twin.__file__, loader_state=twin)  # type: ignore[arg-type]
+        spec = ModuleSpec(name, self, origin=twin.__file__)  # type: ignore[arg-type]
         spec.submodule_search_locations = getattr(twin, "__path__", None)
         spec.has_location = True
         return spec
 
-    def _twin(self, path: str) -> ModuleType | None:
-        module = importlib.import_module("plait.compat.v1" if self.v1 else "plait")
-        for part in path.split(".") if path else []:
-            child = f"{module.__name__}.{part}"
-            if PathFinder.find_spec(child, getattr(module, "__path__", [])):
-                module = importlib.import_module(child)
-            elif isinstance(found := getattr(module, part, None), ModuleType):
-                module = found
-            else:
-                return None
-        return module
+    def twin(self, name: str) -> ModuleType | None:
+        top, _, rest = name.partition(".")
+        if top == "tensorflow":
+            return _module_below("plait.compat.v1" if self.v1 else "plait", rest)
+        framework, dot, rest = rest.partition(".")
+        if top == "horovod" and framework in _HOROVOD_MODULES:
+            return _module_below("plait", _HOROVOD_MODULES[framework] + dot + rest)
+        return None
 
     def create_module(self, spec: ModuleSpec) -> None:
         """Let Python make a stand-in. Handed the twin, it would overwrite the twin's `__spec__`."""
 
     def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ is not None
-        sys.modules[module.__name__] = module.__spec__.loader_state
+        if module.__name__ == "horovod":
+            vars(module)["__getattr__"] = _horovod_name
+            return
         if module.__name__ == "tensorflow":
-            for home, (name, place) in _RECOGNISED.items():
-                switches.class_modules[name] = place
-                if found := getattr(sys.modules.get(f"plait._src.{home}"), name, None):
-                    found.__module__ = place
-            exports.watchers.append(_recognise_data)
-            _recognise_data(vars(sys.modules.get("plait.data", sys)).get("Dataset"))
+            _recognise_classes()
+        twin = self.twin(module.__name__)
+        assert twin is not None
+        _replace(module, twin)
 
 
 _aliases = _Aliases()
@@ -125,11 +187,38 @@ def child_environment(v1: bool) -> dict[str, str]:
     }
 
 
+def _activate(v1: bool) -> None:
+    if v1 != _aliases.v1:
+        version.VERSION = version.RELEASES[1 if v1 else 2]
+        switches.dimension_objects = v1
+        switches.eager_execution = switches.tensor_equality = switches.resource_variables = not v1
+        _aliases.v1 = v1
+    if v1:
+        from plait._src.cli.former.restoring import restore_former_names
+
+        restore_former_names()
+    formats.uses_default_pool = True
+    # Last, since other threads may import through it at once.
+    if _aliases not in sys.meta_path:
+        sys.meta_path.insert(0, _aliases)
+
+
+def answer_stub(stub: ModuleType, v1: bool) -> None:
+    """Finish the import of a module that `plait link` wrote, which has left `sys.modules`.
+
+    Links outlive releases, so this keeps its name and arguments. Children have the link too, and
+    need no variables. A version that `install` has chosen stays.
+    """
+    if _aliases not in sys.meta_path:
+        _activate(v1)
+    _replace(stub, importlib.import_module(stub.__name__))
+
+
 def install(v1: bool = False) -> None:
     """Make `import tensorflow` give plait, here and in child processes of this environment.
 
     With `v1` it gives TensorFlow 1.15's top level, turns on version 1's behaviour, and restores the
-    NumPy and SciPy names of its day. `tensorflow_fold` gives `plait.fold`'s names either way.
+    NumPy and SciPy names of its day. `tensorflow_fold` and `horovod` give plait's either way.
     """
     v1 = bool(v1)
     is_installed = _aliases in sys.meta_path
@@ -139,16 +228,5 @@ def install(v1: bool = False) -> None:
             f"`tensorflow` has been imported already, and it is {what}. "
             "Restart Python, and call plait.install() before the first import."
         )
-    if not is_installed:
-        sys.meta_path.insert(0, _aliases)
-        formats.uses_default_pool = True
-    if v1 != _aliases.v1:
-        _aliases.v1 = v1
-        version.VERSION = version.RELEASES[1 if v1 else 2]
-        switches.dimension_objects = v1
-        switches.eager_execution = switches.tensor_equality = switches.resource_variables = not v1
-    if v1:
-        from plait._src.cli.former.restoring import restore_former_names
-
-        restore_former_names()
+    _activate(v1)
     os.environ.update(child_environment(v1))

@@ -10,6 +10,7 @@ usage: plait COMMAND [ARG...]
 
   python     run a TensorFlow program:  plait python [--v1] train.py
   check      find a program's mistakes: plait check [--v1] train.py
+  link       drop into an environment:  plait link [--v1]
   run        run a model:               plait run my_model --input x=x.npy
   inspect    describe a model:          plait inspect my_model --svg model.svg
   diff       compare two checkpoints:   plait diff ckpt-1 ckpt-2
@@ -22,6 +23,7 @@ usage: plait COMMAND [ARG...]
 _COMMANDS = {
     "python": "plait._src.cli.launcher",
     "check": "plait._src.cli.check.command",
+    "link": "plait._src.cli.link",
     "run": "plait._src.cli.run",
     "inspect": "plait._src.cli.inspection",
     "diff": "plait._src.cli.diff",
