@@ -5,6 +5,7 @@ import pytest
 
 import plait as tf
 from plait._src.compiler.steps import Product, all_steps
+from plait._src.ops.windows import Cover, Sliding
 from plait._src.runtime import compiled_plan
 
 DRAWS = np.random.default_rng(0)
@@ -127,3 +128,34 @@ def test_a_nan_reaches_only_the_pixels_of_its_window(op, taps, stride):
     filter, dy = whole_numbers(taps, taps, 3, 3 if op[0] == "C" else 1), whole_numbers(2, 3, 4, 3)
     dy[0, 1, 2] = np.nan
     np.testing.assert_array_equal(tf.function(spread)(filter, dy), spread(filter, dy))
+
+
+LONE_WINDOWS = [
+    ((5, 12), (3, 12), 1, "VALID"),
+    ((7, 6), (5, 6), 3, "VALID"),  # The window leaves rows over.
+    ((1, 2), (3, 5), 2, "SAME"),
+    ((4, 4), (2, 4), 5, "VALID"),
+]
+
+
+@pytest.mark.parametrize(("image", "window", "stride", "padding"), LONE_WINDOWS)
+def test_gradients_through_a_lone_window(image, window, stride, padding):
+    def gradients(x, filter):
+        strides = [1, stride, stride, 1]
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            outputs = [
+                tf.nn.conv2d(x, filter, strides, padding),
+                tf.nn.depthwise_conv2d(x, filter, strides, padding),
+                tf.nn.max_pool2d(x, window, strides, padding),
+                tf.nn.avg_pool2d(x, window, strides, padding),
+            ]
+        return [tape.gradient(y, x, y) for y in outputs]
+
+    x, filter = map(tf.constant, (whole_numbers(2, *image, 3), whole_numbers(*window, 3, 2)))
+    np.testing.assert_allclose(tf.function(gradients)(x, filter), gradients(x, filter), atol=1e-5)
+
+
+def test_a_pixel_under_a_lone_window_looks_at_one_tap():
+    axes = Sliding([1, 1, 1, 1], "VALID", (), "NHWC").axes((8, 56, 128, 1), (3, 128))
+    assert Cover(axes).depths == [3, 1]

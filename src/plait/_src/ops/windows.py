@@ -196,6 +196,16 @@ def window_view(image: Tensor, axes: Sequence[Axis], fill: Any = 0) -> Tensor:
     return view(padded, [Walk(0, batch), *counts, *taps, Walk(3, channels)])
 
 
+def _widest_stride(axis: Axis) -> Axis:
+    """A lone window is the same at any stride. At its own length, a pixel has one tap to look at.
+
+    Text models have such windows: as wide as an embedding, or as long as a sentence.
+    """
+    if axis.count == 1 and axis.dilation == 1 and isinstance(axis.taps, int):
+        return axis._replace(stride=max(axis.stride, axis.taps))
+    return axis
+
+
 class Cover:
     """Which windows cover each pixel, so that a gradient can gather instead of scattering.
 
@@ -205,7 +215,7 @@ class Cover:
     """
 
     def __init__(self, axes: Sequence[Axis]) -> None:
-        self.axes = axes
+        self.axes = axes = [_widest_stride(axis) for axis in axes]
         self.strides = [axis.stride for axis in axes]
         self.depths = [ceiling_divide(axis.taps, axis.stride) for axis in axes]
         self.first_blocks = [axis.before if axis.stride == 1 else 0 for axis in axes]
