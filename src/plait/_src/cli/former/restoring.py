@@ -9,6 +9,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+from plait._src.cli.former.conversions import Lenient
 from plait._src.cli.former.table import MODULES, NAMES
 from plait._src.core import switches
 
@@ -109,6 +110,8 @@ def _restore(module: ModuleType) -> None:
         vars(module)["__all__"] = list(places)
     if title == "numpy":
         _restore_fromstring(module)
+        for name in ("array", "asarray"):
+            setattr(module, name, Lenient(getattr(module, name), _tell))
 
 
 class _Loader:
