@@ -71,6 +71,9 @@ def seed_for(target: Tensor, given: Any) -> tuple[Tensor, Any]:
     if seed.dtype._base is not dtype:
         raise TypeError(f"A {dtype.name} tensor cannot have a {seed.dtype.name} gradient.")
     if not seed.shape.is_compatible_with(value.shape):
+        # `tf.gradients` gives a list, and arithmetic on that list leaves a leading axis of 1.
+        while (seed.ndim or 0) > (value.ndim or 0) and seed.shape.as_list()[0] == 1:
+            seed = seed[0]
         seed = BroadcastTo(seed, shape_vector(value))
     return target, seed
 

@@ -139,7 +139,7 @@ def _create(
         options["dtype"] = dtype
     with scopes.entered_name_scope(None):
         variable = Variable(initializer, name=name, **options)
-    if regularizer is not None and scopes.outermost_graph() is not None:
+    if regularizer and scopes.outermost_graph() is not None:
         with scopes.init_scope(), scopes.entered_name_scope(f"{name}/Regularizer/"):
             loss = regularizer(variable)
             if loss is not None:
