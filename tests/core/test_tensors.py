@@ -79,3 +79,11 @@ def test_a_long_chain_needs_no_recursion():
         (slope,) = tf.gradients(y, x)
         values = tf.compat.v1.Session().run([y, slope], {x: [1.0]})
     assert [value.tolist() for value in values] == [[3001], [1]]
+
+
+def test_a_list_of_tensors_is_cast_only_to_a_dtype_that_is_asked_for():
+    mixed = [tf.constant(1), tf.constant(1.5)]
+    assert tf.convert_to_tensor(mixed, tf.float32).numpy().tolist() == [1, 1.5]
+    for value in (mixed, [mixed], [[mixed[0]], [mixed[1]]]):
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            tf.convert_to_tensor(value)

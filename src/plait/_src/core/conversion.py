@@ -25,6 +25,18 @@ def is_tensor_like(value: Any) -> bool:
     return type(value) is Tensor or hasattr(type(value), "__tf_tensor__")
 
 
+def dtype_of(value: Any) -> DType:
+    """The type of the elements of what is like a tensor. Keras's variables give it as a string."""
+    return dtypes.as_dtype(value.dtype)._base
+
+
+def unwrapped(value: Any) -> Any:
+    """The variable inside one of Keras's. Any other value is itself."""
+    is_wrapper = getattr(type(value), "_should_act_as_resource_variable", False)
+    inner = getattr(value, "_value", None) if is_wrapper else None
+    return value if inner is None else inner
+
+
 def contains_tensor(value: Any) -> bool:
     if isinstance(value, (list, tuple)):
         return not _PLAIN.issuperset(map(type, value)) and any(map(contains_tensor, value))
@@ -179,14 +191,21 @@ def _hinted(value: Any, dtype: DType | None, hint: Any) -> Array:
     return literal(value, dtype)
 
 
+def _item_dtype(item: Any, asked: DType | None, first: DType) -> DType | None:
+    if is_tensor_like(item):
+        return None
+    return asked if contains_tensor(item) else asked or first
+
+
 def _pack(values: Any, dtype: DType | None, name: str | None) -> Tensor:
     leaf = values
     while isinstance(leaf, (list, tuple)):
         leaf = next(item for item in leaf if contains_tensor(item))
-    dtype = dtype or leaf.dtype
-    items = [convert_to_tensor(v, None if is_tensor_like(v) else dtype) for v in values]
-    if state.graph is None and all(item._value is not None for item in items):
-        # As in TensorFlow, eager tensors in a list are cast to the type that was asked for.
+    first = dtype_of(leaf)
+    items = [convert_to_tensor(v, _item_dtype(v, dtype, first)) for v in values]
+    is_eager = state.graph is None and all(item._value is not None for item in items)
+    if dtype is not None and (dtype is not first or is_eager):
+        # As in TensorFlow, tensors in a list are cast to the type that was asked for.
         cast = seams.apply_named("Cast")
-        items = [item if item.dtype is dtype else cast(item, DstT=dtype) for item in items]
+        items = [item if item.dtype._base is dtype else cast(item, DstT=dtype) for item in items]
     return seams.apply_named("Pack")(items, name=name or "packed")
