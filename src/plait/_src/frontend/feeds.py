@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +33,47 @@ _COMPOSITES = (IndexedSlices, SparseTensor)
 _PLAIN_VALUES = frozenset({int, float, bool, list, tuple, np.ndarray})
 
 
+class _Conversion(NamedTuple):
+    fetch: Callable[..., Any]
+    feed: Callable[..., Any] | None
+    partial_feed: Callable[..., Any] | None
+
+
+_conversions: dict[type, _Conversion] = {}
+
+
+def register_session_run_conversion_functions(
+    tensor_type: type,
+    fetch_function: Callable[..., Any],
+    feed_function: Callable[..., Any] | None = None,
+    feed_function_for_partial_run: Callable[..., Any] | None = None,
+) -> None:
+    """Let sessions fetch and feed the objects of a class.
+
+    `fetch_function(x)` gives a list of fetches, and a function from their values to the result.
+    `feed_function(x, value)` gives pairs of a tensor and its value, and the last only the tensors.
+    """
+    if issubclass(tensor_type, (*_conversions, *_COMPOSITES)):
+        raise ValueError(f"{tensor_type} has already been registered.")
+    functions = fetch_function, feed_function, feed_function_for_partial_run
+    _conversions[tensor_type] = _Conversion(*functions)
+
+
+def _conversion_of(value: Any) -> _Conversion | None:
+    for kind, conversion in _conversions.items():
+        if isinstance(value, kind):
+            return conversion
+    return None
+
+
+def keys_for_partial_run(key: Any) -> list[Any]:
+    conversion = _conversion_of(key)
+    return conversion.partial_feed(key) if conversion and conversion.partial_feed else [key]
+
+
 def is_plain_key(key: Any) -> bool:
+    if (conversion := _conversion_of(key)) and conversion.feed:
+        return False
     return not (nest.is_nested(key) or isinstance(key, _COMPOSITES))
 
 
@@ -44,6 +84,9 @@ def expand_feeds(feed_dict: Mapping[Any, Any]) -> dict[Any, Any]:
     for key, value in pending:
         if is_plain_key(key):
             expanded[key] = value
+            continue
+        if (conversion := _conversion_of(key)) and conversion.feed:
+            pending += conversion.feed(key, value)
             continue
         parts = nest.children(key)
         values = list(value)[: len(parts)] if isinstance(key, IndexedSlices) else list(value)
@@ -113,7 +156,7 @@ class Feed:
 class Fetches:
     """The tensors and operations behind a flat list of fetches."""
 
-    __slots__ = ("counts", "kinds", "outputs", "targets")
+    __slots__ = ("converted", "counts", "kinds", "outputs", "targets")
 
     def __init__(self, graph: Graph, leaves: Sequence[Any]) -> None:
         self.outputs: list[Tensor] = []
@@ -124,7 +167,17 @@ class Fetches:
             SparseTensorValue if isinstance(leaf, SparseTensor) else IndexedSlicesValue
             for leaf in leaves
         ]
+        self.converted: dict[int, tuple[Fetches, Callable[..., Any]]] = {}
+        """By position, the parts of each object of a registered class, and what joins them."""
         for leaf in leaves:
+            if conversion := _conversion_of(leaf):
+                wanted, join = conversion.fetch(leaf)
+                inner = Fetches(graph, wanted)
+                self.converted[len(self.counts)] = inner, join
+                self.outputs += inner.outputs
+                self.targets += inner.targets
+                self.counts.append(0)
+                continue
             parts = nest.children(leaf) if isinstance(leaf, _COMPOSITES) else [leaf]
             elements = [_element(graph, part) for part in parts]
             is_target = isinstance(elements[0], Node)
@@ -141,6 +194,9 @@ class Fetches:
                 results.append(value if value.ndim else value[()])
             elif count:
                 results.append(self.kinds[len(results)](*itertools.islice(remaining, count)))
+            elif len(results) in self.converted:
+                inner, join = self.converted[len(results)]
+                results.append(join(inner.values([next(remaining) for _ in inner.outputs])))
             else:
                 results.append(None)
         return results

@@ -12,7 +12,7 @@ from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.core.traversal import needed_nodes
 from plait._src.frontend import nest
-from plait._src.frontend.feeds import Feed, Fetches, expand_feeds
+from plait._src.frontend.feeds import Feed, Fetches, expand_feeds, keys_for_partial_run
 
 
 def _can_be_kept(tensor: Tensor) -> bool:
@@ -27,7 +27,8 @@ class PartialRun:
 
     def __init__(self, graph: Graph, fetches: Any, feeds: Sequence[Any]) -> None:
         wanted = Fetches(graph, nest.flatten(fetches))
-        fed = [Feed(graph, key).tensor for key in nest.flatten(feeds, expand_composites=True)]
+        keys = nest.flatten(feeds, expand_composites=True)
+        fed = [Feed(graph, part).tensor for key in keys for part in keys_for_partial_run(key)]
         self._graph = graph
         self._unfed = {id(tensor): tensor for tensor in fed}
         self.unfetched = {id(item): item for item in (*wanted.outputs, *wanted.targets)}

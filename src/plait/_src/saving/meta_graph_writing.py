@@ -20,6 +20,7 @@ from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.op_defs import op_def
 from plait._src.frontend.variable_protos import without_scope
 from plait._src.frontend.variables import Variable
+from plait._src.saving.collection_types import REGISTERED
 
 __all__ = ["export_meta_graph", "write_graph"]
 
@@ -171,6 +172,9 @@ def _write_collection(meta_graph: Any, key: Any, items: list[Any], scope: str | 
 
 def _entry(key: str, item: Any, scope: str | None) -> tuple[str, Any]:
     """The field of a `CollectionDef` for an item, and its value there if it is in the scope."""
+    if key in REGISTERED and (to_proto := REGISTERED[key].to_proto):
+        proto = to_proto(item, export_scope=scope)
+        return "bytes_list", None if proto is None else proto.SerializeToString()
     has_message = key in VARIABLE_KEYS or key in (GraphKeys.SAVERS, GraphKeys.QUEUE_RUNNERS)
     if has_message and hasattr(item, "to_proto"):
         proto = item.to_proto(scope)

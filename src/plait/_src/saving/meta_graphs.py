@@ -15,6 +15,7 @@ from plait._src.frontend.importer import import_graph_def
 from plait._src.frontend.queue_runners import QueueRunner
 from plait._src.frontend.reference_variables import variable_from_proto
 from plait._src.frontend.variable_protos import within_scope
+from plait._src.saving.collection_types import REGISTERED
 from plait._src.saving.meta_graph_writing import UNBOUND_KEY, VARIABLE_KEYS, export_meta_graph
 from plait._src.saving.saver import Saver
 
@@ -111,6 +112,10 @@ def _import_collection(
         try:
             if kind == "node_list":
                 value = graph.as_graph_element(prefix + value)
+            elif kind == "bytes_list" and key in REGISTERED and REGISTERED[key].from_proto:
+                functions: Any = REGISTERED[key]
+                message = functions.proto_type.FromString(value)
+                value = functions.from_proto(message, import_scope=prefix.removesuffix("/"))
             elif kind == "bytes_list" and key in VARIABLE_KEYS:
                 definition = parse_message("VariableDef", value)
                 if definition.variable_name not in variables:
