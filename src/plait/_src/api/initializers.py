@@ -84,6 +84,9 @@ class constant_initializer(Initializer):
         super().__init__(dtype)
         self.value, self.verify_shape = value, verify_shape
 
+    def get_config(self) -> dict[str, Any]:
+        return {key: value for key, value in super().get_config().items() if key != "verify_shape"}
+
     def make(self, shape: Any, dtype: DType) -> Tensor:
         array, sizes = creation.constant_array(self.value, dtype), _sizes(shape)
         if self.verify_shape and list(array.shape) != sizes:

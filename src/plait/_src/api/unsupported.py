@@ -151,7 +151,7 @@ TABLE: dict[str, dict[str, str]] = {
             ModelFnOps SKCompat SVM infer_real_valued_columns_from_input""",
         "v1.contrib.learn.datasets": "load_boston load_iris",
         "v1.contrib.learn.learn_runner": "run",
-        "v1.contrib.learn.preprocessing": "VocabularyProcessor.restore",
+        "v1.contrib.learn.preprocessing": "ByteProcessor CategoricalProcessor",
         "v1.contrib.layers": """GDN RevBlock bow_encoder gdn images_to_sequence
             legacy_fully_connected recompute_grad rev_block sequence_to_images""",
         "v1.contrib.eager": "Network Sequential restore_variables_on_create",
@@ -180,7 +180,8 @@ TABLE: dict[str, dict[str, str]] = {
             IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",
-        "v1.contrib.tensor_forest.python.ops.data_ops": "ParseDataTensorOrDict",
+        "v1.contrib.tensor_forest.python.ops.data_ops": """ParseDataTensorOrDict
+            ParseLabelTensorOrDict""",
         "v1.contrib.tensor_forest.python.tensor_forest": "ForestHParams RandomForestGraphs",
     },
 }

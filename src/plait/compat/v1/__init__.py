@@ -151,7 +151,6 @@ if TYPE_CHECKING:
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,
-        add as add,
         add_n as add_n,
         cast as cast,
         ceil as ceil,
@@ -467,6 +466,7 @@ if TYPE_CHECKING:
     )
     from plait._src.api.v1.logs import get_logger as get_logger
     from plait._src.api.v1.math import (
+        add as add,
         arg_max as arg_max,
         arg_min as arg_min,
         argmax as argmax,
@@ -714,6 +714,7 @@ if TYPE_CHECKING:
         image as image,
         initializers as initializers,
         io as io,
+        keras as keras,
         layers as layers,
         linalg as linalg,
         logging as logging,

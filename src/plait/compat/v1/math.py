@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from plait._src.api.math import (
         abs as abs,
         accumulate_n as accumulate_n,
-        add as add,
         add_n as add_n,
         ceil as ceil,
         conj as conj,
@@ -132,6 +131,7 @@ if TYPE_CHECKING:
         in_top_k as in_top_k,
     )
     from plait._src.api.v1.math import (
+        add as add,
         argmax as argmax,
         argmin as argmin,
         count_nonzero as count_nonzero,

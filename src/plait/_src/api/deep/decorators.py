@@ -36,3 +36,8 @@ def deprecated_argument_lookup(new_name: str, new_value: Any, old_name: str, old
 def make_decorator(target: Any, decorator_func: Any, decorator_name: str | None = None) -> Any:
     """`decorator_func`, with the name and the signature of the `target` that it wraps."""
     return functools.update_wrapper(decorator_func, target)
+
+
+def contextmanager(target: Any) -> Any:
+    """A generator function, as one that makes context managers."""
+    return contextlib.contextmanager(target)

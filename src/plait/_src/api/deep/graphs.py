@@ -116,3 +116,20 @@ def num_gpus() -> int:
 def is_version_2() -> bool:
     """Whether version 2's behaviour is on."""
     return version.RELEASES[2] == version.VERSION and not switches.dimension_objects
+
+
+def is_for_xla(graph: Any) -> bool:
+    """Never: no graph of plait's is handed to XLA."""
+    return False
+
+
+def graph_from_inputs(op_input_list: Iterable[Any], graph: Any = None) -> Any:
+    """The one graph of these tensors, or else the default one."""
+    values = list(op_input_list)
+    found = scopes.graph_of(values) or get_default_graph()
+    if found.building_function:
+        return found
+    graph = graph or found
+    if any(getattr(value, "graph", graph) is not graph for value in values):
+        raise ValueError("The values must all be from the same graph.")
+    return graph

@@ -7,6 +7,13 @@ from typing import Any, NamedTuple
 
 __all__ = ["ArgSpec", "fn_args", "getargspec", "has_kwargs"]
 
+# TensorFlow wraps these only to see through its own decorators, and plait's are Python's.
+_PYTHONS = """FullArgSpec currentframe getcallargs getdoc getfile getframeinfo getfullargspec
+    getmembers getmodule getmro getsource getsourcefile getsourcelines isbuiltin isclass isfunction
+    isgenerator ismethod ismodule isroutine stack"""
+globals().update({name: getattr(inspect, name) for name in _PYTHONS.split()})
+__all__ += _PYTHONS.split()
+
 
 class ArgSpec(NamedTuple):
     """The parameters of a function, as Python described them before 3.11."""

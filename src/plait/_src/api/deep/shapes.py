@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from plait._src.api import arrays
 from plait._src.api.creation import get_static_value
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
@@ -53,3 +54,10 @@ def constant_value_as_shape(tensor: Any) -> TensorShape:
     if sizes.ndim != 1:
         raise ValueError(f"A shape must be a vector or -1, not of shape {tensor.shape}.")
     return TensorShape([None if size is None or size < 0 else int(size) for size in sizes])
+
+
+def shape_internal(
+    input: Any, name: str | None = None, optimize: bool = True, out_type: Any = "int32"
+) -> Any:
+    """The sizes of `input`. `optimize` changes nothing, since known sizes are folded anyway."""
+    return arrays.shape(input, out_type, name)

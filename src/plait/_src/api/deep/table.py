@@ -52,7 +52,11 @@ _LAYERS = """v1.layers.* AvgPool2D=v1.layers.AveragePooling2D BatchNorm=v1.layer
     Convolution2DTranspose=v1.layers.Conv2DTranspose FullyConnected=v1.layers.Dense
     MaxPool2D=v1.layers.MaxPooling2D avg_pool2d=v1.layers.average_pooling2d
     batch_norm=v1.layers.batch_normalization convolution2d=v1.layers.conv2d
+    Convolution3DTranspose=v1.layers.Conv3DTranspose
+    SeparableConvolution2D=v1.layers.SeparableConv2D
     fully_connected=v1.layers.dense max_pool2d=v1.layers.max_pooling2d"""
+_VOCABULARIES = """api.contrib.vocabularies:CategoricalVocabulary
+    api.contrib.vocabularies:VocabularyProcessor api.contrib.vocabularies:tokenizer"""
 _MNIST = "api.contrib.mnist:*"
 _DEPRECATIONS = "deprecated deprecated_arg_values deprecated_args deprecated_endpoints"
 
@@ -78,8 +82,9 @@ TABLE: dict[str, str] = {
     "python.eager.def_function": "v2.function",
     "python.eager.function": "defun=v2.function",
     "python.eager.wrap_function": "v1.wrap_function",
-    "python.framework.constant_op": "v2.constant constant_v1=v1.constant",
-    "python.framework.{device,device_spec}": "v1.DeviceSpec",
+    "python.framework.constant_op": """v2.constant constant_v1=v1.constant
+        _tensor_shape_tensor_conversion_function=v1.convert_to_tensor""",
+    "python.framework.{device,device_spec}": "v1.DeviceSpec DeviceSpecV1=v1.DeviceSpec",
     "python.framework.dtypes": "v2.dtypes.*",
     "python.framework.{errors,errors_impl}": "v2.errors.*",
     "python.framework.function": "api.v1.defuns:Defun",
@@ -88,6 +93,7 @@ TABLE: dict[str, str] = {
     "python.framework.importer": "v1.import_graph_def",
     "python.framework.indexed_slices": "v1.IndexedSlices v1.convert_to_tensor_or_indexed_slices",
     "python.framework.ops": """v2.Tensor v1.* api.deep.graphs:*
+        _get_graph_from_inputs=api.deep.graphs:graph_from_inputs
         internal_convert_to_tensor=v1.convert_to_tensor autodiff.registered:_gradient_registry""",
     "python.framework.random_seed": "v1.get_seed v1.set_random_seed v2.random.set_seed",
     "python.framework.smart_cond": """smart_cond=api.contrib.layer_utils:strict_smart_cond
@@ -103,6 +109,10 @@ TABLE: dict[str, str] = {
         api.deep.shapes:constant_value_as_shape""",
     "python.framework.test_util": "TensorFlowTestCase=tf.test.TestCase v1.test.*",
     "python.framework.versions": "v2.version.*",
+    "python.keras.activations": "v1.keras.activations.*",
+    "python.keras.engine.input_spec": "v1.layers.InputSpec",
+    "python.keras.initializers": "v1.keras.initializers.*",
+    "python.keras.regularizers": "v1.keras.regularizers.*",
     "python.layers.{base,convolutional,core,layers,normalization,pooling}": _LAYERS,
     "python.layers.utils": """api.deep.windows:*
         smart_cond=api.contrib.layer_utils:strict_smart_cond
@@ -113,12 +123,14 @@ TABLE: dict[str, str] = {
     f"python.ops.{{{_TOP_LEVEL}}}": "v1.* ops",
     f"python.ops.gen_{{{_GENERATED}}}_ops": "ops",
     "python.ops.{array,control_flow,cudnn_rnn,data_flow,image,linalg,math,nn,state}_grad": "",
-    "python.ops.array_ops": "v1.* v1.linalg.* ops",
+    "python.ops.array_ops": "v1.* v1.linalg.* api.deep.shapes:shape_internal ops",
     "python.ops.bitwise_ops": "v1.bitwise.*",
     "python.ops.{candidate_sampling_ops,ctc_ops,embedding_ops,nn,nn_impl,nn_ops}": """v1.nn.*
         v1.random.* ops""",
     "python.ops.check_ops": "v1.debugging.* v1.*",
+    "python.ops.confusion_matrix": "v1.* api.deep.metrics:remove_squeezable_dimensions",
     "python.ops.control_flow_ops": "v1.* api.deep.graphs:with_dependencies ops",
+    "python.ops.control_flow_util": "GraphOrParentsInXlaContext=api.deep.graphs:is_for_xla",
     "python.ops.data_flow_ops": "v1.* ops",
     "python.ops.gradient_checker": "v1.test.compute_gradient v1.test.compute_gradient_error",
     "python.ops.{image_ops,image_ops_impl}": "v1.image.* ops",
@@ -131,6 +143,9 @@ TABLE: dict[str, str] = {
     "python.ops.losses.{losses,losses_impl,util}": "v1.losses.*",
     "python.ops.math_ops": "v1.math.* v1.* v1.linalg.matvec ops",
     "python.ops.{metrics,metrics_impl}": """v1.metrics.* api.v1.metrics.base:metric_variable
+        _aggregate_variable=api.deep.metrics:collected_value
+        _remove_squeezable_dimensions=api.deep.metrics:without_spare_axes
+        _safe_scalar_div=api.deep.metrics:scalar_ratio
         _streaming_confusion_matrix=api.v1.metrics.means:running_confusions""",
     "python.ops.random_ops": "v1.* v1.random.* ops",
     "python.ops.resource_variable_ops": """ResourceVariable=v2.Variable
@@ -154,6 +169,7 @@ TABLE: dict[str, str] = {
         api.v1.variable_stores:EagerVariableStore""",
     "python.ops.variables": """v2.Variable VariableV1=v1.Variable v1.*
         frontend.reference_variables:RefVariable api.v1.partitioned:PartitionedVariable""",
+    "python.ops.weights_broadcast_ops": "broadcast_weights=api.v1.weighting:broadcast_weights",
     "python.platform.app": "v1.app.*",
     "python.platform.flags": "v1.flags.*",
     "python.platform.gfile": "v1.gfile.*",
@@ -177,6 +193,9 @@ TABLE: dict[str, str] = {
         api.deep.tools:freeze_graph_with_def_protos""",
     "python.tools.inspect_checkpoint": "api.deep.tools:print_tensors_in_checkpoint_file",
     f"python.training.{{{_TRAINING}}}": "v1.train.*",
+    "python.training.evaluation": """_evaluate_once=api.contrib.evaluation:evaluate_once
+        _get_or_create_eval_step=api.contrib.evaluation:get_or_create_eval_step
+        _StopAfterNEvalsHook=api.contrib.evaluation:StopAfterNEvalsHook""",
     "python.training.{gen_training_ops,training_ops}": "ops",
     "python.training.moving_averages": """v1.train.ExponentialMovingAverage
         api.training.moving_averages:assign_moving_average
@@ -187,11 +206,13 @@ TABLE: dict[str, str] = {
     "python.training.summary_io": """SummaryWriter=v1.summary.FileWriter v1.train.summary_iterator
         SummaryWriterCache=v1.summary.FileWriterCache""",
     "python.training.tracking.util": "v2.train.Checkpoint",
+    "python.util.all_util": "api.deep.interfaces:*",
     "python.util.compat": "v2.compat.*",
     "python.util.deprecation": f"""{_marking(_DEPRECATIONS)} api.deep.decorators:silence
         api.deep.decorators:deprecated_argument_lookup""",
     "python.util.{deprecation_wrapper,module_wrapper}": "",
     "python.util.dispatch": "add_dispatch_support=api.deep.decorators:unchanged",
+    "python.util.tf_contextlib": "api.deep.decorators:contextmanager",
     "python.util.tf_decorator": "api.deep.decorators:make_decorator",
     "python.util.tf_export": _marking("keras_export tf_export"),
     "python.util.{function_utils,tf_inspect}": "api.deep.inspection:*",
@@ -203,12 +224,17 @@ TABLE: dict[str, str] = {
     "contrib.framework.python.framework.{checkpoint_utils,tensor_util}": "v1.contrib.framework.*",
     "contrib.framework.python.{framework,ops}": "v1.contrib.framework.*",
     "contrib.framework.python.ops.{ops,variables}": "v1.contrib.framework.*",
+    "contrib.keras.activations": "v1.keras.activations.*",
+    "contrib.keras.initializers": "v1.keras.initializers.*",
+    "contrib.keras.regularizers": "v1.keras.regularizers.*",
     "contrib.layers.python.layers": "v1.contrib.layers.* v1.contrib.slim.utils",
     "contrib.layers.python.layers.{embedding_ops,encoders,feature_column,initializers,layers,"
     "normalization,optimizers,regularizers,summaries}": "v1.contrib.layers.*",
     "contrib.learn.datasets": "api.contrib.mnist:load_dataset",
     "contrib.learn.datasets.{base,mnist}": _MNIST,
+    "contrib.learn.{preprocessing,python.learn.preprocessing}": _VOCABULARIES,
     "contrib.learn.python.learn": "v1.contrib.learn.*",
+    "contrib.learn.python.learn.preprocessing.{categorical_vocabulary,text}": _VOCABULARIES,
     "contrib.learn.python.learn.datasets": "v1.contrib.learn.datasets.*",
     "contrib.learn.python.learn.datasets.{base,mnist}": _MNIST,
     "contrib.legacy_seq2seq.python.ops.seq2seq": """v1.contrib.legacy_seq2seq.*

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import linalg, math, reductions
+from plait._src.api import linalg, math, reductions, version
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
-from plait._src.ops.arithmetic import FloorDiv, true_divide
+from plait._src.ops.arithmetic import Add, FloorDiv, true_divide
 
 __all__ = [
+    "add",
     "arg_max",
     "arg_min",
     "argmax",
@@ -36,6 +37,14 @@ __all__ = [
     "to_int32",
     "to_int64",
 ]
+
+
+def add(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """x + y. Strings are joined."""
+    # Programs see the type, as in `gradient_override_map`. In 1.15 only `+` makes an `AddV2`.
+    if version.RELEASES[1] == version.VERSION:
+        return Add.call(x, y, name=name)
+    return math.add(x, y, name)
 
 
 def _either(name: str, value: Any, old_name: str, old_value: Any) -> Any:

@@ -103,3 +103,9 @@ def spread(weights: Any, values: Any) -> Tensor:
     """A weight for each of `values`, of their dtype."""
     weights = checked_weights(cast(convert_to_tensor(weights), values.dtype.base_dtype), values)
     return weights * creation.ones_like(values)
+
+
+def broadcast_weights(weights: Any, values: Any) -> Tensor:
+    """`weights` in the shape of `values`. They must be a scalar, or have its rank."""
+    with scope_for(None, "broadcast_weights", weights, values):
+        return spread(weights, convert_to_tensor(values))

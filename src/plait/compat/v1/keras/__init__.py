@@ -1,0 +1,13 @@
+"""Version 1's `tf.keras`: only what variables and `tf.layers` take from it."""
+
+from plait._src.api.exports import export
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from plait.compat.v1.keras import (
+        activations as activations,
+        initializers as initializers,
+        regularizers as regularizers,
+    )
+
+export(globals())
