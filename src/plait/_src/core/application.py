@@ -13,6 +13,7 @@ from plait._src.core.context import state
 from plait._src.core.conversion import (
     contains_tensor,
     convert_to_tensor,
+    dtype_of,
     is_tensor_like,
     literal,
 )
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from plait._src.core.registry import Op
 
 _MOST_ACCEPTED_SHAPES = 256
+_SIZE_TYPES = ("Tshape", "Tmultiples", "Tpaddings")
+"""These are int32 by default, so TensorFlow casts a list of other tensors to that."""
 
 
 def apply(op: Op, arguments: Sequence[Any], attributes: dict[str, Any], name: str | None) -> Any:
@@ -84,9 +87,8 @@ def _convert(op: Op, arguments: Sequence[Any], graph: Graph | None) -> list[Any]
     for port, argument in zip(ports, arguments, strict=True):
         for item in argument if port.is_list else (argument,):
             if port.variable and is_tensor_like(item):
-                # The dtype of a Keras variable is a string.
-                dtype = item.dtype if type(item) is Tensor else dtypes.as_dtype(item.dtype)
-                bound.setdefault(port.variable, dtype._base)
+                dtype = item.dtype._base if type(item) is Tensor else dtype_of(item)
+                bound.setdefault(port.variable, dtype)
     converted: list[Any] = []
     for port, argument in zip(ports, arguments, strict=True):
         tensors = []
@@ -94,7 +96,10 @@ def _convert(op: Op, arguments: Sequence[Any], graph: Graph | None) -> list[Any]
             if type(item) is not Tensor:
                 wanted = port.fixed or bound.get(port.variable)
                 allowed = op.signature.allowed.get(port.variable or "", dtypes.ANY)
-                item = _convert_one(item, wanted, allowed, graph)
+                given, item = item, _convert_one(item, wanted, allowed, graph)
+                is_refused = port.variable in _SIZE_TYPES and item.dtype._base not in allowed
+                if is_refused and type(given) in (list, tuple) and contains_tensor(given):
+                    item = _convert_one(given, dtypes.int32, allowed, graph)
                 if port.variable:
                     bound.setdefault(port.variable, item.dtype._base)
             tensors.append(item)
@@ -179,15 +184,29 @@ def run_kernel(
         result = op.kernel(*arrays, **attributes)
     else:
         try:
-            if not op.self_checking:
+            if op.self_checking:
+                pass
+            elif node is None:
                 check_shapes(op, arrays, attributes)
+            elif (shapes := _shapes_of(arrays)) != node.accepted_shapes:
+                node.accepted_shapes = shapes if check_shapes(op, arrays, attributes) else None
             result = state.run_quietly(op.kernel, *arrays, **attributes)
         except (ValueError, IndexError, TypeError, OverflowError, MemoryError) as error:
             raise _explain(op, arrays, attributes, error, node) from None
         except errors.OpError as error:
             raise _locate(type(error), error.message, node) from None
-    results = (result,) if op.signature.has_one_output else result or ()
-    return [item if type(item) is np.ndarray else as_array(item) for item in results]
+    if op.signature.has_one_output:
+        return [result if type(result) is np.ndarray else as_array(result)]
+    if not result:
+        return []
+    return [item if type(item) is np.ndarray else as_array(item) for item in result]
+
+
+def _shapes_of(arrays: Sequence[Any]) -> list[Any]:
+    shapes = []
+    for array in arrays:
+        shapes.append(_shapes_of(array) if type(array) is list else array.shape)
+    return shapes
 
 
 def as_array(item: Any) -> Array:
@@ -210,8 +229,11 @@ class _WatchedFact(Fact):
         return self._array
 
 
-def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:
-    """Run the shape rule, unless it has already accepted such shapes and the values it read."""
+def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> bool:
+    """Run the shape rule, unless it has already accepted such shapes and the values it read.
+
+    Returns whether it is known to accept all values of these shapes and types.
+    """
     parts: list[Any] = [*attributes.items()]
     for array in arrays:
         if type(array) is list:
@@ -221,23 +243,25 @@ def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> N
     key = tuple(parts)
     try:
         if key in op.accepted_shapes:
-            return
+            return True
     except TypeError:  # An attribute does not hash.
-        return _check(op, arrays, attributes)
+        _check(op, arrays, attributes)
+        return False
     flat = flatten(arrays)
     if objects := [array for array in flat if array.dtype.kind == "O"]:
         # Handles and lists have contents that a rule may look at, and strings have none.
         if any(dtype_of_array(array) is not dtypes.string for array in objects):
-            return _check(op, arrays, attributes)
+            _check(op, arrays, attributes)
+            return False
         if (key := (*key, dtypes.string)) in op.accepted_shapes:
-            return
+            return True
     # What a rule reads is mostly a shape or some axes, which are the same from call to call.
     numbers = [
         array.tobytes() if array.ndim < 2 and array.size <= 8 and array.dtype.kind == "i" else None
         for array in flat
     ]
     if (valued_key := (key, *numbers)) in op.accepted_shapes:
-        return
+        return False
     facts = map_arguments(_WatchedFact, arrays)
     op.shape_rule(facts, attributes)
     read = [known for fact, known in zip(flatten(facts), numbers, strict=True) if fact.was_read]
@@ -245,6 +269,7 @@ def check_shapes(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> N
         if len(op.accepted_shapes) >= _MOST_ACCEPTED_SHAPES:
             op.accepted_shapes.clear()
         op.accepted_shapes.add(valued_key if read else key)
+    return not read
 
 
 def _check(op: Op, arrays: Sequence[Any], attributes: dict[str, Any]) -> None:

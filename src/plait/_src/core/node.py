@@ -57,6 +57,8 @@ class Node:
     """On the `Merge` of an imported loop: the inputs that close it, by their places in the file."""
     gradient_name: str | None = None
     """The gradient that `gradient_override_map` chose in place of the op's own."""
+    accepted_shapes: list[Any] | None = None
+    """The shapes of the operands in its last run, if the shape rule needed no more to accept it."""
     device = ""
 
     def __init__(

@@ -11,10 +11,10 @@ from typing import IO, Any
 
 from plait._src.core import errors
 from plait._src.formats.local_files import local_path, translated_errors
-from plait._src.formats.sorted_tables import checksum
+from plait._src.formats.sorted_tables import checksum, masked
 
 _HEADER, _LENGTH, _CHECKSUM = struct.Struct("<QI"), struct.Struct("<Q"), struct.Struct("<I")
-_PIECE = 1 << 20
+_PIECE, _BUFFER = 1 << 20, 1 << 18
 
 WINDOW_BITS = {"GZIP": 16 + zlib.MAX_WBITS, "ZLIB": zlib.MAX_WBITS}
 """What selects each kind of compression in `zlib`."""
@@ -66,6 +66,8 @@ def _read_up_to(file: IO[bytes], size: int) -> bytes:
 
 def read_records(path: Any, window_bits: int | None = None) -> Iterator[bytes]:
     """The records of a file, which is compressed if there are `window_bits`."""
+    from google_crc32c import value as crc
+
     name, offset = local_path(path), 0
 
     def loss(problem: str) -> errors.OpError:
@@ -73,19 +75,19 @@ def read_records(path: Any, window_bits: int | None = None) -> Iterator[bytes]:
         hint = "" if offset else ". Is it a TFRecord file, with this type of compression?"
         return errors.DataLossError(None, None, message + hint)
 
-    with translated_errors(name), open(name, "rb") as stored:
+    with translated_errors(name), open(name, "rb", _BUFFER) as stored:
         file = io.BufferedReader(_Inflated(stored, window_bits), 1 << 16) if window_bits else stored
         try:
             while header := file.read(_HEADER.size):
                 if len(header) < _HEADER.size:
                     raise loss("truncated")
                 size, expected = _HEADER.unpack(header)
-                if checksum(header[: _LENGTH.size]) != expected:
+                if masked(crc(header[: _LENGTH.size])) != expected:
                     raise loss("corrupted")
                 record, footer = _read_up_to(file, size), file.read(_CHECKSUM.size)
                 if len(footer) < _CHECKSUM.size:
                     raise loss("truncated")
-                if (checksum(record),) != _CHECKSUM.unpack(footer):
+                if (masked(crc(record)),) != _CHECKSUM.unpack(footer):
                     raise loss("corrupted")
                 yield record
                 offset += _HEADER.size + size + _CHECKSUM.size

@@ -36,6 +36,11 @@ def checksum(*pieces: Any) -> int:
     value = 0
     for piece in pieces:
         value = google_crc32c.extend(value, piece)
+    return masked(value)
+
+
+def masked(value: int) -> int:
+    """A CRC as files store it."""
     return ((value >> 15 | value << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 

@@ -7,11 +7,13 @@ runs its ops one at a time, the enqueues of a run that also dequeues go on anoth
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from plait._src.core import waiting
+from plait._src.core import errors, waiting
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
@@ -21,11 +23,12 @@ from plait._src.runtime.executable import Executable
 _DEQUEUES = frozenset({"QueueDequeueV2", "QueueDequeueManyV2", "QueueDequeueUpToV2"})
 _ENQUEUES = frozenset({"QueueEnqueueV2", "QueueEnqueueManyV2"})
 _READS = _DEQUEUES | {"IteratorGetNext", "ReaderReadV2", "ReaderReadUpToV2"}
-_HANDLES = frozenset(
-    {"FIFOQueueV2", "PaddingFIFOQueueV2", "RandomShuffleQueueV2", "PriorityQueueV2", "ChooseQueue"}
-    | {"IteratorV2", "IteratorFromStringHandleV2", "IteratorOnFirstUse", "IdentityReaderV2"}
+_FIXED_HANDLES = frozenset(
+    {"FIFOQueueV2", "PaddingFIFOQueueV2", "RandomShuffleQueueV2", "PriorityQueueV2"}
+    | {"IteratorV2", "IdentityReaderV2"}
     | {"TFRecordReaderV2", "TextLineReaderV2", "WholeFileReaderV2", "FixedLengthRecordReaderV2"}
 )
+_HANDLES = _FIXED_HANDLES | {"ChooseQueue", "IteratorFromStringHandleV2", "IteratorOnFirstUse"}
 _VARIABLES = frozenset({"VariableV2", "Variable", "VarHandleOp", "ReadVariableOp"})
 _DATAFLOW = frozenset({"Switch", "RefSwitch", "Merge", "RefMerge", "Enter", "RefEnter"})
 
@@ -70,6 +73,18 @@ def _separate_enqueues(
     return enqueues if is_separate and any(node.type in _DEQUEUES for node in rest) else []
 
 
+def _opened_handles(make: Maker, nodes: list[Node]) -> list[tuple[Tensor, Array]]:
+    """The handles that are the same on every run, so that no run need look them up."""
+    opened = []
+    for node in nodes:
+        if node.type in _FIXED_HANDLES and not node.control_inputs:
+            # One that cannot be opened stays in the plan, and fails in its turn.
+            with contextlib.suppress(errors.OpError):
+                (handle,) = make([], node.outputs, []).plan_for([]).run([])
+                opened.append((node.outputs[0], handle))
+    return opened
+
+
 class InputStep(NamedTuple):
     """Runs like an `Executable`, but its waits end when the session closes or the time is up."""
 
@@ -84,8 +99,8 @@ class InputStep(NamedTuple):
         before = limits.endings
         limits.endings = (*before, self.closing)
         try:
-            if self.timeout <= 0:
-                return self._run(inputs)
+            if self.timeout <= 0 and self.enqueues is None:
+                return self._read_and_compute(inputs)
             with waiting.timeout(self.timeout):
                 return self._run(inputs)
         finally:
@@ -114,7 +129,7 @@ def session_step(
     nodes = needed_nodes(outputs, targets, inputs, finished)
     if not any(node.type in _HANDLES or node.type in _READS for node in nodes):
         return make(inputs, outputs, targets, borrowed=True, finished=finished)
-    beside = None
+    make, beside = functools.partial(make, constants=_opened_handles(make, nodes)), None
     if enqueues := [] if finished else _separate_enqueues(nodes, inputs, outputs, targets):
         beside, finished = make(inputs, [], enqueues, borrowed=True), frozenset(enqueues)
         nodes = needed_nodes(outputs, targets, inputs, finished)

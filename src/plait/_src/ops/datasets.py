@@ -6,6 +6,7 @@ whereas one plan has to serve every iterator.
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +24,7 @@ from plait._src.shapes.requirements import instantiate
 from plait._src.shapes.sizes import Shape
 
 INFINITE, UNKNOWN = -1, -2
+_MOST_COPIED_WITH_GIL = 500
 
 Element: TypeAlias = list[Array]
 Items: TypeAlias = Iterator[Element | errors.OpError]
@@ -106,6 +108,20 @@ class Cursor(_Opaque):
             raise item
         finally:
             del item  # A cycle through the traceback would keep this pass, and its threads, alive.
+
+
+def stack(arrays: Sequence[Array]) -> Array:
+    """`np.stack`, for arrays of one shape and type."""
+    first = arrays[0]
+    if first.dtype.kind == "O" and not first.ndim:
+        # `np.array` would keep scalars of strings as arrays inside its result.
+        return np.fromiter(map(np.ndarray.item, arrays), object, len(arrays))
+    if first.dtype.kind in "biuf" and first.size > _MOST_COPIED_WITH_GIL:
+        # This keeps the GIL, where NumPy would hand it to a runner and back for every row.
+        with contextlib.suppress(TypeError):  # A row is not contiguous.
+            joined = bytearray().join(arrays)  # type: ignore[arg-type]
+            return np.frombuffer(joined, first.dtype).reshape(len(arrays), *first.shape)
+    return np.array(arrays, first.dtype)
 
 
 def declared_shapes(operands: Any, *, output_shapes: Sequence[DeclaredShape]) -> list[Shape]:

@@ -18,6 +18,7 @@ from plait._src.ops.features import (
     batched,
     by_kind,
     dense_facts,
+    dense_features,
     joined,
     keyed,
     parsed,
@@ -73,7 +74,10 @@ def ParseExampleV2(
     dense_shapes: Sequence[DeclaredShape],
 ) -> tuple[list[Int64], list[Array], list[Int64], list[Array], list[Array], list[Array]]:
     """Sparse, dense and ragged features of one `Example` or a vector of them."""
-    outputs: Any = parsed(
+    outputs: Any = None
+    if not (serialized.ndim or names.size or sparse_types or ragged_value_types):
+        outputs = dense_features(serialized.item(), dense_keys, dense_defaults, dense_shapes)
+    outputs = outputs or parsed(
         Batch("Example", serialized, names),
         keyed(sparse_keys, sparse_types),
         keyed(dense_keys, dense_defaults, dense_shapes),

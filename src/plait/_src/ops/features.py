@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,22 +20,58 @@ from plait._src.shapes.requirements import ShapeError, require_pattern
 from plait._src.shapes.sizes import Shape, symbol
 
 _KINDS = {dtypes.float32: "float_list", dtypes.int64: "int64_list", dtypes.string: "bytes_list"}
+_KINDS_BY_NUMPY = {dtypes.numpy_dtype(dtype): kind for dtype, kind in _KINDS.items()}
+
+
+@functools.cache
+def _decoder(kind: str) -> tuple[Callable[[bytes], Any], type[Exception]]:
+    """What decodes a record, and what that raises."""
+    from google.protobuf.message import DecodeError
+
+    return message_class(kind).FromString, DecodeError
+
+
+def dense_features(
+    record: bytes, keys: Array, defaults: list[Array], shapes: Sequence[Any]
+) -> list[Array] | None:
+    """The features of one `Example`, or `None` to leave padding and every error to a `Batch`."""
+    decode, malformed = _decoder("Example")
+    try:
+        features = decode(record).features.feature
+    except malformed:
+        return None
+    arrays = []
+    for index, key in enumerate(keys.tolist()):
+        default, shape = defaults[index], shapes[index]
+        if default.size and default.shape != shape:
+            return None
+        feature, dtype = features[key.decode("utf-8", "replace")], default.dtype
+        values = getattr(feature, _KINDS_BY_NUMPY[dtype]).value[:]
+        if not values:
+            if not default.size or feature.WhichOneof("kind"):
+                return None
+            arrays.append(default)
+        elif not shape and len(values) == 1:
+            arrays.append(np.array(values[0], dtype))
+        elif None not in shape and len(values) == math.prod(shape):
+            arrays.append(np.fromiter(values, dtype, len(values)).reshape(shape))
+        else:
+            return None
+    return arrays
 
 
 class Batch:
     """Decoded records, and the tensors that each of their features makes."""
 
     def __init__(self, kind: str, serialized: Array, names: Array) -> None:
-        from google.protobuf.message import DecodeError
-
         if names.size not in (0, serialized.size):
             raise errors.invalid_argument(f"{serialized.size} records have {names.size} names.")
         self.shape, self.names, self.records = serialized.shape, names.ravel(), []
-        decode = message_class(kind).FromString
+        decode, malformed = _decoder(kind)
         for data in serialized.ravel().tolist():
             try:
                 self.records.append(decode(data))
-            except DecodeError:
+            except malformed:
                 message = f"Could not parse example input, value: {data[:60]!r}"
                 raise errors.invalid_argument(message) from None
         field = "features" if kind == "Example" else "context"

@@ -47,7 +47,8 @@ class Reader(Held):
     def read(self, queue: FIFOQueue, count: int) -> list[tuple[bytes, bytes]]:
         """From one to `count` records, all of one file."""
         queue.require_types([dtypes.string])
-        waiting.acquire(self._lock)
+        if not self._lock.acquire(False):
+            waiting.acquire(self._lock)
         try:
             found: list[tuple[bytes, bytes]] = []
             while count > 0 and not found:

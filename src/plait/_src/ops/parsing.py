@@ -71,6 +71,8 @@ def _from_bytes(strings: Array, length: int, out_type: DType, little_endian: boo
 @op(shape=raw_shape, dtype="out_type", differentiable=False)
 def DecodeRaw(bytes: String, *, out_type: DType, little_endian: bool = True) -> Array:
     """The bytes of each string as a row of numbers."""
+    if not bytes.ndim and little_endian and not len(text := bytes.item()) % out_type.size:
+        return np.frombuffer(bytearray(text), dtypes.numpy_dtype(out_type))
     lengths = set(map(len, bytes.flat))
     if len(lengths) > 1:
         raise errors.invalid_argument(f"The strings differ in length: {sorted(lengths)}.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from plait._src.core import errors
 from plait._src.core.dtypes import ANY, DType
-from plait._src.core.facts import Array, Fact, fact_of_array
+from plait._src.core.facts import Array, Fact, dtype_of_array, fact_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import DeclaredShape, T
 from plait._src.core.tensor import Tensor
@@ -85,9 +85,11 @@ def ensured_fact(input: Fact, *, shape: DeclaredShape) -> Fact:
     return Fact(input.dtype, checked, input.value, input.content)
 
 
-@op(T=ANY, shape=ensured_fact)
+@op(T=ANY, shape=ensured_fact, self_checking=True)
 def EnsureShape(input: T, *, shape: DeclaredShape) -> T:
     """`input`, which must fit `shape`."""
+    if input.shape != shape:
+        ensured_fact(Fact(dtype_of_array(input), input.shape), shape=shape)
     return input
 
 

@@ -16,8 +16,9 @@ from plait._src.core import dtypes, errors, waiting
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Held
 from plait._src.ops import philox
+from plait._src.ops.datasets import stack
 
-Element: TypeAlias = list[Array]
+Element: TypeAlias = Sequence[Array]
 
 
 class _Call:
@@ -40,6 +41,8 @@ class FIFOQueue(Held):
     tensor_dtype = dtypes.resource
     reserve = 0
     """How many elements stay behind for as long as more may come."""
+    accepted_layout: list[tuple[DType, tuple[int, ...]]] | None = None
+    """The types and shapes of the last element to be checked."""
 
     def __init__(self, types: Sequence[DType], shapes: Sequence[Any], capacity: int) -> None:
         if shapes and len(shapes) != len(types):
@@ -85,8 +88,11 @@ class FIFOQueue(Held):
             if not self._writers and len(self.elements) + len(elements) <= self.capacity:
                 for element in elements:
                     self._add(element)
-                if self._readers:
-                    self._serve()
+                while self._readers and len(self.elements) > self.reserve:
+                    reader = self._readers[0]
+                    reader.elements.append(self._remove())
+                    if len(reader.elements) == reader.count:
+                        self._serve()
                 return
             self._writers.append(call := _Call(elements))
             self._serve()
@@ -95,7 +101,7 @@ class FIFOQueue(Held):
     def take(self, count: int, takes_fewer: bool = False) -> list[Element]:
         with self._lock:
             if not self._readers and len(self.elements) - self.reserve >= count:
-                taken = [self._remove() for _ in range(count)]
+                taken = [self._remove()] if count == 1 else [self._remove() for _ in range(count)]
                 if self._writers:
                     self._serve()
                 return taken
@@ -172,7 +178,7 @@ class FIFOQueue(Held):
         self._failure = failure
         self.close(cancels=False)
 
-    def batch(self, count: Array, types: Sequence[DType], takes_fewer: bool) -> Element:
+    def batch(self, count: Array, types: Sequence[DType], takes_fewer: bool) -> list[Array]:
         self.require_types(types)
         if not self.shapes:
             message = "Dequeuing several elements requires the components to have specified shapes."
@@ -188,7 +194,7 @@ class FIFOQueue(Held):
 
 def _stacked(rows: list[Array], shape: Sequence[int | None], dtype: DType) -> Array:
     if rows and None not in shape:
-        return np.stack(rows) if dtype is dtypes.string else np.array(rows)
+        return stack(rows)
     sizes = [
         max((row.shape[axis] for row in rows), default=size or 0) for axis, size in enumerate(shape)
     ]

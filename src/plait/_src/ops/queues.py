@@ -150,9 +150,15 @@ _COMPONENTS: dict[str, Any] = {"dtype": "component_types", "outputs": "component
 def QueueEnqueueV2(handle: Resource, components: list[Array], *, timeout_ms: int = -1) -> None:
     """Add an element, once there is room."""
     queue = _without_timeout(handle, timeout_ms)
-    queue.require_types([*map(dtype_of_array, components)])
-    queue.require_shapes([x.shape for x in components])
-    queue.put([[x.copy() for x in components]])
+    element, layout = [], []
+    for array in components:
+        element.append(array.copy())
+        layout.append((dtype_of_array(array), array.shape))
+    if layout != queue.accepted_layout:
+        queue.require_types([dtype for dtype, _ in layout])
+        queue.require_shapes([shape for _, shape in layout])
+        queue.accepted_layout = layout
+    queue.put([element])
 
 
 @op(shape=_nothing, **BLOCKING)
@@ -165,7 +171,8 @@ def QueueEnqueueManyV2(handle: Resource, components: list[Array], *, timeout_ms:
         raise errors.invalid_argument(f"The components must be equally long, but are {shapes}.")
     queue.require_shapes([x.shape[1:] for x in components])
     copies = [x.copy() for x in components]
-    queue.put([[x[row, ...] for x in copies] for row in range(len(copies[0]))])
+    rows = range(len(copies[0]))
+    queue.put([*zip(*[[x[row, ...] for row in rows] for x in copies], strict=True)])
 
 
 @op(shape=_any_shapes, **_COMPONENTS, **BLOCKING)
@@ -175,7 +182,7 @@ def QueueDequeueV2(
     """Remove an element, once there is one."""
     queue = _without_timeout(handle, timeout_ms)
     queue.require_types(component_types)
-    return queue.take(1)[0]
+    return list(queue.take(1)[0])
 
 
 @op(shape=_batch_shapes, **_COMPONENTS, **BLOCKING)

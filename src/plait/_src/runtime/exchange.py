@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from plait._src.core import dtypes, errors
 from plait._src.core.application import run_kernel
 from plait._src.core.facts import Array, Fact
 from plait._src.core.node import map_arguments
+from plait._src.interpreter.evaluation import arrays_at
 from plait._src.ops.tensor_list import TensorList
 from plait._src.runtime.attempts import attempt_at, write_attempt
 from plait._src.runtime.native import bridge, instructions, lists, memory
@@ -109,25 +110,28 @@ def _run_kernel(program: Program, step: Command, shapes: list[list[int]]) -> Non
 
 
 def _callback(step: Command, sources: list[int], results: list[int]) -> Callable[[list[Any]], None]:
-    node = step.node
-    inputs = [view.buffer for view in step.inputs]
-    outputs = [view.buffer for view in step.outputs]
-    is_flat = not any(type(argument) is list for argument in node.arguments)
-    has_lists = any(buffer.kind == "list" for buffer in inputs)
+    node, unused = step.node, iter(sources)
+    arguments = map_arguments(lambda _: next(unused), node.arguments)
+    given_lists, made_lists = _lists(step.inputs, sources), _lists(step.outputs, results)
 
     def callback(values: list[Any]) -> None:
-        arguments = [values[place] for place in sources]
-        if has_lists:
-            arguments = list(map(from_native, inputs, arguments))
+        for buffer, place in given_lists:
+            values[place] = from_native(buffer, values[place])
+        arrays = arrays_at(arguments, values)
         for place in sources:
             values[place] = None
-        if not is_flat:
-            arrays = iter(arguments)
-            arguments = map_arguments(lambda _: next(arrays), node.arguments)
-        computed = run_kernel(node.definition, arguments, node.attributes, node)
+        computed = run_kernel(node.definition, arrays, node.attributes, node)
         if node.impossible:
             raise errors.InvalidArgumentError(None, node, node.describe(node.impossible))
-        for buffer, place, array in zip(outputs, results, computed, strict=True):
-            values[place] = to_native(buffer, array)
+        assert len(computed) == len(results), f"{node.type} has the wrong number of results"
+        for index, array in enumerate(computed):
+            values[results[index]] = array
+        for buffer, place in made_lists:
+            values[place] = to_native(buffer, values[place])
 
     return callback
+
+
+def _lists(views: Sequence[View], places: list[int]) -> list[tuple[Buffer, int]]:
+    pairs = zip(views, places, strict=True)
+    return [(view.buffer, place) for view, place in pairs if view.buffer.kind == "list"]

@@ -20,7 +20,7 @@ from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.frontend.specs import TensorSpec
-from plait._src.ops.datasets import Element, Items, Source
+from plait._src.ops.datasets import Element, Items, Source, stack
 
 Join = Callable[[Sequence[Element]], Element]
 
@@ -65,6 +65,7 @@ def unbatched(source: Source, *, size: int | None, widths: Sequence[int]) -> Sou
 
 def first_size(spec: Any) -> int | None:
     """The size of the first axis, which all components must have."""
+    structure.refuse_ragged(spec)
     shapes = [leaf.shape for leaf in nest.flatten(spec) if isinstance(leaf, structure.SHAPED)]
     if not shapes or any(shape.rank == 0 for shape in shapes):
         raise ValueError(f"Only tensors of rank 1 or more can be sliced, but these are {spec}.")
@@ -116,8 +117,7 @@ def _stacked(component: int, arrays: Sequence[Array]) -> Array:
                 f"Cannot batch tensors with different shapes in component {component}: "
                 f"{list(shape)} and {list(array.shape)}. Use padded_batch."
             )
-    # `np.array` is faster, but would keep scalars of strings as arrays inside its result.
-    return np.stack(arrays) if arrays[0].dtype.kind == "O" else np.array(arrays, arrays[0].dtype)
+    return stack(arrays)
 
 
 def stacked(batch: Sequence[Element], widths: Sequence[int]) -> Element:

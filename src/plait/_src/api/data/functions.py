@@ -50,10 +50,13 @@ class ElementFunction:
         self._trace = concrete.trace
 
     def bound(self, captured: Sequence[Array]) -> Bound:
+        trace, run = self._trace, self._executable.run
+
         def call(element: Element) -> Element | errors.OpError:
             try:
-                self._trace._check_claims(element)
-                return list(self._executable.run([*element, *captured]))
+                if trace._claimed:
+                    trace._check_claims(element)
+                return run([*element, *captured] if captured else element)
             except errors.OpError as error:
                 return error
 

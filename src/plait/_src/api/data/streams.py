@@ -202,7 +202,11 @@ def interleave(inputs: Items, open_one: Callable[[Any], Any], cycle: int, block:
                 yield opened
             else:
                 stream = opened
-        if stream is not None:
+        if stream is not None and not slots:
+            # With no other to take turns with, it runs to its end.
+            yield from stream
+            slots.append(None)
+        elif stream is not None:
             given = 0
             for item in itertools.islice(stream, block):
                 given += 1
