@@ -21,6 +21,9 @@ check_numerics = False
 numpy_behavior = False
 """Whether tensors have NumPy's methods and subscripts. Neither version starts with them."""
 
+numpy_promotion = False
+"""Whether operators on tensors of different dtypes promote them as NumPy does."""
+
 prefer_float32 = False
 """Whether NumPy's promotion takes a Python float for a float32."""
 

@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from plait._src.api.numpy.arithmetic import (
         absolute as abs,
         absolute as absolute,
-        absolute as fabs,
         add as add,
         around as around,
         around as round,
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
         conjugate as conj,
         conjugate as conjugate,
         divmod as divmod,
+        fabs as fabs,
         fix as fix,
         floor as floor,
         floor_divide as floor_divide,

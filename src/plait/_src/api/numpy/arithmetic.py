@@ -8,7 +8,14 @@ from typing import Any
 from plait._src.api import arrays, complex_parts, creation, indexing, math, special, transcendental
 from plait._src.api.nn import relu
 from plait._src.api.numpy.axes import refuse_out, size_along
-from plait._src.api.numpy.promotion import asarray, inexact, is_inexact, promoted
+from plait._src.api.numpy.promotion import (
+    asarray,
+    inexact,
+    inexact_pair,
+    is_inexact,
+    paired,
+    promoted,
+)
 from plait._src.api.numpy.shaping import broadcast_arrays
 from plait._src.api.reductions import reduce_any
 from plait._src.core import dtypes
@@ -24,7 +31,7 @@ def add(x1: Any, x2: Any) -> Tensor:
 
 def subtract(x1: Any, x2: Any) -> Tensor:
     """x1 - x2."""
-    return math.subtract(*promoted(x1, x2))
+    return math.subtract(*paired(x1, x2))
 
 
 def multiply(x1: Any, x2: Any) -> Tensor:
@@ -33,8 +40,9 @@ def multiply(x1: Any, x2: Any) -> Tensor:
     return math.logical_and(x1, x2) if x1.dtype.is_bool else math.multiply(x1, x2)
 
 
-def _numbers(x1: Any, x2: Any, for_booleans: dtypes.DType) -> list[Tensor]:
-    return [math.cast(x, for_booleans) if x.dtype.is_bool else x for x in promoted(x1, x2)]
+def _numbers(x1: Any, x2: Any, for_booleans: dtypes.DType) -> tuple[Tensor, Tensor]:
+    x, y = paired(x1, x2)
+    return (math.cast(x, for_booleans), math.cast(y, for_booleans)) if x.dtype.is_bool else (x, y)
 
 
 def true_divide(x1: Any, x2: Any) -> Tensor:
@@ -59,7 +67,7 @@ def divmod(x1: Any, x2: Any) -> tuple[Tensor, Tensor]:
 
 def power(x1: Any, x2: Any) -> Tensor:
     """x1 to the power of x2."""
-    return transcendental.pow(*promoted(x1, x2))
+    return transcendental.pow(*paired(x1, x2))
 
 
 def maximum(x1: Any, x2: Any) -> Tensor:
@@ -104,6 +112,11 @@ def absolute(x: Any) -> Tensor:
     return x if x.dtype.is_unsigned or x.dtype.is_bool else math.abs(x)
 
 
+def fabs(x: Any) -> Tensor:
+    """The magnitude, as a float."""
+    return math.abs(inexact(x))
+
+
 def square(x: Any) -> Tensor:
     """x * x."""
     return math.square(asarray(x))
@@ -124,13 +137,13 @@ def sign(x: Any, out: None = None, where: None = None, **kwargs: Any) -> Tensor:
 
 def heaviside(x1: Any, x2: Any) -> Tensor:
     """0 where x1 is negative, 1 where it is positive, and x2 elsewhere."""
-    x1, x2 = map(inexact, promoted(x1, x2))
+    x1, x2 = inexact_pair(x1, x2)
     return indexing.where(x1 < 0, 0, indexing.where(x1 > 0, 1, x2))
 
 
 def nextafter(x1: Any, x2: Any) -> Tensor:
     """The float next to x1, on the side of x2."""
-    return special.nextafter(*map(inexact, promoted(x1, x2)))
+    return special.nextafter(*inexact_pair(x1, x2))
 
 
 def real(val: Any) -> Tensor:

@@ -28,7 +28,7 @@ def known_integers(value: Any, what: str) -> list[int]:
         if value is None:
             raise ValueError(f"{what} must be known before the graph runs.")
         value = value.tolist()
-    is_sequence = isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0)
+    is_sequence = isinstance(value, (list, tuple, range)) or bool(getattr(value, "ndim", False))
     return [operator.index(item) for item in (value if is_sequence else [value])]
 
 

@@ -142,7 +142,8 @@ def enable_numpy_behavior(
             f'`dtype_conversion_mode` must be "legacy" or "off", not {dtype_conversion_mode!r}.'
         )
     disable_numpy_behavior()
-    members = _members() | (_promoting_operators() if dtype_conversion_mode == "legacy" else {})
+    switches.numpy_promotion = dtype_conversion_mode == "legacy"
+    members = _members() | (_promoting_operators() if switches.numpy_promotion else {})
     for (kind, name), member in members.items():
         _replaced[kind, name] = vars(kind).get(name)
         setattr(kind, name, member)
@@ -157,4 +158,4 @@ def disable_numpy_behavior() -> None:
             delattr(kind, name)
         else:
             setattr(kind, name, member)
-    switches.numpy_behavior = switches.prefer_float32 = False
+    switches.numpy_behavior = switches.numpy_promotion = switches.prefer_float32 = False

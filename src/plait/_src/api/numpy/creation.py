@@ -7,11 +7,19 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import arrays, creation, indexing, math, transcendental
+from plait._src.api.complex_parts import real
 from plait._src.api.numpy.axes import as_shape, known_rank, size_along, with_rank_at_least
-from plait._src.api.numpy.promotion import asarray, common_dtype, inexact, named_dtype, promoted
+from plait._src.api.numpy.promotion import (
+    asarray,
+    common_dtype,
+    inexact,
+    named_dtype,
+    promoted,
+    result_type,
+)
 from plait._src.api.numpy.shaping import diagonal, ravel
 from plait._src.api.numpy.transcendental import log10
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes
 from plait._src.core.conversion import is_tensor_like
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.counts import as_counts
@@ -103,8 +111,10 @@ def linspace(
     """`num` evenly spaced values, and with `retstep` the distance between them."""
     if not is_tensor_like(num) and num < 0:
         raise ValueError(f"`num` must not be negative, but it is {num}.")
-    wanted = None if dtype is None else named_dtype(dtype)
-    first, last = map(inexact, promoted(asarray(start, wanted), asarray(stop, wanted)))
+    # Python's `float` is weak here: bounds that are floats keep their width.
+    wanted = None if dtype is None or dtype is float else named_dtype(dtype)
+    ends = promoted(start, stop) if wanted is None else (asarray(x, wanted) for x in (start, stop))
+    first, last = map(inexact, ends)
     count = as_counts(num, "`num`")
     gaps = count - 1 if endpoint else count
     step = (last - first) / math.cast(math.maximum(gaps, 1), first.dtype)
@@ -124,25 +134,18 @@ def logspace(
     axis: int = 0,
 ) -> Tensor:
     """`base` to the power of `num` evenly spaced values."""
-    dtype = _spacing_dtype(start, stop) if dtype is None else named_dtype(dtype)
     exponents = linspace(start, stop, num, endpoint, dtype=dtype, axis=axis)
-    return transcendental.pow(asarray(base, dtype), exponents)
-
-
-def _spacing_dtype(start: Any, stop: Any) -> dtypes.DType:
-    return common_dtype(start, stop, np.empty(0, np.float64))
+    return transcendental.pow(asarray(base, exponents.dtype), exponents)
 
 
 def geomspace(
     start: Any, stop: Any, num: Any = 50, endpoint: bool = True, dtype: Any = None, axis: int = 0
 ) -> Tensor:
     """`num` values from `start` to `stop`, each a constant multiple of the one before."""
-    dtype = _spacing_dtype(start, stop) if dtype is None else named_dtype(dtype)
-    working = common_dtype(np.empty(0, dtypes.numpy_dtype(dtype)), np.empty(0, np.float32))
+    dtype = common_dtype(start, stop, np.empty(0)) if dtype is None else named_dtype(dtype)
+    working = result_type(dtype, dtypes.float32)
     first, last = asarray(start, working), asarray(stop, working)
-    is_negative = (math.cast(first, working.real_dtype) < 0) & (
-        math.cast(last, working.real_dtype) < 0
-    )
+    is_negative = (real(first) < 0) & (real(last) < 0)
     sign = 1 - 2 * math.cast(is_negative, working)
     ends = log10(sign * first), log10(sign * last)
     values = logspace(*ends, num, endpoint, dtype=working, axis=axis)
@@ -191,8 +194,7 @@ def diag(v: Any, k: int = 0) -> Tensor:
     """Diagonal `k` of a matrix, or the matrix that has a vector there."""
     v = asarray(v)
     if known_rank(v) not in (1, 2):
-        message = f"`v` must be a vector or a matrix, not of shape {v.shape}."
-        raise errors.invalid_argument(message)
+        raise ValueError(f"`v` must be a vector or a matrix, not of shape {v.shape}.")
     return diagflat(v, k) if v.ndim == 1 else diagonal(v, k)
 
 

@@ -9,7 +9,8 @@ from plait._src.api import arrays
 from plait._src.api.arrays import stack as stack_tensors
 from plait._src.api.numpy.axes import known_integers, known_rank, positive_axis, size_along
 from plait._src.api.numpy.promotion import asarray, promoted
-from plait._src.api.numpy.shaping import atleast_1d, atleast_2d, atleast_3d, ravel
+from plait._src.api.numpy.shaping import atleast_1d, atleast_2d, atleast_3d, moveaxis, ravel
+from plait._src.core.conversion import is_tensor_like
 from plait._src.core.tensor import Tensor
 
 
@@ -28,12 +29,14 @@ def concatenate(arys: Any, axis: Any = 0) -> Tensor:
 
 def append(arr: Any, values: Any, axis: Any = None) -> Tensor:
     """`values` after `arr` along an axis. With none, both are flattened."""
-    return concatenate([asarray(arr), asarray(values)], axis)
+    return concatenate([ravel(arr), ravel(values)] if axis is None else [arr, values], axis)
 
 
 def stack(arrays: Any, axis: int = 0) -> Tensor:
     """The arrays, which have one shape, side by side along a new axis."""
-    return stack_tensors(_parts(arrays), axis)
+    if is_tensor_like(arrays):
+        return moveaxis(arrays, 0, axis)
+    return stack_tensors(promoted(*arrays), axis)
 
 
 def hstack(tup: Any) -> Tensor:

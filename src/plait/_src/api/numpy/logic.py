@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import arrays, bitwise, complex_parts, creation, math, reductions
-from plait._src.api.numpy.promotion import asarray, inexact, is_inexact, promoted
+from plait._src.api.layouts import bitcast
+from plait._src.api.numpy.promotion import (
+    asarray,
+    inexact,
+    is_inexact,
+    paired,
+    promoted,
+)
 from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.control_flow import cond
 
 
-def _ordered(x1: Any, x2: Any) -> list[Tensor]:
-    return [math.cast(x, dtypes.int32) if x.dtype.is_bool else x for x in promoted(x1, x2)]
+def _ordered(x1: Any, x2: Any) -> tuple[Tensor, Tensor]:
+    x, y = paired(x1, x2)
+    return (math.cast(x, dtypes.int32), math.cast(y, dtypes.int32)) if x.dtype.is_bool else (x, y)
 
 
 def equal(x1: Any, x2: Any) -> Tensor:
     """x1 == x2."""
-    return math.equal(*promoted(x1, x2))
+    return math.equal(*paired(x1, x2))
 
 
 def not_equal(x1: Any, x2: Any) -> Tensor:
     """x1 != x2."""
-    return math.not_equal(*promoted(x1, x2))
+    return math.not_equal(*paired(x1, x2))
 
 
 def less(x1: Any, x2: Any) -> Tensor:
@@ -123,8 +131,9 @@ def isneginf(x: Any) -> Tensor:
 
 
 def signbit(x: Any) -> Tensor:
-    """Whether x is below zero. As in TensorFlow, -0.0 is not."""
-    return less(x, 0)
+    """Whether the sign bit is set, as it is for -0.0."""
+    x = asarray(x)
+    return less(bitcast(x, f"int{8 * x.dtype.size}") if x.dtype.is_floating else x, 0)
 
 
 def iscomplex(x: Any) -> Tensor:
@@ -173,16 +182,15 @@ def array_equal(a1: Any, a2: Any) -> Tensor:
         return creation.constant(False)
 
     def same_elements() -> Tensor:
-        return reductions.reduce_all(
-            math.equal(*(arrays.reshape(x, [-1]) for x in (first, second)))
-        )
+        flat = arrays.reshape(first, [-1])
+        return reductions.reduce_all(math.equal(flat, arrays.reshape(second, [-1])))
 
     if first.shape.is_fully_defined() and second.shape.is_fully_defined():
         return same_elements()
     # Each shape is padded by the other's rank, so that the two can be compared.
-    shapes = (
+    one, another = (
         arrays.pad(arrays.shape(x), [[0, arrays.rank(other)]], constant_values=-1)
         for x, other in ((first, second), (second, first))
     )
-    is_alike = reductions.reduce_all(math.equal(*shapes))
+    is_alike = reductions.reduce_all(math.equal(one, another))
     return cond(is_alike, same_elements, lambda: creation.constant(False))

@@ -19,9 +19,22 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
     return linalg.tensordot(a, b, axes)
 
 
+def _open_rank_matmul(x1: Tensor, x2: Tensor) -> Tensor:
+    """A vector becomes a row on the left or a column on the right, and the product loses it."""
+    is_row, is_column = (math.cast(math.equal(arrays.rank(x), 1), "int32") for x in (x1, x2))
+    left = arrays.reshape(x1, arrays.pad(arrays.shape(x1), [[is_row, 0]], constant_values=1))
+    right = arrays.reshape(x2, arrays.pad(arrays.shape(x2), [[0, is_column]], constant_values=1))
+    product = linalg.matmul(left, right)
+    sizes = arrays.shape(product)
+    kept = sizes[-2:][is_row : 2 - is_column]
+    return arrays.reshape(product, arrays.concat([sizes[:-2], kept], 0))
+
+
 def matmul(x1: Any, x2: Any) -> Tensor:
     """The product of matrices, or of batches of them. Either may be a vector."""
     x1, x2 = promoted(x1, x2)
+    if x1.ndim is None or x2.ndim is None:
+        return _open_rank_matmul(x1, x2)
     try:
         if x2.ndim == 1:
             return linalg.tensordot(x1, x2, 1)

@@ -135,11 +135,22 @@ def promoted(*values: Any) -> list[Tensor]:
     return [asarray(value, dtype) for value in values]
 
 
+def paired(first: Any, second: Any) -> tuple[Tensor, Tensor]:
+    """`promoted`, for the two operands of a binary function."""
+    x, y = promoted(first, second)
+    return x, y
+
+
 def is_inexact(x: Tensor) -> bool:
     return x.dtype.is_floating or x.dtype.is_complex
 
 
 def inexact(value: Any) -> Tensor:
-    """`value` as a tensor, in float64 if it holds integers or booleans."""
+    """`value` as a tensor, in float64 unless it has one of NumPy's own inexact types."""
     x = asarray(value)
-    return x if is_inexact(x) else cast(x, dtypes.float64)
+    return x if is_inexact(x) and x.dtype is not dtypes.bfloat16 else cast(x, dtypes.float64)
+
+
+def inexact_pair(first: Any, second: Any) -> tuple[Tensor, Tensor]:
+    x, y = paired(first, second)
+    return inexact(x), inexact(y)

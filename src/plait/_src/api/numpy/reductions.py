@@ -16,7 +16,7 @@ from plait._src.api.numpy.axes import (
     size_along,
 )
 from plait._src.api.numpy.logic import array_equal, isnan
-from plait._src.api.numpy.promotion import asarray, inexact, is_inexact, promoted
+from plait._src.api.numpy.promotion import asarray, common_dtype, is_inexact, promoted
 from plait._src.api.numpy.shaping import diagonal
 from plait._src.control.bodies import after
 from plait._src.control.checks import checked
@@ -30,6 +30,11 @@ def _widened(a: Any, dtype: Any) -> Tensor:
     if dtype is not None or is_inexact(x):
         return x
     return math.cast(x, dtypes.uint64 if x.dtype.is_unsigned else dtypes.int64)
+
+
+def _fractional(a: Any) -> Tensor:
+    x = asarray(a)
+    return x if is_inexact(x) else math.cast(x, dtypes.float64)
 
 
 def sum(a: Any, axis: Any = None, dtype: Any = None, keepdims: Any = None) -> Tensor:
@@ -50,7 +55,7 @@ def mean(
     """The mean, which for integers is a float64."""
     refuse_out(out)
     return reductions.reduce_mean(
-        inexact(a) if dtype is None else asarray(a, dtype), axis, keepdims
+        _fractional(a) if dtype is None else asarray(a, dtype), axis, keepdims
     )
 
 
@@ -64,17 +69,17 @@ def var(
 ) -> Tensor:
     """The squared distances from the mean, added up and divided by their count less `ddof`."""
     refuse_out(out)
-    x = inexact(a)
+    x = _fractional(a)
     variance = reductions.reduce_variance(x, axis, keepdims)
     if ddof:
         count = math.cast(arrays.size(x) // math.maximum(arrays.size(variance), 1), variance.dtype)
         variance *= count / (count - ddof)
-    return asarray(variance, x.dtype if dtype is None else dtype)
+    return asarray(variance, dtype)
 
 
 def std(a: Any, axis: Any = None, keepdims: Any = None) -> Tensor:
     """The square root of the variance."""
-    return transcendental.sqrt(reductions.reduce_variance(inexact(a), axis, keepdims))
+    return transcendental.sqrt(reductions.reduce_variance(_fractional(a), axis, keepdims))
 
 
 def max(a: Any, axis: Any = None, keepdims: Any = None) -> Tensor:
@@ -150,12 +155,12 @@ def average(a: Any, axis: Any = None, weights: Any = None, returned: bool = Fals
     if axis is not None and not isinstance(axis, (int, np.integer)):
         raise ValueError(f"`axis` must be an integer or None, not {axis!r}.")
     if weights is None:
-        x = inexact(a)
+        x = _fractional(a)
         result = mean(x, axis)
         total = asarray(arrays.size(x) if axis is None else size_along(x, axis), x.dtype)
     else:
         x, weights = asarray(a), asarray(weights)
-        x, weights = promoted(inexact(x), weights)
+        x, weights = promoted(_fractional(x), weights)
         if axis is not None and weights.ndim == 1:
             weights = creation.along_axis(weights, known_rank(x) - 1 - positive_axis(axis, x))
             fits = math.equal(size_along(x, axis), arrays.size(weights))
@@ -182,14 +187,21 @@ def argmin(a: Any, axis: Any = None) -> Tensor:
     return _position(reductions.argmin, a, axis)
 
 
+def _running(scan: Callable[..., Tensor], a: Any, axis: Any, dtype: Any) -> Tensor:
+    x = asarray(a, dtype)
+    if dtype is None and not is_inexact(x):
+        x = math.cast(x, common_dtype(x, np.int64(0)))
+    return scan(*flattened_unless(axis, x))
+
+
 def cumsum(a: Any, axis: Any = None, dtype: Any = None) -> Tensor:
     """The sum of the elements up to each one."""
-    return reductions.cumsum(*flattened_unless(axis, _widened(a, dtype)))
+    return _running(reductions.cumsum, a, axis, dtype)
 
 
 def cumprod(a: Any, axis: Any = None, dtype: Any = None) -> Tensor:
     """The product of the elements up to each one."""
-    return reductions.cumprod(*flattened_unless(axis, _widened(a, dtype)))
+    return _running(reductions.cumprod, a, axis, dtype)
 
 
 def diff(a: Any, n: int = 1, axis: int = -1) -> Tensor:

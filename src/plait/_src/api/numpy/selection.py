@@ -13,7 +13,7 @@ from plait._src.api.numpy.axes import (
     refuse_out,
     size_along,
 )
-from plait._src.api.numpy.promotion import asarray, promoted
+from plait._src.api.numpy.promotion import asarray, paired, promoted
 from plait._src.api.numpy.shaping import atleast_1d, broadcast_arrays
 from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
@@ -25,7 +25,7 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
         return nonzero(condition)
     if x is None or y is None:
         raise ValueError("Pass both `x` and `y`, or neither.")
-    return indexing.where(asarray(condition, bool), *promoted(x, y))
+    return indexing.where(asarray(condition, bool), *paired(x, y))
 
 
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tensor:

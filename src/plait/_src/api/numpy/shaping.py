@@ -187,7 +187,8 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Tensor:
     a = asarray(a)
     if axis is None:
         return arrays.reshape(roll(ravel(a), shift, 0), arrays.shape(a))
-    return ordering.roll(a, *broadcast_arrays(as_shape(shift), as_shape(axis)))
+    shifts, axes = broadcast_arrays(as_shape(shift), as_shape(axis))
+    return ordering.roll(a, shifts, axes)
 
 
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Tensor:

@@ -9,7 +9,7 @@ from plait._src.api.numpy.axes import all_sizes, known_rank, size_along
 from plait._src.api.numpy.promotion import asarray
 from plait._src.api.numpy.selection import as_positions, from_either_end
 from plait._src.api.numpy.shaping import broadcast_arrays, moveaxis
-from plait._src.core import dtypes
+from plait._src.core import dtypes, errors
 from plait._src.core.tensor import Tensor
 from plait._src.ops.subscripts import get_item
 
@@ -44,6 +44,10 @@ def _is_mask(item: Any) -> bool:
     return isinstance(item, Tensor) and item.dtype.is_bool
 
 
+def _is_array(item: Any) -> bool:
+    return _is_mask(item) or (isinstance(item, Tensor) and bool(item.ndim))
+
+
 def _width(item: Any) -> int:
     """How many axes of the array an item takes up."""
     return known_rank(item, 1) if _is_mask(item) else int(item is not None and item is not ...)
@@ -63,23 +67,29 @@ def numpy_item(x: Tensor, key: Any) -> Tensor:
     items = [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
     if len(items) == 1 and _is_mask(items[0]):
         return indexing.boolean_mask(x, items[0])
-    if not any(_is_mask(item) or (isinstance(item, Tensor) and item.ndim) for item in items):
+    if not any(map(_is_array, items)):
         return get_item(x, tuple(items))
     spare = known_rank(x) - sum(map(_width, items))
     if spare < 0:
-        raise IndexError(f"There are too many indices for a tensor of shape {x.shape}.")
+        raise errors.invalid_argument(f"There are too many indices for shape {x.shape}.")
     slices: list[Any] = []
-    picks: dict[int, Any] = {}
+    picks: dict[int, Tensor] = {}
+    axis = 0
     for item in items:
-        if not _is_basic(item):
-            has_ellipsis = any(each is ... for each in slices)
-            picks[len(slices) + (spare - 1) * has_ellipsis] = item
-        slices += [item] if _is_basic(item) else [_WHOLE] * _width(item)
-    places = [place for place, item in enumerate(items) if not _is_basic(item)]
+        if _is_array(item):
+            picks[axis] = item
+            slices += [_WHOLE] * _width(item)
+            axis += _width(item)
+        else:
+            slices.append(item)
+            axis += spare if item is ... else _is_basic(item)
+    # Unlike NumPy, TensorFlow takes single positions first, so they have no say in the layout.
+    kept = [item for item in items if _is_basic(item) or _is_array(item)]
+    places = [place for place, item in enumerate(kept) if _is_array(item)]
     return _gathered(get_item(x, tuple(slices)), picks, places[-1] - places[0] < len(places))
 
 
-def _gathered(x: Tensor, picks: dict[int, Any], are_adjacent: bool) -> Tensor:
+def _gathered(x: Tensor, picks: dict[int, Tensor], are_adjacent: bool) -> Tensor:
     """`x`, with the positions or the mask that `picks` has for some of its axes."""
     positions: dict[int, Tensor] = {}
     for axis, pick in picks.items():
@@ -87,7 +97,7 @@ def _gathered(x: Tensor, picks: dict[int, Any], are_adjacent: bool) -> Tensor:
             sizes = all_sizes(x)[axis : axis + _width(pick)]
             positions.update(enumerate(_mask_positions(pick, sizes), axis))
         else:
-            positions[axis] = from_either_end(asarray(pick), size_along(x, axis))
+            positions[axis] = from_either_end(pick, size_along(x, axis))
     first = min(positions)
     if len(positions) == 1:
         return indexing.gather(x, positions[first], axis=first)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import math as scalars
 from typing import Any
 
+import numpy as np
+
 from plait._src.api import complex_parts, indexing, math, transcendental
-from plait._src.api.numpy.promotion import inexact, promoted
+from plait._src.api.numpy.promotion import inexact, inexact_pair, paired, promoted
+from plait._src.core import switches
 from plait._src.core.tensor import Tensor
 
 
@@ -100,14 +103,22 @@ def exp2(x: Any) -> Tensor:
     return 2 ** inexact(x)
 
 
+def _log_to_base(x: Any, base: int) -> Tensor:
+    natural, scale = log(x), np.log(base)
+    # TensorFlow divides by a NumPy float64, which widens the result once operators promote.
+    if switches.numpy_promotion:
+        return math.truediv(*paired(natural, scale))
+    return natural / float(scale)
+
+
 def log2(x: Any) -> Tensor:
     """The logarithm to base 2."""
-    return log(x) / scalars.log(2)
+    return _log_to_base(x, 2)
 
 
 def log10(x: Any) -> Tensor:
     """The logarithm to base 10."""
-    return log(x) / scalars.log(10)
+    return _log_to_base(x, 10)
 
 
 def cbrt(x: Any) -> Tensor:
@@ -133,7 +144,7 @@ def deg2rad(x: Any) -> Tensor:
 
 def rad2deg(x: Any) -> Tensor:
     """Radians, in degrees."""
-    return inexact(x) * (180 / scalars.pi)
+    return math.multiply(*paired(x, 180 / scalars.pi))
 
 
 def angle(z: Any, deg: bool = False) -> Tensor:
@@ -144,7 +155,7 @@ def angle(z: Any, deg: bool = False) -> Tensor:
 
 def arctan2(x1: Any, x2: Any) -> Tensor:
     """The angle of the point at height `x1` and abscissa `x2`."""
-    return transcendental.atan2(*map(inexact, promoted(x1, x2)))
+    return transcendental.atan2(*inexact_pair(x1, x2))
 
 
 def hypot(x1: Any, x2: Any) -> Tensor:
@@ -154,7 +165,7 @@ def hypot(x1: Any, x2: Any) -> Tensor:
 
 
 def _log_of_sum(x1: Any, x2: Any, log_of_base: float) -> Tensor:
-    first, second = map(inexact, promoted(x1, x2))
+    first, second = inexact_pair(x1, x2)
     # One choice for both, so that a tie gives each operand half of the gradient.
     is_first = first >= second
     high, low = indexing.where(is_first, first, second), indexing.where(is_first, second, first)
