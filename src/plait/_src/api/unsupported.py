@@ -32,6 +32,7 @@ _KERAS_2 = {
     ".models": "Model Sequential load_model",
     ".optimizers": "Adam Optimizer SGD",
     ".utils": "Sequence to_categorical",
+    ".utils.generic_utils": "func_dump func_load",
 }
 
 TABLE: dict[str, dict[str, str]] = {
@@ -93,6 +94,25 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.nn": "quantized_avg_pool quantized_conv2d quantized_max_pool quantized_relu_x",
         "v1.contrib.quantize": "create_eval_graph create_training_graph",
     },
+    "Autograph's compiler passes": {
+        "v2.python.autograph.converters.break_statements": "transform",
+        "v2.python.autograph.converters.continue_statements": "transform",
+        "v2.python.autograph.converters.return_statements": "transform",
+        "v2.python.autograph.core.converter": "ConversionOptions EntityContext ProgramContext",
+        "v2.python.autograph.core.naming": "Namer",
+        "v2.python.autograph.pyct.anno": "getanno hasanno setanno",
+        "v2.python.autograph.pyct.common_transformers.anf": "transform",
+        "v2.python.autograph.pyct.compiler": "ast_to_object ast_to_source",
+        "v2.python.autograph.pyct.inspect_utils": "getnamespace",
+        "v2.python.autograph.pyct.parser": "parse_entity parse_expression",
+        "v2.python.autograph.pyct.qual_names": "QN resolve",
+        "v2.python.autograph.pyct.templates": "replace replace_as_expression",
+        "v2.python.autograph.pyct.transformer": "Base Context EntityInfo",
+    },
+    "Graph rewriting tools": {
+        "v2.python.tools.optimize_for_inference_lib": "fold_batch_norms optimize_for_inference",
+    },
+    "Sums of linear operators": {"v2.python.ops.linalg.linear_operator_addition": "add_operators"},
     "DTensor": {"experimental.dtensor": "Layout Mesh create_mesh"},
     "Sparse matrices in CSR form": {
         "v2.python.ops.linalg.sparse.sparse_csr_matrix_ops": "CSRSparseMatrix matmul",
@@ -174,7 +194,7 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
         "v1.contrib.graph_editor": """copy_with_input_replacements filter_ts filter_ts_from_regex
-            get_backward_walk_ops get_forward_walk_ops graph_replace reroute_ts sgv""",
+            get_forward_walk_ops graph_replace reroute_ts sgv""",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
         "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell IndyLSTMCell
             IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from plait._src.core import dtypes, seams, switches
 from plait._src.core.tracebacks import entry_point, hide_frames
+
+_REFLECTED = "add and div floordiv matmul mod mul or pow sub truediv xor"
+_UNREFLECTED = "abs eq ge getitem gt invert le lt ne neg"
+
 
 
 def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tuple[Any, Any]:
@@ -43,6 +47,11 @@ class Operators:
     # Makes `array + tensor` defer to the tensor.
     __array_priority__ = 100
 
+    OVERLOADABLE_OPERATORS: ClassVar[set[str]] = {
+        *(f"__{side}{name}__" for name in _REFLECTED.split() for side in ("", "r")),
+        *(f"__{name}__" for name in _UNREFLECTED.split()),
+    }
+
     def _compares_by_identity(self) -> bool:
         return not switches.tensor_equality
 
@@ -68,6 +77,18 @@ class Operators:
     @entry_point
     def __rtruediv__(self, other: Any) -> Any:
         return seams.true_divide(other, self, "truediv")
+
+    @entry_point
+    def __div__(self, other: Any) -> Any:
+        """Python 2's `/`. Classes that act as tensors copy it along with the other operators."""
+        return self.__floordiv__(other) if self.dtype.is_integer else self.__truediv__(other)
+
+    @entry_point
+    def __rdiv__(self, other: Any) -> Any:
+        return self.__rfloordiv__(other) if self.dtype.is_integer else self.__rtruediv__(other)
+
+    def __nonzero__(self) -> bool:
+        return bool(self)
 
     @entry_point
     def __matmul__(self, other: Any) -> Any:

@@ -19,6 +19,9 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 class Module(AutoTrackable):
     """A named container of variables, other modules and functions."""
 
+    _TF_MODULE_IGNORED_PROPERTIES: frozenset[str] = frozenset()
+    """Attributes that are not searched. Libraries extend it in their subclasses."""
+
     def __init__(self, name: str | None = None) -> None:
         if name is None:
             name = _WORD_START.sub("_", type(self).__name__).lower()
@@ -57,8 +60,9 @@ class Module(AutoTrackable):
         seen = {id(self)}
         pending: list[Module] = [self]
         while pending:
-            attributes, inner = vars(pending.pop()), []
-            for item in nest.flatten([attributes[name] for name in sorted(attributes)]):
+            module, inner = pending.pop(), []
+            names = sorted(vars(module).keys() - module._TF_MODULE_IGNORED_PROPERTIES)
+            for item in nest.flatten([vars(module)[name] for name in names]):
                 if isinstance(item, (Variable, Module)) and id(item) not in seen:
                     seen.add(id(item))
                     yield item

@@ -5,10 +5,13 @@ from __future__ import annotations
 import inspect
 from typing import Any, NamedTuple
 
-__all__ = ["ArgSpec", "fn_args", "getargspec", "has_kwargs"]
+from plait._src.api import version
+from plait._src.core import dtypes
+
+__all__ = ["ArgSpec", "fn_args", "getargspec", "getfullargspec", "has_kwargs"]
 
 # TensorFlow wraps these only to see through its own decorators, and plait's are Python's.
-_PYTHONS = """FullArgSpec currentframe getcallargs getdoc getfile getframeinfo getfullargspec
+_PYTHONS = """FullArgSpec currentframe getcallargs getdoc getfile getframeinfo
     getmembers getmodule getmro getsource getsourcefile getsourcelines isbuiltin isclass isfunction
     isgenerator ismethod ismodule isroutine stack"""
 globals().update({name: getattr(inspect, name) for name in _PYTHONS.split()})
@@ -22,6 +25,22 @@ class ArgSpec(NamedTuple):
     varargs: str | None
     keywords: str | None
     defaults: tuple[Any, ...] | None
+
+
+def getfullargspec(obj: Any) -> inspect.FullArgSpec:
+    """A function's parameters. Libraries compare those of TensorFlow's with their own copies'."""
+    found = inspect.getfullargspec(obj)
+    if not str(getattr(obj, "__module__", "")).startswith("plait"):
+        return found
+    if version.RELEASES[1] == version.VERSION and found.defaults:
+        # In 1.15 no function had a `layout`, and an `out_type` of `None` was spelled int32.
+        defaults = dict(zip(found.args[-len(found.defaults) :], found.defaults, strict=True))
+        defaults.pop("layout", None)
+        if defaults.get("out_type", "") is None:
+            defaults["out_type"] = dtypes.int32
+        names = [name for name in found.args if name != "layout"]
+        found = found._replace(args=names, defaults=tuple(defaults.values()))
+    return found._replace(annotations={})
 
 
 def getargspec(obj: Any) -> ArgSpec:

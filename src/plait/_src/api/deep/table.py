@@ -68,7 +68,9 @@ def _marking(names: str) -> str:
 TABLE: dict[str, str] = {
     "core.framework.summary_pb2": "v1.HistogramProto",
     "python.client.device_lib": "api.deep.tools:list_local_devices",
-    "python.client.session": "v1.InteractiveSession v1.Session BaseSession=v1.Session",
+    "python.client.session": """v1.InteractiveSession v1.Session BaseSession=v1.Session
+        _FetchHandler=api.deep.dependencies:FetchHandler
+        frontend.feeds:register_session_run_conversion_functions""",
     "python.client.timeline": "api.deep.tools:Timeline",
     "python.data": "tf.data.Dataset v1.data.*",
     "python.data.ops.dataset_ops": "tf.data.Dataset v1.data.*",
@@ -94,7 +96,8 @@ TABLE: dict[str, str] = {
     "python.framework.indexed_slices": "v1.IndexedSlices v1.convert_to_tensor_or_indexed_slices",
     "python.framework.ops": """v2.Tensor v1.* api.deep.graphs:*
         _get_graph_from_inputs=api.deep.graphs:graph_from_inputs
-        internal_convert_to_tensor=v1.convert_to_tensor autodiff.registered:_gradient_registry""",
+        internal_convert_to_tensor=v1.convert_to_tensor autodiff.registered:_gradient_registry
+        api.internals.classes:EagerTensor saving.collection_types:register_proto_function""",
     "python.framework.random_seed": "v1.get_seed v1.set_random_seed v2.random.set_seed",
     "python.framework.smart_cond": """smart_cond=api.contrib.layer_utils:strict_smart_cond
         api.contrib.layer_utils:smart_constant_value""",
@@ -108,11 +111,13 @@ TABLE: dict[str, str] = {
         MakeNdarray=v1.make_ndarray constant_value=v1.get_static_value
         api.deep.shapes:constant_value_as_shape""",
     "python.framework.test_util": "TensorFlowTestCase=tf.test.TestCase v1.test.*",
+    "python.framework.type_spec": "v2.TypeSpec BatchableTypeSpec=v2.TypeSpec",
     "python.framework.versions": "v2.version.*",
     "python.keras.activations": "v1.keras.activations.*",
     "python.keras.engine.input_spec": "v1.layers.InputSpec",
     "python.keras.initializers": "v1.keras.initializers.*",
     "python.keras.regularizers": "v1.keras.regularizers.*",
+    "python.keras.utils.tf_utils": "api.deep.extensions:register_symbolic_tensor_type",
     "python.layers.{base,convolutional,core,layers,normalization,pooling}": _LAYERS,
     "python.layers.utils": """api.deep.windows:*
         smart_cond=api.contrib.layer_utils:strict_smart_cond
@@ -139,6 +144,8 @@ TABLE: dict[str, str] = {
     "python.ops.{io_ops,parsing_ops}": "v1.io.* v1.* ops",
     "python.ops.linalg_ops": "v1.* v1.linalg.* ops",
     "python.ops.linalg.{linalg,linalg_impl}": "v1.linalg.*",
+    "python.ops.linalg.linear_operator_util": """
+        matrix_triangular_solve_with_broadcast=v2.linalg.triangular_solve""",
     "python.ops.lookup_ops": "v1.lookup.* v1.tables_initializer",
     "python.ops.losses.{losses,losses_impl,util}": "v1.losses.*",
     "python.ops.math_ops": "v1.math.* v1.* v1.linalg.matvec ops",
@@ -147,6 +154,14 @@ TABLE: dict[str, str] = {
         _remove_squeezable_dimensions=api.deep.metrics:without_spare_axes
         _safe_scalar_div=api.deep.metrics:scalar_ratio
         _streaming_confusion_matrix=api.v1.metrics.means:running_confusions""",
+    "python.ops.numpy_ops": "v2.experimental.numpy.*",
+    "python.ops.numpy_ops.{np_array_ops,np_arrays,np_dtypes,np_math_ops,np_utils}": (
+        "v2.experimental.numpy.*"
+    ),
+    "python.ops.numpy_ops.np_config": """
+        enable_numpy_behavior=v2.experimental.numpy.experimental_enable_numpy_behavior""",
+    "python.ops.numpy_ops.np_random": "v2.experimental.numpy.random.*",
+    "python.ops.op_selector": "api.deep.dependencies:get_backward_walk_ops",
     "python.ops.random_ops": "v1.* v1.random.* ops",
     "python.ops.resource_variable_ops": """ResourceVariable=v2.Variable
         BaseResourceVariable=v2.Variable api.deep.graphs:is_resource_variable ops""",
@@ -166,7 +181,8 @@ TABLE: dict[str, str] = {
     "python.ops.summary_ops_v2": """v2.summary.* v2.summary.experimental.* v1.contrib.summary.*
         create_file_writer_v2=v2.summary.create_file_writer""",
     "python.ops.variable_scope": """v1.* variable=v1.Variable
-        api.v1.variable_stores:EagerVariableStore""",
+        api.v1.variable_stores:EagerVariableStore
+        _pure_variable_scope=api.deep.extensions:pure_variable_scope""",
     "python.ops.variables": """v2.Variable VariableV1=v1.Variable v1.*
         frontend.reference_variables:RefVariable api.v1.partitioned:PartitionedVariable""",
     "python.ops.weights_broadcast_ops": "broadcast_weights=api.v1.weighting:broadcast_weights",
@@ -197,6 +213,7 @@ TABLE: dict[str, str] = {
         _get_or_create_eval_step=api.contrib.evaluation:get_or_create_eval_step
         _StopAfterNEvalsHook=api.contrib.evaluation:StopAfterNEvalsHook""",
     "python.training.{gen_training_ops,training_ops}": "ops",
+    "python.training.monitored_session": "_HookedSession=api.v1.monitored.wrappers:HookedSession",
     "python.training.moving_averages": """v1.train.ExponentialMovingAverage
         api.training.moving_averages:assign_moving_average
         api.training.moving_averages:weighted_moving_average""",
@@ -213,10 +230,14 @@ TABLE: dict[str, str] = {
     "python.util.{deprecation_wrapper,module_wrapper}": "",
     "python.util.dispatch": "add_dispatch_support=api.deep.decorators:unchanged",
     "python.util.tf_contextlib": "api.deep.decorators:contextmanager",
+    "python.util.lazy_loader": "api.deep.lazy_modules:LazyLoader",
     "python.util.tf_decorator": "api.deep.decorators:make_decorator",
     "python.util.tf_export": _marking("keras_export tf_export"),
-    "python.util.{function_utils,tf_inspect}": "api.deep.inspection:*",
-    "python.util.nest": "v2.nest.* v1.contrib.framework.nest.* is_sequence=v2.nest.is_nested",
+    "python.util.{function_utils,tf_inspect}": """api.deep.inspection:*
+        _inspect=api.deep.inspection:inspect""",
+    "python.util.nest": """v2.nest.* v1.contrib.framework.nest.* is_sequence=v2.nest.is_nested
+        _is_namedtuple=api.deep.extensions:is_named_tuple
+        api.deep.extensions:get_traverse_shallow_structure""",
     "examples.tutorials.mnist.input_data": _MNIST,
     "contrib.crf.python.ops.crf": "v1.contrib.crf.*",
     "contrib.data.python.ops.{batching,interleave_ops,shuffle_ops}": "v1.contrib.data.*",
@@ -227,6 +248,7 @@ TABLE: dict[str, str] = {
     "contrib.keras.activations": "v1.keras.activations.*",
     "contrib.keras.initializers": "v1.keras.initializers.*",
     "contrib.keras.regularizers": "v1.keras.regularizers.*",
+    "contrib.graph_editor": "api.deep.dependencies:get_backward_walk_ops",
     "contrib.layers.python.layers": "v1.contrib.layers.* v1.contrib.slim.utils",
     "contrib.layers.python.layers.{embedding_ops,encoders,feature_column,initializers,layers,"
     "normalization,optimizers,regularizers,summaries}": "v1.contrib.layers.*",

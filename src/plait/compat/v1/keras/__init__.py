@@ -7,7 +7,9 @@ if TYPE_CHECKING:
     from plait.compat.v1.keras import (
         activations as activations,
         initializers as initializers,
+        losses as losses,
         regularizers as regularizers,
+        utils as utils,
     )
 
 export(globals())
