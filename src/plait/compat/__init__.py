@@ -16,6 +16,11 @@ if TYPE_CHECKING:
         path_to_str as path_to_str,
         real_types as real_types,
     )
+    from plait._src.api.v1.former_names import (
+        dimension_at_index as dimension_at_index,
+        dimension_value as dimension_value,
+        forward_compatible as forward_compatible,
+    )
     from plait.compat import v1 as v1
 
 export(globals())

@@ -116,16 +116,6 @@ def _spaced(start: Tensor, stop: Tensor, num: Tensor) -> Tensor:
     return OPS["SelectV2"](places < gaps, values, stop)
 
 
-@reads("Bucketize")
-def _bucketize(input: Tensor, *, boundaries: Sequence[float]) -> Tensor:
-    if list(boundaries) != sorted(boundaries):
-        raise ValueError("Bucketize needs sorted boundaries.")
-    values = cast(input, input.dtype if input.dtype is dtypes.float64 else dtypes.float32)
-    # Counting those above puts NaN in the last bucket.
-    above = values[..., None] < np.array(boundaries, dtypes.numpy_dtype(values.dtype))
-    return len(boundaries) - OPS["Sum"](cast(above, dtypes.int32), -1)
-
-
 @reads("FusedPadConv2D")
 def _pad_and_convolve(
     input: Tensor, paddings: Tensor, filter: Tensor,
@@ -171,7 +161,7 @@ def _gather_tree(ids: Tensor, parents: Tensor, lengths: Tensor, end_token: Tenso
 
 
 @reads("CTCBeamSearchDecoder")
-def _decode(
+def decode_beams(
     inputs: Tensor, lengths: Tensor, *, beam_width: int, top_paths: int, merge_repeated: bool = True
 ) -> Any:
     if 3 * top_paths >= MOST_OUTPUTS:
@@ -192,7 +182,7 @@ def _decode(
     return *indices, *values, *shapes, scores
 
 
-def _crossed(inputs: Sequence[Tensor], count: int, separator: Any, **hashing: Any) -> Any:
+def crossed(inputs: Sequence[Tensor], count: int, separator: Any, **hashing: Any) -> Any:
     """`inputs` has the indices, values and shapes of `count` sparse columns, then dense ones."""
     if not inputs or not 0 <= 3 * count <= len(inputs):
         raise ValueError(f"A cross of {count} sparse columns cannot take {len(inputs)} inputs.")
@@ -210,13 +200,13 @@ def _crossed(inputs: Sequence[Tensor], count: int, separator: Any, **hashing: An
 @reads("SparseCross")
 def _cross(*inputs: Tensor, N: int, hashed_output: bool, num_buckets: int, hash_key: int) -> Any:
     if not hashed_output:
-        return _crossed(inputs, N, "_X_")
+        return crossed(inputs, N, "_X_")
     hashing: dict[str, Any] = {"num_buckets": num_buckets, "hash_key": hash_key}
-    return _crossed(inputs, N, "", out_type=dtypes.int64, **hashing)
+    return crossed(inputs, N, "", out_type=dtypes.int64, **hashing)
 
 
 @reads("SparseCrossV2")
 def _cross_with_separator(*inputs: Tensor, N: int) -> Any:
     if not inputs:
         raise ValueError("SparseCrossV2 needs a separator.")
-    return _crossed(inputs[:-1], N, inputs[-1])
+    return crossed(inputs[:-1], N, inputs[-1])

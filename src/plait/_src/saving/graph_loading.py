@@ -22,7 +22,7 @@ from plait._src.frontend.composite_specs import type_spec_from_value
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.session import Session
 from plait._src.frontend.specs import TensorSpec
-from plait._src.frontend.tracking import AutoTrackable
+from plait._src.frontend.tracking import AutoTrackable, TrackableResource
 from plait._src.frontend.variables import Variable
 from plait._src.ops.cells import Cell
 from plait._src.ops.plumbing import Identity
@@ -39,7 +39,11 @@ _DECLARATIONS = ("VariableV2", "Variable", "VarHandleOp")
 
 def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
     """An object with `signatures`, `variables`, `graph` and `prune`."""
-    model, root = _Model(meta_graph, folder), AutoTrackable()
+    graph = Graph()
+    with graph.as_default(), context.changed(tapes=()), Session(graph=graph) as session:
+        start(session, meta_graph, import_meta_graph(meta_graph), folder)
+        resources = dict(session._resources)
+    model, root = GraphModel(graph, resources, assets_of(meta_graph, folder)), AutoTrackable()
     makers = {
         key: functools.partial(model.signature, key, meta_graph.signature_def[key])
         for key in sorted(meta_graph.signature_def)
@@ -56,26 +60,23 @@ def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
     return root
 
 
-class _Table(AutoTrackable):
+class _Table(AutoTrackable, TrackableResource):
     """Holds a table of the graph, so that the model can be saved again."""
 
     def __init__(self, table: Any) -> None:
         self.resource_handle = Tensor(table.boxed(), dtypes.resource)
 
 
-class _Model:
+class GraphModel:
     """A graph, and the state that a session had after loading it."""
 
-    def __init__(self, meta_graph: Any, folder: PathLike) -> None:
-        self.graph = graph = Graph()
-        with graph.as_default(), context.changed(tapes=()), Session(graph=graph) as session:
-            start(session, meta_graph, import_meta_graph(meta_graph), folder)
-            resources = dict(session._resources)
+    def __init__(self, graph: Graph, resources: dict[Any, Any], assets: dict[str, Any]) -> None:
+        self.graph = graph
         trainable = {v.handle.op for v in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)}
         self.variables: dict[Node, Variable] = {}
         self.handles: dict[Node, Tensor] = {}
         with scopes.init_scope(), scopes.entered_name_scope(""):
-            self.assets = {name: Asset(x) for name, x in assets_of(meta_graph, folder).items()}
+            self.assets = {name: Asset(x) for name, x in assets.items()}
             for node in graph.nodes:
                 if node.type in _DECLARATIONS:
                     self._take_variable(node, resources, node in trainable)
