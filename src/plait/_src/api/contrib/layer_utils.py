@@ -20,6 +20,7 @@ Options = dict[str, Any]
 """The arguments of a layer's function, by name."""
 
 NamedOutputs = containers.namedtuple("NamedOutputs", ["name", "outputs"])
+NamedOutputs.__doc__ = "A layer's outputs, with the name under which they are collected."
 
 _RENAMED = {
     "kernel": "weights",

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def marker(*args: Any, **kwargs: Any) -> Callable[[Any], Any]:
+def marker(*remarks: Any, **options: Any) -> Callable[[Any], Any]:
     """A decorator that leaves a function or a class as it is."""
     return unchanged
 
