@@ -25,6 +25,8 @@ from plait._src.shapes.sizes import Shape
 
 INFINITE, UNKNOWN = -1, -2
 _MOST_COPIED_WITH_GIL = 500
+"""For more elements than this, NumPy releases the GIL."""
+_FEWEST_WORTH_WAKING = 1 << 16
 
 Element: TypeAlias = list[Array]
 Items: TypeAlias = Iterator[Element | errors.OpError]
@@ -108,6 +110,13 @@ class Cursor(_Opaque):
             raise item
         finally:
             del item  # A cycle through the traceback would keep this pass, and its threads, alive.
+
+
+def copied(array: Array) -> Array:
+    """A copy. Letting go of the GIL for a short one would wake other threads in vain."""
+    if _MOST_COPIED_WITH_GIL < array.size < _FEWEST_WORTH_WAKING and array.dtype.kind in "biuf":
+        return np.ndarray(array.shape, array.dtype, bytearray(array.data))
+    return array.copy()
 
 
 def stack(arrays: Sequence[Array]) -> Array:

@@ -15,6 +15,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, dtype_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import Bool, DeclaredShape, Int32, Resource
+from plait._src.ops.datasets import copied
 from plait._src.ops.queue_kinds import (
     FIFOQueue,
     PaddingFIFOQueue,
@@ -152,7 +153,7 @@ def QueueEnqueueV2(handle: Resource, components: list[Array], *, timeout_ms: int
     queue = _without_timeout(handle, timeout_ms)
     element, layout = [], []
     for array in components:
-        element.append(array.copy())
+        element.append(copied(array))
         layout.append((dtype_of_array(array), array.shape))
     if layout != queue.accepted_layout:
         queue.require_types([dtype for dtype, _ in layout])
