@@ -443,3 +443,90 @@ def written_runners(tf, run, folder):
     yield [str(runner.to_proto()) for runner in tf.get_collection("queue_runners")]
     with runners(tf):
         yield drained(run, "old/numbers:0")
+
+
+@program
+def single_examples(tf, run, folder):
+    def record(**lists):
+        example = tf.train.Example()
+        for key, (kind, values) in lists.items():
+            getattr(example.features.feature[key], kind).value.extend(values)
+        return example.SerializeToString()
+
+    fixed, fed = tf.FixedLenFeature, tf.placeholder(tf.string, [])
+    features = {"a": fixed([], tf.int64), "b": fixed([2, 1], tf.float32, [[7], [8]])}
+    parsed = tf.parse_single_example(fed, {**features, "c": fixed([], tf.string, "no")})
+    fetches = [parsed, tf.decode_raw(parsed["c"], tf.int16)]
+    a = "int64_list", [-(2**62)]
+    for serialized in [
+        record(a=a, b=("float_list", [1.5, 2]), c=("bytes_list", [b"\1\2\0\0"])),
+        record(a=a),
+        record(a=a, c=("bytes_list", [b""])),
+        record(a=a, c=("bytes_list", [b"odd"])),
+        record(a=a, b=("float_list", [1])),
+        record(a=a, b=("int64_list", [1, 2])),
+        record(a=("int64_list", [1, 2])),
+        record(),
+        b"\x0a\x7f",
+        record(a=a, other=a),
+    ]:
+        yield outcome(run, fetches, {fed: serialized})
+
+
+@program
+def every_element_is_checked(tf, run, folder):
+    queue, fed = tf.FIFOQueue(9, tf.int32, [[600]]), tf.placeholder(tf.int32, [None])
+    enqueue = queue.enqueue([tf.reshape(fed, tf.shape(fed))])
+    for size in (600, 600, 599, 599, 600):
+        yield outcome(run, enqueue, {fed: np.arange(size) + run(queue.size())})
+    yield run(queue.dequeue_many(3))[:, ::299]
+    columns = tf.data.Dataset.from_tensor_slices(np.arange(1200).reshape(600, 2).T)
+    yield run(columns.batch(2).make_one_shot_iterator().get_next())[:, ::299]
+
+
+@program
+def vocabularies(tf, run, folder):
+    lookup, path = tf.contrib.lookup, str(folder / "words")
+    Path(path).write_text("a,5\nb,7\nc,9\n")
+    words, numbers = tf.constant(["b", "b,7", "c,9", "x", "y"]), tf.constant([1, 7, 2], tf.int64)
+    columns = {"key_column_index": 0, "value_column_index": 1, "delimiter": ","}
+    hashers = [lookup.StrongHashSpec([1, 2]), lookup.HasherSpec("legacy", None)]
+    pairs = lookup.HashTable(lookup.KeyValueTensorInitializer(["x", "b"], numbers[:2]), 7)
+    forward = [
+        lookup.index_table_from_file(path),
+        lookup.index_table_from_file(path, 9, vocab_size=2),
+        lookup.index_table_from_file(path, default_value=0, **columns),
+        lookup.string_to_index_table_from_file(path, 3),
+        lookup.string_to_index_table_from_tensor(["y"], default_value=4),
+        *[lookup.index_table_from_tensor(["y", "b"], 99, hasher_spec=x) for x in hashers],
+        lookup.HashTable(lookup.TextFileIdTableInitializer(path), -3),
+        *[lookup.IdTableWithHashBuckets(*x) for x in [(pairs, 0), (pairs, 50), (None, 50)]],
+    ]
+    backward = [
+        lookup.index_to_string_table_from_file(path),
+        lookup.index_to_string_table_from_file(path, 2, "?"),
+        lookup.index_to_string_table_from_tensor(mapping=["p", "q"]),
+        lookup.index_table_from_tensor([7, 1], 5, dtype=tf.int64),
+        lookup.HashTable(lookup.TextFileStringTableInitializer(path, 1, 0, delimiter=","), ""),
+    ]
+    direct = lookup.string_to_index(words, ["x"]), lookup.index_to_string(numbers, ["p", "q"])
+    yield outcome(run, pairs.lookup(words))
+    run(pairs.init)
+    yield run(pairs.lookup(words))
+    run(tf.tables_initializer())
+    yield run([[x.lookup(words), x.size()] for x in forward])
+    yield run([[x.lookup(numbers), x.size()] for x in backward]), run(direct)
+    first, second = (
+        lookup.HashTable(lookup.KeyValueTensorInitializer(["x"], [1.5]), 0.0, "both") for _ in "12"
+    )
+    run(first.init)
+    yield outcome(run, second.lookup(words))
+    mutable = lookup.MutableHashTable(tf.string, tf.int64, -1)
+    run(mutable.insert(words[:3], numbers))
+    yield run(mutable.lookup(words))
+    yield outcome(lookup.index_table_from_file), outcome(lookup.index_table_from_file, path, -1)
+    yield outcome(lookup.index_to_string_table_from_file, path, 0)
+    yield [outcome(lookup.index_table_from_tensor, x) for x in (None, [1])]
+    yield outcome(lookup.index_table_from_tensor, [1.0], dtype=tf.float32)
+    yield outcome(lookup.index_table_from_tensor, ["a"], 1, hasher_spec=1)
+    yield outcome(lookup.IdTableWithHashBuckets, None, 0), outcome(lookup.StrongHashSpec, [1])

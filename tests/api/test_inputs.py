@@ -46,7 +46,9 @@ def test_programs_give_tensorflows_results(name, v1_mode, monkeypatch):
     recorded_programs.compare(tf, input_programs, name, traced=False)
 
 
-@pytest.mark.parametrize("name", ["queues_in_loops_and_branches", "both_ends_in_one_run"])
+@pytest.mark.parametrize(
+    "name", ["queues_in_loops_and_branches", "both_ends_in_one_run", "single_examples"]
+)
 def test_compiled_programs_give_tensorflows_results(name, v1_mode):
     recorded_programs.compare(tf, input_programs, name, traced=False)
 

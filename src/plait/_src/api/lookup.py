@@ -125,6 +125,8 @@ def keys_for(keys: Any, dtype: DType) -> Tensor:
 class StaticHashTable(Trackable):
     """A table that never changes. In a session's graph, run its `initializer` before using it."""
 
+    _shared_name = ""
+
     def __init__(
         self,
         initializer: Any,
@@ -138,7 +140,10 @@ class StaticHashTable(Trackable):
         self.default_value.shape.assert_is_compatible_with([])
         with init_scope():
             self.resource_handle = tables.HashTableV2(
-                key_dtype=self.key_dtype, value_dtype=self.value_dtype, name=self.name
+                key_dtype=self.key_dtype,
+                value_dtype=self.value_dtype,
+                shared_name=self._shared_name,
+                name=self.name,
             )
             self.initializer = initializer.initialize(self)
         self._source = initializer
@@ -179,17 +184,20 @@ class StaticVocabularyTable(Trackable):
     ) -> None:
         if num_oov_buckets <= 0:
             raise ValueError(f"`num_oov_buckets` must be positive, not {num_oov_buckets}.")
+        self._take_types(initializer, lookup_key_dtype, name)
+        self._buckets, self._source = num_oov_buckets, initializer
+        self._table = None if initializer is None else StaticHashTable(initializer, -1, name)
+
+    def _take_types(self, initializer: Any, lookup_key_dtype: Any, name: str | None) -> None:
         stored = dtypes.string if initializer is None else initializer.key_dtype
         self.key_dtype = stored if lookup_key_dtype is None else dtypes.as_dtype(lookup_key_dtype)
         self.value_dtype, self.name = dtypes.int64, name or "string_to_id"
         if not (self.key_dtype.is_integer or self.key_dtype is dtypes.string):
             raise TypeError(f"Words are strings or integers, not {self.key_dtype.name}.")
-        self._buckets, self._table, self._source = num_oov_buckets, None, initializer
         if initializer is not None:
             wanted = dtypes.int64 if self.key_dtype.is_integer else dtypes.string
             if stored is not wanted or initializer.value_dtype is not dtypes.int64:
                 raise TypeError(f"The initializer must map {wanted.name} to int64.")
-            self._table = StaticHashTable(initializer, -1, name)
 
     @property
     def resource_handle(self) -> Tensor | None:
@@ -206,11 +214,16 @@ class StaticVocabularyTable(Trackable):
         keys = words = keys_for(keys, self.key_dtype)
         if self.key_dtype.is_integer:
             keys, words = cast(keys, dtypes.int64), AsString(keys)
-        buckets = StringToHashBucketFast(words, num_buckets=self._buckets)
         if self._table is None:
-            return buckets
+            return self._hashed(words)
         numbers = self._table.lookup(keys)
-        return SelectV2(not_equal(numbers, -1), numbers, buckets + self._table.size(), name=name)
+        if not self._buckets:
+            return numbers
+        is_known = not_equal(numbers, self._table.default_value)
+        return SelectV2(is_known, numbers, self._hashed(words) + self._table.size(), name=name)
+
+    def _hashed(self, words: Tensor) -> Tensor:
+        return StringToHashBucketFast(words, num_buckets=self._buckets)
 
     def __getitem__(self, keys: Any) -> Any:
         return self.lookup(keys)

@@ -146,7 +146,9 @@ TABLE: dict[str, str] = {
     "python.ops.linalg.{linalg,linalg_impl}": "v1.linalg.*",
     "python.ops.linalg.linear_operator_util": """
         matrix_triangular_solve_with_broadcast=v2.linalg.triangular_solve""",
-    "python.ops.lookup_ops": "v1.lookup.* v1.tables_initializer",
+    "python.ops.lookup_ops": """v1.lookup.* v1.contrib.lookup.* v1.tables_initializer
+        index_table_from_tensor=api.contrib.lookup:index_table_from_list
+        index_to_string_table_from_tensor=api.contrib.lookup:index_to_string_table_from_list""",
     "python.ops.losses.{losses,losses_impl,util}": "v1.losses.*",
     "python.ops.math_ops": "v1.math.* v1.* v1.linalg.matvec ops",
     "python.ops.{metrics,metrics_impl}": """v1.metrics.* api.v1.metrics.base:metric_variable
@@ -261,6 +263,7 @@ TABLE: dict[str, str] = {
     "contrib.learn.python.learn.datasets.{base,mnist}": _MNIST,
     "contrib.legacy_seq2seq.python.ops.seq2seq": """v1.contrib.legacy_seq2seq.*
         _extract_argmax_and_embed=api.contrib.seq2seq.legacy_decoders:extract_argmax_and_embed""",
+    "contrib.lookup.lookup_ops": "v1.contrib.lookup.*",
     "contrib.losses.python.{losses,losses.loss_ops}": "v1.contrib.losses.*",
     "contrib.losses.python.metric_learning.metric_loss_ops": "v1.contrib.losses.metric_learning.*",
     "contrib.metrics.python.ops.metric_ops": "v1.contrib.metrics.*",

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         layers as layers,
         learn as learn,
         legacy_seq2seq as legacy_seq2seq,
+        lookup as lookup,
         losses as losses,
         metrics as metrics,
         opt as opt,
