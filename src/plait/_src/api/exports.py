@@ -15,6 +15,8 @@ _TRACEBACKS = "plait._src.core.tracebacks"
 _TABLES = ("plait._src.api.deep.modules", "plait._src.api.unsupported")
 _FROM_KERAS = ("keras", "losses", "metrics")
 """They are not in `dir`, so that what walks the tree does not import Keras."""
+_SHARED_WITH_KERAS = ("plait.initializers", "plait.optimizers", "plait.optimizers.schedules")
+_ONLY_IN_KERAS = "LossScaleOptimizer MultiOptimizer Muon OptimizerMap ScheduleFreeAdamW legacy"
 watchers: list = []  # type: ignore[type-arg]
 """Functions that see each value when it is first served."""
 _sources: dict[str, dict[str, tuple[str, str | None]]] = {}
@@ -29,6 +31,9 @@ def export(namespace: dict[str, object]) -> None:
         sources = sources_of(module_name)
         if name == "__all__":
             return sorted(name for name in sources if not name.startswith("_"))
+        is_shared = module_name in _SHARED_WITH_KERAS and not name.startswith("_")
+        if is_shared and (from_keras := _from_keras(module_name, name)) is not None:
+            return from_keras
         if name not in sources:
             if (stand_in := stand_in_for(module_name, name)) is not None:
                 return stand_in
@@ -44,7 +49,7 @@ def export(namespace: dict[str, object]) -> None:
         for watcher in watchers:
             watcher(value)
         # The version strings change when `plait.install` chooses a version.
-        if not isinstance(value, str):
+        if not isinstance(value, str) and not is_shared:
             namespace[name] = value
         return value
 
@@ -59,6 +64,15 @@ def published(value: object, module_name: str, name: str) -> object:
     if not callable(value):
         return value
     return importlib.import_module(_TRACEBACKS).published(value, module_name, name)
+
+
+def _from_keras(module_name: str, name: str) -> object:
+    """What Keras has for a name that is plait's own only until Keras is imported."""
+    if module_name == "plait.optimizers" and name in _ONLY_IN_KERAS.split():
+        return getattr(importlib.import_module("plait").keras.optimizers, name)
+    handover = importlib.import_module("plait._src.api.training.handover")
+    handover.watch_for_keras()
+    return getattr(handover.module_in_keras(module_name.removeprefix("plait.")), name, None)
 
 
 def stand_in_for(module_name: str, name: str) -> object:

@@ -12,13 +12,18 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
+def is_own(kind: type) -> bool:
+    """Whether plait defines this class. `handover` gives some of them Keras's module names."""
+    return kind.__module__.startswith(("plait.", "keras."))
+
+
 class Configurable:
     """Keeps each argument of `__init__` under the same name."""
 
     def get_config(self) -> dict[str, Any]:
         """The arguments that would make this object again."""
         # A subclass from outside may name its arguments otherwise, and adds them itself.
-        own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("plait."))
+        own = next(kind for kind in type(self).__mro__ if is_own(kind))
         names = inspect.signature(own.__init__).parameters  # type: ignore[misc]
         return {n: getattr(self, n) for n in names if n not in ("self", "args", "kwargs")}
 

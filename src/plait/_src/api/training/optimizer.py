@@ -12,7 +12,7 @@ import numpy as np
 
 from plait._src.api import arrays, clipping, creation
 from plait._src.api.math import cast, equal
-from plait._src.api.training import initializers, schedules
+from plait._src.api.training import handover, initializers, schedules
 from plait._src.api.training.configs import Configurable, snake_case
 from plait._src.api.training.schedules import LearningRateSchedule, as_type
 from plait._src.api.v1 import slots
@@ -64,7 +64,7 @@ def _either(condition: Tensor, then: Callable[[], Any], otherwise: Callable[[], 
         lifting.choose(condition, for_effect(then), for_effect(otherwise))
 
 
-class Optimizer(Configurable, AutoTrackable):
+class Optimizer(AutoTrackable, Configurable, metaclass=handover.OptimizerType):
     """The base of optimizers. A subclass defines `build` and `update_step`."""
 
     _saved_names: ClassVar[dict[str, str]] = {}
@@ -120,6 +120,10 @@ class Optimizer(Configurable, AutoTrackable):
             start = initializers.Constant(learning_rate)
             learning_rate = self.add_variable((), start, name="learning_rate")
         self._learning_rate = learning_rate
+
+    def __str__(self) -> str:
+        # Keras shows this when `compile` refuses an optimizer.
+        return f"{self!r}. {handover.ADVICE}" if handover.running_keras() else repr(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A copy has its own variables, and so its own identities.
@@ -224,7 +228,10 @@ class Optimizer(Configurable, AutoTrackable):
         """Make the slots for `variables`, the only ones that this optimizer will update."""
         if self.built:
             return
-        self._trainable_variables = variables = list(variables)
+        variables = list(variables)
+        if any(map(handover.is_keras_variable, variables)):
+            raise TypeError(f"Cannot update Keras's variables. {handover.ADVICE}")
+        self._trainable_variables = variables
         self._index_variables()
         if self.use_ema:
             self._averages = self.add_optimizer_variables(variables, "average")
