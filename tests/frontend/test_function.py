@@ -261,3 +261,17 @@ def test_effects_run_in_a_session(v1_mode):
     with v1.Session() as session:
         session.run(v1.global_variables_initializer())
         assert session.run([result, effect]) == [11, None] and count.eval() == 6
+
+
+def test_a_variable_made_in_init_scope_causes_a_second_trace():
+    made = []
+
+    @tf.function
+    def scale():
+        if made:
+            return made[0] * 1
+        with tf.init_scope():
+            made.append(tf.Variable(2.0))
+        return tf.constant(1.0)
+
+    assert scale() == 2

@@ -46,6 +46,7 @@ class _Settings:
     intra_op_threads: int = 0
     inter_op_threads: int = 0
     tensor_float_32: bool = True
+    is_deterministic: bool = False
     jit: str = ""
     optimizer_options: dict[str, Any] = dataclasses.field(default_factory=dict)
 
@@ -169,7 +170,13 @@ def get_memory_usage(device: str) -> int:
 
 
 def enable_op_determinism() -> None:
-    """Nothing needs to change: with the same seeds and settings, a run repeats its results."""
+    """Note the choice: with the same seeds and settings, a run repeats its results anyway."""
+    _settings.is_deterministic = True
+
+
+def is_op_determinism_enabled() -> bool:
+    """Whether `enable_op_determinism` was called."""
+    return _settings.is_deterministic
 
 
 def get_intra_op_parallelism_threads() -> int:
@@ -229,4 +236,9 @@ def set_experimental_options(options: dict[str, Any]) -> None:
 
 def context() -> Any:
     """What libraries ask of TensorFlow's private eager context: the mode, and the device."""
-    return types.SimpleNamespace(executing_eagerly=executing_eagerly, device_spec=DeviceSpec())
+    return types.SimpleNamespace(
+        executing_eagerly=executing_eagerly,
+        device_spec=DeviceSpec(),
+        # No kernel holds on to a model, so Keras's `clear_session` has none to drop.
+        clear_kernel_cache=lambda: None,
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, ClassVar
 
 from plait._src.core import dtypes, seams, switches
@@ -10,6 +11,15 @@ from plait._src.core.tracebacks import entry_point, hide_frames
 _REFLECTED = "add and div floordiv matmul mod mul or pow sub truediv xor"
 _UNREFLECTED = "abs eq ge getitem gt invert le lt ne neg"
 
+
+def _left_to(other: Any, operator: str, tensor: Any, error: Exception) -> Any:
+    """Let a foreign operand, such as Keras's symbolic tensor, do what a tensor could not."""
+    reflection = getattr(type(other), f"__r{operator}__", None)
+    is_foreign = not type(other).__module__.startswith(("builtins", "numpy", "plait", "tensorflow"))
+    if reflection and is_foreign and isinstance(error, (TypeError, ValueError)):
+        with contextlib.suppress(TypeError, ValueError):
+            return reflection(other, tensor)
+    return NotImplemented
 
 
 def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tuple[Any, Any]:
@@ -26,6 +36,8 @@ def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tup
         try:
             return seams.apply_named(name).call(self, other, name=node_name)
         except Exception as error:
+            if (result := _left_to(other, node_name, self, error)) is not NotImplemented:
+                return result
             hide_frames(error)
             raise
 
@@ -72,7 +84,12 @@ class Operators:
 
     @entry_point
     def __truediv__(self, other: Any) -> Any:
-        return seams.true_divide(self, other, "truediv")
+        try:
+            return seams.true_divide(self, other, "truediv")
+        except Exception as error:
+            if (result := _left_to(other, "truediv", self, error)) is not NotImplemented:
+                return result
+            raise
 
     @entry_point
     def __rtruediv__(self, other: Any) -> Any:
@@ -92,7 +109,12 @@ class Operators:
 
     @entry_point
     def __matmul__(self, other: Any) -> Any:
-        return seams.matrix_multiply(self, other)
+        try:
+            return seams.matrix_multiply(self, other)
+        except Exception as error:
+            if (result := _left_to(other, "matmul", self, error)) is not NotImplemented:
+                return result
+            raise
 
     @entry_point
     def __rmatmul__(self, other: Any) -> Any:

@@ -148,6 +148,10 @@ _published: dict[Any, Any] = {}
 _publishing = threading.RLock()
 
 
+_RENAMED = "tensorflow.python.ops", "tensorflow.python.framework.sparse_tensor"
+"""Where the launcher says that the front end's classes are."""
+
+
 def published(value: Any, module_name: str, name: str) -> Any:
     """What the public tree serves for `value`: functions and methods become entry points."""
     with _publishing:
@@ -160,7 +164,7 @@ def published(value: Any, module_name: str, name: str) -> Any:
         for kind in value.__mro__ if isinstance(value, type) else ():
             # The classes of lower layers are on plait's own hot paths.
             if str(kind.__module__).startswith(
-                ("plait._src.frontend", "plait._src.api", "tensorflow.python.ops")
+                ("plait._src.frontend", "plait._src.api", *_RENAMED)
             ):
                 for key, method in list(vars(kind).items()):
                     is_public = key in ("__init__", "__getitem__") or not key.startswith("_")

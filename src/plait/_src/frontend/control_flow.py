@@ -125,7 +125,8 @@ def _require_same_dtypes(left: Sequence[Any], right: Sequence[Any], what: str) -
         if a is None:
             continue
         same_kind = type(a) is type(b) and len(_tensors(a)) == len(_tensors(b))
-        if not same_kind or a.dtype._base is not b.dtype._base:
+        # Optionals and datasets have no dtype.
+        if not same_kind or (hasattr(a, "dtype") and a.dtype._base is not b.dtype._base):
             raise TypeError(_here(f"{what} must have the same types, but {a!r} meets {b!r}."))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from plait._src.core import dtypes, seams
+from plait._src.core import dtypes, seams, switches
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
@@ -210,3 +210,6 @@ class SparseTensorSpec(TypeSpec):
 
     def __repr__(self) -> str:
         return f"SparseTensorSpec({self.shape!r}, {self.dtype!r})"
+
+
+SparseTensor.__module__ = switches.class_modules.get("SparseTensor", SparseTensor.__module__)

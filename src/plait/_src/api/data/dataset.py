@@ -47,7 +47,11 @@ def _matching_files(patterns: Array) -> Source:
     return batching.sliced(np.array(paths, object))
 
 
-class Dataset(Handle, Trackable):
+class DatasetV2:
+    """Keras knows a dataset by a base class of this name."""
+
+
+class Dataset(Handle, Trackable, DatasetV2):
     """A sequence of elements, each a structure of tensors, that is computed as it is read."""
 
     _spec_type = DatasetSpec

@@ -1,0 +1,41 @@
+"""Keras's models give TensorFlow's numbers from the same weights."""
+
+import importlib
+import importlib.util
+
+import pytest
+
+from tests.commands import ROOT, output_of
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="no Keras")
+
+CHECK = """
+import importlib
+import sys
+
+import tensorflow as tf
+from tests.api.recorded_programs import compare
+
+for case in sys.argv[1:]:
+    family, mode, name = case.split(":")
+    module = importlib.import_module(f"tests.keras.{family}_programs")
+    try:
+        compare(tf, module, name, traced=mode == "traced")
+    except Exception as error:
+        print(case, repr(error))
+"""
+COMPILED = "layer:traced:masked-LSTM", "training:traced:several_steps_at_once"
+
+
+def test_every_layer_objective_and_way_to_train():
+    cases = [
+        f"{family}:{mode}:{name}"
+        for family in ("layer", "objective", "training")
+        for name in importlib.import_module(f"tests.keras.{family}_programs").PROGRAMS
+        for mode in ("eager", "traced")
+    ]
+    assert not output_of("python", "-c", CHECK, *cases, cwd=ROOT, env={"PLAIT_COMPILE": "never"})
+
+
+def test_compiled_training():
+    assert not output_of("python", "-c", CHECK, *COMPILED, cwd=ROOT)
