@@ -12,7 +12,7 @@ FEATURES = (SIDE // 8) ** 2 * CHANNELS[-1]
 RATE = 0.01
 
 
-def build(jit_compile: bool = False) -> Callable[[], float]:
+def build(jit_compile: bool = False, wrap_tape: Callable | None = None) -> Callable[[], float]:
     rng = np.random.default_rng(0)
 
     def layer(*shape):
@@ -41,6 +41,7 @@ def build(jit_compile: bool = False) -> Callable[[], float]:
                 h = tf.nn.max_pool2d(h, 2, 2, "VALID")
             logits = tf.matmul(tf.reshape(h, [BATCH, FEATURES]), head[0]) + head[1]
             loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
+        tape = wrap_tape(tape) if wrap_tape else tape
         for w, g in zip(weights, tape.gradient(loss, weights), strict=True):
             w.assign_sub(RATE * g)
         return loss

@@ -15,12 +15,13 @@ _CONTROL_OPS = {
     "While": "plait._src.control.loops",
     "Loom": "plait._src.control.loom",
 }
-_FOLD_OPS = {
+_LIBRARY_OPS = {
     "CompleteItems": "plait._src.control.loom_gradients",
     "ExampleIndices": "plait._src.fold.per_example",
+    "HorovodCollective": "plait._src.parallel.ops",
     "LoomSchedule": "plait._src.fold.schedule",
 }
-"""Only a file with a Fold model asks for these by name."""
+"""Only a file with a Fold model or a collective asks for these by name."""
 
 
 @functools.cache
@@ -36,8 +37,8 @@ def _family_sources() -> dict[str, bytes]:
 def _likely_homes(name: str) -> Iterator[str]:
     if name in _CONTROL_OPS:
         yield _CONTROL_OPS[name]
-    if name in _FOLD_OPS:
-        yield _FOLD_OPS[name]
+    if name in _LIBRARY_OPS:
+        yield _LIBRARY_OPS[name]
     for spelling in (f"\ndef {name}(", f"\n{name} = "):
         wanted = spelling.encode(errors="replace")
         yield from (family for family, source in _family_sources().items() if wanted in source)

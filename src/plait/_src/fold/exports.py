@@ -2,27 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
 
-from plait._src.api import exports
+from plait._src.api import library_exports
 
-
-def export(namespace: dict[str, Any]) -> None:
-    """`api.exports.export` for a module of Fold's."""
-    module_name = namespace["__name__"]
-    exports.export(namespace)
-    get_listed = namespace["__getattr__"]
-
-    def get(name: str) -> object:
-        if name != "__all__" and name not in exports.sources_of(module_name):
-            raise AttributeError(explain_missing(module_name, name))
-        return get_listed(name)
-
-    namespace["__getattr__"] = get
-
-
-def explain_missing(module_name: str, name: str) -> str:
-    message = f"module {module_name!r} has no attribute {name!r}"
-    if name.startswith("_"):
-        return message
-    return f"{message}. This is plait: if Fold has that name, plait does not have it yet."
+export = functools.partial(library_exports.export, library="Fold")
+explain_missing = functools.partial(library_exports.explain_missing, library="Fold")

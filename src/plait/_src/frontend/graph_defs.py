@@ -19,7 +19,7 @@ from plait._src.frontend.function_writing import (
 )
 from plait._src.frontend.graph_writing import GraphWriter, edge_name
 from plait._src.frontend.libraries import Library, library_of, names_in
-from plait._src.frontend.own_ops import function_for, has_function
+from plait._src.frontend.own_ops import WRITTEN_AS_THEY_ARE, function_for, has_function
 from plait._src.frontend.stand_ins import data_inputs, is_verbatim
 
 GRAPH_DEF_VERSION_MIN_CONSUMER = GRAPH_DEF_VERSION_MIN_PRODUCER = 0
@@ -69,7 +69,7 @@ def write_node(node_def: Any, node: Node, writer: FunctionWriter) -> None:
         node_def.attr["token"].s = f"{node.type} {node.name}".encode()
         write_types(node_def.attr["Tin"], node.inputs)
         write_types(node_def.attr["Tout"], node.outputs)
-    elif node.definition.internal:
+    elif node.definition.internal and node.type not in WRITTEN_AS_THEY_ARE:
         raise _unwritable(node, "ops that TensorFlow lacks")
     else:
         node_def.op = node.type

@@ -23,6 +23,7 @@ from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS, add_dataflow_node
 from plait._src.frontend.function_reading import FunctionReader
 from plait._src.frontend.graph_defs import GRAPH_DEF_VERSION
 from plait._src.frontend.libraries import library_of
+from plait._src.frontend.own_ops import WRITTEN_AS_THEY_ARE
 from plait._src.frontend.stand_ins import stand_in_attributes, stand_in_op
 
 __all__ = ["import_graph_def"]
@@ -101,7 +102,7 @@ def _are_names(items: Any) -> bool:
 def _known_op(name: str) -> Op | None:
     op = OPS.get(name)
     # Primitives trust their inputs, so a file may not name them.
-    return None if op is None or op.internal else op
+    return None if op is None or (op.internal and name not in WRITTEN_AS_THEY_ARE) else op
 
 
 def _check_versions(versions: Any) -> None:

@@ -17,6 +17,9 @@ from plait._src.formats.tensors import write_array
 from plait._src.ops.broadcasts import SumToShape
 from plait._src.ops.lists import JoinItems
 
+WRITTEN_AS_THEY_ARE = frozenset({"HorovodCollective"})
+"""No function could stand for these. They check their inputs, so a file may name them."""
+
 
 def add_node(nodes: Any, name: str, op: str, inputs: Collection[str] = (), **types: DType) -> Any:
     node_def = nodes.add(name=name, op=op, input=inputs)

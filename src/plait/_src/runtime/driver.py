@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import os
 import platform
 from collections.abc import Callable
@@ -13,7 +12,7 @@ import numpy as np
 
 from plait._src.compiler import engine
 from plait._src.compiler.linking import code_of
-from plait._src.runtime.native import bridge
+from plait._src.runtime.native import bridge, pool
 from plait._src.runtime.threads import thread_count
 
 _TAKES_ONE_ARGUMENT = 0x8
@@ -56,10 +55,19 @@ class Driver:
             if not self._method.function:
                 word = ctypes.c_int64
                 initialize = ctypes.PYFUNCTYPE(word, word, word, word)(int(self._initialize))
-                start = functools.partial(initialize, id(None), id(np.ndarray), self._threads)
+
+                def start() -> None:
+                    initialize(id(None), id(np.ndarray), self._threads)
+
                 start()
                 os.register_at_fork(after_in_child=start)
                 self._method.function = int(self._enter)
+
+    def recount_threads(self) -> None:
+        """Use fewer threads from now on, if `thread_count` has fallen."""
+        self._threads = min(self._threads, thread_count())
+        shrink = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(self.address(pool.shrink_pool))
+        shrink(self._threads)
 
     def address(self, function: Callable[..., Any]) -> int:
         """For Python to call. A program takes `code_of(function)`, which does not wait."""
@@ -81,3 +89,8 @@ def driver() -> Driver:
         if not _driver:
             _driver.append(Driver())
         return _driver[0]
+
+
+def recount_threads() -> None:
+    for each in _driver:
+        each.recount_threads()

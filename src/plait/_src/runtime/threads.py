@@ -9,6 +9,9 @@ from pathlib import Path
 
 _CGROUPS = Path("/sys/fs/cgroup")
 
+share: int | None = None
+"""This process's number of cores, where it has agreed with others on the host to divide them."""
+
 
 def thread_count() -> int:
     setting = os.environ.get("PLAIT_THREADS", "").strip()
@@ -16,8 +19,13 @@ def thread_count() -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise ValueError(f"PLAIT_THREADS must be a whole number from 1 up, not {setting!r}.")
         return int(setting)
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(allowed or 1, cpu_quota() or allowed or 1)
+    return min(filter(None, [len(allowed_cores()), cpu_quota(), share]))
+
+
+def allowed_cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 1))
 
 
 def cpu_quota(root: Path = _CGROUPS) -> int | None:

@@ -80,6 +80,11 @@ def reset_pool(threads: Word) -> None:
     forget_crowding()
 
 
+def shrink_pool(threads: Word) -> None:
+    """Workers past this number get no more jobs."""
+    POOL[THREADS] = min(POOL[THREADS], threads)
+
+
 def thread_count() -> Word:
     """How many threads are worth using now."""
     return max(POOL[THREADS] - resting_threads(), 1)

@@ -1,0 +1,174 @@
+"""Combining the ranks' gradients, at every step or after several, and the tape that does so."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from plait._src.api import arrays, creation
+from plait._src.api.math import equal
+from plait._src.api.v1 import slots
+from plait._src.api.v1.variables import create_variable
+from plait._src.core import dtypes
+from plait._src.core.conversion import convert_to_tensor, unwrapped
+from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.tensor import Tensor
+from plait._src.frontend import nest, scopes
+from plait._src.frontend.control_flow import cond
+from plait._src.frontend.gradients import UnconnectedGradients
+from plait._src.frontend.graph_keys import GraphKeys
+from plait._src.frontend.tape import GradientTape
+from plait._src.parallel import collectives
+from plait._src.parallel.collectives import Average, Compression, Name
+from plait._src.parallel.places import global_process_set, require_all_ranks
+
+
+@dataclasses.dataclass(frozen=True)
+class Reducer:
+    """Reduces all the gradients of a step in one collective."""
+
+    compression: Any
+    sparse_as_dense: bool
+    op: Any
+    predivide_factor: float
+
+    def __post_init__(self) -> None:
+        collectives.reduction_for(self.op)
+        if self.predivide_factor != 1 and self.op != Average:
+            raise ValueError("`gradient_predivide_factor` needs op=hvd.Average.")
+        if not self.predivide_factor > 0:
+            raise ValueError("`gradient_predivide_factor` must be positive.")
+
+    def __call__(self, gradients: Sequence[Any], sources: Sequence[Any]) -> list[Any]:
+        present = {place: each for place, each in enumerate(gradients) if each is not None}
+        names = [
+            Name(f"gradient {place}", f"gradient {place} (of {_label(sources[place])})")
+            for place in present
+        ]
+        values = [convert_to_tensor(x) if self.sparse_as_dense else x for x in present.values()]
+        factors = 1 / self.predivide_factor, self.predivide_factor
+        reduction = collectives.reduction_for(self.op)
+        reduced = collectives.reduce_together(values, names, reduction, self.compression, *factors)
+        return list(map(dict(zip(present, reduced, strict=True)).get, range(len(gradients))))
+
+
+def _label(source: Any) -> str:
+    return collectives.name_of(source).label
+
+
+def _local_variable(value: Any, name: str) -> Any:
+    """Each rank has its own, which is neither broadcast nor saved."""
+    with scopes.init_scope(), scopes.entered_name_scope(None):
+        return create_variable(
+            value(), False, [GraphKeys.LOCAL_VARIABLES], name=f"horovod/{name}", use_resource=True
+        )
+
+
+class Accumulator:
+    """Adds up a rank's gradients, and reduces their totals on every `passes`-th call."""
+
+    def __init__(self, reducer: Reducer, passes: int, averages: bool) -> None:
+        self._reducer, self._averages = reducer, averages
+        self.passes = operator.index(passes)
+        if self.passes < 1:
+            raise ValueError(f"`backward_passes_per_step` must be at least 1, not {passes}.")
+        self._count: Any = None
+        # The variable is held so that its id stays its own.
+        self._totals: dict[int, tuple[Any, Any]] = {}
+
+    def _total_for(self, variable: Any) -> Any:
+        if id(variable) not in self._totals:
+
+            def zeros() -> Tensor:
+                return creation.zeros(slots.starting_shape(variable), variable.dtype.base_dtype)
+
+            self._totals[id(variable)] = variable, _local_variable(zeros, "total")
+        return self._totals[id(variable)][1]
+
+    def is_due(self) -> Tensor:
+        """Whether the last call gave reduced gradients."""
+        if self._count is None:
+            raise RuntimeError("With `backward_passes_per_step`, call `compute_gradients` first.")
+        return equal(self._count, 0)
+
+    def __call__(self, gradients: Sequence[Any], variables: Sequence[Any]) -> list[Any]:
+        if self.passes == 1:
+            return self._reducer(gradients, variables)
+        if self._count is None:
+            self._count = _local_variable(lambda: creation.zeros([], dtypes.int32), "passes")
+        totals, sums = {}, {}
+        for place, (gradient, variable) in enumerate(zip(gradients, variables, strict=True)):
+            if isinstance(gradient, IndexedSlices) and not self._reducer.sparse_as_dense:
+                raise ValueError(
+                    f"The gradient of {_label(variable)} is sparse, so `backward_passes_per_step` "
+                    "needs sparse_as_dense=True."
+                )
+            if gradient is not None:
+                totals[place] = self._total_for(unwrapped(variable))
+                sums[place] = convert_to_tensor(totals[place].assign_add(gradient))
+
+        def spend() -> dict[int, Tensor]:
+            given = {k: x / self.passes if self._averages else x for k, x in sums.items()}
+            reduced = self._reducer(list(map(given.get, range(len(variables)))), variables)
+            resets = [
+                totals[k].assign(creation.zeros_like(x), read_value=False) for k, x in sums.items()
+            ]
+            with scopes.control_dependencies(resets):
+                return {place: arrays.identity(reduced[place]) for place in sums}
+
+        count = self._count.assign((self._count + 1) % self.passes)
+        return list(map(cond(equal(count, 0), spend, lambda: sums).get, range(len(variables))))
+
+
+class _DistributedTape(GradientTape):
+    """Another view of a tape, which does the recording."""
+
+    __slots__ = ("_reducer", "_tape")
+
+    def __init__(self, tape: GradientTape, reducer: Reducer) -> None:
+        # Sharing the attributes makes either tape see what is done through the other.
+        self.__dict__ = vars(tape)
+        self._tape, self._reducer = tape, reducer
+
+    def __enter__(self) -> GradientTape:
+        self._tape.__enter__()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._tape.__exit__(*details)
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        use_generic_names: bool = False,
+    ) -> Any:
+        """The gradients of the tape, reduced over the ranks."""
+        leaves = nest.flatten(sources)
+        found = self._tape.gradient(target, leaves, output_gradients, unconnected_gradients)
+        return nest.fill(sources, iter(self._reducer(found, leaves)))
+
+
+def DistributedGradientTape(
+    gradtape: GradientTape,
+    device_dense: str = "",
+    device_sparse: str = "",
+    compression: Any = Compression.none,
+    sparse_as_dense: bool = False,
+    op: Any = Average,
+    gradient_predivide_factor: float = 1.0,
+    num_groups: int = 0,
+    groups: Any = None,
+    process_set: Any = global_process_set,
+    scale_local_gradients: bool = True,
+) -> GradientTape:
+    """`gradtape`, with a `gradient` that gives the mean over the ranks, or the reduction `op`."""
+    require_all_ranks(process_set)
+    if not isinstance(gradtape, GradientTape):
+        raise TypeError(f"`gradtape` must be a tf.GradientTape, not {gradtape!r}.")
+    reducer = Reducer(compression, sparse_as_dense, op, gradient_predivide_factor)
+    return _DistributedTape(gradtape, reducer)

@@ -1,0 +1,211 @@
+"""Each collective, and each way to disagree. Every rank runs these."""
+
+import contextlib
+import os
+import re
+from unittest import mock
+
+import horovod.tensorflow as hvd
+import numpy as np
+import tensorflow as tf
+from numpy.testing import assert_allclose, assert_array_equal
+
+from plait._src.parallel import messages, world
+from plait._src.runtime import threads
+
+RANK, SIZE, v1 = hvd.rank(), hvd.size(), tf.compat.v1
+IS_LAST, TOTAL = RANK == SIZE - 1, SIZE * (SIZE + 1) // 2
+
+
+@contextlib.contextmanager
+def raising(kind, pattern):
+    try:
+        yield
+    except kind as error:
+        assert re.search(pattern, str(error)), str(error)
+    else:
+        raise AssertionError(f"There was no {kind.__name__}.")
+
+
+def disagreeing(pattern):
+    return raising(tf.errors.FailedPreconditionError, f"The ranks disagree on {pattern}")
+
+
+def in_session(function, value):
+    with tf.Graph().as_default(), v1.Session() as session:
+        fed = v1.placeholder(value.dtype, [None] * value.ndim, name="x")
+        return session.run(function(fed), {fed: value})
+
+
+def in_each_mode(function, value):
+    yield function(tf.constant(value))
+    yield tf.function(function)(tf.constant(value))
+    yield in_session(function, value)
+
+
+def check_places():
+    assert hvd.allgather_object(RANK) == list(range(SIZE))
+    assert (hvd.local_rank(), hvd.local_size()) == (RANK, SIZE)
+    assert (hvd.cross_rank(), hvd.cross_size(), hvd.is_homogeneous()) == (0, 1, True)
+
+
+def check_ranks_share_the_cores():
+    with mock.patch.dict(os.environ, PLAIT_THREADS=""):
+        with mock.patch.object(threads, "share", None):
+            alone = threads.thread_count()
+        assert threads.thread_count() == max(alone // SIZE, 1)
+    with mock.patch.dict(os.environ, PLAIT_THREADS="5"):
+        assert threads.thread_count() == 5
+
+
+def check_reductions():
+    terms = np.array([[[1, -2, 3]], [[2, 5, -7]], [[4, 1, 2]]])[:SIZE]
+    ops = {hvd.Sum: np.sum, hvd.Min: np.min, hvd.Max: np.max, hvd.Product: np.prod}
+    for dtype in (tf.float16, tf.bfloat16, tf.float32, tf.float64, tf.int8, tf.int64):
+        own = tf.cast(terms[RANK], dtype)
+        for op, function in {**ops, hvd.Average: np.mean}.items():
+            result = hvd.allreduce(own, op=op)
+            assert result.dtype == dtype
+            expected = function(terms, 0).astype(dtype.as_numpy_dtype)
+            assert_allclose(result.numpy().astype(float), expected.astype(float), 1e-6)
+    assert hvd.allreduce(1j * (RANK + 1), average=False).numpy() == 1j * TOTAL
+    assert hvd.allreduce(RANK + 1.0, prescale_factor=4, postscale_factor=0.5) == SIZE + 1
+    assert hvd.allreduce(tf.zeros([0, 2])).shape == (0, 2)
+    halved = hvd.allreduce(np.float64(1.0001), compression=hvd.Compression.fp16)
+    assert (halved.dtype, halved.numpy()) == (tf.float64, 1)
+
+
+def check_each_mode():
+    def collectives(x):
+        return hvd.allreduce(x[:1], op=hvd.Sum), hvd.allgather(x[1:]), hvd.broadcast(x[0], 1)
+
+    # Rank 0 has no rows to gather.
+    for total, joined, first in in_each_mode(collectives, np.full([RANK + 1, 2], RANK + 1.0)):
+        assert_array_equal(total, [[TOTAL, TOTAL]])
+        assert_array_equal(joined, [[n + 1, n + 1] for n in range(SIZE) for _ in range(n)])
+        assert_array_equal(first, [2, 2])
+
+
+def check_a_collective_runs_where_its_result_is_unused():
+    @tf.function
+    def step(x):
+        first = hvd.allreduce(x, op=hvd.Sum)
+        for _ in tf.range(2):
+            x = hvd.allreduce(x, op=hvd.Max) + 1
+        return first if RANK else x
+
+    assert step(tf.constant(RANK + 1)) == (TOTAL if RANK else SIZE + 2)
+
+
+def check_a_session_ignores_the_order_of_fetches():
+    def both(x):
+        results = [hvd.allreduce(x, op=hvd.Max), hvd.allreduce(x, op=hvd.Min)]
+        return results[::-1] if RANK else results
+
+    assert in_session(both, np.array(RANK)) == ([0, SIZE - 1] if RANK else [SIZE - 1, 0])
+
+
+def check_slices():
+    rows = tf.IndexedSlices(tf.ones([RANK + 1, 2]), tf.range(RANK + 1), tf.constant([SIZE, 2]))
+    mean = hvd.allreduce(rows)
+    assert isinstance(mean, tf.IndexedSlices)
+    assert_allclose(tf.convert_to_tensor(mean)[:, 1], np.arange(SIZE, 0, -1) / SIZE, 1e-6)
+    with raising(NotImplementedError, "no max of the slices"):
+        hvd.allreduce(rows, op=hvd.Max)
+
+
+def check_gradients_of_collectives():
+    def gradients(x):
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            results = hvd.allreduce(x[:1], op=hvd.Sum), hvd.allreduce(x[:1])
+            results += hvd.broadcast(x[:1], 1), hvd.allgather(x) * np.arange(TOTAL)
+            losses = [tf.reduce_sum(result) * (RANK + 1) for result in results]
+        return [tf.convert_to_tensor(tape.gradient(loss, x)) for loss in losses]
+
+    mean, start = TOTAL / SIZE, RANK * (RANK + 1) // 2
+    for *firsts, gathered in in_each_mode(gradients, np.ones(RANK + 1)):
+        assert_allclose([each[0] for each in firsts], [TOTAL, mean, mean * (RANK == 1)])
+        assert_allclose(gathered, mean * np.arange(start, start + RANK + 1))
+
+
+def check_objects_and_variables():
+    assert hvd.broadcast_object({"from": RANK}, SIZE - 1) == {"from": SIZE - 1}
+    assert hvd.allgather_object("x" * RANK) == ["x" * rank for rank in range(SIZE)]
+    variables = [tf.Variable(RANK), tf.Variable([[RANK / 2] * 3]), tf.Variable(RANK == 1)]
+    hvd.broadcast_variables(variables, root_rank=1)
+    assert [each.numpy().tolist() for each in variables] == [1, [[0.5] * 3], True]
+    assert hvd.allgather(RANK).numpy().tolist() == list(range(SIZE))
+
+
+def check_small_tensors_share_a_message():
+    large = messages.SHARED_BYTES // 4 + 1
+    tensors = [tf.fill([count], RANK + 1.0) for count in (3, large, 1, 100)] + [tf.constant(1)]
+    with mock.patch.object(world.current, "communicator", wraps=world.current.communicator) as spy:
+        totals = hvd.grouped_allreduce(tensors, op=hvd.Sum)
+    assert sorted(call.args[0].size for call in spy.Iallreduce.mock_calls) == [1, 104, large]
+    assert [np.unique(each).tolist() for each in totals] == [[TOTAL]] * 4 + [[SIZE]]
+
+
+def check_disagreements():
+    shaped, typed = np.zeros([2, 2 + IS_LAST]), np.zeros(2, "int32" if IS_LAST else "float32")
+    for collective in (hvd.allreduce, hvd.allgather, lambda x, name: hvd.broadcast(x, 0, name)):
+        for value, what in (
+            (shaped, "shape"),
+            (typed, "dtype"),
+            (["a"] if IS_LAST else [1], "dtype"),
+        ):
+            with disagreeing(f"the {what} of 'w'.*rank {SIZE - 1} has"):
+                collective(value, name="w")
+    with disagreeing(r"the shape of 'x:0'.*float64\[2, 2\].*float64\[2, 3\]"):
+        tf.function(lambda x: hvd.allreduce(x) * x)(tf.constant(shaped))
+    with disagreeing("the dtype of 'x:0'"):
+        in_session(hvd.allreduce, typed)
+    with disagreeing("the collective of 'w'.*allreduce.*allgather"):
+        (hvd.allgather if IS_LAST else hvd.allreduce)([1.0], name="w")
+    with disagreeing("the collective of 'w'.*from rank 0.*from rank 9"):
+        hvd.broadcast(1, 9 * IS_LAST, name="w")
+    with disagreeing("which tensor comes next.*'first'.*'second'"):
+        hvd.allreduce(1.0, name="second" if IS_LAST else "first")
+    with disagreeing("the shape of 'bias:0'"):
+        hvd.broadcast_variables([tf.Variable(1), tf.Variable(shaped, name="bias")], 0)
+    assert hvd.allreduce(RANK + 1, op=hvd.Sum) == TOTAL
+
+
+def check_a_gradient_that_one_rank_lacks():
+    a, b = tf.Variable(1.0, name="a"), tf.Variable(1.0, name="b")
+    with hvd.DistributedGradientTape(tf.GradientTape(persistent=True)) as tape:
+        either, one = 2 * (a if IS_LAST else b), a * (RANK + 1)
+    with disagreeing("which tensor comes next.*'b:0'.*'a:0'"):
+        tape.gradient(either, [a, b])
+    assert tape.gradient(one, {"a": a, "b": b}) == {"a": TOTAL / SIZE, "b": None}
+
+
+def check_refusals():
+    with raising(tf.errors.InvalidArgumentError, "no average of 'w'.*bool"):
+        hvd.allreduce(True, name="w")
+    with raising(tf.errors.InvalidArgumentError, "root of 'w'.*not 7"):
+        hvd.broadcast(1, 7, name="w")
+    with raising(tf.errors.InvalidArgumentError, "not -1"):
+        hvd.broadcast_object(1, -1)
+    with raising(NotImplementedError, "Adasum"):
+        hvd.allreduce(1.0, op=hvd.Adasum)
+    with raising(NotImplementedError, "Process sets"):
+        hvd.allgather(1.0, process_set=[0])
+    with raising(ValueError, "not both"):
+        hvd.allreduce(1.0, average=True, op=hvd.Sum)
+    with raising(RuntimeError, "broadcast_variables"):
+        hvd.broadcast_global_variables(0)
+    with raising(ValueError, "distributed already"):
+        hvd.DistributedOptimizer(hvd.DistributedOptimizer(tf.optimizers.SGD()))
+    with raising(AttributeError, "Horovod has that name"):
+        hvd.alltoall([1.0])
+
+
+def check_starting_again():
+    hvd.shutdown()
+    assert not hvd.is_initialized()
+    with raising(ValueError, r"hvd.init\(\)"):
+        hvd.rank()
+    hvd.init()
+    assert hvd.allreduce(RANK + 1, op=hvd.Sum) == TOTAL
