@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
-    from plait._src.api.sparse_crosses import cross as cross
+    from plait._src.api.sparse_crosses import cross as cross, cross_hashed as cross_hashed
     from plait._src.api.sparse_layout import (
         concat as concat,
         expand_dims as expand_dims,

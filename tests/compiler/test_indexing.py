@@ -227,3 +227,40 @@ def test_integer_products_wrap(steps):
         tf.matmul, *[[rng.integers(-(2**31), 2**31, x, np.int32) for x in pair] for pair in shapes]
     )
     assert not callbacks(steps)
+
+
+def test_bits_are_read_as_types_of_any_width(steps):
+    def recast(x):
+        bytes_ = tf.bitcast(x, tf.int8)
+        wide = tf.bitcast(x, tf.int64)
+        return tf.bitcast(x, tf.int32), bytes_, tf.bitcast(bytes_, tf.float32), wide
+
+    agree(recast, [floats(0, 2)], [floats(37, 2)], [np.float32([[-0.0, np.inf]])])
+    assert not callbacks(steps)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_a_seed_becomes_a_key_in_machine_code(dtype, steps):
+    seeds = [0, 0], [-1, 7], [np.iinfo(dtype).max, np.iinfo(dtype).min]
+    agree(lambda seed: tf.random.stateless_uniform([9], seed), *([dtype(x)] for x in seeds))
+    assert not callbacks(steps)
+
+
+@pytest.mark.parametrize("fill_mode", ["CONSTANT", "REFLECT", "WRAP"])
+def test_images_are_projected_in_machine_code(fill_mode, steps):
+    def project(images, transforms):
+        return tf.raw_ops.ImageProjectiveTransformV3(
+            images=images,
+            transforms=transforms,
+            output_shape=tf.shape(images)[1:3],
+            fill_value=0.5,
+            interpolation="BILINEAR",
+            fill_mode=fill_mode,
+        )
+
+    at_infinity = np.float32([[1, 0, 0, 0, 1, 0, -1, 0]])
+    cases = [floats(3, 9, 7, 3), floats(3, 8) * 3], [floats(2, 1, 4, 3), at_infinity]
+    traced = agree(project, *cases, tolerance=1e-4)
+    assert not callbacks(steps)
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        traced(floats(1, 2, 2, 3), floats(2, 8))

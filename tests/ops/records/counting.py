@@ -50,6 +50,28 @@ RECORDS = [
         bad=[Sample(integers(2, 2))],
         data_dependent=True,
     ),
+    *(
+        Record(
+            name,
+            [
+                Sample([[1, 0], [2, 0], [1, 0]], [0]),
+                Sample([[1, 0, 1], [0, 2, 0]], [-1], out_idx="int64"),
+                Sample(["b", "a", "b"], NONE),
+            ],
+            bad=[Sample(integers(2, 2), [2]), Sample(integers(2, 2), NONE)],
+            data_dependent=True,
+        )
+        for name in ("UniqueV2", "UniqueWithCountsV2")
+    ),
+    Record(
+        "Bucketize",
+        [
+            Sample([[-1.0, 0.5], [np.nan, 7.0]], boundaries=[0.0, 0.5, 2.0]),
+            Sample(integers(5), boundaries=[1.0]),
+            Sample(1.0, boundaries=[]),
+        ],
+        bad=[Sample([1.0], boundaries=[2.0, 1.0])],
+    ),
     Record(
         "ListDiff",
         [Sample([4, 1, 4, 2], [1, 7]), Sample(["a", "b"], ["a"])],

@@ -144,6 +144,11 @@ RECORDS = [
         [Sample(np.exp([-2.0]), np.zeros(1)).gives(np.float64([0, 2]))],
         compiles=False,
     ),
+    Primitive(
+        "Reinterpret",
+        [Sample(np.float32([1, -0.0]), dtype="int32").gives(np.int32([0x3F800000, -(2**31)]))],
+        bad=[Sample(line, dtype="int8")],
+    ),
     Primitive("Term", [Sample(grid, grid[0]).gives(grid * grid[0])]),
     Primitive(
         "Checked",

@@ -14,6 +14,7 @@ from plait._src.api.sparse_layout import checked
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import int64, string
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.former_ops import crossed
 from plait._src.frontend.sparse_tensor import SparseTensor
 
 
@@ -52,3 +53,17 @@ def cross(inputs: Any, name: str | None = None, separator: Any = None) -> Sparse
     values = strings.join(pieces[:-1][::-1], name=name)
     shape = arrays.stack([height, maximum(reduce_max(widths), 0)])
     return SparseTensor(arrays.stack([row, column], 1), values, shape)
+
+
+def cross_hashed(
+    inputs: Any, num_buckets: int = 0, hash_key: int | None = None, name: str | None = None
+) -> SparseTensor:
+    """A hash of every combination of one feature from each input, row by row."""
+    if not isinstance(inputs, (list, tuple)):
+        raise TypeError(f"`inputs` must be a list of matrices, not {inputs!r}.")
+    columns = [parts(x) for x in inputs if isinstance(x, SparseTensor)]
+    dense = [convert_to_tensor(x) for x in inputs if not isinstance(x, SparseTensor)]
+    flat = [column[part] for part in range(3) for column in columns] + dense
+    flat = [x if x.dtype is string else cast(x, int64) for x in flat]
+    hashing = {"num_buckets": num_buckets, "hash_key": hash_key or 0xDECAFCAFFE}
+    return SparseTensor(*crossed(flat, len(columns), "", out_type=int64, **hashing))

@@ -93,6 +93,8 @@ def emit(v: Vectors, name: str, operands: Sequence[str], result: DType, fail: Fa
         return x
     if name == "Cast":
         return cast(v, x, v.of(result))
+    if name == "Reinterpret":
+        return v.convert("bitcast", x, v.of(result))
     if name == "SelectV2":
         return v.select(*operands)
     if name in ("AtLeast", "AtMost", "Rectified"):

@@ -15,7 +15,7 @@ CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 CASE_OPS = ("Case", "StatelessCase")
 _RANGE_GRADIENTS = ("backprops_wrt_input", "backprop_wrt_min", "backprop_wrt_max")
 COMPOSED_OUTPUTS = {
-    **dict.fromkeys(("BatchToSpace", "BiasAddV1", "Bucketize", "Dequantize"), ("output",)),
+    **dict.fromkeys(("BatchToSpace", "BiasAddV1", "Dequantize"), ("output",)),
     **dict.fromkeys(("FusedPadConv2D", "FusedResizeAndPadConv2D", "LinSpace"), ("output",)),
     **dict.fromkeys(("Reverse", "SpaceToBatch"), ("output",)),
     **dict.fromkeys(("GatherTree", "Addons>GatherTree"), ("beams",)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,21 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, INDICES, REALS, DType
 from plait._src.core.facts import Array, Fact
-from plait._src.core.registry import op
+from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Bool, Float32, Int32, T, Tidx
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.arithmetic import Minimum
 from plait._src.ops.casting import cast_to
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.primitives import Checked, Scatter, full, positions, regroup, size_tensor
+from plait._src.ops.primitives import (
+    SEARCHABLE,
+    Checked,
+    Scatter,
+    full,
+    positions,
+    regroup,
+    size_tensor,
+)
 from plait._src.ops.unique import Unique, refuse_gradient, unique_shapes
 from plait._src.shapes.requirements import (
     ShapeError,
@@ -76,6 +85,27 @@ def LowerBound(sorted_inputs: T, values: T, *, out_type: DType = dtypes.int32) -
 def UpperBound(sorted_inputs: T, values: T, *, out_type: DType = dtypes.int32) -> Array:
     """Row by row, the last place at which each value could go and keep the order."""
     return _search(sorted_inputs, values, out_type, True)
+
+
+def buckets_fact(input: Fact, *, boundaries: Sequence[float]) -> Fact:
+    if list(boundaries) != sorted(boundaries):
+        raise ShapeError(f"needs sorted boundaries, not {list(boundaries)}")
+    return Fact(dtypes.int32, input.shape)
+
+
+@op(T=SEARCHABLE, shape=buckets_fact, differentiable=False)
+def Bucketize(input: T, *, boundaries: Sequence[float]) -> Int32:
+    """How many boundaries are not above each element. NaN is in the last bucket."""
+    values = input if input.dtype.kind == "f" else input.astype(np.float32)
+    return np.array(boundaries, np.float32).searchsorted(values, "right").astype(np.int32)
+
+
+@Bucketize.expansion
+def expand_buckets(input: Tensor, *, boundaries: Sequence[float]) -> Tensor:
+    values = input if input.dtype.is_floating else cast_to(input, dtypes.float32)
+    limits = np.array(boundaries, np.float32).astype(dtypes.numpy_dtype(values.dtype))
+    above = cast_to(regroup(values, (*sizes_of(input), 1)) < limits, dtypes.int32)
+    return len(boundaries) - OPS["Sum"](above, -1)
 
 
 def _bins(values: Array, size: int, weights: Array) -> Array:
@@ -201,6 +231,16 @@ def InTopKV2(predictions: Float32, targets: T, k: T) -> Bool:
     better = (scores > predictions[rows, targets[rows]][:, None]).sum(1)
     result[rows] = (better < k) & np.isfinite(scores).all(1)
     return result
+
+
+@InTopKV2.expansion
+def expand_in_top(predictions: Tensor, targets: Tensor, k: Tensor) -> Tensor:
+    rows, classes = sizes_of(predictions)
+    is_target = OPS["Equal"](positions((rows, classes), 1, k.dtype), regroup(targets, (rows, 1)))
+    own = OPS["Sum"](SelectV2(is_target, predictions, 0), 1, keep_dims=True)
+    better = OPS["Sum"](cast_to(predictions > own, k.dtype), 1)
+    is_finite = OPS["All"](OPS["IsFinite"](predictions), 1)
+    return (better < k) & is_finite & OPS["Any"](is_target, 1)
 
 
 def counted_shapes(x: Fact, *, out_idx: DType) -> list[Shape]:

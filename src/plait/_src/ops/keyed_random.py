@@ -15,6 +15,9 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, Resource, T, Tseed, Tshape, UInt64
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops import draws, philox
+from plait._src.ops.bit_patterns import Bitcast
+from plait._src.ops.casting import cast_to
+from plait._src.ops.primitives import Join, RandomWords, full, narrow, regroup
 from plait._src.ops.random import drawn_shape, integers_shape
 from plait._src.shapes.requirements import ShapeError, require_pattern, require_rank
 from plait._src.shapes.sizes import Shape
@@ -55,6 +58,17 @@ def StatelessRandomGetKeyCounter(seed: Tseed) -> tuple[UInt64, UInt64]:
     """The key and the counter that a pair of integers stands for."""
     key, upper = philox.scrambled(*seed.tolist())
     return np.array([key], np.uint64), np.array([0, upper], np.uint64)
+
+
+@StatelessRandomGetKeyCounter.expansion
+def expand_key_and_counter(seed: Tensor) -> list[Tensor]:
+    # They are the first block of the stream whose counter is the seed.
+    low, high = philox.SCRAMBLING_KEY
+    key = full([1], np.uint64(high << 32 | low), dtypes.uint64)
+    words = RandomWords(Join([key, cast_to(seed, dtypes.uint64)], axis=0), count=4)
+    halves = Bitcast(regroup(words, (2, 2)), type=dtypes.uint64)
+    counter = Join([full([1], 0, dtypes.uint64), narrow(halves, 0, 1, 1)], axis=0)
+    return [narrow(halves, 0, 0, 1), counter]
 
 
 def floats_shape(shape: Fact, key: Fact, counter: Fact, alg: Fact, *, dtype: DType) -> Shape:

@@ -22,6 +22,7 @@ BLOCKS_PER_ELEMENT = 256
 MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
 KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
 ROUNDS = 10
+SCRAMBLING_KEY = (0x3EC8F720, 0x02461E29)
 SHORTEST = 1e-7
 """The least uniform number that a normal pair takes the logarithm of."""
 
@@ -66,8 +67,8 @@ def scrambled(first: int, second: int) -> tuple[int, int]:
     a, b, c, d = (half >> shift & _WORD for half in (first, second) for shift in (0, 32))
     for turn in range(ROUNDS):
         left, right = c * MULTIPLIERS[1], a * MULTIPLIERS[0]
-        a = left >> 32 ^ b ^ (0x3EC8F720 + turn * KEY_STEPS[0]) & _WORD
-        c = right >> 32 ^ d ^ (0x02461E29 + turn * KEY_STEPS[1]) & _WORD
+        a = left >> 32 ^ b ^ (SCRAMBLING_KEY[0] + turn * KEY_STEPS[0]) & _WORD
+        c = right >> 32 ^ d ^ (SCRAMBLING_KEY[1] + turn * KEY_STEPS[1]) & _WORD
         b, d = left & _WORD, right & _WORD
     return a | b << 32, c | d << 32
 

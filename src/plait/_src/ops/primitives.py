@@ -38,7 +38,7 @@ ELEMENTWISE = frozenset(
     {"AddV2", "Sub", "Mul", "RealDiv", "FloorDiv", "FloorMod", "Pow", "Maximum", "Minimum"}
     | {"Neg", "Abs", "Sqrt", "Exp", "Expm1", "Log", "Log1p", "Tanh", "Sin", "Cos"}
     | {"Atan2", "Erf", "Erfc", "LeftShift", "RightShift"}
-    | {"Floor", "Ceil", "Round", "Cast", "SelectV2", "Checked", "Term"}
+    | {"Floor", "Ceil", "Round", "Cast", "Reinterpret", "SelectV2", "Checked", "Term"}
     | {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"}
     | {"LogicalAnd", "LogicalOr", "LogicalNot", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Invert"}
 )
@@ -330,6 +330,17 @@ def Checked(x: T, holds: Bool, *, message: str) -> T:
 def Term(x: T, y: T) -> T:
     """`x * y`, which a sum may add without rounding it first."""
     return x * y
+
+
+def reinterpreted_shape(x: Fact, *, dtype: DType) -> Shape:
+    require_equal(x.dtype.size, dtype.size, "cannot read {} bytes as {}")
+    return x.shape
+
+
+@op(T=NUMBERS, shape=reinterpreted_shape, dtype="dtype", internal=True)
+def Reinterpret(x: T, *, dtype: DType) -> Array:
+    """The same bits as another type of the same width."""
+    return x.view(dtypes.numpy_dtype(dtype)).copy()
 
 
 def size_tensor(size: Size, dtype: DType = dtypes.int64) -> Tensor:

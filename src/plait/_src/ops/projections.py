@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from plait._src.core import dtypes, errors
@@ -9,7 +11,20 @@ from plait._src.core.dtypes import FLOATS, INDICES
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Float32, Int32, T
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of, sizes_of
+from plait._src.ops.arithmetic import Abs, Ceil, Floor, Maximum, Minimum
+from plait._src.ops.casting import cast_to
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import (
+    Checked,
+    Surround,
+    Take,
+    narrow,
+    positions,
+    regroup,
+    size_tensor,
+    stretch,
+)
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes.requirements import (
     ShapeError,
@@ -17,7 +32,7 @@ from plait._src.shapes.requirements import (
     require_equal,
     require_rank,
 )
-from plait._src.shapes.sizes import Shape, symbol
+from plait._src.shapes.sizes import Shape, product, symbol
 
 _PIXELS = FLOATS | INDICES | {dtypes.uint8}
 
@@ -122,6 +137,74 @@ def ImageProjectiveTransformV2(
 ) -> T:
     """`ImageProjectiveTransformV3`, filling with 0."""
     return _projected(images, transforms, output_shape, np.zeros(()), interpolation, fill_mode)
+
+
+def _truncated(x: Tensor) -> Tensor:
+    return SelectV2(x < 0, Ceil(x), Floor(x))
+
+
+def _expand_filling(places: Tensor, size: Tensor, fill_mode: str) -> Tensor:
+    """`_brought_inside`, in ops."""
+    if fill_mode == "CONSTANT":
+        return places
+    if fill_mode == "REFLECT":
+        places -= 2 * size * _truncated(places / (2 * size))
+        places = SelectV2(places < -size, places + 2 * size, places)
+        places = SelectV2(places < 0, -places - 1, places)
+        places = SelectV2(places < size, places, 2 * size - 1 - places)
+    elif fill_mode == "WRAP":
+        laps = _truncated(places / (size - 1)) - cast_to(places < 0, dtypes.float32)
+        stays = OPS["Equal"](places, size - 1) | (size <= 1)
+        places = SelectV2(stays, places, places - size * laps)
+    return Minimum(Maximum(places, 0), size - 1)
+
+
+@ImageProjectiveTransformV3.expansion
+def expand_projection(
+    images: Tensor,
+    transforms: Tensor,
+    output_shape: Tensor,
+    fill_value: Tensor,
+    *,
+    interpolation: str,
+    fill_mode: str,
+    result: Fact,
+) -> Any:
+    if images.dtype is not dtypes.float32 or fact_of(output_shape).value is None:
+        return NotImplemented
+    batch, height, width, channels = sizes_of(images)
+    grid = (result.shape or ())[:3]
+    count = size_tensor(sizes_of(transforms)[0])
+    fits = OPS["Equal"](count, 1) | OPS["Equal"](count, size_tensor(batch))
+    transforms = Checked(transforms, fits, message="Give one transform, or one for each image.")
+    transforms = stretch(transforms, (batch, 8))
+    a, b, c, d, e, f, g, h = (regroup(narrow(transforms, 1, n, 1), (batch, 1, 1)) for n in range(8))
+    down, across = (cast_to(positions(grid, n, dtypes.int32), dtypes.float32) for n in (1, 2))
+    depth = g * across + h * down + 1
+    rows, columns = (cast_to(size_tensor(size), dtypes.float32) for size in (height, width))
+    x = _expand_filling((a * across + b * down + c) / depth, columns, fill_mode)
+    y = _expand_filling((d * across + e * down + f) / depth, rows, fill_mode)
+    x, y = (SelectV2((Abs(z) < np.inf) & OPS["NotEqual"](depth, 0), z, -2) for z in (x, y))
+    # All that is outside reads from a frame of the fill value.
+    framed = Surround(images, fill_value, margins=[(0, 0), (1, 1), (1, 1), (0, 0)])
+    pixels = regroup(framed, (1, batch * (height + 2) * (width + 2), channels))
+
+    def read(row: Tensor, column: Tensor) -> Tensor:
+        place = positions(grid, 0, dtypes.int64)
+        for z, limit, size in ((row, rows, height), (column, columns, width)):
+            within = cast_to(cast_to(Minimum(Maximum(z, -1), limit), dtypes.int32), dtypes.int64)
+            place = place * size_tensor(size + 2) + within + 1
+        return regroup(Take(pixels, regroup(place, (product(grid),))), (*grid, channels))
+
+    if interpolation == "NEAREST":
+        # Adding a half could round up in float32.
+        return read(*(_truncated(z) + _truncated(2 * (z - _truncated(z))) for z in (y, x)))
+    top, left = Floor(y), Floor(x)
+    lower, right = (regroup(share, (*grid, 1)) for share in (y - top, x - left))
+    above, below = (
+        (1 - right) * read(row, left) + right * read(row, left + 1) for row in (top, top + 1)
+    )
+    return (1 - lower) * above + lower * below
 
 
 @ImageProjectiveTransformV2.gradient

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
-    from plait._src.api.sparse_crosses import cross as cross
+    from plait._src.api.sparse_crosses import cross as cross, cross_hashed as cross_hashed
     from plait._src.api.sparse_layout import (
         expand_dims as expand_dims,
         eye as eye,
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
         sparse_reduce_sum as reduce_sum,
     )
     from plait._src.api.v1.sparse_rarer import (
-        cross_hashed as cross_hashed,
         merge as merge,
         reduce_max_sparse as reduce_max_sparse,
         reduce_sum_sparse as reduce_sum_sparse,

@@ -9,8 +9,6 @@ from plait._src.api import arrays, sparse, sparse_layout, sparse_math
 from plait._src.api.math import cast
 from plait._src.api.v1.nn import _either
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor
-from plait._src.frontend.former_ops import _crossed
 from plait._src.frontend.sparse_tensor import SparseTensor
 
 
@@ -75,17 +73,3 @@ def merge(
     shape = arrays.concat([ids[0].dense_shape[:-1], cast(sizes, dtypes.int64)], 0)
     result = SparseTensor(indices, sp_values.values, shape)
     return result if already_sorted else sparse.reorder(result)
-
-
-def cross_hashed(
-    inputs: Any, num_buckets: int = 0, hash_key: int | None = None, name: str | None = None
-) -> SparseTensor:
-    """A hash of every combination of one feature from each input, row by row."""
-    if not isinstance(inputs, (list, tuple)):
-        raise TypeError(f"`inputs` must be a list of matrices, not {inputs!r}.")
-    columns = [sparse.parts(x) for x in inputs if isinstance(x, SparseTensor)]
-    dense = [convert_to_tensor(x) for x in inputs if not isinstance(x, SparseTensor)]
-    flat = [column[part] for part in range(3) for column in columns] + dense
-    flat = [x if x.dtype is dtypes.string else cast(x, dtypes.int64) for x in flat]
-    hashing = {"num_buckets": num_buckets, "hash_key": hash_key or 0xDECAFCAFFE}
-    return SparseTensor(*_crossed(flat, len(columns), "", out_type=dtypes.int64, **hashing))
