@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         optimizers as optimizers,
         pickling as pickling,
         queue as queue,
+        ragged as ragged,
         random as random,
         raw_ops as raw_ops,
         saved_model as saved_model,
@@ -313,10 +314,15 @@ if TYPE_CHECKING:
         hessians as hessians,
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
+    from plait._src.frontend.init_scopes import init_scope as init_scope
     from plait._src.frontend.module import Module as Module
     from plait._src.frontend.python_ops import (
         numpy_function as numpy_function,
         py_function as py_function,
+    )
+    from plait._src.frontend.ragged_tensor import (
+        RaggedTensor as RaggedTensor,
+        RaggedTensorSpec as RaggedTensorSpec,
     )
     from plait._src.frontend.scopes import (
         control_dependencies as control_dependencies,
@@ -324,7 +330,6 @@ if TYPE_CHECKING:
         executing_eagerly as executing_eagerly,
         get_current_name_scope as get_current_name_scope,
         group as group,
-        init_scope as init_scope,
         inside_function as inside_function,
         name_scope as name_scope,
         no_op as no_op,

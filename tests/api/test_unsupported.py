@@ -31,11 +31,11 @@ def test_every_name_of_the_table_imports_and_refuses_to_be_called(feature):
 
 def test_classes_serve_in_isinstance_in_annotations_and_as_bases():
     class Mine(tf.estimator.Estimator):
-        def __init__(self, rows: tf.RaggedTensor | tf.Tensor | None = None):
+        def __init__(self, rows: tf.lite.Interpreter | tf.Tensor | None = None):
             super().__init__(model_fn=None)
 
-    assert not isinstance(tf.ones(2), (tf.RaggedTensor, tf.distribute.TPUStrategy))
-    assert tf.compat.v1.RaggedTensor is tf.RaggedTensor
+    assert not isinstance(tf.ones(2), (tf.lite.Interpreter, tf.distribute.TPUStrategy))
+    assert tf.compat.v1.lite.Interpreter is tf.lite.Interpreter
     assert pickle.loads(pickle.dumps(tf.lite.Interpreter)) is tf.lite.Interpreter
     with pytest.raises(NotImplementedError, match=r"tf\.estimator\.Estimator is not supported"):
         Mine()
@@ -60,7 +60,7 @@ def test_the_table_loads_only_when_it_is_needed():
 
 
 IMPORTS = """
-import tensorflow as tf, tensorflow.ragged, tensorflow.compat.v1.estimator.tpu
+import tensorflow as tf, tensorflow.lite, tensorflow.compat.v1.estimator.tpu
 from tensorflow.feature_column import numeric_column
 from tensorflow.python import debug
 from tensorflow.python.keras.layers import Layer

@@ -15,12 +15,15 @@ from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.naming import claimed_shape
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
+from plait._src.frontend.ragged_tensor import RaggedShape, RaggedTensor
 from plait._src.frontend.scopes import graph_of
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.arithmetic import Maximum
-from plait._src.ops.casting import Conj
+from plait._src.ops.casting import Conj, cast_to
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, Where
 from plait._src.ops.joining import ConcatV2, Pack, Pad, PadV2
@@ -77,6 +80,8 @@ def identity(input: Any, name: str | None = None) -> Any:
     if type(input) is IndexedSlices:
         values = Identity(input.values, name=name)
         return IndexedSlices(values, input.indices, input.dense_shape)
+    if isinstance(input, (SparseTensor, RaggedTensor)):
+        return input.with_values(Identity(input.values, name=name))
     return Identity.call(input, name=name)
 
 
@@ -97,7 +102,12 @@ def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
 
 def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """The sizes of `input`, as a vector."""
-    return shape_vector(convert_to_tensor(input), dtypes.as_dtype(out_type or dtypes.int32), name)
+    dtype = dtypes.as_dtype(out_type or dtypes.int32)
+    if isinstance(input, SparseTensor):
+        return cast_to(input.dense_shape, dtype)
+    if isinstance(input, RaggedTensor):
+        return RaggedShape(input.bounding_shape(out_type=dtype), input.shape.rank)  # type: ignore[return-value]
+    return shape_vector(convert_to_tensor(input), dtype, name)
 
 
 def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Tensor]:
@@ -107,6 +117,8 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -
 
 def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """The number of elements in `input`."""
+    if isinstance(input, SparseTensor):
+        return OPS["Prod"](shape(input, out_type), 0, name=name)
     x, dtype = convert_to_tensor(input), dtypes.as_dtype(out_type or dtypes.int32)
     count = x.shape.num_elements()
     if count is None:
@@ -116,6 +128,8 @@ def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
 
 def rank(input: Any, name: str | None = None) -> Tensor:
     """The number of axes of `input`."""
+    if isinstance(input, SparseTensor):
+        return size(input.dense_shape, name=name)
     x = convert_to_tensor(input)
     if x.ndim is None:
         return Rank(x, name=name)

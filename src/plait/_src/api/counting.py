@@ -12,6 +12,7 @@ from plait._src.api.reductions import reduce_all, reduce_max
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.scopes import control_dependencies
 from plait._src.ops import counting
 from plait._src.ops.arithmetic import Floor, Maximum, Minimum
@@ -21,6 +22,7 @@ from plait._src.ops.gathering import UnsortedSegmentSum
 from plait._src.ops.joining import Pack
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.plumbing import Identity
+from plait._src.ops.ragged_rows import RaggedBincount
 from plait._src.ops.reductions import Prod
 from plait._src.ops.scattering import ScatterNd
 from plait._src.ops.shaping import Reshape, Squeeze, shape_vector
@@ -76,6 +78,10 @@ def bincount(
         raise ValueError(f"`axis` must be 0 or -1, not {axis}.")
     if isinstance(minlength, int) and isinstance(maxlength, int) and minlength > maxlength:
         raise ValueError(f"`minlength`, {minlength}, is more than `maxlength`, {maxlength}.")
+    splits = None
+    if isinstance(arr, RaggedTensor) and arr.shape.rank == 2:
+        splits, arr = cast_to(arr.row_splits, dtypes.int64), arr.values
+        weights = weights.values if isinstance(weights, RaggedTensor) else weights
     values = convert_to_tensor(arr, dtype_hint=dtypes.int32)
     if values.dtype.base_dtype not in dtypes.INDICES:
         values = cast_to(values, dtypes.int32)
@@ -93,6 +99,8 @@ def bincount(
             return UnsortedSegmentSum(weights, ids, size, name=name)
     if axis != -1:
         values, weights = reshape(values, [-1]), reshape(weights, [-1])
+    elif splits is not None:
+        return RaggedBincount(splits, values, size, weights, binary_output=binary_output, name=name)
     return counting.DenseBincount(values, size, weights, binary_output=binary_output, name=name)
 
 

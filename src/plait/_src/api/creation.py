@@ -19,9 +19,13 @@ from plait._src.core.conversion import (
 from plait._src.core.dtypes import DType, as_dtype
 from plait._src.core.facts import Array
 from plait._src.core.graph import executing_eagerly
+from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.operators import Operators
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
+from plait._src.frontend.ragged_tensor import RaggedTensor
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
@@ -103,8 +107,10 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
 
 
 def is_tensor(x: Any) -> bool:
-    """Whether ops take `x` as it is: a tensor, a variable or indexed slices."""
-    return is_tensor_like(x)
+    """Whether ops take `x` as it is: a variable, or a dense, sparse or ragged tensor."""
+    # It is not enough to be convertible, which Keras's symbolic tensors claim to be.
+    kinds = Operators, IndexedSlices, SparseTensor, RaggedTensor
+    return isinstance(x, kinds) or hasattr(x, "is_tensor_like")
 
 
 def get_static_value(tensor: Any, partial: bool = False) -> Any:

@@ -11,6 +11,7 @@ from plait._src.api.partitions import dynamic_partition, dynamic_stitch
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops.logic import SelectV2
 
 
@@ -40,6 +41,8 @@ def look_up(params: Any, ids: Any, strategy: str, max_norm: Any, name: str | Non
     """The rows `ids` of a table or of a list of its shards, with norms of at most `max_norm`."""
     if params is None or (isinstance(params, (list, tuple)) and not params):
         raise ValueError("embedding_lookup needs `params`.")
+    if isinstance(ids, RaggedTensor):
+        return ids.with_values(look_up(params, ids.values, strategy, max_norm, name))  # type: ignore[return-value]
     is_parted = isinstance(params, list) or hasattr(params, "_get_variable_list")
     shards = list(params) if is_parted else [params]
     ids, name = convert_to_tensor(ids), name or "embedding_lookup"

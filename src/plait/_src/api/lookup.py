@@ -7,16 +7,17 @@ from typing import Any
 
 from plait._src.api.math import cast, not_equal
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.dtypes import DType
 from plait._src.core.graph import get_default_graph
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.lifting import lifted
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.scopes import group, init_scope, no_op, outermost_graph
 from plait._src.frontend.sparse_tensor import SparseTensor
-from plait._src.frontend.tracking import Trackable
+from plait._src.frontend.tracking import TrackableResource
 from plait._src.ops import tables
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.strings import StringToHashBucketFast
@@ -117,12 +118,18 @@ class TextFileInitializer(_Initializer):
 
 
 def keys_for(keys: Any, dtype: DType) -> Tensor:
-    if is_tensor_like(keys) and keys.dtype.base_dtype is not dtype:
+    if is_tensor_like(keys) and dtype_of(keys) is not dtype:
         raise TypeError(f"The table's keys are {dtype.name}, not {keys.dtype.name}.")
     return convert_to_tensor(keys, dtype)
 
 
-class StaticHashTable(Trackable):
+class _FilledOnce(TrackableResource):
+    def __getstate__(self) -> dict[str, Any]:
+        # The handle carries the entries. The initializer has them again, or names a local file.
+        return vars(self) | {"_source": None}
+
+
+class StaticHashTable(_FilledOnce):
     """A table that never changes. In a session's graph, run its `initializer` before using it."""
 
     _shared_name = ""
@@ -150,7 +157,7 @@ class StaticHashTable(Trackable):
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         """The value of each key, dense or sparse, with the default for those that are missing."""
-        if isinstance(keys, SparseTensor):
+        if isinstance(keys, (SparseTensor, RaggedTensor)):
             return keys.with_values(self.lookup(keys.values, name))
         keys = keys_for(keys, self.key_dtype)
         return tables.LookupTableFindV2(self.resource_handle, keys, self.default_value, name=name)
@@ -171,7 +178,7 @@ class StaticHashTable(Trackable):
         return keys, values
 
 
-class StaticVocabularyTable(Trackable):
+class StaticVocabularyTable(_FilledOnce):
     """Maps words to numbers. Unknown words are hashed to buckets that follow the vocabulary."""
 
     def __init__(
@@ -209,7 +216,7 @@ class StaticVocabularyTable(Trackable):
 
     def lookup(self, keys: Any, name: str | None = None) -> Any:
         """The number of each key, dense or sparse."""
-        if isinstance(keys, SparseTensor):
+        if isinstance(keys, (SparseTensor, RaggedTensor)):
             return keys.with_values(self.lookup(keys.values, name))
         keys = words = keys_for(keys, self.key_dtype)
         if self.key_dtype.is_integer:

@@ -13,6 +13,7 @@ from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import arithmetic, comparison, division, logic
 from plait._src.ops.casting import Cast, Conj, cast_to
@@ -335,7 +336,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """x as another type. Floats round toward zero to become integers, and integers wrap."""
     if isinstance(x, IndexedSlices):
         return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
-    if isinstance(x, SparseTensor):
+    if isinstance(x, (SparseTensor, RaggedTensor)):
         return x.with_values(cast(x.values, dtype, name))
     x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype)._base
     if x.dtype._base is dtype:

@@ -9,7 +9,7 @@ import re
 import sys
 from typing import Any
 
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.dtypes import string
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
@@ -91,7 +91,7 @@ def print(
         raise ValueError(f"tf.print has no argument {', '.join(unknown)}.")
     stream = _stream_name(output_stream)
     only: Any = inputs[0] if len(inputs) == 1 else None
-    if is_tensor_like(only) and only.dtype.base_dtype is string and only.shape.rank == 0:
+    if is_tensor_like(only) and dtype_of(only) is string and only.shape.rank == 0:
         text = only
     else:
         text = _formatted(inputs, sep, 3 if summarize is None else summarize)

@@ -11,7 +11,7 @@ from typing import Any
 
 from plait._src.api.exports import stand_in_for
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.registry import OPS, Op
 from plait._src.core.signature import Port
 from plait._src.core.tracebacks import entry_point
@@ -104,9 +104,9 @@ def _input(op: Op, port: Port, value: Any, keywords: dict[str, Any]) -> Any:
         dtype = dtypes.as_dtype(keywords[port.variable])
         items = [x if is_tensor_like(x) else convert_to_tensor(x, dtype) for x in items]
         for item in items:
-            if item.dtype.base_dtype is not dtype:
+            if dtype_of(item) is not dtype:
                 raise TypeError(
                     f"{op.name} got {port.variable}={dtype.name}, "
-                    f"but `{port.name}` is {item.dtype.name}."
+                    f"but `{port.name}` is {dtype_of(item).name}."
                 )
     return items if port.is_list else items[0]

@@ -16,6 +16,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.arithmetic import Maximum, Minimum
 from plait._src.ops.segments import SegmentMax, SegmentSum
@@ -98,6 +99,9 @@ def mask(a: Any, mask_indices: Any, name: str | None = None) -> IndexedSlices:
 
 def _rows_of_values(values: Any, weights: Any) -> tuple[Tensor, Tensor, Any, Tensor]:
     """For each value its first index, itself and its weight; and the dense shape."""
+    values, weights = (
+        x.to_sparse() if isinstance(x, RaggedTensor) else x for x in (values, weights)
+    )
     if weights is not None and is_sparse(weights) != is_sparse(values):
         raise ValueError("`weights` must be sparse if `values` is, and else dense.")
     if is_sparse(values):

@@ -9,10 +9,18 @@ from plait._src.api.reductions import reduce_max, reduce_prod
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_tensor import RaggedTensor, refusal
 from plait._src.ops import hashes, joined_strings, patterns, strings
 from plait._src.ops.creation import Range
 from plait._src.ops.parsing import StringToNumber
 from plait._src.ops.text import AsString, StringFormat, StringJoin
+
+
+def _each(op: Any, input: Any, *args: Any, **options: Any) -> Any:
+    """Apply an op that works string by string, to a dense or a ragged tensor."""
+    if isinstance(input, RaggedTensor):
+        return input.with_values(op(input.values, *args, **options))
+    return op(input, *args, **options)
 
 
 def as_string(
@@ -48,22 +56,22 @@ def format(
 
 def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
     """The number of bytes in each string, or of characters if `unit` is "UTF8_CHAR"."""
-    return strings.StringLength(input, unit=unit, name=name)
+    return _each(strings.StringLength, input, unit=unit, name=name)
 
 
 def lower(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
     """Each string in lower case: its ASCII letters, or all of them if `encoding` is "utf-8"."""
-    return strings.StringLower(input, encoding=encoding, name=name)
+    return _each(strings.StringLower, input, encoding=encoding, name=name)
 
 
 def upper(input: Any, encoding: str = "", name: str | None = None) -> Tensor:
     """Each string in upper case: its ASCII letters, or all of them if `encoding` is "utf-8"."""
-    return strings.StringUpper(input, encoding=encoding, name=name)
+    return _each(strings.StringUpper, input, encoding=encoding, name=name)
 
 
 def strip(input: Any, name: str | None = None) -> Tensor:
     """Each string without the white space at its ends."""
-    return strings.StringStrip(input, name=name)
+    return _each(strings.StringStrip, input, name=name)
 
 
 def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
@@ -79,6 +87,10 @@ def reduce_join(
     name: str | None = None,
 ) -> Tensor:
     """The strings joined along `axis`, or along all axes."""
+    if isinstance(inputs, RaggedTensor) and inputs.shape.rank == 2 and axis in (1, -1):
+        rows = inputs.value_rowids(), inputs.nrows()
+        joined = unsorted_segment_join(inputs.values, *rows, separator, name)
+        return joined[:, None] if keepdims else joined
     inputs = convert_to_tensor(inputs, dtypes.string)
     axis = Range(rank(inputs) - 1, -1, -1) if axis is None else axis
     return strings.ReduceJoin(inputs, axis, keep_dims=keepdims, separator=separator, name=name)
@@ -88,7 +100,9 @@ def regex_replace(
     input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: str | None = None
 ) -> Tensor:
     """Each string with `rewrite` in place of every match of an RE2 pattern, or of the first."""
-    return patterns.RegexReplace(input, pattern, rewrite, replace_global=replace_global, name=name)
+    return _each(
+        patterns.RegexReplace, input, pattern, rewrite, replace_global=replace_global, name=name
+    )
 
 
 def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tensor:
@@ -98,12 +112,12 @@ def regex_full_match(input: Any, pattern: Any, name: str | None = None) -> Tenso
 
 def to_number(input: Any, out_type: Any = dtypes.float32, name: str | None = None) -> Tensor:
     """The number that each string spells."""
-    return StringToNumber(input, out_type=out_type, name=name)
+    return _each(StringToNumber, input, out_type=out_type, name=name)
 
 
 def to_hash_bucket_fast(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
     """A number under `num_buckets` for each string, which is the same in every process."""
-    return strings.StringToHashBucketFast(input, num_buckets=num_buckets, name=name)
+    return _each(strings.StringToHashBucketFast, input, num_buckets=num_buckets, name=name)
 
 
 def to_hash_bucket(input: Any, num_buckets: int, name: str | None = None) -> Tensor:
@@ -135,7 +149,7 @@ def ngrams(
     padding_width: int | None = None,
     preserve_short_sequences: bool = False,
     name: str | None = None,
-) -> Tensor:
+) -> Any:
     """Each run of `ngram_width` neighbours along the last axis, joined. It may be a list."""
     pads = pad_values if isinstance(pad_values, (list, tuple)) else [pad_values] * 2
     if pad_values is not None and (
@@ -147,7 +161,7 @@ def ngrams(
     widths = list(ngram_width) if isinstance(ngram_width, (list, tuple)) else [ngram_width]
     if min(widths, default=1) < 1:
         raise ValueError(f"The widths must be positive, unlike {ngram_width}.")
-    tokens, splits, outer = flat_rows(convert_to_tensor(data, dtypes.string))
+    tokens, splits, outer = flat_rows(data, dtypes.string)
     joined, ends = joined_strings.StringNGrams(
         tokens,
         splits,
@@ -158,35 +172,48 @@ def ngrams(
         pad_width=0 if pad_values is None else padding_width or -1,
         preserve_short_sequences=preserve_short_sequences,
     )
+    if isinstance(data, RaggedTensor):
+        return RaggedTensor(joined, ends, internal=True)
     return reshape(joined, concat([outer, [reduce_max(ends[:2])]], 0), name)
 
 
-def flat_rows(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def flat_rows(x: Any, dtype: dtypes.DType) -> tuple[Tensor, Tensor, Tensor]:
     """The elements, where each row along the last axis starts, and the shape without that axis."""
+    if isinstance(x, RaggedTensor) and x.shape.rank == 2:
+        return x.values, x.row_splits, x.nrows()[None]
+    x = convert_to_tensor(x, dtype)
     if x.ndim == 0:
         raise ValueError("Expected a tensor with a rank of at least 1, but got a scalar.")
     sizes = shape(x, dtypes.int64)
     return reshape(x, [-1]), Range(0, reduce_prod(sizes[:-1]) + 1, 1) * sizes[-1], sizes[:-1]
 
 
-def one_string(input: Any) -> Tensor:
-    """A vector of the one string to split. Several would give a ragged tensor."""
+def strings_to_split(input: Any) -> tuple[Tensor, bool]:
+    """A vector of the strings, and whether they were one. Only a vector's parts are ragged."""
     input = convert_to_tensor(input, dtypes.string)
+    if input.ndim == 1:
+        return input, True
     if input.ndim:
-        raise NotImplementedError(
-            "Splitting several strings gives a ragged tensor, which plait lacks. Split one at a "
-            "time, or get a SparseTensor from tf.compat.v1.strings.split."
-        )
+        raise NotImplementedError(refusal(f"Splitting strings of shape {input.shape}"))
     # If the rank is unknown, anything but a scalar is refused when the graph runs.
-    return ensure_shape(input, [])[None]
+    return ensure_shape(input, [])[None], False
 
 
-def bytes_split(input: Any, name: str | None = None) -> Tensor:
-    """The bytes of one string, each as a string."""
-    return strings.StringSplit(one_string(input), "", skip_empty=False, name=name)[1]
+def _split_by(op: Any, input: Any, *args: Any, **options: Any) -> Any:
+    texts, is_vector = strings_to_split(input)
+    indices, parts, _ = op(texts, *args, **options)
+    if not is_vector:
+        return parts
+    count = shape(texts, dtypes.int64)[0]
+    return RaggedTensor.from_value_rowids(parts, indices[:, 0], count, validate=False)
 
 
-def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Tensor:
-    """The parts of one string, between each `sep` or else between runs of white space."""
+def bytes_split(input: Any, name: str | None = None) -> Any:
+    """The bytes of a string, each as a string, or a ragged row of them for each of a vector."""
+    return _split_by(strings.StringSplit, input, "", skip_empty=False, name=name)
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: str | None = None) -> Any:
+    """The parts between each `sep`, or else between runs of white space. A vector's are ragged."""
     sep = "" if sep is None else sep
-    return strings.StringSplitV2(one_string(input), sep, maxsplit=maxsplit, name=name)[1]
+    return _split_by(strings.StringSplitV2, input, sep, maxsplit=maxsplit, name=name)

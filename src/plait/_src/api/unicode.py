@@ -1,14 +1,15 @@
-"""The functions of `tf.strings` that work on characters. Decoding takes one string at a time."""
+"""The functions of `tf.strings` that work on characters. A vector decodes to ragged rows."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from plait._src.api.arrays import reshape
-from plait._src.api.strings import flat_rows, one_string
+from plait._src.api.ragged import map_flat_values
+from plait._src.api.strings import flat_rows, strings_to_split
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops import unicode
 from plait._src.ops.unicode import REPLACEMENT
 
@@ -20,8 +21,8 @@ def unicode_decode(
     replacement_char: int = REPLACEMENT,
     replace_control_characters: bool = False,
     name: str | None = None,
-) -> Tensor:
-    """The code points of one string."""
+) -> Any:
+    """The code points of each string."""
     options = errors, replacement_char, replace_control_characters, name
     return unicode_decode_with_offsets(input, input_encoding, *options)[0]
 
@@ -33,16 +34,19 @@ def unicode_decode_with_offsets(
     replacement_char: int = REPLACEMENT,
     replace_control_characters: bool = False,
     name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The code points of one string, and the byte at which each starts."""
-    _, points, offsets = unicode.UnicodeDecodeWithOffsets(
-        one_string(input),
+) -> tuple[Any, Any]:
+    """The code points of each string, and the byte at which each starts."""
+    texts, is_vector = strings_to_split(input)
+    splits, points, offsets = unicode.UnicodeDecodeWithOffsets(
+        texts,
         input_encoding=input_encoding,
         errors=errors,
         replacement_char=replacement_char,
         replace_control_characters=replace_control_characters,
         name=name,
     )
+    if is_vector:
+        points, offsets = (RaggedTensor(x, splits, internal=True) for x in (points, offsets))
     return points, offsets
 
 
@@ -52,8 +56,8 @@ def unicode_split(
     errors: str = "replace",
     replacement_char: int = REPLACEMENT,
     name: str | None = None,
-) -> Tensor:
-    """The characters of one string, each as a string."""
+) -> Any:
+    """The characters of each string, each as a string."""
     return unicode_split_with_offsets(input, input_encoding, errors, replacement_char, name)[0]
 
 
@@ -63,11 +67,12 @@ def unicode_split_with_offsets(
     errors: str = "replace",
     replacement_char: int = REPLACEMENT,
     name: str | None = None,
-) -> tuple[Tensor, Tensor]:
-    """The characters of one string, and the byte at which each starts."""
+) -> tuple[Any, Any]:
+    """The characters of each string, and the byte at which each starts."""
     options = input_encoding, errors, replacement_char
     points, offsets = unicode_decode_with_offsets(input, *options)
-    return unicode_encode(points[:, None], *options, name), offsets
+    characters = map_flat_values(lambda x: unicode_encode(x[:, None], *options, name), points)
+    return characters, offsets
 
 
 def unicode_encode(
@@ -78,7 +83,7 @@ def unicode_encode(
     name: str | None = None,
 ) -> Tensor:
     """A string for each row of code points along the last axis."""
-    points, splits, outer = flat_rows(convert_to_tensor(input, dtypes.int32))
+    points, splits, outer = flat_rows(input, dtypes.int32)
     texts = unicode.UnicodeEncode(
         points,
         splits,

@@ -79,13 +79,10 @@ TABLE: dict[str, dict[str, str]] = {
             MirroredStrategy ParameterServerStrategy""",
         "v1.train": "Server SyncReplicasOptimizer",
     },
-    "Ragged tensors": {
-        "": """RaggedTensor.from_nested_row_splits RaggedTensor.from_row_lengths
-            RaggedTensor.from_row_limits RaggedTensor.from_row_splits RaggedTensor.from_row_starts
-            RaggedTensor.from_sparse RaggedTensor.from_tensor RaggedTensor.from_value_rowids
-            RaggedTensorSpec ragged_fill_empty_rows ragged_fill_empty_rows_grad""",
-        "ragged": """boolean_mask constant cross cross_hashed map_flat_values range
-            row_splits_to_segment_ids segment_ids_to_row_splits stack stack_dynamic_partitions""",
+    "Most operations on ragged tensors": {
+        "": "ragged_fill_empty_rows ragged_fill_empty_rows_grad",
+        "ragged": """boolean_mask cross cross_hashed range row_splits_to_segment_ids
+            segment_ids_to_row_splits stack stack_dynamic_partitions""",
         "v1.ragged": "RaggedTensorValue constant_value placeholder",
     },
     "Quantized arithmetic": {
@@ -113,6 +110,7 @@ TABLE: dict[str, dict[str, str]] = {
         "v2.python.tools.optimize_for_inference_lib": "fold_batch_norms optimize_for_inference",
     },
     "Sums of linear operators": {"v2.python.ops.linalg.linear_operator_addition": "add_operators"},
+    "The registry of specs": {"v2.python.framework.type_spec_registry": "get_name lookup register"},
     "DTensor": {"experimental.dtensor": "Layout Mesh create_mesh"},
     "Sparse matrices in CSR form": {
         "v2.python.ops.linalg.sparse.sparse_csr_matrix_ops": "CSRSparseMatrix matmul",
@@ -131,13 +129,14 @@ TABLE: dict[str, dict[str, str]] = {
             has_inf_or_nan""",
     },
     "The profiler": {
+        "v2.profiler.experimental": "Profile ProfilerOptions Trace start stop",
         "v1.profiler": """ProfileOptionBuilder.float_operation Profiler advise profile write_op_log
             ProfileOptionBuilder.time_and_memory
             ProfileOptionBuilder.trainable_variables_parameter""",
     },
     "Ops in native libraries": {
         "": "load_library load_op_library",
-        "sysconfig": "get_compile_flags get_include get_lib get_link_flags",
+        "sysconfig": "get_build_info get_compile_flags get_include get_lib get_link_flags",
         "v1": "load_file_system_library",
     },
     "Session handles": {"v1": "delete_session_tensor get_session_handle get_session_tensor"},

@@ -21,7 +21,6 @@ _STARTUP_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "star
 # Libraries recognise these classes by their module's name.
 _RECOGNISED = {
     "core.tensor": ("Tensor", "tensorflow.python.framework.ops"),
-    "frontend.sparse_tensor": ("SparseTensor", "tensorflow.python.framework.sparse_tensor"),
     "frontend.ragged_tensor": ("RaggedTensor", "tensorflow.python.ops.ragged.ragged_tensor"),
     "frontend.sparse_tensor": ("SparseTensor", "tensorflow.python.framework.sparse_tensor"),
     "frontend.variables": ("Variable", "tensorflow.python.ops.variables"),

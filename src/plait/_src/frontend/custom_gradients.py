@@ -18,7 +18,7 @@ from plait._src.control.bodies import Body, inside, keeps_effects
 from plait._src.control.replay import replay
 from plait._src.core import context, dtypes
 from plait._src.core.context import state
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, is_tensor_like, unwrapped
 from plait._src.core.graph import FunctionGraph, bodies_of, current_graph
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor
@@ -179,7 +179,7 @@ def _call(
             f"The function reads the variables {[v.name for v in variables]}, so its gradient "
             "function must accept the keyword argument `variables`."
         )
-    for variable in filter(is_variable, arguments + variables):
+    for variable in map(unwrapped, filter(is_variable, arguments + variables)):
         variable._note_use()
         watch_accessed(variable._original())
     sources = [source_tensor(x) for x in arguments + variables if _is_source(x)]

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from plait._src.control.checks import errors_wait, unranked
+from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import require_callable, while_loop
+from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec, refusal
 from plait._src.frontend.tensor_array import TensorArray
+from plait._src.ops.creation import Range
 from plait._src.ops.lists import TensorListReserve
 from plait._src.ops.plumbing import EnsureShape
 from plait._src.ops.shaping import Shape
@@ -52,6 +55,26 @@ def _written(arrays: list[TensorArray], index: Any, values: Any) -> list[TensorA
     return [array.write(index, value) for array, value in pairs]
 
 
+def _map_ragged(fn: Callable[..., Any], rows: RaggedTensor, signature: Any, back_prop: bool) -> Any:
+    """Without a signature, each row becomes a row of the same type and of any length."""
+    if any(isinstance(spec, RaggedTensorSpec) for spec in nest.flatten(signature)):
+        raise NotImplementedError(refusal("A ragged `fn_output_signature`"))
+    count = rows.nrows(dtypes.int32)
+    if signature is not None:
+        return map_fn(lambda row: fn(rows[row]), Range(0, count, 1), signature, None, back_prop)
+
+    def step(index: Tensor, arrays: list[TensorArray]) -> Any:
+        row = convert_to_tensor(fn(rows[index]))
+        return index + 1, _written(arrays, index, [row, Shape(row, out_type=lengths.dtype)[0]])
+
+    shape = rows.shape[1:]
+    values = TensorArray(rows.dtype, count, infer_shape=False, element_shape=shape)
+    lengths = TensorArray(rows.row_splits.dtype, count, element_shape=())
+    start = 0, [values, lengths]
+    _, arrays = while_loop(lambda index, _: index < count, step, start, back_prop=back_prop)
+    return RaggedTensor.from_row_lengths(arrays[0].concat(), arrays[1].stack(), validate=False)
+
+
 def map_fn(
     fn: Callable[[Any], Any],
     elems: Any,
@@ -65,8 +88,10 @@ def map_fn(
 ) -> Any:
     """`fn` of each row, stacked. Give `fn_output_signature` if `fn` changes types or structure."""
     require_callable(fn=fn)
-    rows = _Rows(elems)
     signature = dtype if fn_output_signature is None else fn_output_signature
+    if isinstance(elems, RaggedTensor):
+        return _map_ragged(fn, elems, signature, back_prop)
+    rows = _Rows(elems)
     if signature is None:
         signature = nest.fill(elems, (tensor.dtype for tensor in rows.tensors))
     arrays = []

@@ -9,6 +9,7 @@ from plait._src.core import dtypes, seams, switches
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.lifting import TracedGraph
@@ -27,7 +28,7 @@ class SparseTensorValue(NamedTuple):
     dense_shape: Array
 
 
-class SparseTensor:
+class SparseTensor(PickledByAttributes):
     """A tensor of shape `dense_shape` that is zero, except for `values[i]` at `indices[i]`."""
 
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:

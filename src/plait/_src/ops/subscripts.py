@@ -10,7 +10,7 @@ import numpy as np
 
 from plait._src.core import dtypes, seams, switches
 from plait._src.core.context import state
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.graph import is_reference
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS
@@ -133,7 +133,7 @@ def boolean_mask(tensor: Tensor, mask: Tensor, axis: Any = 0, name: str | None =
 
 def _is_mask(key: Any) -> bool:
     if is_tensor_like(key):
-        return key.dtype.base_dtype is dtypes.bool
+        return dtype_of(key) is dtypes.bool
     return isinstance(key, np.ndarray) and key.dtype.kind == "b"
 
 

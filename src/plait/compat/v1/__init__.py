@@ -667,16 +667,20 @@ if TYPE_CHECKING:
         GRAPH_DEF_VERSION_MIN_PRODUCER as GRAPH_DEF_VERSION_MIN_PRODUCER,
     )
     from plait._src.frontend.importer import import_graph_def as import_graph_def
+    from plait._src.frontend.init_scopes import init_scope as init_scope
     from plait._src.frontend.module import Module as Module
     from plait._src.frontend.python_ops import (
         numpy_function as numpy_function,
         py_function as py_function,
     )
+    from plait._src.frontend.ragged_tensor import (
+        RaggedTensor as RaggedTensor,
+        RaggedTensorSpec as RaggedTensorSpec,
+    )
     from plait._src.frontend.scopes import (
         control_dependencies as control_dependencies,
         executing_eagerly as executing_eagerly,
         group as group,
-        init_scope as init_scope,
         no_op as no_op,
     )
     from plait._src.frontend.session import (
@@ -725,6 +729,7 @@ if TYPE_CHECKING:
         metrics as metrics,
         nn as nn,
         python_io as python_io,
+        ragged as ragged,
         random as random,
         resource_loader as resource_loader,
         saved_model as saved_model,

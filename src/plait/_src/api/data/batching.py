@@ -65,6 +65,7 @@ def unbatched(source: Source, *, size: int | None, widths: Sequence[int]) -> Sou
 
 def first_size(spec: Any) -> int | None:
     """The size of the first axis, which all components must have."""
+    structure.refuse_ragged(spec)
     shapes = [leaf.shape for leaf in nest.flatten(spec) if isinstance(leaf, structure.SHAPED)]
     if not shapes or any(shape.rank == 0 for shape in shapes):
         raise ValueError(f"Only tensors of rank 1 or more can be sliced, but these are {spec}.")

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from plait._src.api.data import positions, streams, structure
 from plait._src.api.data.structure import DatasetSpec, Handle, HandleSpec
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, forks
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
+from plait._src.core.pickling import Unpicklable
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import cond
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.tracking import Trackable
@@ -69,11 +70,12 @@ def _remaining(handle: Array) -> Source:
     return Source(lambda: iter(handle.item().take, None))
 
 
-class Iterator(Handle, Trackable):
+class Iterator(Handle, Unpicklable, Trackable):
     """One pass over a dataset. `iter(dataset)` makes it, in a function or outside."""
 
     _foreign_state = positions.FOREIGN
     _spec_type = IteratorSpec
+    _send_instead = "Send a function that makes its dataset. A checkpoint keeps its position."
     _traced_steps = 0, 0
     """The `id` of the last graph that called `next`, and how often it did."""
 
@@ -100,7 +102,7 @@ class Iterator(Handle, Trackable):
 
     next = __next__
 
-    @functools.cached_property
+    @forks.cached_property
     def _dtypes(self) -> list[dtypes.DType]:
         return [spec.dtype for spec in structure.components(self._element_spec)]
 
@@ -144,7 +146,7 @@ class Iterator(Handle, Trackable):
 def _as_numpy(leaf: Any) -> Any:
     if isinstance(leaf, SparseTensor):
         return SparseTensorValue(*(part.numpy() for part in leaf._components()))
-    return None if leaf is None else leaf.numpy()
+    return leaf if leaf is None or isinstance(leaf, RaggedTensor) else leaf.numpy()
 
 
 class NumpyIterator(Trackable):

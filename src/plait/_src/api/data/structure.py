@@ -1,7 +1,7 @@
 """The structure of a dataset's elements, and the specs that describe it.
 
-An element nests tuples and dictionaries of tensors, sparse tensors, datasets and `None`s. A list is
-a tensor.
+An element nests tuples and dictionaries of dense, sparse and ragged tensors, datasets and `None`s.
+A list is a tensor.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
+from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec, refusal
 from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorSpec, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec
@@ -153,7 +154,7 @@ def normalized(value: Any) -> Any:
         return SparseTensor.from_value(value)
     if is_structure(value):
         return nest.with_children(value, [normalized(part) for part in nest.children(value)])
-    if value is None or isinstance(value, Handle):
+    if value is None or isinstance(value, (Handle, RaggedTensor)):
         return value
     if nest.is_composite(value):
         raise NotImplementedError(f"plait's datasets cannot hold a {type(value).__name__}.")
@@ -164,9 +165,9 @@ def spec_of(element: Any) -> Any:
     def describe(leaf: Any) -> Any:
         if leaf is None:
             return NoneTensorSpec()
-        if isinstance(leaf, SparseTensor):
-            return SparseTensorSpec.from_value(leaf)
-        return leaf._type_spec if isinstance(leaf, Handle) else TensorSpec(leaf.shape, leaf.dtype)
+        if isinstance(leaf, (SparseTensor, RaggedTensor, Handle)):
+            return leaf._type_spec
+        return TensorSpec(leaf.shape, leaf.dtype)
 
     return nest.map_structure(describe, element)
 
@@ -176,8 +177,14 @@ def components(structure: Any) -> list[Any]:
     return [x for x in nest.flatten(structure, expand_composites=True) if x is not None]
 
 
+def refuse_ragged(spec: Any) -> None:
+    if any(isinstance(leaf, RaggedTensorSpec) for leaf in nest.flatten(spec)):
+        raise NotImplementedError(refusal("Slicing or batching ragged elements"))
+
+
 def widths(spec: Any) -> list[int]:
     """How many arrays of an element each leaf of `spec` takes: one, or three if it is sparse."""
+    refuse_ragged(spec)
     return [width for leaf in nest.flatten(spec) if (width := len(components(leaf)))]
 
 
@@ -215,7 +222,7 @@ def covering(first: Any, second: Any, subject: str) -> Any:
             raise TypeError
         if isinstance(left, HandleSpec):
             return type(left)(covering(left.element_spec, right.element_spec, subject))
-        return left.most_specific_compatible_type(right) if type(left) in SHAPED else left
+        return left.most_specific_compatible_type(right) if hasattr(left, "shape") else left
 
     try:
         return nest.map_structure(cover, first, second)

@@ -1,7 +1,7 @@
 """The modules of TensorFlow's internals that Keras imports, in the notation of `deep/table.py`."""
 
 _CLASSES, _FUNCTIONS = "api.internals.classes", "api.internals.functions"
-_BASES = "frontend.tracking:AutoTrackable frontend.tracking:Trackable"
+_BASES = f"{_CLASSES}:AutoTrackable frontend.tracking:Trackable"
 _UNTRACKED = f"{_FUNCTIONS}:no_automatic_dependency_tracking"
 
 TABLE: dict[str, str] = {
@@ -17,7 +17,10 @@ TABLE: dict[str, str] = {
     "compiler.tf2xla.python.xla": f"{_FUNCTIONS}:dynamic_update_slice",
     "python.eager.context": f"{_FUNCTIONS}:async_wait",
     "python.framework.composite_tensor": f"{_CLASSES}:CompositeTensor",
+    "python.framework.config": "api.config:is_op_determinism_enabled",
     "python.framework.func_graph": f"{_CLASSES}:FuncGraph",
+    "python.ops.ragged.ragged_tensor": """frontend.ragged_tensor:RaggedTensor
+        frontend.ragged_tensor:RaggedTensorSpec""",
     "python.trackable.{autotrackable,base}": f"{_BASES} {_UNTRACKED}",
     "python.trackable.data_structures": f"""{_CLASSES}:ListWrapper
         _DictWrapper={_CLASSES}:DictWrapper""",

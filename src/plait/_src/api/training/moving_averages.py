@@ -13,7 +13,8 @@ from plait._src.api.v1 import slots
 from plait._src.api.v1.variable_scopes import get_variable, variable_scope
 from plait._src.api.v1.variables import assign, assign_add, assign_sub, create_variable
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.conversion import convert_to_tensor, unwrapped
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
@@ -63,6 +64,7 @@ def assign_moving_average(
 
     With `zero_debias`, two new variables make the result independent of where `variable` began.
     """
+    variable = unwrapped(variable)
     return _move(variable, value, decay, _bias_state(variable) if zero_debias else [], name)
 
 
@@ -88,7 +90,7 @@ def weighted_moving_average(
         return average("value_x_weight", value * weight) / average("weight", weight)
 
 
-class ExponentialMovingAverage:
+class ExponentialMovingAverage(PickledByAttributes):
     """Keeps a shadow of each variable, which `apply` moves by 1 - `decay` of the way to it.
 
     With `num_updates`, the decay is at most (1 + num_updates) / (10 + num_updates). The average
@@ -142,7 +144,8 @@ class ExponentialMovingAverage:
 
     def apply(self, var_list: Any = None) -> Any:
         """Update the averages of these variables, or in a graph give the op that does."""
-        values = _collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else list(var_list)
+        values = _collection(GraphKeys.TRAINABLE_VARIABLES) if var_list is None else var_list
+        values = list(map(unwrapped, values))
         for value in values:
             if value.ref() not in self._averages:
                 self._averages[value.ref()] = self._create(value)
@@ -155,12 +158,12 @@ class ExponentialMovingAverage:
 
     def average(self, var: Any) -> Any:
         """The variable that holds the average of `var`, or `None`."""
-        return self._averages.get(var.ref())
+        return self._averages.get(unwrapped(var).ref())
 
     def average_name(self, var: Any) -> str:
         """The name that the average of `var` has, or would have."""
         average = self.average(var)
-        return f"{_name(var)}/{self.name}" if average is None else _name(average)
+        return f"{_name(unwrapped(var))}/{self.name}" if average is None else _name(average)
 
     def variables_to_restore(self, moving_avg_variables: Any = None) -> dict[str, Any]:
         """The variables by the names to restore them from, which for these are their averages'."""

@@ -11,7 +11,7 @@ from plait._src.api.transcendental import rsqrt
 from plait._src.api.v1 import graphs, variables
 from plait._src.api.v1.nn import _either
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.conversion import convert_to_tensor, dtype_of, unwrapped
 from plait._src.core.graph import get_default_graph, is_reference
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
@@ -111,7 +111,7 @@ def count_up_to(ref: Any, limit: int, name: str | None = None) -> Tensor:
 
 
 def _at_points(kind: str, ref: Any, indices: Any, updates: Any, name: str | None) -> Any:
-    updates = convert_to_tensor(updates, ref.dtype.base_dtype)
+    updates = convert_to_tensor(updates, dtype_of(ref))
     whole = OPS[f"TensorScatter{kind}"](ref, indices, updates)
     return variables.assign(ref, whole, name=name or f"ScatterNd{kind}")
 
@@ -141,7 +141,7 @@ def batch_scatter_update(
     ref: Any, indices: Any, updates: Any, use_locking: bool = True, name: str | None = None
 ) -> Any:
     """`scatter_update` along the last axis of `indices`, for each place on their others."""
-    return ref.batch_scatter_update(IndexedSlices(updates, indices), name=name)
+    return unwrapped(ref).batch_scatter_update(IndexedSlices(updates, indices), name=name)
 
 
 def string_to_hash_bucket(

@@ -10,7 +10,7 @@ import numpy as np
 from plait._src.api.v1 import slots
 from plait._src.api.v1.variables import Variable, assign_add, create_variable
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.dtypes import DType
 from plait._src.core.graph import FunctionGraph, Graph, executing_eagerly, get_default_graph
 from plait._src.core.indexed_slices import IndexedSlices
@@ -89,6 +89,20 @@ class Optimizer(AutoTrackable):
         self._followers: dict[int, list[tuple[Any, slots.Fresh]]] = {}
         self._non_slot_dict: dict[tuple[str, Graph | None], Any] = {}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A copy has its own variables, and so its own identities.
+        vars(self).update(state)
+        keys = {key: id(variable.handle) for key, variable in self._trained.items()}
+
+        def keyed_anew(table: dict[int, Any]) -> dict[int, Any]:
+            return {keys.get(key, key): value for key, value in table.items()}
+
+        vars(self).update(
+            _slots={name: keyed_anew(known) for name, known in self._slots.items()},
+            _trained=keyed_anew(self._trained),
+            _followers=keyed_anew(self._followers),
+        )
+
     def get_name(self) -> str:
         return self._name
 
@@ -153,7 +167,7 @@ class Optimizer(AutoTrackable):
         self, grads_and_vars: Iterable[Any], global_step: Any = None, name: str | None = None
     ) -> Any:
         """Update each variable that has a gradient, and then add one to `global_step`."""
-        given = list(grads_and_vars)
+        given = [(gradient, unwrapped(variable)) for gradient, variable in grads_and_vars]
         if not given:
             raise _refuse("No variables provided.")
         for gradient, variable in given:
@@ -316,11 +330,7 @@ class Optimizer(AutoTrackable):
         """A slot that `initializer` starts. It follows `var` if `shape` is that of `var`."""
         if not callable(initializer):
             return self._get_or_make_slot(var, initializer, slot_name, op_name)
-
-        def fresh(sizes: Any) -> Tensor:
-            return initializer(sizes, dtype=dtype)
-
-        shape = TensorShape(shape)
+        fresh, shape = slots.initialized_by(initializer, dtype), TensorShape(shape)
         # A constant initializer needs sizes that are numbers, and only a scalar fits all sizes.
         constant: Any = getattr(initializer, "value", None)
         if as_pattern(shape) == as_pattern(var.shape) and np.ndim(constant) == 0:

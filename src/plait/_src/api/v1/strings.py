@@ -9,15 +9,17 @@ from plait._src.api.v1.sparse import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.strings import StringSplit, StringSplitV2
 
 
-def _require_sparse_result(result_type: str) -> None:
+def _as_result(result_type: str, indices: Tensor, parts: Tensor, shape: Tensor) -> Any:
     if result_type == "RaggedTensor":
-        raise NotImplementedError("plait has no ragged tensors. Ask for a SparseTensor.")
+        return RaggedTensor.from_value_rowids(parts, indices[:, 0], shape[0], validate=False)
     if result_type != "SparseTensor":
         raise ValueError(f"`result_type` is 'SparseTensor' or 'RaggedTensor', not {result_type!r}.")
+    return SparseTensor(indices, parts, shape)
 
 
 def string_split(
@@ -27,12 +29,11 @@ def string_split(
     delimiter: Any = None,
     result_type: str = "SparseTensor",
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """A row of tokens for each string, split at any byte of `sep`, by default a space."""
-    _require_sparse_result(result_type)
     sep = either(sep, delimiter, "`sep` and `delimiter`")
     sep = " " if sep is None else sep
-    return SparseTensor(*StringSplit(source, sep, skip_empty=skip_empty, name=name))
+    return _as_result(result_type, *StringSplit(source, sep, skip_empty=skip_empty, name=name))
 
 
 def split(
@@ -42,12 +43,13 @@ def split(
     result_type: str = "SparseTensor",
     source: Any = None,
     name: str | None = None,
-) -> SparseTensor:
+) -> Any:
     """A row of tokens for each string, split at `sep` or else at runs of white space."""
-    _require_sparse_result(result_type)
     input = convert_to_tensor(either(input, source, "`input` and `source`"), dtypes.string)
+    if result_type == "RaggedTensor":
+        return strings.split(input, sep, maxsplit, name)
     input, sep = input[None] if input.ndim == 0 else input, "" if sep is None else sep
-    return SparseTensor(*StringSplitV2(input, sep, maxsplit=maxsplit, name=name))
+    return _as_result(result_type, *StringSplitV2(input, sep, maxsplit=maxsplit, name=name))
 
 
 def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from plait._src.core import dtypes, switches
-from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.graph import executing_eagerly, get_default_graph, is_reference
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node
@@ -126,7 +126,7 @@ def assign(
     name: str | None = None,
 ) -> Any:
     """Give a variable a value. Without `validate_shape`, it takes a value of any shape."""
-    if not _is_reference(ref):
+    if not _is_reference(ref := unwrapped(ref)):
         if validate_shape is not None and not validate_shape:
             value = ref._operand(value)
             # A value that may fit leaves the shape as it is, since TensorFlow accepts that one.
@@ -140,7 +140,7 @@ def assign_add(
     ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None
 ) -> Any:
     """Add to a variable."""
-    if not _is_reference(ref):
+    if not _is_reference(ref := unwrapped(ref)):
         return ref.assign_add(value, name=name)
     return AssignAdd(ref, value, use_locking=use_locking, name=name)
 
@@ -149,7 +149,7 @@ def assign_sub(
     ref: Any, value: Any, use_locking: bool | None = None, name: str | None = None
 ) -> Any:
     """Subtract from a variable."""
-    if not _is_reference(ref):
+    if not _is_reference(ref := unwrapped(ref)):
         return ref.assign_sub(value, name=name)
     return AssignSub(ref, value, use_locking=use_locking, name=name)
 
@@ -158,7 +158,7 @@ def _scattering(kind: str, summary: str, locks: bool = False) -> Callable[..., A
     def scatter(
         ref: Any, indices: Any, updates: Any, use_locking: bool = locks, name: str | None = None
     ) -> Any:
-        if not _is_reference(ref):
+        if not _is_reference(ref := unwrapped(ref)):
             return ref._scatter(kind, IndexedSlices(updates, indices), name)
         return OPS[f"Scatter{kind}"](ref, indices, updates, use_locking=use_locking, name=name)
 

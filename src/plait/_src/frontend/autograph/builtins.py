@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
@@ -73,10 +73,12 @@ def _range(*args: Any) -> Any:
     if current_graph() is None or len(args) > 3 or not any(map(is_tensor_like, args)):
         return range(*args)
     for value in args:
-        if is_tensor_like(value) and not value.dtype.is_integer:
-            message = f"range() needs integers, not {value.dtype.name}. Use tf.range or tf.cast."
+        if is_tensor_like(value) and not dtype_of(value).is_integer:
+            message = (
+                f"range() needs integers, not {dtype_of(value).name}. Use tf.range or tf.cast."
+            )
             raise TypeError(located(message, user_location()))
-    wide = any(is_tensor_like(value) and value.dtype.size == 8 for value in args)
+    wide = any(is_tensor_like(value) and dtype_of(value).size == 8 for value in args)
     bounds = [
         as_tensor(
             x if is_tensor_like(x) else operator.index(x), dtypes.int64 if wide else dtypes.int32

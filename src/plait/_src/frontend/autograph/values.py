@@ -69,7 +69,7 @@ def describe(value: Any) -> str:
     if isinstance(value, list) and is_tensor_like(value):
         return "a list"
     if is_tensor_like(value):
-        return f"a tensor of {value.dtype.name}"
+        return f"a tensor of {dtypes.as_dtype(value.dtype).name}"
     if isinstance(value, (list, tuple)):
         return f"a {type(value).__name__} of length {len(value)}"
     if isinstance(value, dict):
@@ -156,7 +156,7 @@ def is_same(first: Any, second: Any) -> bool:
 def dtype_of(value: Any) -> DType | None:
     """The dtype that a leaf has by itself, or `None` if it cannot be a tensor."""
     if is_tensor_like(value):
-        return value.dtype.base_dtype
+        return dtypes.as_dtype(value.dtype).base_dtype
     if isinstance(value, _CONSTANTS):
         natural = np.asarray(value).dtype
         if natural.kind in "SU":

@@ -13,7 +13,7 @@ from plait._src.api.math import square
 from plait._src.api.reductions import reduce_all, reduce_prod
 from plait._src.api.transcendental import exp, log, log1p, sqrt
 from plait._src.core import dtypes
-from plait._src.core.conversion import convert_to_tensor, is_tensor_like
+from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_like
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import scopes
@@ -174,7 +174,7 @@ class Parametric(Distribution):
     ) -> list[Tensor]:
         """Take the constructor's arguments, and give those called `names` as tensors of a type."""
         values = [given[name] for name in names]
-        known = [value.dtype.base_dtype for value in values if is_tensor_like(value)]
+        known = [dtype_of(value) for value in values if is_tensor_like(value)]
         if len(set(known)) > 1:
             raise ValueError(f"{' and '.join(names)} must have one dtype, not {known}.")
         dtype = known[0] if known else convert_to_tensor(values[0]).dtype

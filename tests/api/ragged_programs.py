@@ -1,0 +1,84 @@
+"""What plait's ragged tensors can do. `test_ragged.py` compares it with TensorFlow's answers."""
+
+TEXTS = ["a bb a", "", "né,c  d"]
+PROGRAMS = {}
+
+
+def program(function):
+    """`function` gets strings and ragged numbers, both with an open number of rows."""
+
+    def run(tf, wrap):
+        numbers = tf.ragged.constant([[3, 1, 3], [], [0, 2]])
+        specs = [tf.TensorSpec([None], tf.string), tf.RaggedTensorSpec([None, None], tf.int32)]
+        call = wrap(lambda texts, rows: function(tf, texts, rows), input_signature=specs)
+        found = tf.nest.flatten(call(tf.constant(TEXTS), numbers))
+        return [f"{x!r} {x.dtype.name} {x.shape}" for x in found]
+
+    PROGRAMS[function.__name__] = run
+    return function
+
+
+@program
+def making(tf, texts, rows):
+    return [
+        tf.RaggedTensor.from_row_splits(texts, [0, 0, 3]),
+        tf.RaggedTensor.from_row_lengths(rows.values, [1, 4, 0]),
+        tf.RaggedTensor.from_value_rowids(texts, [1, 1, 2], 4),
+        tf.RaggedTensor.from_value_rowids(texts, [1, 1, 2]),
+        tf.ragged.constant([[[1.5, 2]], []], ragged_rank=1),
+        tf.ragged.constant([1, 2]),
+        tf.RaggedTensor.from_tensor(rows.to_tensor(), padding=0),
+        tf.RaggedTensor.from_tensor(rows.to_tensor(), [2, 9, -1]),
+    ]
+
+
+@program
+def parts(tf, texts, rows):
+    sizes = rows.nrows(), rows.row_lengths(), rows.bounding_shape(), tf.shape(rows)[0]
+    return sizes, rows.flat_values, rows.row_splits, rows.value_rowids(), rows[0], rows[-1]
+
+
+@program
+def padding(tf, texts, rows):
+    dense = rows.to_tensor(), rows.to_tensor(-1, shape=[None, 2]), rows.to_tensor(shape=[4, 4])
+    return dense, tf.strings.split(texts).to_tensor(), tf.sparse.to_dense(rows.to_sparse())
+
+
+@program
+def splitting(tf, texts, rows):
+    strings = tf.strings
+    words = strings.split(texts), strings.split(texts, ",", 1), strings.bytes_split(texts)
+    older = tf.compat.v1.string_split(texts, ", ", result_type="RaggedTensor")
+    points = strings.unicode_decode(texts, "UTF-8")
+    return words, older, points, strings.unicode_split_with_offsets(texts, "UTF-8")
+
+
+@program
+def joining(tf, texts, rows):
+    words, points = tf.strings.split(texts), tf.strings.unicode_decode(texts, "UTF-8")
+    grams = tf.strings.ngrams(words, [1, 2]), tf.strings.ngrams(words, 2, pad_values="_")
+    joined = tf.strings.reduce_join(words, -1, separator="-")
+    return grams, joined, tf.strings.unicode_encode(points, "UTF-8")
+
+
+@program
+def mapping(tf, texts, rows):
+    flat = tf.ragged.map_flat_values(tf.multiply, rows, rows), tf.cast(rows, tf.float32)
+    sums = tf.map_fn(tf.reduce_sum, rows, fn_output_signature=tf.int32)
+    return flat, sums, tf.map_fn(lambda x: tf.unique(x)[0], rows), tf.gather(rows, [2, 1, 2])
+
+
+@program
+def counting(tf, texts, rows):
+    sparse = tf.sparse.to_dense(tf.sparse.bincount(rows, axis=-1))
+    by_row = tf.math.bincount(rows, rows, axis=-1)
+    return sparse, by_row, tf.math.bincount(rows), tf.math.bincount(rows, axis=-1, maxlength=2)
+
+
+@program
+def gradients(tf, texts, rows):
+    values = tf.cast(rows.values, tf.float32)
+    with tf.GradientTape() as tape:
+        tape.watch(values)
+        padded = rows.with_values(values).to_tensor(shape=[None, 2]) ** 2
+    return tf.convert_to_tensor(tape.gradient(padded, values))
