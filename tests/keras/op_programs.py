@@ -55,7 +55,7 @@ def program(subject, call, gradient, fixed, traces):
 
 
 def use(names, call, gradient=True, fixed=False, traces=True):
-    """The options are for what fails on TensorFlow too. `fixed` leaves no size open."""
+    """The options are for what fails or changes on TensorFlow too. `fixed` leaves no size open."""
     for name in names.split():
         root = keras if name.startswith("random.") else ops
         key = name
@@ -145,7 +145,7 @@ use("moveaxis swapaxes", lambda f, cube: f(cube, 0, 2))
 use("pad", lambda f, x: [f(x, [[1, 0], [2, 1]], m) for m in ("constant", "reflect", "symmetric")])
 use("rearrange", lambda f, cube: f(cube, "b (h w) c -> b h (w c)", h=2))
 use("reshape", lambda f, x: f(x, (-1, 2)))
-use("searchsorted", lambda f, v, x: f(ops.sort(v), x[0]))
+use("searchsorted", lambda f, v, x: f(ops.sort(v), x[0]), fixed=True)
 use("select", lambda f, x, y: f([x > 0.5, y > 0], [x, y], 2.0))
 use("squeeze", lambda f, x: f(x[:, :1], 1))
 use("take", lambda f, x, ids: [f(x, ids - 1, 0), f(x, ids)])
@@ -225,7 +225,7 @@ use(
     lambda f, image: f(image, SHEARS),
 )
 use("image.crop_images image.pad_images", lambda f, image: f(image, 1, 1, 0, 2))
-use("image.elastic_transform", lambda f, image: f(image, 2.0, 1.0, seed=1))
+use("image.elastic_transform", lambda f, image: f(image, 2.0, 1.0, seed=1), fixed=True)
 use("image.extract_patches", lambda f, image: f(image, 2))
 use("image.extract_patches_3d", lambda f, volume: f(volume, 2))
 use("image.reconstruct_patches", lambda f, image: f(ops.image.extract_patches(image, 2), (2, 2)))

@@ -92,7 +92,7 @@ use_layer("RandomShear", IMAGES, 0.2, 0.3, seed=1)
 use_layer("RandomPosterization", IMAGES, 4, seed=1)
 for kind in ("Brightness", "ColorDegeneration", "Contrast", "Grayscale", "Hue", "Invert"):
     use_layer(f"Random{kind}", IMAGES, 0.4, seed=1)
-for kind in ("ElasticTransform", "Erasing", "GaussianBlur", "Perspective", "Sharpness", "Zoom"):
+for kind in ("Erasing", "GaussianBlur", "Perspective", "Sharpness", "Zoom"):
     use_layer(f"Random{kind}", IMAGES, 0.7, seed=1)
 for kind in ["RandomFlip", "CutMix", "MixUp", "Solarization"]:
     use_layer(kind, IMAGES, seed=1)
