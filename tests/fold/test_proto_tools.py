@@ -78,5 +78,5 @@ def test_generated_modules_and_tensorflows_own_messages_need_no_file():
 def test_without_the_compiler_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     import_proto_file("google/protobuf/duration.proto")
-    with pytest.raises(ImportError, match="pip install grpcio-tools"):
+    with pytest.raises(ImportError, match=r"pip install 'plait\[protos]'"):
         import_proto_file("shapes.proto")

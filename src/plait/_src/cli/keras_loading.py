@@ -11,7 +11,7 @@ from typing import Any
 from plait._src.api import version
 from plait._src.cli import aliasing
 
-_ADVICE = "tf.keras is Keras 3, which is not installed. Run: pip install 'keras>=3'"
+_ADVICE = "tf.keras is Keras 3, which is not installed. Run: pip install 'plait[keras]'"
 
 
 def _missing(name: str) -> ModuleType:

@@ -53,7 +53,7 @@ def import_proto_file(virtual_path: str) -> None:
             descriptor_pool.Default().FindFileByName(virtual_path)
             return
         raise ImportError(
-            "Reading .proto files needs the protobuf compiler: run `pip install grpcio-tools`, "
+            "Reading .proto files needs the protobuf compiler: run `pip install 'plait[protos]'`, "
             "or import the file's generated _pb2 module instead."
         )
     files = descriptor_pb2.FileDescriptorSet.FromString(_compile(virtual_path)).file
