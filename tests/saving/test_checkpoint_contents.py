@@ -231,3 +231,23 @@ def test_saved_models_keep_fold_variables_and_refuse_iterators(tmp_path):
     module.batches = iter(Dataset.range(3))
     with pytest.raises(NotImplementedError, match="'batches'"):
         tf.saved_model.save(module, str(tmp_path))
+
+
+def test_a_module_finds_the_variables_of_fold_layers():
+    direct, inner = td.FC(2), td.FC(3)
+    direct(tf.ones([1, 4]))
+    module = tf.Module()
+    module.layer, module.own = direct, tf.Variable(1.0)
+    module.compiler = td.Compiler.create(td.Vector(5) >> td.Function(inner))
+    shapes = sorted(variable.shape.as_list() for variable in module.trainable_variables)
+    assert shapes == [[], [2], [3], [4, 2], [5, 3]]
+    assert module.submodules == ()
+
+
+def test_a_tracked_child_gets_its_value_when_it_comes(prefix):
+    tf.train.Checkpoint(hidden=tf.Variable(4.0)).write(prefix)
+    module = tf.Module()
+    status = tf.train.Checkpoint(module).read(prefix)
+    assert module._track_trackable(tf.Variable(0.0), "hidden").numpy() == 4
+    status.assert_consumed()
+    assert module.variables == ()

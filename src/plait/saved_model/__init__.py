@@ -34,5 +34,6 @@ if TYPE_CHECKING:
         VARIABLES_FILENAME as VARIABLES_FILENAME,
     )
     from plait._src.saving.session_loading import contains_saved_model as contains_saved_model
+    from plait.saved_model import experimental as experimental
 
 export(globals())

@@ -34,6 +34,10 @@ if TYPE_CHECKING:
         Checkpoint as Checkpoint,
         CheckpointOptions as CheckpointOptions,
     )
+    from plait._src.saving.trackable_views import (
+        CheckpointView as CheckpointView,
+        TrackableView as TrackableView,
+    )
     from plait.train import experimental as experimental
 
 export(globals())

@@ -15,7 +15,7 @@ from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.scopes import control_dependencies, init_scope
-from plait._src.frontend.tracking import Trackable
+from plait._src.frontend.tracking import TrackableResource
 from plait._src.ops import tables
 from plait._src.ops.callbacks import PyFunc
 from plait._src.ops.comparison import NotEqual
@@ -23,7 +23,7 @@ from plait._src.ops.plumbing import Identity
 from plait._src.ops.text import Assert
 
 
-class MutableHashTable(Trackable):
+class MutableHashTable(TrackableResource):
     """A table that starts empty. Its values are scalars or vectors, as `default_value` is."""
 
     def __init__(

@@ -49,6 +49,8 @@ class Compiler(Trackable):
     on, call the compiler.
     """
 
+    _lends_variables = True
+
     def __init__(self) -> None:
         self._root: Block | None = None
         self._walker: Walker | None = None

@@ -104,6 +104,7 @@ class _EagerVariables:
 class Layer(IOBase, AutoTrackable):
     """A callable on batches of tensors. Unlike a block, it may be used any number of times."""
 
+    _lends_variables = True
     __array_ufunc__ = None  # Makes `array >> layer` come to `__rrshift__`.
     _constructor_name: str | None = None
     _constructor_args: list[Any] | None = None

@@ -15,9 +15,12 @@ FOREIGN_SUFFIXES = {
 
 _HEAD = 4096
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
-_EXPORT = "Export it as a SavedModel, with `model.export(folder)`."
+_EXPORT = (
+    "Make a SavedModel of it with Keras, which runs on plait: "
+    "`tf.keras.models.load_model(path).export(folder)`."
+)
 _KINDS = {
-    b"\x89HDF\r\n\x1a\n": f"an HDF5 file, such as Keras's .h5, which plait cannot read. {_EXPORT}",
+    b"\x89HDF\r\n\x1a\n": f"an HDF5 file, such as Keras's .h5, which has no graph. {_EXPORT}",
     b"\x93NUMPY": "a NumPy array, not a TensorFlow file.",
     b"\x1f\x8b\x08": "a gzip archive. Unpack it first.",
     b"\x89PNG\r\n": "a PNG image, not a TensorFlow file.",
@@ -85,7 +88,7 @@ def _kind(name: str, head: bytes) -> str | None:
         return "a TensorFlow Lite model (.tflite), which plait cannot read."
     if head.startswith(b"PK\x03\x04"):
         if name.endswith(".keras") or b"keras_version" in head:
-            return f"a Keras archive (.keras), which plait cannot read. {_EXPORT}"
+            return f"a Keras archive (.keras), which has no graph. {_EXPORT}"
         if b"data.pkl" in head:
             return "a PyTorch model, which plait cannot read."
         return "a ZIP archive. Unpack it first."

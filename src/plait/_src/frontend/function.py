@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
-import threading
 import types
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from plait._src.core import observers, switches
+from plait._src.core import forks, observers, switches
 from plait._src.core.context import state
 from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
@@ -138,7 +138,7 @@ class Function:
         self._eager_traces = _Traces()
         self._methods: dict[int, tuple[dict[str, Any], Any]] = {}
         self._trace_count = 0
-        self._lock = threading.RLock()
+        self._lock = forks.new_lock()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -214,6 +214,17 @@ class Function:
         """How many times the Python function has been traced."""
         return self._trace_count
 
+    def _list_all_concrete_functions(self) -> list[ConcreteFunction]:
+        """Every trace so far. A function with an input signature always has that one."""
+        if self.input_signature is not None:
+            self.get_concrete_function()
+        return list(self._traces().by_key.values())
+
+    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
+        """Keras's `ExportArchive` finds the traces here."""
+        traces = self._list_all_concrete_functions() if save_type != "checkpoint" else ()
+        return {f"trace_{number}": concrete for number, concrete in enumerate(traces)}
+
     def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
         """The signature of each trace so far."""
         traces = list(self._traces().by_key.values())
@@ -227,11 +238,11 @@ class Function:
             args = self.input_signature
         return self._find(args, kwargs, is_call=False)[0]
 
-    @functools.cached_property
+    @forks.cached_property
     def _signature(self) -> Signature:
         return Signature(self._python_function, len(self._bound))
 
-    @functools.cached_property
+    @forks.cached_property
     def _signature_keys(self) -> list[Key]:
         return list(map(Arguments().describe, self.input_signature or ()))
 
@@ -291,11 +302,13 @@ class Function:
         self._trace_count += concrete.trace_count
         return concrete
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self._bound:
-            return getattr, (self._bound[0], self._name)
-        options = self.input_signature, self._autograph, self._reduce_retracing
-        return Function, (self._python_function, *options)
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return _pickles().reduce_function(self, protocol)
+
+    @property
+    def __plait_function__(self) -> Any:
+        """Pickles find the Python function here, since this object has taken its name."""
+        return _pickles().twin_of(self)
 
     def __eq__(self, other: object) -> bool:
         """Each look-up of a method makes a new object, around the same attributes."""
@@ -306,6 +319,10 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<tf.function {self._name}>"
+
+
+def _pickles() -> Any:
+    return importlib.import_module("plait._src.frontend.function_pickles")
 
 
 def _check_input_signature(input_signature: Any) -> None:

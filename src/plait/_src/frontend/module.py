@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from plait._src.frontend import nest, scopes
-from plait._src.frontend.tracking import AutoTrackable
+from plait._src.frontend.tracking import BOOKKEEPING, AutoTrackable, Trackable
 from plait._src.frontend.variables import Variable
 
 __all__ = ["Module"]
@@ -58,15 +58,15 @@ class Module(AutoTrackable):
 
     def _contents(self) -> Iterator[Variable | Module]:
         seen = {id(self)}
-        pending: list[Module] = [self]
+        pending: list[Trackable] = [self]
         while pending:
-            module, inner = pending.pop(), []
-            names = sorted(vars(module).keys() - module._TF_MODULE_IGNORED_PROPERTIES)
-            for item in nest.flatten([vars(module)[name] for name in names]):
-                if isinstance(item, (Variable, Module)) and id(item) not in seen:
+            inner = []
+            for item in nest.flatten(_searched(pending.pop())):
+                if isinstance(item, Trackable) and id(item) not in seen:
                     seen.add(id(item))
-                    yield item
-                    if isinstance(item, Module):
+                    if isinstance(item, (Variable, Module)):
+                        yield item
+                    if isinstance(item, Module) or item._lends_variables:
                         inner.append(item)
             pending += reversed(inner)
 
@@ -80,3 +80,10 @@ class Module(AutoTrackable):
                 return method(self, *args, **kwargs)
 
         return scoped
+
+
+def _searched(owner: Trackable) -> list[Any]:
+    if not isinstance(owner, Module):
+        return list(owner._trackable_children().values())
+    names = vars(owner).keys() - owner._TF_MODULE_IGNORED_PROPERTIES - BOOKKEEPING
+    return [vars(owner)[name] for name in sorted(names)]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import functools
+import copy
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes, object_arrays, seams, switches
+from plait._src.core import dtypes, forks, object_arrays, seams, switches
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
@@ -18,10 +18,12 @@ from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, current_graph, is_reference
 from plait._src.core.node import Node
 from plait._src.core.operators import Operators
+from plait._src.core.pickling import pickled_as
 from plait._src.core.registry import Op
-from plait._src.core.tensor import DLPACK_CPU, Tensor, pickled_as
+from plait._src.core.tensor import DLPACK_CPU, Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import lifting, nest, scopes, tape
+from plait._src.frontend.tracking import Trackable
 from plait._src.frontend.variable_creation import (
     Storage,
     VariableAggregation,
@@ -50,7 +52,7 @@ __all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
 _AT_ONCE = contextlib.nullcontext()
 
 
-class Variable(Operators, Scatters, metaclass=VariableType):
+class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
     """A value that persists and can be assigned. It converts to a tensor of its present value.
 
     Its declared `shape` may be open in part or in rank. It then takes any value that fits. A
@@ -210,10 +212,7 @@ class Variable(Operators, Scatters, metaclass=VariableType):
             if id(original) not in map(id, graph.variables):
                 graph.variables.append(original)
 
-    # An object that stands for a variable in a checkpoint passes these three on to it.
-    def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
-        return {}
-
+    # An object that stands for a variable in a checkpoint passes these two on to it.
     def _serialize_to_tensors(self) -> dict[str, Any]:
         return {"VARIABLE_VALUE": self}
 
@@ -399,7 +398,7 @@ class Variable(Operators, Scatters, metaclass=VariableType):
             source, update = self._loader
         seams.run_in_session(update, {source: value}, session)
 
-    @functools.cached_property
+    @forks.cached_property
     def _loader(self) -> tuple[Tensor, Any]:
         """A placeholder of the declared shape, and the op that assigns it."""
         with scopes.inside(self.graph), scopes.control_dependencies(None):
@@ -455,16 +454,27 @@ class Variable(Operators, Scatters, metaclass=VariableType):
         """As in TensorFlow, only a deep copy is a new variable."""
         return self
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
+        """The two share an array until one of them changes."""
+        restore, (value, options) = self.__reduce__()
+        return restore(value, copy.deepcopy(options, memo))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        """For `pickle` and `deepcopy`, which make a new variable with the present value."""
+        """A new variable with the present value."""
+        if self._cell is None:
+            raise TypeError(
+                f"{self!r} cannot be pickled or deep-copied: only a session has its value. "
+                "Send that value, or a checkpoint's path."
+            )
         options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype.name}
         declared = self._storage.declared
         options["shape"] = declared and [str(s) if isinstance(s, str) else s for s in declared]
         options.update(trainable=self.trainable, constraint=self.constraint)
         options["synchronization"] = self.synchronization.value
         options["aggregation"] = self.aggregation.value
-        dtype = dtypes.numpy_dtype(self.dtype)
-        return pickled_as("restore_variable"), (np.asarray(self.numpy(), dtype), options)
+        if self._storage.shows_present_shape:
+            options["validate_shape"] = False
+        return pickled_as("restore_variable"), (self._cell.read(), options)
 
     def __repr__(self) -> str:
         text = f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}"
@@ -489,6 +499,12 @@ class _UpdatedVariable(Variable, metaclass=DirectVariableType):
 
     def _original(self) -> Variable:
         return self._parent
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
+        return copy.deepcopy(self._parent, memo)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy.copy, (self._parent,)
 
     @property
     def name(self) -> str:

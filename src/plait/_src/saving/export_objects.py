@@ -31,13 +31,18 @@ from plait._src.saving.export_gradients import (
     has_custom_gradient,
 )
 from plait._src.saving.export_rewrites import differentiable_form
-from plait._src.saving.export_signatures import default_signatures, signature_functions, traces_of
+from plait._src.saving.export_signatures import (
+    default_signatures,
+    preferred_signature,
+    signature_functions,
+)
 from plait._src.saving.export_tables import TableFunctions, held_by, table_of
 from plait._src.saving.model_functions import ModelWriter, is_writable
 from plait._src.saving.object_graphs import ObjectGraph, slots_of
 from plait._src.saving.object_states import serializes_itself
 from plait._src.saving.structures import structure_to_proto
-from plait._src.saving.trackables import children_of
+from plait._src.saving.trackable_views import model_children
+from plait._src.saving.wrapped_variables import variable_of
 
 _LARGEST_INLINED = 128
 """TensorFlow knows the value of a constant only inside its function, and sizes and axes need it."""
@@ -88,7 +93,9 @@ class ModelObjects:
         """Of the nodes for what functions capture, by the id of a tensor or of its storage."""
         self._written: dict[int, Written] = {}
         self._claimed: set[int] = set()
-        self.signatures = _Signatures(signature_functions(_chosen(root, signatures)))
+        self._preferred = preferred_signature(root) if signatures is None else {}
+        chosen = _chosen(root, self._preferred, signatures)
+        self.signatures = _Signatures(signature_functions(chosen))
         self.graph = ObjectGraph(root, self._children)
         for number, node in enumerate(self.graph.nodes):
             self._note(number, node)
@@ -96,7 +103,10 @@ class ModelObjects:
             self._describe(node, entry)
 
     def _children(self, obj: Any) -> dict[str, Any]:
-        children = _children_and_functions(obj)
+        children = model_children(obj)
+        for name, child in children.items():
+            if (variable := variable_of(child)) is not None:
+                children[name] = variable
         table = table_of(obj) if isinstance(obj, Trackable) else None
         if table is not None and id(table) not in self._claimed:
             self._claimed.add(id(table))
@@ -106,7 +116,7 @@ class ModelObjects:
         for index, (name, _, slot) in enumerate(slots_of(obj)):
             children[f"_slot_{index}_{name}"] = slot
         if obj is self._root:
-            children["signatures"] = self.signatures
+            children |= self._preferred | {"signatures": self.signatures}
         return children
 
     def _note(self, number: int, node: Any) -> None:
@@ -152,7 +162,7 @@ class ModelObjects:
             entry.user_object.version.producer = entry.user_object.version.min_consumer = 1
 
     def _describe_function(self, function: Function, entry: Any) -> None:
-        for concrete in traces_of(function):
+        for concrete in function._list_all_concrete_functions():
             if problem := _unsavable_argument(concrete):
                 message = f"A trace of {function.name} is left out of the model: {problem}"
                 warnings.warn(message, stacklevel=2)
@@ -166,38 +176,50 @@ class ModelObjects:
         entry.concrete_function_name = self.written(concrete).definition.signature.name
         names = [parameter.op.name for parameter in concrete.graph.parameters]
         entry.allowed_positional_arguments = len(names)
-        if any(concrete is signature for signature in self.signatures.values()):
+        if self._is_signature(concrete):
             names = sorted(concrete.structured_input_signature[1])
             entry.allowed_positional_arguments = int(len(names) == 1)
         entry.argument_keywords.extend(names)
         _describe_arguments(entry.function_spec, concrete._signature.python, None)
 
+    def _is_signature(self, concrete: ConcreteFunction) -> bool:
+        return any(concrete is signature for signature in self.signatures.values())
+
     def names_of(self, function: Any) -> list[str]:
         """The names in the file of the traces of a function, or of a list of functions."""
         if isinstance(function, (list, tuple)):
             return [name for each in function for name in self.names_of(each)]
-        traces = traces_of(function) if isinstance(function, Function) else [function]
+        is_traced = not isinstance(function, Function)
+        traces = [function] if is_traced else function._list_all_concrete_functions()
         found = [self._written.get(id(concrete)) for concrete in traces]
         return [written.definition.signature.name for written in found if written]
 
     def written(self, concrete: ConcreteFunction) -> Written:
         if id(concrete) not in self._written:
-            graph = differentiable_form(concrete.graph)
-            _require_writable(graph)
-            gradients = self._gradients_in(graph)
-            numbers = [self._number_of(tensor, concrete) for tensor in graph.captured]
-            inlined = {id(x) for x, n in zip(graph.captured, numbers, strict=True) if n is None}
-            definition = self.writer.trace(graph, inlined)
-            for node, gradient in gradients.items():
-                self._write_gradient(node, gradient, definition.signature.name)
-            entry = self.message.concrete_functions[definition.signature.name]
-            entry.bound_inputs.extend(number for number in numbers if number is not None)
+            written = self.write_graph(concrete)
+            entry = self.message.concrete_functions[written.definition.signature.name]
             inputs = structure_to_proto(concrete.structured_input_signature)
             entry.canonicalized_input_signature.CopyFrom(inputs)
             outputs = nest.map_structure(_spec_of, concrete.trace.outputs)
+            if self._is_signature(concrete):
+                outputs = {name: _named(spec, name) for name, spec in outputs.items()}
             entry.output_signature.CopyFrom(structure_to_proto(outputs))
-            self._written[id(concrete)] = Written(definition, list(entry.bound_inputs))
+            self._written[id(concrete)] = written
         return self._written[id(concrete)]
+
+    def write_graph(self, concrete: ConcreteFunction) -> Written:
+        """All of a trace but the structures of its arguments and results."""
+        graph = differentiable_form(concrete.graph)
+        _require_writable(graph)
+        gradients = self._gradients_in(graph)
+        numbers = [self._number_of(tensor, concrete) for tensor in graph.captured]
+        inlined = {id(x) for x, n in zip(graph.captured, numbers, strict=True) if n is None}
+        definition = self.writer.trace(graph, inlined)
+        for node, gradient in gradients.items():
+            self._write_gradient(node, gradient, definition.signature.name)
+        entry = self.message.concrete_functions[definition.signature.name]
+        entry.bound_inputs.extend(number for number in numbers if number is not None)
+        return Written(definition, list(entry.bound_inputs))
 
     def _number_of(self, tensor: Tensor, concrete: ConcreteFunction) -> int | None:
         """The node for a captured tensor, or `None` if the function is to hold it itself."""
@@ -274,23 +296,10 @@ def _require_writable(graph: FunctionGraph) -> None:
         )
 
 
-def _children_and_functions(obj: Any) -> dict[str, Any]:
-    """A class holds its decorated methods, and tracing one may give the object more variables."""
-    methods = {}
-    if isinstance(obj, Trackable):
-        for name in dir(type(obj)):
-            if isinstance(inspect.getattr_static(obj, name, None), Function):
-                methods[name] = getattr(obj, name)
-    for child in (children_of(obj) | methods).values():
-        if isinstance(child, Function):
-            traces_of(child)
-    return children_of(obj) | methods
-
-
-def _chosen(root: Any, signatures: Any) -> Any:
+def _chosen(root: Any, preferred: dict[str, Function], signatures: Any) -> Any:
     present = getattr(root, "signatures", None)
     is_loaded = isinstance(present, Mapping) and not isinstance(present, dict)
-    children = _children_and_functions(root)
+    children = model_children(root) | preferred
     if "signatures" in children and not is_loaded:
         raise ValueError(
             "The object has an attribute `signatures`, but that name is kept for those of the "
@@ -332,6 +341,10 @@ def _spec_of(value: Any) -> Any:
     if isinstance(value, Tensor):
         return TensorSpec(value.shape, value.dtype)
     return None if value is None else type_spec_from_value(value)
+
+
+def _named(spec: Any, name: str) -> Any:
+    return TensorSpec(spec.shape, spec.dtype, name) if isinstance(spec, TensorSpec) else spec
 
 
 def _problem_with(structure: Any) -> str | None:

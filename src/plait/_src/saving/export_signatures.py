@@ -15,11 +15,10 @@ from plait._src.saving.model_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY
 _PREFERRED = "_default_save_signature"
 
 
-def traces_of(function: Function) -> list[ConcreteFunction]:
-    """Every trace so far. A function with an input signature always has that one."""
-    if function.input_signature is not None:
-        function.get_concrete_function()
-    return list(function._traces().by_key.values())
+def preferred_signature(root: Any) -> dict[str, Function]:
+    """A Keras model's own default signature, as a child. It is a property, and needs shapes."""
+    function = getattr(root, _PREFERRED, None)
+    return {_PREFERRED: function} if isinstance(function, Function) else {}
 
 
 def _only_trace(function: Any) -> ConcreteFunction | None:

@@ -18,10 +18,10 @@ from plait._src.formats.saved_models import variables_prefix
 from plait._src.formats.schema import message_class
 from plait._src.frontend.function import Function
 from plait._src.frontend.tracking import Trackable
-from plait._src.frontend.variables import Variable
 from plait._src.saving import model_constants
 from plait._src.saving.export_graph import write_meta_graph
 from plait._src.saving.export_objects import ModelObjects
+from plait._src.saving.wrapped_variables import variable_of
 
 _WRITTEN_AS = "2.22.0"
 """The release of TensorFlow whose files these are."""
@@ -76,11 +76,13 @@ def save(
             "tf.saved_model.save works in eager code only. Call it outside any tf.function, or "
             "save a session's graph with tf.compat.v1.saved_model.Builder."
         )
-    if not isinstance(obj, (Trackable, Variable, Function)):
+    if not isinstance(obj, (Trackable, Function)):
         raise ValueError(
             f"Only a trackable object, such as a tf.Module, can be saved. This is {obj!r}."
         )
     options = options or SaveOptions()
+    if (variable := variable_of(obj)) is not None:
+        obj = variable
     objects = ModelObjects(obj, signatures, bool(options.experimental_custom_gradients))
     tensors, asset_names = objects.graph.tensors(), _distinct_names(objects.assets)
     model = _saved_model(objects, asset_names, options)

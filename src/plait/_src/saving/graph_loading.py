@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import importlib
+import weakref
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from plait._src.control.bodies import Body, inside
@@ -13,6 +15,7 @@ from plait._src.core import context, dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import Graph, bodies_of, has_effect, is_reference
 from plait._src.core.node import Node, map_arguments
+from plait._src.core.pickling import Reduction, reduced
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.core.traversal import needed_nodes
@@ -43,14 +46,11 @@ def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
     with graph.as_default(), context.changed(tapes=()), Session(graph=graph) as session:
         start(session, meta_graph, import_meta_graph(meta_graph), folder)
         resources = dict(session._resources)
-    model, root = GraphModel(graph, resources, assets_of(meta_graph, folder)), AutoTrackable()
-    makers = {
-        key: functools.partial(model.signature, key, meta_graph.signature_def[key])
-        for key in sorted(meta_graph.signature_def)
-        if key not in (INIT_OP_SIGNATURE_KEY, TRAIN_OP_SIGNATURE_KEY)
-    }
+    with scopes.init_scope(), scopes.entered_name_scope(""):
+        assets = {name: Asset(path) for name, path in assets_of(meta_graph, folder).items()}
+    model, root = GraphModel(graph, resources, assets, meta_graph), AutoTrackable()
     vars(root).update(
-        signatures=SignatureMap(makers),
+        signatures=signatures_of(model),
         variables=list(model.variables.values()),
         asset_paths=list(model.assets.values()),
         _tables=model.tables,
@@ -58,6 +58,13 @@ def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
         prune=model.prune,
     )
     return root
+
+
+def signatures_of(model: GraphModel) -> SignatureMap:
+    keys = set(model.meta_graph.signature_def) - {INIT_OP_SIGNATURE_KEY, TRAIN_OP_SIGNATURE_KEY}
+    found = SignatureMap({key: functools.partial(model.signature, key) for key in sorted(keys)})
+    found.reduce = functools.partial(reduced, "graph signatures", model)
+    return found
 
 
 class _Table(AutoTrackable, TrackableResource):
@@ -70,25 +77,36 @@ class _Table(AutoTrackable, TrackableResource):
 class GraphModel:
     """A graph, and the state that a session had after loading it."""
 
-    def __init__(self, graph: Graph, resources: dict[Any, Any], assets: dict[str, Any]) -> None:
-        self.graph = graph
+    def __init__(
+        self,
+        graph: Graph,
+        resources: dict[Any, Any],
+        assets: dict[str, Asset],
+        meta_graph: Any = None,
+    ) -> None:
+        self.graph, self.assets, self.meta_graph = graph, assets, meta_graph
+        self.loaded_version = graph.version, graph.claims
+        """While the graph has these, `meta_graph` describes it."""
+        graph.loaded_with = weakref.ref(self)
         trainable = {v.handle.op for v in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES)}
         self.variables: dict[Node, Variable] = {}
         self.handles: dict[Node, Tensor] = {}
         with scopes.init_scope(), scopes.entered_name_scope(""):
-            self.assets = {name: Asset(x) for name, x in assets.items()}
             for node in graph.nodes:
                 if node.type in _DECLARATIONS:
                     self._take_variable(node, resources, node in trainable)
-        _keep_tables(graph, resources)
+        # Each node that makes a table is tied to the session's, so that all functions share that.
+        for node, owner in table_nodes(graph):
+            node.attributes = {**node.attributes, "state": resources.setdefault(owner, {})}
         kept = [state.get("table") for state in resources.values() if isinstance(state, dict)]
         self.tables = [_Table(x) for x in kept if x is not None and x.entries is not None]
 
+    def __reduce__(self) -> Reduction:
+        return importlib.import_module("plait._src.saving.graph_pickles").reduce_graph_model(self)
+
     def _take_variable(self, node: Node, resources: dict[Any, Any], trainable: bool) -> None:
-        attributes = node.attributes
-        name, dtype = attributes["shared_name"] or node.name, attributes["dtype"]
-        key = attributes["container"], name
-        held = resources.setdefault(key, Cell(dtype, attributes["shape"], name))
+        key, dtype = storage_key(node), node.attributes["dtype"]
+        held = resources.setdefault(key, Cell(dtype, node.attributes["shape"], key[1]))
         if isinstance(held, Cell) and (value := held.peek()) is not None:
             shape = TensorShape(held.declared)
             held = Variable(Tensor(value, dtype), trainable, name=node.name, shape=shape)
@@ -101,7 +119,9 @@ class GraphModel:
     def _element(self, item: Any) -> Any:
         return item if nest.is_composite(item) else self.graph.as_graph_element(item)
 
-    def signature(self, key: str, signature_def: Any) -> RestoredConcreteFunction:
+    def signature(self, key: str) -> RestoredConcreteFunction:
+        signature_def = self.meta_graph.signature_def[key]
+
         def elements(infos: Any) -> dict[str, Any]:
             return {
                 name: self._element(info.name or get_tensor_from_tensor_info(info, self.graph))
@@ -112,6 +132,7 @@ class GraphModel:
         specs = {name: _spec_of(feed, name) for name, feed in feeds.items()}
         function = self._function(key, feeds, elements(signature_def.outputs), ((), specs))
         function.keywords, function.most_positional = list(feeds), int(len(feeds) == 1)
+        function.reduce = functools.partial(reduced, "graph signature", self, key)
         return function
 
     def prune(
@@ -130,6 +151,10 @@ class GraphModel:
         fetches = nest.map_structure(self._element, fetches)
         function = self._function(name or "pruned", feeds, fetches, inputs)
         function.keywords, function.most_positional = [x.op.name for x in feeds], len(feeds)
+        if not any(map(nest.is_composite, nest.flatten(fetches))):
+            names = nest.map_structure(lambda element: element.name, (feeds, fetches))
+            arguments = *names, name, input_signature
+            function.reduce = functools.partial(reduced, "graph function", self, *arguments)
         return function
 
     def _function(
@@ -168,16 +193,20 @@ class GraphModel:
         return list(make_call(call_op("pruned"), body, _NoSource(), "call").outputs)
 
 
-def _keep_tables(graph: Graph, resources: dict[Any, Any]) -> None:
-    """Tie each node that makes a table to the session's, so that all functions share that."""
+def storage_key(node: Node) -> tuple[str, str]:
+    """Under what a session keeps the variable that a node declares."""
+    return node.attributes["container"], node.attributes["shared_name"] or node.name
+
+
+def table_nodes(graph: Graph) -> Iterator[tuple[Node, Any]]:
+    """Each node that makes a table, and under what a session keeps that."""
     graphs = [graph]
     for each in graphs:
         for node in each.nodes:
             graphs += bodies_of(node)
             if "state" in node.attributes and "Table" in node.type:
                 name = node.attributes.get("shared_name")
-                owner = (node.type, node.attributes.get("container"), name) if name else node
-                node.attributes = {**node.attributes, "state": resources.setdefault(owner, {})}
+                yield node, (node.type, node.attributes.get("container"), name) if name else node
 
 
 class _NoSource:

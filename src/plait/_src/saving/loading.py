@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from plait._src.core import forks
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
@@ -21,7 +23,7 @@ from plait._src.frontend.binding import Signature
 from plait._src.frontend.graph_keys import GraphKeys
 from plait._src.frontend.importer import functions
 from plait._src.frontend.libraries import CustomGradient, Library
-from plait._src.frontend.tracking import AutoTrackable
+from plait._src.frontend.tracking import AutoTrackable, TrackableResource
 from plait._src.frontend.variables import Variable, VariableAggregation, VariableSynchronization
 from plait._src.ops.tables import LookupTableImportV2
 from plait._src.saving.assets import Asset
@@ -130,7 +132,7 @@ class _CallableUserObject(_UserObject):
         return vars(self)["__call__"](*args, **kwargs)
 
 
-class RestoredResource(AutoTrackable):
+class RestoredResource(AutoTrackable, TrackableResource):
     """A table, or anything else that is made and filled by saved functions."""
 
     _create_resource: Any
@@ -185,17 +187,13 @@ class _Loader:
         return self.objects[0]
 
     def _new(self, number: int, node: Any, values: Sequence[Tensor]) -> Any:
-        name = self.names.get(number, "function")
         match node.WhichOneof("kind"):
             case "user_object":
                 return self._user_object(node)
             case "variable":
                 return _variable(node.variable, *values)
-            case "function":
-                restore = functools.partial(self._concretes, node.function.concrete_functions)
-                return RestoredFunction(name, node.function.function_spec, restore)
-            case "bare_concrete_function":
-                return self._bare_function(node.bare_concrete_function)
+            case "function" | "bare_concrete_function":
+                return self.function(number)
             case "constant":
                 return self._constant(node.constant.operation)
             case "asset":
@@ -207,7 +205,22 @@ class _Loader:
                 return RestoredResource()
             case "captured_tensor":
                 return None
-        raise _damaged(self.folder, f"its object {name!r} is of no known kind")
+        raise _damaged(self.folder, f"its object {self.names.get(number)!r} is of no known kind")
+
+    def function(self, number: int) -> Any:
+        node = self.nodes[number]
+        made: Any
+        if node.HasField("function"):
+            restore = functools.partial(self._concretes, node.function.concrete_functions)
+            name = self.names.get(number, "function")
+            made = RestoredFunction(name, node.function.function_spec, restore)
+        else:
+            made = self._bare_function(node.bare_concrete_function)
+        made.reduce = lambda: _pickles().reduce_loaded_function(self, number)
+        return made
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickles().reduce_loader(self)
 
     def _user_object(self, node: Any) -> Any:
         identifier = node.user_object.identifier
@@ -234,7 +247,7 @@ class _Loader:
             children = {child.local_name: self.objects[child.node_id] for child in node.children}
             (parent if isinstance(parent, dict) else vars(parent)).update(children)
 
-    @functools.cached_property
+    @forks.cached_property
     def _constants(self) -> dict[str, Any]:
         return {node.name: node for node in self.meta_graph.graph_def.node if node.op == "Const"}
 
@@ -298,6 +311,10 @@ class _Loader:
             return [None if output is None else next(results) for output in outputs]
 
         return CustomGradient([(each.concrete_function, each.name) for each in kept], backward)
+
+
+def _pickles() -> Any:
+    return importlib.import_module("plait._src.saving.model_pickles")
 
 
 def _items(node: Any) -> list[tuple[int, int]]:

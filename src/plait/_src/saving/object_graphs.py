@@ -9,9 +9,9 @@ import numpy as np
 
 from plait._src.core.facts import Array
 from plait._src.formats.schema import message_class
-from plait._src.frontend.variables import Variable
 from plait._src.saving import object_states
 from plait._src.saving.trackables import children_of, escaped, original
+from plait._src.saving.wrapped_variables import variable_of
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 ATTRIBUTES = "/.ATTRIBUTES/"
@@ -101,15 +101,16 @@ class ObjectGraph:
             entry.has_checkpoint_values.value = number in valued
             for name, child in self.edges[number].items():
                 entry.children.add(node_id=child, local_name=name)
+            variable = variable_of(node)
             for name in object_states.names_of(node):
                 entry.attributes.add(
                     name=name,
-                    full_name=node.name.removesuffix(":0") if isinstance(node, Variable) else "",
+                    full_name="" if variable is None else variable.name.removesuffix(":0"),
                     checkpoint_key=self.paths[number] + ATTRIBUTES + escaped(name),
                 )
-            for variable, name, slot in self.slots[number]:
+            for trained, name, slot in self.slots[number]:
                 entry.slot_variables.add(
-                    original_variable_node_id=variable, slot_name=name, slot_variable_node_id=slot
+                    original_variable_node_id=trained, slot_name=name, slot_variable_node_id=slot
                 )
         return message
 

@@ -1,7 +1,7 @@
 """Reading and replacing the values that one object keeps in a checkpoint.
 
-A variable has one. Another object has some if it defines `_checkpoint_attribute`, their common
-name; `_checkpoint_layout()`, the dtype and shape of each by the suffix of its key;
+A variable, ours or Keras's, has one. Another object has some if it defines `_checkpoint_attribute`,
+their common name; `_checkpoint_layout()`, the dtype and shape of each by the suffix of its key;
 `_checkpoint_tensors()`, by the same suffixes; and `_restore_tensors(tensors)`, which gives an op.
 Or it may follow TensorFlow's protocol, as `Trackable` describes it.
 """
@@ -22,18 +22,20 @@ from plait._src.frontend import scopes
 from plait._src.frontend.variables import Variable
 from plait._src.ops.plumbing import Placeholder
 from plait._src.saving.trackables import Trackable, escaped
+from plait._src.saving.wrapped_variables import is_unfilled, is_variable, start_from, variable_of
 
 Layout = tuple[DType, Any]
 
 
 def serializes_itself(obj: Any) -> bool:
     """Whether `obj` follows TensorFlow's protocol for objects with values."""
-    return isinstance(obj, Trackable) and hasattr(type(obj), "_serialize_to_tensors")
+    has_method = isinstance(obj, Trackable) and hasattr(type(obj), "_serialize_to_tensors")
+    return has_method and not is_variable(obj)
 
 
 def attribute_of(obj: Any) -> str | None:
     """What the names of the values of `obj` start with, if it has any. That may be empty."""
-    if isinstance(obj, Variable):
+    if is_variable(obj):
         return "VARIABLE_VALUE"
     if serializes_itself(obj):
         return ""
@@ -63,8 +65,10 @@ def names_of(obj: Any) -> list[str]:
 
 def layout_of(obj: Any) -> dict[str, Layout]:
     """The dtype and the declared shape of each value of `obj`, by the suffix of its key."""
-    if isinstance(obj, Variable):
-        return {"": (obj.dtype.base_dtype, obj._storage.shape._sizes)}
+    if is_unfilled(obj):
+        return {"": (dtypes.as_dtype(obj.dtype), tuple(obj.shape))}
+    if (variable := variable_of(obj)) is not None:
+        return {"": (variable.dtype.base_dtype, variable._storage.shape._sizes)}
     if serializes_itself(obj):
         named = _serialized_outside(obj).items()
         return {escaped(name): (part.dtype.base_dtype, None) for name, part in named}
@@ -73,17 +77,20 @@ def layout_of(obj: Any) -> dict[str, Layout]:
 
 def home_of(obj: Any) -> Any:
     """The graph whose sessions keep the values of `obj`, or `None` if it is eager."""
+    if is_unfilled(obj):
+        return None
     if serializes_itself(obj):
         tensors = list(_serialized_outside(obj).values())
     else:
-        tensors = [obj.handle if isinstance(obj, Variable) else obj.resource_handle]
+        variable = variable_of(obj)
+        tensors = [obj.resource_handle if variable is None else variable.handle]
     return next((tensor.graph for tensor in tensors if tensor._value is None), None)
 
 
 def tensors_of(obj: Any) -> dict[str, Tensor]:
     """The values of `obj` by suffix, read at this point of the current graph."""
-    if isinstance(obj, Variable):
-        return {"": obj.read_value()}
+    if (variable := variable_of(obj)) is not None:
+        return {"": variable.read_value()}
     if serializes_itself(obj):
         return {escaped(name): part for name, part in _serialized(obj).items()}
     return obj._checkpoint_tensors()
@@ -91,8 +98,8 @@ def tensors_of(obj: Any) -> dict[str, Tensor]:
 
 def parts_of(obj: Any) -> dict[str, Any]:
     """The values of `obj` by suffix: arrays, or else what a session can fetch."""
-    if isinstance(obj, Variable):
-        return {"": obj if obj._cell is None else obj._cell.read()}
+    if (variable := variable_of(obj)) is not None:
+        return {"": variable if variable._cell is None else variable._cell.read()}
     with scopes.init_scope(), scopes.inside(home_of(obj)):
         tensors = tensors_of(obj)
     return {end: part if part._value is None else part._value for end, part in tensors.items()}
@@ -123,8 +130,8 @@ def evaluated(parts: dict[str, Any], session: Any) -> dict[str, Array]:
 
 def _restore_op(obj: Any) -> tuple[dict[str, Tensor], Any]:
     """Placeholders by suffix, and the op that gives their values to an object of a graph."""
-    if isinstance(obj, Variable):
-        source, update = obj._loader
+    if (variable := variable_of(obj)) is not None:
+        source, update = variable._loader
         return {"": source}, update
     with scopes.inside(home_of(obj)):
         sources = {end: Placeholder(dtype=t, shape=None) for end, (t, _) in layout_of(obj).items()}
@@ -147,8 +154,10 @@ def assign(obj: Any, arrays: Mapping[str, Array], session: Any = None) -> None:
     """Give `obj` these values, which fit its layout. It takes the arrays over."""
     if home_of(obj) is not None:
         assign_in_session([(obj, arrays)], session)
-    elif isinstance(obj, Variable):
-        obj._cell.assign(arrays[""])
+    elif is_unfilled(obj):
+        start_from(obj, Tensor(arrays[""], dtypes.as_dtype(obj.dtype)))
+    elif (variable := variable_of(obj)) is not None:
+        variable._cell.assign(arrays[""])
     else:
         tensors = {end: Tensor(arrays[end], dtype) for end, (dtype, _) in layout_of(obj).items()}
         with scopes.init_scope():

@@ -6,12 +6,12 @@ from typing import Any
 
 from plait._src.frontend.concrete_function import ConcreteFunction
 from plait._src.frontend.function import Function
-from plait._src.frontend.tracking import AutoTrackable, Trackable
+from plait._src.frontend.tracking import AutoTrackable, Trackable, is_followed
 from plait._src.frontend.variables import Variable
 
 __all__ = ["AutoTrackable", "Trackable", "children_of", "is_collection", "is_trackable", "original"]
 
-_OBJECTS = Trackable, Variable, Function, ConcreteFunction
+_OBJECTS = Trackable, Function, ConcreteFunction
 
 
 def escaped(name: str) -> str:
@@ -28,7 +28,9 @@ def is_trackable(value: Any) -> bool:
     """Lists and dictionaries are, since they may grow. A tuple is if any of its items is."""
     pending = [value]
     while pending:
-        if isinstance(item := pending.pop(), (*_OBJECTS, list, dict)):
+        if isinstance(item := pending.pop(), _OBJECTS):
+            return True
+        if is_followed(item):
             return True
         if isinstance(item, tuple):
             pending += item
@@ -47,18 +49,18 @@ def _holds_objects(value: Any) -> bool:
     while pending:
         if isinstance(item := pending.pop(), _OBJECTS):
             return True
-        if is_collection(item) and id(item) not in seen:
+        if is_collection(item) and is_trackable(item) and id(item) not in seen:
             seen.add(id(item))
             pending += item.values() if isinstance(item, dict) else item
     return False
 
 
-def children_of(obj: Any) -> dict[str, Any]:
+def children_of(obj: Any, save_type: str = "checkpoint", **options: Any) -> dict[str, Any]:
     """The tracked objects that `obj` holds, under the names that TensorFlow gives them."""
     obj = original(obj)
     named: list[tuple[Any, Any]] = []
     if isinstance(obj, Trackable):
-        named += obj._trackable_children("checkpoint").items()
+        named += obj._trackable_children(save_type, **options).items()
     elif isinstance(obj, dict):
         for key, value in obj.items():
             if isinstance(key, str):

@@ -8,8 +8,8 @@ for whoever else holds it, and which gets its place back when the last item has 
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, SupportsIndex
 
 from plait._src.frontend.tracking import announce, watchers_of
 from plait._src.saving.trackables import original
@@ -48,7 +48,7 @@ class _Watched:
 def _passed_on(name: str, writes: bool) -> Callable[..., Any]:
     def method(self: _Watched, *args: Any, **kwargs: Any) -> Any:
         result = getattr(self._target, name)(*args, **kwargs)
-        if writes or (name == "__getitem__" and hasattr(self._target, "__missing__")):
+        if writes:
             self._refresh()
             announce(self)
         # `+=` stores its result, which must not bring back a stand-in whose work is done.
@@ -70,8 +70,32 @@ _WatchedDict = _watched_type(dict, "get items keys values", "__ior__ popitem set
 _WatchedDict.__getattr__ = lambda self, name: getattr(self._target, name)  # type: ignore[attr-defined]
 
 
+class AnnouncingList(list[Any]):
+    """A list that always announces new items, for an owner that hands it to others to fill."""
+
+    def append(self, item: Any) -> None:
+        super().append(item)
+        announce(self)
+
+    def extend(self, items: Iterable[Any]) -> None:
+        super().extend(items)
+        announce(self)
+
+    def insert(self, index: SupportsIndex, item: Any) -> None:
+        super().insert(index, item)
+        announce(self)
+
+    def __iadd__(self, items: Iterable[Any]) -> AnnouncingList:  # type: ignore[misc, override]
+        self.extend(items)
+        return self
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        super().__setitem__(index, item)
+        announce(self)
+
+
 def is_watched(value: Any) -> bool:
-    return issubclass(type(value), _Watched)
+    return issubclass(type(value), (_Watched, AnnouncingList))
 
 
 def watched(collection: Any) -> Any:

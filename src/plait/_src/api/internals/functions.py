@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +33,19 @@ def maybe_merge_call(fn: Callable[..., Any], strategy: Any, *args: Any, **kwargs
 
 
 def no_automatic_dependency_tracking(method: Callable[..., Any]) -> Callable[..., Any]:
-    """The method itself: children are found when an object is saved, not as they are assigned."""
-    return method
+    """Decorate a method so that the attributes that it sets do not become children."""
+
+    @functools.wraps(method)
+    def untracked(self: Any, *args: Any, **kwargs: Any) -> Any:
+        attributes = vars(self)
+        before = attributes.get("_self_setattr_tracking", True)
+        attributes["_self_setattr_tracking"] = False
+        try:
+            return method(self, *args, **kwargs)
+        finally:
+            attributes["_self_setattr_tracking"] = before
+
+    return untracked
 
 
 def dynamic_update_slice(input: Any, update: Any, indices: Any, name: str | None = None) -> Tensor:

@@ -46,6 +46,7 @@ class Wire:
 class Block(IOBase, Trackable):
     """The work to be done for one example, from an input to an output."""
 
+    _lends_variables = True
     # `block[i]` exists for every i, so Python's fallback for iteration would never end.
     __iter__ = None
     # Makes `array >> block` ask the block.

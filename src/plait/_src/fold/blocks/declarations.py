@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class ForwardDeclaration(IOBase, Trackable):
     """Stands for a block that is given later. Each call makes a block that refers to that one."""
 
+    _lends_variables = True
+
     def __init__(self, input_type: Any = None, output_type: Any = None, name: str | None = None):
         self._target: Block | None = None
         super().__init__(input_type, output_type, name)
