@@ -29,12 +29,13 @@ class Install(NamedTuple):
     extras: str = ""
     beside_tensorflow: bool = False
     lowest_versions: bool = False
+    checks_types: bool = False
 
 
 INSTALLS = {
     "3.10-wheel": Install("3.10", "wheel"),
     "3.10-git": Install("3.10", "git"),
-    "3.13-wheel": Install("3.13", "wheel"),
+    "3.13-wheel": Install("3.13", "wheel", checks_types=True),
     "3.13-git": Install("3.13", "git"),
     "3.10-lowest": Install("3.10", "wheel", ",".join(EXTRAS), lowest_versions=True),
     "3.13-lowest": Install("3.13", "wheel", ",".join(EXTRAS), lowest_versions=True),
@@ -100,6 +101,9 @@ def check(install: Install, source: str, folder: Path) -> None:
     user = User(folder / "work", environment)
     user.expect("python every_module.py", "imported")
     user.run_four_kinds_of_program()
+    if install.checks_types:
+        mypy = ("uv", "tool", "run", "--python", install.python, "mypy", "--strict")
+        run(*mypy, f"--python-executable={environment}/bin/python", "typed.py", folder=user.folder)
     if install.beside_tensorflow:
         user.expect("python saved_model.py model_of_tensorflow", MODEL_OUTPUT)
         user.expect("python beside_tensorflow.py", f"{MODEL_OUTPUT} {MODEL_OUTPUT}")

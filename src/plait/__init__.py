@@ -4,6 +4,8 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from plait import (
         audio as audio,
         autodiff as autodiff,
@@ -352,5 +354,10 @@ if TYPE_CHECKING:
         VariableSynchronization as VariableSynchronization,
     )
     from plait._src.frontend.vectorizing import vectorized_map as vectorized_map
+
+    # These are Keras's, which is optional and has no types.
+    keras: Any
+    losses: Any
+    metrics: Any
 
 export(globals())

@@ -12,7 +12,12 @@ for path in sorted(package.rglob("*.py")):
     if path.stem in ("__main__", "sitecustomize"):
         continue
     parts = path.relative_to(package.parent).with_suffix("").parts
-    module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
-    for name in getattr(module, "__all__", ()):
-        getattr(module, name)
+    try:
+        module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
+        for name in getattr(module, "__all__", ()):
+            getattr(module, name)
+    except ImportError as error:
+        # A module may need an extra, if it says which.
+        if "pip install 'plait[" not in str(error):
+            raise ImportError(f"{path} cannot be imported.") from error
 print("imported")

@@ -110,7 +110,7 @@ def sources_of(module_name: str) -> dict[str, tuple[str, str | None]]:
         sources: dict[str, tuple[str, str | None]] = {}
         for block in ast.parse(loader.get_source(module_name)).body:  # type: ignore[union-attr]
             for line in block.body if isinstance(block, ast.If) else ():
-                if isinstance(line, ast.ImportFrom):
+                if isinstance(line, ast.ImportFrom) and line.module != "typing":
                     origin = str(line.module)
                     sources.update({a.asname or a.name: (origin, a.name) for a in line.names})
                 elif isinstance(line, ast.Import):
