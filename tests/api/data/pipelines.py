@@ -181,6 +181,15 @@ def pipelines(tf, folder):
     }
 
 
+def shown(value):
+    """`repr`, but the same on every Python: 3.12 changed an OrderedDict's."""
+    if isinstance(value, collections.OrderedDict):
+        return f"OrderedDict({list(value.items())})"
+    if type(value) is tuple and len(value) > 1:
+        return f"({', '.join(map(shown, value))})"
+    return repr(value)
+
+
 def described(tf, value):
     """A dataset's spec, cardinality and first elements, up to any error; or a plain element."""
     if isinstance(value, list):
@@ -194,14 +203,14 @@ def described(tf, value):
                 return [leaf(x.indices), leaf(x.values), leaf(x.dense_shape)]
             return None if x is None else np.asarray(x).tolist()
 
-        return repr(tf.nest.map_structure(leaf, value))
+        return shown(tf.nest.map_structure(leaf, value))
     elements = []
     try:
         for _, element in zip(range(40), value, strict=False):
             elements.append(described(tf, element))
     except tf.errors.OpError as error:
         elements.append(type(error).__name__)
-    return f"{value.element_spec} x {int(value.cardinality())}: {' '.join(elements)}"
+    return f"{shown(value.element_spec)} x {int(value.cardinality())}: {' '.join(elements)}"
 
 
 def outcome(tf, pipeline):
