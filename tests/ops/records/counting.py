@@ -58,7 +58,7 @@ RECORDS = [
                 Sample([[1, 0, 1], [0, 2, 0]], [-1], out_idx="int64"),
                 Sample(["b", "a", "b"], NONE),
             ],
-            bad=[Sample(integers(2, 2), [2]), Sample(integers(2, 2), NONE)],
+            bad=[Sample([[1, 2]], [2]), Sample([[1, 2]], NONE)],
             data_dependent=True,
         )
         for name in ("UniqueV2", "UniqueWithCountsV2")
@@ -67,7 +67,7 @@ RECORDS = [
         "Bucketize",
         [
             Sample([[-1.0, 0.5], [np.nan, 7.0]], boundaries=[0.0, 0.5, 2.0]),
-            Sample(integers(5), boundaries=[1.0]),
+            Sample([3, 1, -4], boundaries=[1.0]),
             Sample(1.0, boundaries=[]),
         ],
         bad=[Sample([1.0], boundaries=[2.0, 1.0])],
