@@ -117,7 +117,7 @@ def reduce_together(
             sent.append((value.indices, GATHER, Name(name.key, indices)))
         else:
             raise NotImplementedError(f"There is no {reduction} of the slices in {name.label}.")
-    columns = [[row[column] for row in sent] for column in range(3)]
+    columns: list[Any] = [[row[column] for row in sent] for column in range(3)]
     received = iter(
         apply_collective(*columns, prescale_factor=prescale, postscale_factor=postscale)
     )
@@ -199,7 +199,7 @@ def broadcast(
 
 
 def _gather_pickles(data: bytes, label: str) -> list[bytes]:
-    sent = [np.frombuffer(data, np.uint8), np.array([len(data)], np.int64)]
+    sent: list[Any] = [np.frombuffer(data, np.uint8), np.array([len(data)], np.int64)]
     joined, lengths = messages.exchange(started(), sent, [GATHER] * 2, [label] * 2, [label] * 2)
     return [part.tobytes() for part in np.split(joined, lengths.cumsum()[:-1])]
 
