@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.core.pickling import restore as restore
     from plait._src.frontend.pickling import (
         restore_tensor as restore_tensor,
         restore_variable as restore_variable,

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.core.pickling import reduced
+
 _REFERENCE_OFFSET = 100
 _by_key: dict[Any, DType] = {}
 BY_NUMPY: dict[np.dtype[Any], DType] = {}
@@ -117,7 +119,7 @@ class DType:
     __hash__ = object.__hash__
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return as_dtype, (self.name,)
+        return reduced("dtype", self.name)
 
     def __repr__(self) -> str:
         return f"tf.{self.name}"

@@ -36,6 +36,8 @@ class Held:
 
     __slots__ = ("__weakref__",)
     tensor_dtype: DType
+    pickles = False
+    """Whether it defines `__reduce__`, so that its handle can be pickled."""
 
     def content(self) -> Content | None:
         return None

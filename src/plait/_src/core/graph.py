@@ -17,6 +17,7 @@ from plait._src.core.device_specs import DeviceSpec, label_with_device
 from plait._src.core.facts import Fact, with_symbolic_values
 from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
+from plait._src.core.pickling import Unpicklable
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.shapes.requirements import SizeName
 
@@ -38,7 +39,7 @@ def _own_op(name: str) -> Op:
     return seams.apply_named(name)  # type: ignore[return-value]
 
 
-class Graph:
+class Graph(Unpicklable):
     """Nodes in the order they were made, which is also an order in which they can run."""
 
     building_function = False
@@ -46,6 +47,9 @@ class Graph:
     """Set on the graph of a plan, where an op that is applied may turn into others."""
     adapt: Callable[[Op, list[Any], dict[str, Any]], list[Any]] | None = None
     """Set while a Fold `Function` is traced, where an op may get other arguments."""
+    loaded_with: Callable[[], Any] | None = None
+    """A weak reference to the loaded model that has this graph, and with which it pickles."""
+    _send_instead = "Send `graph.as_graph_def()`, a tf.function or a loaded SavedModel."
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -66,6 +70,10 @@ class Graph:
         self._unfetchable: set[Node] = set()
         self._earlier_counts: list[tuple[str, int]] | None = None
         self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        model = self.loaded_with and self.loaded_with()
+        return super().__reduce__() if model is None else (getattr, (model, "graph"))
 
     def note_claim(self, node: Node) -> None:
         self.claimed.append(node)

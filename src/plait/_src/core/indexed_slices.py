@@ -7,12 +7,13 @@ from typing import Any
 from plait._src.core import seams
 from plait._src.core.dtypes import DType
 from plait._src.core.operators import Operators
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.shapes.requirements import numbers_of
 
 
-class IndexedSlices(Operators):
+class IndexedSlices(Operators, PickledByAttributes):
     """Rows `indices` of a tensor of shape `dense_shape` that is zero elsewhere. Repeats add up."""
 
     def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:

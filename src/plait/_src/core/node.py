@@ -134,6 +134,9 @@ class Node:
         """A run-time error's text: `message`, then the user's line and the node."""
         return f"{located(message, self.location)}\nin node {self.name!r}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError(f"{self!r} cannot be pickled: it is a part of a graph. Send its name.")
+
     def __str__(self) -> str:
         try:
             return str(self.node_def)

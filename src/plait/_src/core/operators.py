@@ -6,6 +6,7 @@ import contextlib
 from typing import Any, ClassVar
 
 from plait._src.core import dtypes, seams, switches
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tracebacks import entry_point, hide_frames
 
 _REFLECTED = "add and div floordiv matmul mod mul or pow sub truediv xor"
@@ -178,7 +179,7 @@ class Operators:
     experimental_ref = ref
 
 
-class Reference:
+class Reference(PickledByAttributes):
     """Compares and hashes by the identity of the tensor or variable that it wraps."""
 
     __slots__ = ("_wrapped",)

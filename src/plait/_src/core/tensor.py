@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import importlib
+import copy
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, fact_of_array, with_symbolic_values
 from plait._src.core.locations import located, user_location
 from plait._src.core.operators import Operators
+from plait._src.core.pickling import pickled_as, reduced
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.core.tracebacks import entry_point, hide_frames
 from plait._src.shapes.requirements import instantiate, numbers_of
@@ -237,11 +238,28 @@ class Tensor(Operators):
         return self if self._value is None else Tensor(self._value, self.dtype)
 
     def __deepcopy__(self, memo: Any) -> Tensor:
+        if self._holds_what_pickles():
+            return Tensor(copy.deepcopy(self._value.item(), memo).boxed(), self.dtype)
         return self.__copy__()
 
+    def _holds_what_pickles(self) -> bool:
+        is_handle = self.dtype is dtypes.resource and self._value is not None
+        return is_handle and getattr(self._value.item(), "pickles", False)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._value is None or self._is_opaque():
-            raise TypeError(f"{self!r} cannot be pickled: only an array's values can.")
+        if self._holds_what_pickles():
+            return reduced("handle", self._value.item())
+        if self._value is None:
+            raise TypeError(
+                f"{self!r} cannot be pickled: it is a part of a graph, and has no value. "
+                "Send its name or its value, or the tf.function that computes it."
+            )
+        if self._is_opaque():
+            raise TypeError(
+                "A dataset, an iterator, a TensorArray, a queue, a summary writer or a variable's "
+                f"bare handle cannot be pickled, and {self!r} belongs to one. "
+                "Send arrays or variables, or a function that makes it anew."
+            )
         return pickled_as("restore_tensor"), (self._value, self.dtype.name)
 
     def __format__(self, specification: str) -> str:
@@ -269,11 +287,6 @@ class Tensor(Operators):
         text = repr(self._value) if self._value.ndim else repr(self._value.item())
         text = "\n" + text if "\n" in text else text
         return f"<tf.Tensor: {description}, numpy={text}>"
-
-
-def pickled_as(name: str) -> Any:
-    """A function of `plait.pickling`. Pickles outlive the layout of this private package."""
-    return getattr(importlib.import_module("plait.pickling"), name)
 
 
 def is_eager(tensor: Tensor) -> bool:

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from plait._src.core import seams, switches
+from plait._src.core.pickling import reduced
 
 
 def _as_size(value: Any) -> int | None:
@@ -258,7 +259,7 @@ class TensorShape:
         return hash(self._sizes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TensorShape, (self._sizes,)
+        return reduced("shape", self._sizes)
 
     def __repr__(self) -> str:
         return f"TensorShape({None if self._sizes is None else list(self)})"

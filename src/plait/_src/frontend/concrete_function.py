@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import gc
+import importlib
 import re
 import weakref
 from collections.abc import Callable, Sequence
@@ -387,6 +388,12 @@ class ConcreteFunction:
 
     def add_gradient_functions_to_graph(self, g: Graph | None = None) -> None:
         """Nothing: gradients are built from the nodes of a call."""
+
+    def __copy__(self) -> ConcreteFunction:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return importlib.import_module("plait._src.saving.trace_pickles").reduce_trace(self)
 
     def __str__(self) -> str:
         return f"ConcreteFunction {self.function_type!r}"

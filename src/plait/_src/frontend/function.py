@@ -16,6 +16,7 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor
 from plait._src.core.tracebacks import entry_point, hide_frames
 from plait._src.frontend import autograph as autograph_package, call_keys, nest, scopes
+from plait._src.frontend.autograph import carried_sources
 from plait._src.frontend.binding import Call, Signature, binding_error, refuse_specs
 from plait._src.frontend.call_keys import Arguments, Key, Nested
 from plait._src.frontend.concrete_function import ConcreteFunction
@@ -129,6 +130,7 @@ class Function:
         reduce_retracing: bool,
     ) -> None:
         functools.update_wrapper(self, python_function, updated=())
+        carried_sources.attach(python_function)
         self._bound: tuple[Any, ...] = ()
         """The instance, if this is a method of one."""
         self._python_function = python_function

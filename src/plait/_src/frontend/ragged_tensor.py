@@ -12,8 +12,8 @@ from plait._src.core import dtypes, switches
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType, int64
 from plait._src.core.facts import Array
-from plait._src.core.registry import OPS
 from plait._src.core.pickling import PickledByAttributes
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.scopes import control_dependencies

@@ -15,6 +15,7 @@ from plait._src.core.context import state
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, get_default_graph
 from plait._src.core.node import Node
+from plait._src.core.pickling import Unpicklable
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
 from plait._src.frontend.feeds import Feed, Fetches, expand_feeds, is_plain_key
@@ -78,8 +79,10 @@ class _Call:
         self.executable, self.feeds, self.fetches, self.keys = executable, feeds, fetches, keys
 
 
-class Session:
+class Session(Unpicklable):
     """Runs a graph in this process. `config` is about devices, and changes no result."""
+
+    _send_instead = "Send what tf.saved_model.load gives, or make a session in each process."
 
     def __init__(self, target: Any = "", graph: Graph | None = None, config: Any = None) -> None:
         if graph is not None and not isinstance(graph, Graph):

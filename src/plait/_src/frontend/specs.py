@@ -8,6 +8,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import is_tensor_like
 from plait._src.core.dtypes import DType
 from plait._src.core.locations import Location, user_location
+from plait._src.core.pickling import reduced
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_declared
 from plait._src.frontend.trace_types import TypeSpec
@@ -93,7 +94,8 @@ class TensorSpec(TypeSpec):
         return hash((self._shape, self._dtype))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TensorSpec, self._fields()
+        shape = self._declared and [str(x) if isinstance(x, str) else x for x in self._declared]
+        return reduced("spec", () if shape == () else shape, self._dtype, self._name)
 
     def __repr__(self) -> str:
         is_named = self._declared != self._shape._sizes

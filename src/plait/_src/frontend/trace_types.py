@@ -6,6 +6,8 @@ import abc
 from collections.abc import Sequence
 from typing import Any
 
+from plait._src.core.pickling import PickledByAttributes
+
 __all__ = ["TraceType", "TypeSpec"]
 
 
@@ -29,7 +31,7 @@ class TraceType(abc.ABC):
         return []
 
 
-class TypeSpec:
+class TypeSpec(PickledByAttributes):
     """Describes the values of one class, such as the tensors of one dtype that fit a shape."""
 
     __slots__ = ()

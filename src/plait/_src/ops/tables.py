@@ -12,6 +12,7 @@ import numpy as np
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, DType
 from plait._src.core.facts import Array, Fact, Held, dtype_of_array
+from plait._src.core.pickling import Reduction, reduced
 from plait._src.core.registry import op
 from plait._src.core.signature import DeclaredShape, Int64, Resource, String
 from plait._src.formats.confinement import permit_reading
@@ -37,10 +38,23 @@ class Table(Held):
     __slots__ = ("entries", "key_dtype", "value_dtype")
     tensor_dtype = dtypes.resource
     value_shape: tuple[int, ...] = ()
+    pickles = True
 
     def __init__(self, key_dtype: DType, value_dtype: DType) -> None:
         self.key_dtype, self.value_dtype = key_dtype, value_dtype
         self.entries: dict[Any, Any] | None = None
+
+    def __reduce__(self) -> Reduction:
+        entries = None if self.entries is None else self.arrays()
+        shape = self.value_shape if isinstance(self, MutableTable) else None
+        return reduced("table", self.key_dtype, self.value_dtype, shape, entries)
+
+    def arrays(self) -> tuple[Array, Array]:
+        """All the keys, and their values."""
+        entries = self.read().copy()
+        values = np.array(list(entries.values()), dtypes.numpy_dtype(self.value_dtype))
+        keys = np.array(list(entries), dtypes.numpy_dtype(self.key_dtype))
+        return keys, values.reshape(len(keys), *self.value_shape)
 
     def require_types(self, keys: DType, values: DType) -> None:
         if (keys, values) != (self.key_dtype, self.value_dtype):
@@ -81,6 +95,14 @@ class MutableTable(Table):
 
     def fill(self, keys: list[Any], values: list[Any]) -> None:
         self.entries = dict(zip(keys, values, strict=True))
+
+
+def table_from(keys: DType, values: DType, value_shape: Any, entries: Any) -> Table:
+    """A pickled table. Only one that may change has a `value_shape`."""
+    table = Table(keys, values) if value_shape is None else MutableTable(keys, values, value_shape)
+    if entries is not None:
+        table.fill(*_entries(table, *entries))
+    return table
 
 
 def _mutable(handle: Array) -> MutableTable:
@@ -301,7 +323,4 @@ def LookupTableExportV2(
     """All the keys, and their values."""
     table = _table(table_handle)
     table.require_types(Tkeys, Tvalues)
-    entries = table.read().copy()
-    values = np.array(list(entries.values()), dtypes.numpy_dtype(Tvalues))
-    keys = np.array(list(entries), dtypes.numpy_dtype(Tkeys))
-    return keys, values.reshape(len(keys), *table.value_shape)
+    return table.arrays()

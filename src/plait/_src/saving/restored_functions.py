@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from plait._src.core.pickling import Reduction, reduced
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import call_keys, nest, scopes
 from plait._src.frontend.binding import (
@@ -62,6 +63,9 @@ def _python_signature(spec: Any, is_method: bool) -> inspect.Signature:
 
 class RestoredConcreteFunction(ConcreteFunction):
     """One saved trace. `inputs` is a pair of positional and keyword arguments, with specs."""
+
+    reduce: Callable[[], Reduction] | None = None
+    """How to pickle it as a part of its model, which needs no trace."""
 
     def __init__(
         self,
@@ -144,6 +148,9 @@ class RestoredConcreteFunction(ConcreteFunction):
                     refuse_specs(gathered[name])
         return [tensor for arguments in gathered.values() for tensor in arguments.tensors]
 
+    def __reduce__(self) -> Reduction:
+        return self.reduce() if self.reduce else super().__reduce__()
+
     def fitted(self, call: Call) -> Arguments | None:
         """The tensors of `call`, converted for this trace, if it fits."""
         if call.names != self._call.names:
@@ -168,6 +175,8 @@ def _looseness(concrete: RestoredConcreteFunction, arguments: Arguments) -> tupl
 
 class RestoredFunction(Function):
     """A `tf.function` without its Python code: it can only choose among its saved traces."""
+
+    reduce: Callable[[], Reduction]
 
     def __init__(
         self,
@@ -194,7 +203,13 @@ class RestoredFunction(Function):
 
     @functools.cached_property
     def concrete_functions(self) -> list[RestoredConcreteFunction]:
-        return self._restore(self._signature)
+        traces = self._restore(self._signature)
+        for index, concrete in enumerate(traces):
+            concrete.reduce = functools.partial(reduced, "loaded trace", self, index)
+        return traces
+
+    def __reduce_ex__(self, protocol: Any) -> Reduction:
+        return self.reduce()
 
     def _traces(self) -> _Traces:
         traces = self._eager_traces
@@ -254,6 +269,8 @@ def _spec_of(value: Any) -> Any:
 class SignatureMap(Mapping[str, Any]):
     """A model's signatures, which cannot be changed."""
 
+    reduce: Callable[[], Reduction] | None = None
+
     def __init__(self, makers: Mapping[str, Callable[[], Any]]) -> None:
         self._makers, self._made = dict(makers), dict[str, Any]()
 
@@ -267,6 +284,9 @@ class SignatureMap(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._makers)
+
+    def __reduce__(self) -> Reduction:
+        return self.reduce() if self.reduce else reduced("signatures", dict(self))
 
     def __repr__(self) -> str:
         return f"_SignatureMap({dict(self)})"

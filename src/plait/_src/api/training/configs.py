@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from plait._src.core.pickling import PickledByAttributes
+
 
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
@@ -17,7 +19,7 @@ def is_own(kind: type) -> bool:
     return kind.__module__.startswith(("plait.", "keras."))
 
 
-class Configurable:
+class Configurable(PickledByAttributes):
     """Keeps each argument of `__init__` under the same name."""
 
     def get_config(self) -> dict[str, Any]:

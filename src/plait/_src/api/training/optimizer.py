@@ -199,10 +199,7 @@ class Optimizer(AutoTrackable, Configurable, metaclass=handover.OptimizerType):
         name = f"{re.sub('[/:]', '_', primary.name)}_{name or 'var'}"
         if not slots.has_open_shape(primary):
             return self.add_variable(primary.shape, initializer, primary.dtype, name=name)
-
-        def fresh(shape: Any) -> Tensor:
-            return initializers.get(initializer)(shape, dtype=primary.dtype)
-
+        fresh = slots.initialized_by(initializers.get(initializer), primary.dtype)
         declared = primary._storage.declared
         shape = TensorShape(None) if declared is None else declared
         slot = self._new_variable(lambda: fresh(slots.starting_shape(primary)), name, shape=shape)

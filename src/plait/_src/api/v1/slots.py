@@ -15,6 +15,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import current_graph
 from plait._src.core.node import Node
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
@@ -28,10 +29,25 @@ Fresh: TypeAlias = Callable[[Any], Tensor]
 """Gives a slot's initial value for a shape, which may be a tensor."""
 
 
-def filled_with(value: Any, dtype: Any) -> Fresh:
-    return lambda shape: Fill(
-        convert_to_tensor(shape, dtypes.int32), convert_to_tensor(value, dtype)
-    )
+class filled_with(PickledByAttributes):
+    """A `Fresh` that repeats one value. A closure would keep an optimizer from pickling."""
+
+    def __init__(self, value: Any, dtype: Any) -> None:
+        self.value, self.dtype = value, dtype
+
+    def __call__(self, shape: Any) -> Tensor:
+        sizes = convert_to_tensor(shape, dtypes.int32)
+        return Fill(sizes, convert_to_tensor(self.value, self.dtype))
+
+
+class initialized_by(PickledByAttributes):
+    """A `Fresh` that calls an initializer."""
+
+    def __init__(self, initializer: Any, dtype: Any) -> None:
+        self.initializer, self.dtype = initializer, dtype
+
+    def __call__(self, shape: Any) -> Tensor:
+        return self.initializer(shape, dtype=self.dtype)
 
 
 def has_open_shape(variable: Any) -> bool:

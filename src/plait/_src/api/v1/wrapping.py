@@ -10,6 +10,7 @@ from plait._src.core import context
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node
+from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.session import Session
@@ -56,7 +57,7 @@ def _after_effects(leaf: Any) -> Any:
     return Identity(leaf) if isinstance(leaf, Tensor) else scopes.group([leaf] if leaf else [])
 
 
-class WrappedFunction:
+class WrappedFunction(PickledByAttributes):
     """A function, and the graph that it was cut from."""
 
     def __init__(self, function: Any, model: GraphModel) -> None:

@@ -12,6 +12,7 @@ import warnings
 from types import CodeType
 from typing import Any, NamedTuple
 
+from plait._src.frontend.autograph import carried_sources
 from plait._src.frontend.autograph.syntax import RUNTIME, SITES, Unconvertible, arguments, changed
 
 _FUNCTION = "plait_function_"
@@ -30,13 +31,15 @@ class Definition(NamedTuple):
 
 def find_definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
     text = "".join(linecache.getlines(code.co_filename, module_globals))
-    if not text:
-        raise Unconvertible("its source is not available (move it into a file)")
     found = _matching(code, text)
     if found is None:
         # The module may have been edited and reloaded since its lines were cached.
         linecache.checkcache(code.co_filename)
         found = _matching(code, "".join(linecache.getlines(code.co_filename, module_globals)))
+    if found is None:
+        found = next(filter(None, (_matching(code, x) for x in carried_sources.candidates())), None)
+    if found is None and not text:
+        raise Unconvertible("its source is not available (move it into a file)")
     if found is None:
         raise Unconvertible("its file has changed since it was loaded (load it again)")
     return found
