@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import subprocess
 import sys
 
@@ -94,6 +95,24 @@ def test_config_builds_once_at_a_lasting_path(prefix, tmp_path):
     done = config("--libs", data=tmp_path, PATH="", CC="")
     assert done.returncode == 1 and "apt install build-essential" in done.stderr
     assert config("--prefix", data=tmp_path).stdout.strip() == folder
+
+
+def test_a_damaged_library_or_header_is_built_again(prefix, tmp_path, monkeypatch):
+    (library,) = [x for x in (prefix / "lib").glob("lib*") if not x.is_symlink()]
+    builds = []
+
+    def compile_quickly(_, scratch, *rest):
+        builds.append(scratch)
+        return scratch / shutil.copy(library, scratch)
+
+    monkeypatch.setattr(building, "_compile", compile_quickly)
+    building.build(tmp_path)
+    for name in (f"lib/{library.name}", "include/tensorflow/c/c_api.h"):
+        os.truncate(tmp_path / name, 100)
+        building.build(tmp_path)
+        assert (tmp_path / name).read_bytes() == (prefix / name).read_bytes()
+    building.build(tmp_path)
+    assert len(builds) == 3
 
 
 def test_config_says_what_to_install_for_a_static_python(monkeypatch, tmp_path):

@@ -40,7 +40,13 @@ def default_prefix() -> Path:
 
     environment = os.path.realpath(sys.prefix)
     name = hashlib.sha256(os.fsencode(environment)).hexdigest()[:12]
-    return Unix("plait").user_data_path.absolute() / "c" / name
+    try:
+        folder = Unix("plait").user_data_path
+    except RuntimeError:
+        folder = Path("~")
+    if folder.parts[0] == "~":
+        raise BuildError("This user has no home. Set XDG_DATA_HOME to a folder to build in.")
+    return folder.absolute() / "c" / name
 
 
 def compile_flags(prefix: Path) -> list[str]:
@@ -128,12 +134,20 @@ def build(prefix: Path, extra_flags: Sequence[str] = ()) -> None:
     files = {x.relative_to(_HERE): x.read_bytes() for x in sorted(_HERE.glob("include/**/*.h"))}
     files[Path("lib/pkgconfig/tensorflow.pc")] = _package_file(prefix)
     sources = [x.read_bytes() for x in (Path(__file__), *sorted(_HERE.glob("source/*.[ch]")))]
-    digest = hashlib.sha256(repr((header, files, sources, extra_flags)).encode()).hexdigest()
+    digest = hashlib.sha256(repr((header, files, sources, extra_flags)).encode()).digest()
     stamp = prefix / "lib" / ".built-from"
-    wanted = [*files, *(Path("lib", name) for name in (_LIBRARY, *_ALIASES)), stamp]
+    library = prefix / "lib" / _LIBRARY
+
+    def expected() -> dict[Path, bytes]:
+        """The stamp covers the library's own bytes too, so that a damaged one is built again."""
+        return {**files, stamp: hashlib.sha256(digest + library.read_bytes()).hexdigest().encode()}
 
     def is_current() -> bool:
-        return all((prefix / x).exists() for x in wanted) and stamp.read_bytes() == digest.encode()
+        try:
+            is_linked = all(library.samefile(library.with_name(name)) for name in _ALIASES)
+            return is_linked and all((prefix / x).read_bytes() == y for x, y in expected().items())
+        except OSError:
+            return False
 
     if is_current():
         return
@@ -144,11 +158,11 @@ def build(prefix: Path, extra_flags: Sequence[str] = ()) -> None:
         if is_current():
             return
         scratch = Path(folder)
-        _compile(prefix, scratch, header, extra_flags).replace(prefix / "lib" / _LIBRARY)
+        _compile(prefix, scratch, header, extra_flags).replace(library)
         for name in _ALIASES:
             (scratch / name).symlink_to(_LIBRARY)
             (scratch / name).replace(prefix / "lib" / name)
-        for path, content in {**files, stamp: digest.encode()}.items():
+        for path, content in expected().items():
             (prefix / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch / "next").write_bytes(content)
             (scratch / "next").replace(prefix / path)

@@ -27,8 +27,8 @@ def main(arguments: list[str]) -> int:
         return 1
     from plait._src.capi import building
 
-    prefix = building.default_prefix()
     try:
+        prefix = building.default_prefix()
         building.build(prefix)
     except building.BuildError as error:
         print(f"plait config: {error}", file=sys.stderr)

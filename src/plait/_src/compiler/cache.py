@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import stat
 import tempfile
 from pathlib import Path
 
@@ -21,12 +22,15 @@ class DiskCache:
         self._writes = 0
 
     def load(self, key: str) -> bytes | None:
+        if self.folder is None:
+            return None
         path = self.folder / (key + _SUFFIX)
         try:
-            with open(path, "rb") as file:
+            with open(path, "rb", opener=_open_without_waiting) as file:
                 status = os.fstat(file.fileno())
                 # This code is about to be run, so nobody else may have had a hand in it.
-                if status.st_uid != os.geteuid() or status.st_mode & 0o022:
+                is_private = status.st_uid == os.geteuid() and not status.st_mode & 0o022
+                if not is_private or not stat.S_ISREG(status.st_mode):
                     return None
                 digest, code = file.read(32), file.read()
         except OSError:
@@ -38,6 +42,8 @@ class DiskCache:
         return code
 
     def store(self, key: str, code: bytes) -> None:
+        if self.folder is None:
+            return
         with contextlib.suppress(OSError):
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             descriptor, partial = tempfile.mkstemp(_SUFFIX, "partial-", self.folder)
@@ -54,25 +60,38 @@ class DiskCache:
 
     def trim(self) -> None:
         """Remove the files that were used longest ago, until the rest fit."""
+        # Other processes may be removing the same files.
+        files = []
         with os.scandir(self.folder) as entries:
-            files = [
-                (entry.stat(), entry.path) for entry in entries if entry.name.endswith(_SUFFIX)
-            ]
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    if entry.name.endswith(_SUFFIX):
+                        files.append((entry.stat(), entry.path))
         room = self.most_bytes
         for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
             room -= status.st_size
             if room < 0:
-                os.unlink(path)
+                with contextlib.suppress(OSError):
+                    os.unlink(path)
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    """A named pipe in a file's place would block for ever."""
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 def _checksum(key: str, code: bytes) -> bytes:
     return hashlib.sha256(key.encode() + code).digest()
 
 
-def _default_folder() -> Path:
-    chosen = os.environ.get("PLAIT_CACHE_DIR")
-    if chosen:
-        return Path(chosen).expanduser().absolute()
-    import platformdirs
+def _default_folder() -> Path | None:
+    """`None` for a user who has no home."""
+    try:
+        if chosen := os.environ.get("PLAIT_CACHE_DIR"):
+            return Path(chosen).expanduser().absolute()
+        import platformdirs
 
-    return platformdirs.user_cache_path("plait")
+        folder = platformdirs.user_cache_path("plait")
+    except (RuntimeError, OSError):
+        return None
+    return folder if folder.is_absolute() else None
