@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 import os
 import shutil
@@ -13,6 +12,7 @@ from typing import Any
 
 from plait._src.api.drawing_dot import dot_source, with_tooltips
 from plait._src.api.drawing_scene import Scene, scene_of
+from plait._src.core import forks
 from plait._src.core.graph import Graph
 from plait._src.frontend.concrete_function import ConcreteFunction
 from plait._src.frontend.function import Function
@@ -40,7 +40,7 @@ class Drawing:
         self._scene = scene
         self.source = dot_source(scene)
 
-    @functools.cached_property
+    @forks.cached_property
     def svg(self) -> str:
         return with_tooltips(self._render("svg").decode(), self._scene)
 

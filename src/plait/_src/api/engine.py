@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import os
 from collections.abc import Iterator
 
 from plait._src import ops
 from plait._src.core import seams
+from plait._src.core.interrupts import import_whole
 
 _CONTROL_OPS = {
     "If": "plait._src.control.conditionals",
@@ -47,8 +47,8 @@ def _likely_homes(name: str) -> Iterator[str]:
 def load_ops(name: str | None) -> Iterator[object]:
     """Import modules one at a time, until all are in. Those that define `name` come first."""
     if name is not None:
-        yield from map(importlib.import_module, _likely_homes(name))
-    yield from map(importlib.import_module, [*_family_sources(), *_CONTROL_OPS.values()])
+        yield from map(import_whole, _likely_homes(name))
+    yield from map(import_whole, [*_family_sources(), *_CONTROL_OPS.values()])
 
 
 seams.load_ops = load_ops

@@ -128,7 +128,13 @@ def _load(origin: str, name: str | None) -> object:
         return importlib.import_module(origin)
     if is_public_module(origin):
         return importlib.import_module(f"{origin}.{name}")
-    return getattr(importlib.import_module(origin), name)
+    return getattr(_import(origin), name)
+
+
+def _import(name: str) -> object:
+    if name.startswith("plait._src.cli"):
+        return importlib.import_module(name)
+    return importlib.import_module("plait._src.core.interrupts").import_whole(name)
 
 
 def is_version_1_name(module_name: str, name: str) -> bool:

@@ -1,7 +1,9 @@
 """LLVM: from IR text to addresses of machine code in this process.
 
 Modules compile on other threads while the caller writes more, and are linked together when an
-address is first needed.
+address is first needed. LLVM can unload only a whole linker, so kernels go into libraries of a
+few hundred, each of which lasts while a plan uses it. No signal's handler runs in between calls of
+LLVM, and no fork happens there.
 """
 
 from __future__ import annotations
@@ -13,12 +15,17 @@ import hashlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 from plait._src.compiler.cache import DiskCache
 from plait._src.compiler.statistics import counts
-from plait._src.compiler.target import Target, host
+from plait._src.compiler.target import Target, host, lock
+from plait._src.core import forks
+from plait._src.core.interrupts import Deferral
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 PREFIX = "plait.self."
 """Starts every exported name in IR. It is replaced by the module's hash, so names never clash."""
@@ -27,11 +34,9 @@ SHARED_PREFIX = "plait.shared."
 
 _SHARED_NAME = re.compile(re.escape(SHARED_PREFIX).encode() + rb"([\w.]+)")
 _MOST_AT_ONCE = min(os.cpu_count() or 1, 5) + 1
+_KERNELS_IN_A_LIBRARY = 256
 
-lock = threading.RLock()
-_units: dict[str, Unit] = {}
 _compiling: collections.deque[threading.Thread] = collections.deque()
-_unlinked: list[Unit] = []
 _idle_machines: dict[Target, list[Any]] = collections.defaultdict(list)
 
 
@@ -51,12 +56,12 @@ def _await_threads(most: int = 0) -> None:
         _compiling.popleft()
 
 
-def _before_fork() -> None:
-    lock.acquire()
+def _locks_for_fork() -> Iterator[Any]:
+    yield lock
     _await_threads()
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=lock.release, after_in_child=lock.release)
+forks.wait_for(_locks_for_fork)
 
 
 class _Compilation:
@@ -79,6 +84,9 @@ class _Compilation:
             passes.add_simplify_cfg_pass()
         options = binding.create_pipeline_tuning_options(speed_level=1)
         passes.run(module, binding.create_pass_builder(machine, options))
+        # llvmlite's own `close` does nothing for this class.
+        self.library.LLVMPY_DisposeNewModulePassManger(passes)
+        passes.detach()
         self.thread: threading.Thread | None = threading.Thread(target=self._emit, args=[machine])
         try:
             self.thread.start()
@@ -111,15 +119,14 @@ class _Compilation:
 
 
 def build_object(text: str, target: Target) -> bytes:
-    with lock:
+    with lock, Deferral():
         compilation = _Compilation(text, target, tidy=False)
         code = compilation.result()
         compilation.close()
         return code
 
 
-@functools.cache
-def _linker() -> Any:
+def _new_linker() -> Any:
     from llvmlite import binding
 
     linker = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine(host()))
@@ -139,14 +146,15 @@ class Unit:
         self._code = named = _disk().load(key)
         if named is None:
             text = write().replace(PREFIX, f"plait.{key}.")
-            _await_threads(_MOST_AT_ONCE - 1)
-            self._compilation, named = _Compilation(text, target, tidy), text.encode()
+            with Deferral():
+                _await_threads(_MOST_AT_ONCE - 1)
+                self._compilation, named = _Compilation(text, target, tidy), text.encode()
             counts.compiled += 1
         else:
             counts.loaded += 1
         self.shared_names = [name.decode() for name in dict.fromkeys(_SHARED_NAME.findall(named))]
 
-    def add_to_linker(self) -> None:
+    def add_to(self, linker: Any) -> None:
         from llvmlite import binding
 
         if (compilation := self._compilation) is not None:
@@ -154,21 +162,70 @@ class Unit:
             compilation.close()
             _disk().store(self.key, self._code)
         if self._code is not None:
-            file, linker = binding.ObjectFileRef.from_data(self._code), _linker()
-            self._code = None
+            file, self._code = binding.ObjectFileRef.from_data(self._code), None
             linker.add_object_file(file)
 
 
+class _Library:
+    """Modules that one linker holds."""
+
+    def __init__(self) -> None:
+        self.units: dict[str, Unit] = {}
+        self.unlinked: list[Unit] = []
+        self.kernels: set[str] = set()
+        self.codes: weakref.WeakValueDictionary[str, Code] = weakref.WeakValueDictionary()
+        self.linker: Any = None
+
+    def unit(self, identity: str, write: Callable[[], str], target: Target, tidy: bool) -> Unit:
+        key = hashlib.sha256(f"{_toolchain(target)} {tidy} {identity}".encode()).hexdigest()[:40]
+        if key not in self.units:
+            self.units[key] = Unit(key, write, target, tidy)
+        return self.units[key]
+
+    def link(self) -> None:
+        if self.linker is None:
+            self.linker = _new_linker()
+        if self.unlinked:
+            for unit in self.unlinked:
+                unit.add_to(self.linker)
+            self.linker.finalize_object()
+            self.unlinked.clear()
+            _await_threads()
+
+
+_first = _open = _Library()
+"""The first library has the driver too, and stays. New kernels go into the open one."""
+_full: list[tuple[weakref.ref[_Library], Any]] = []
+_memories: list[Any] = []
+
+
+def remembered(function: Function) -> Function:
+    """Cache a function that gives a kernel, for as long as the kernel's library is open."""
+    _memories.append(functools.cache(function))
+    return _memories[-1]
+
+
+def _open_next_library() -> None:
+    global _open
+    _open.link()
+    _full.append((weakref.ref(_open), _open.linker))
+    _open = _Library()
+    for memory in _memories:
+        memory.cache_clear()
+    for entry in [entry for entry in _full if entry[0]() is None]:
+        _full.remove(entry)
+        linker = entry[1]
+        del linker.detach, linker.close
+        linker.close()
+
+
 def unit_for(identity: str, write: Callable[[], str], target: Target, tidy: bool = False) -> Unit:
-    """The module that `write` gives, which `identity` must determine.
+    """The module that `write` gives, which `identity` must determine. It is never unloaded.
 
     With `tidy`, functions marked for it are inlined, and branches are simplified.
     """
-    key = hashlib.sha256(f"{_toolchain(target)} {tidy} {identity}".encode()).hexdigest()[:40]
     with lock:
-        if key not in _units:
-            _units[key] = Unit(key, write, target, tidy)
-        return _units[key]
+        return _first.unit(identity, write, target, tidy)
 
 
 @functools.cache
@@ -181,44 +238,50 @@ def _toolchain(target: Target) -> str:
 def link_later(units: Iterable[Unit]) -> None:
     """Whatever these modules share must be among them, in an earlier one, or defined."""
     with lock:
-        _unlinked.extend(units)
+        _first.unlinked.extend(units)
 
 
 class Code:
-    """A compiled function. As an integer it is its address, for which it may have to wait."""
+    """A compiled function. As an integer it is its address, for which it may have to wait.
 
-    __slots__ = ("_address", "name")
+    The address holds for as long as this object lives.
+    """
 
-    def __init__(self, name: str) -> None:
-        self.name, self._address = name, 0
+    __slots__ = ("__weakref__", "_address", "_library", "name")
+
+    def __init__(self, name: str, library: _Library = _first) -> None:
+        self.name, self._library, self._address = name, library, 0
 
     def __index__(self) -> int:
         if not self._address:
-            with lock:
-                if _unlinked:
-                    for unit in _unlinked:
-                        unit.add_to_linker()
-                    _linker().finalize_object()
-                    _unlinked.clear()
-                    _await_threads()
-                self._address = _linker().get_function_address(self.name)
+            library = self._library
+            with lock, Deferral():
+                library.link()
+                self._address = library.linker.get_function_address(self.name)
             assert self._address, f"no module defines {self.name}"
         return self._address
 
 
-_code_named = functools.cache(Code)
-
-
 def load(text: str, target: Target) -> Callable[[str], Code]:
     """Compile a module, or take it from the cache. Returns a function from name to code."""
-    unit = unit_for(text, lambda: text, target)
-    link_later([unit])
-    return lambda name: _code_named(f"plait.{unit.key}.{name}")
+    with lock, Deferral():
+        if len(_open.kernels) >= _KERNELS_IN_A_LIBRARY:
+            _open_next_library()
+        library = _open
+        unit = library.unit(text, lambda: text, target, tidy=False)
+        library.kernels.add(unit.key)
+        library.unlinked.append(unit)
+
+    def code(name: str) -> Code:
+        name = f"plait.{unit.key}.{name}"
+        return library.codes.setdefault(name, Code(name, library))
+
+    return code
 
 
 def define_symbol(name: str, address: int) -> None:
     """Tell the linker where something outside compiled code is."""
     from llvmlite import binding
 
-    with lock:
+    with lock, Deferral():
         binding.add_symbol(SHARED_PREFIX + name, address)

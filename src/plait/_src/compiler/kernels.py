@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 from plait._src.compiler import (
     engine,
     loop_code,
@@ -21,56 +19,56 @@ from plait._src.compiler.target import Target
 from plait._src.core.dtypes import DType
 
 
-@functools.cache
+@engine.remembered
 def loop_kernel(structure: Structure, target: Target) -> Code:
     return engine.load(loop_code.write_kernel(structure, target), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def staging_kernel(element_bytes: int, target: Target) -> Code:
     return engine.load(write_staging(element_bytes, target), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def strip_kernel(dtype: DType, blocking: Blocking, kind: str, target: Target) -> Code:
     return engine.load(product_code.write_strip(dtype, blocking, kind), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def row_kernel(dtype: DType, blocking: Blocking, target: Target) -> Code:
     return engine.load(product_code.write_row(dtype, blocking), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def left_pack_kernel(dtype: DType, height: int, target: Target) -> Code:
     return engine.load(packing_code.write_left_pack(dtype, height), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def pack_kernel(dtype: DType, blocking: Blocking, layout: str, target: Target) -> Code:
     return engine.load(packing_code.write_pack(dtype, blocking, layout), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def index_check_kernel(dtype: DType, in_order: bool, target: Target) -> Code:
     return engine.load(scatter_code.write_index_check(dtype, in_order, target), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def scatter_kernel(form: scatter_code.ScatterForm, target: Target) -> Code:
     return engine.load(scatter_code.write_scatter(form, target), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def scan_kernel(dtype: DType, kind: str, has_columns: bool, target: Target) -> Code:
     return engine.load(scan_code.write_scan(dtype, kind, has_columns, target), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def random_kernel(target: Target) -> Code:
     return engine.load(random_code.write_random_words(), target)("kernel")
 
 
-@functools.cache
+@engine.remembered
 def addition_kernel(dtype: DType, target: Target) -> Code:
     return engine.load(scatter_code.write_addition(dtype, target), target)("kernel")

@@ -22,6 +22,7 @@ import numpy as np
 from plait._src.compiler import engine
 from plait._src.compiler.native import Intrinsic, Storage
 from plait._src.compiler.target import Target, host
+from plait._src.core.interrupts import Deferral
 
 # Places in NumPy's table of C functions, which is stable throughout NumPy 2.
 _NUMPY_API = {
@@ -125,7 +126,7 @@ def _load(name: str) -> engine.Unit | None:
 @functools.cache
 def code_of(function: Callable[..., Any]) -> engine.Code:
     """Load a native function, and every one that it reaches."""
-    with engine.lock:
+    with engine.lock, Deferral():
         names = [name_of(function)]
         new: dict[str, engine.Unit | None] = {}
         for name in names:

@@ -5,6 +5,12 @@ from __future__ import annotations
 import functools
 from typing import NamedTuple
 
+from plait._src.core import forks
+from plait._src.core.interrupts import Deferral
+
+lock = forks.new_lock()
+"""Held for every use of LLVM."""
+
 
 class Target(NamedTuple):
     triple: str
@@ -30,10 +36,11 @@ class Target(NamedTuple):
 
 @functools.cache
 def host() -> Target:
-    from llvmlite import binding
+    with lock, Deferral():
+        from llvmlite import binding
 
-    try:
-        features = ",".join(sorted(binding.get_host_cpu_features().flatten().split(",")))
-    except RuntimeError:
-        features = ""
-    return Target(binding.get_process_triple(), binding.get_host_cpu_name(), features)
+        try:
+            features = ",".join(sorted(binding.get_host_cpu_features().flatten().split(",")))
+        except RuntimeError:
+            features = ""
+        return Target(binding.get_process_triple(), binding.get_host_cpu_name(), features)

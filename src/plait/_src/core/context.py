@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import gc
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -42,6 +43,8 @@ class ThreadState(threading.local):
         """While `tf.summary.trace_on` lasts, the graphs of the functions that eager code calls."""
         self.origin: Node | None = None
         """The node being copied or expanded, whose line new nodes take as theirs."""
+        self.innermost: object = None
+        """Stands for the `changed` block that began last."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.update({name: value})
@@ -57,24 +60,62 @@ class ThreadState(threading.local):
 state = ThreadState()
 
 
-@contextlib.contextmanager
-def changed(**fields: Any) -> Iterator[None]:
-    """Set fields of this thread's state for the length of a `with` block."""
-    before = {name: getattr(state, name) for name in fields}
-    state.update(fields)
-    try:
-        yield
-    finally:
-        state.update(before)
+class changed:
+    """Sets fields of this thread's state for the length of a `with` block."""
+
+    __slots__ = ("_before", "_fields")
+
+    def __init__(self, **fields: Any) -> None:
+        self._fields = fields
+
+    def __enter__(self) -> None:
+        fields, own = self._fields, state.__dict__
+        fields["innermost"] = object()
+        self._before = {name: own[name] for name in fields}
+        try:
+            state.update(fields)
+        except BaseException:
+            state.update(self._before)
+            raise
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        # Ctrl-C can strand a generator in this block, to be closed at any time and on any thread.
+        if kind is not GeneratorExit or state.innermost is self._fields["innermost"]:
+            state.update(self._before)
+
+
+def safeguard() -> changed:
+    """Goes around other `changed` blocks, as Ctrl-C may land in the very code that ends them."""
+    return changed(
+        graph=state.graph, forced_eager=state.forced_eager, tapes=state.tapes, origin=state.origin
+    )
+
+
+_pausing: set[int] = set()
+"""The threads that have switched the collector off."""
 
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and little garbage: collecting would take much of it."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if not gc.isenabled():
+        yield
+        return
+    thread = threading.get_ident()
     try:
+        _pausing.add(thread)
+        gc.disable()
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
+        _pausing.discard(thread)
+
+
+def _resume_collector() -> None:
+    if _pausing:
+        _pausing.clear()
+        gc.enable()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_resume_collector)

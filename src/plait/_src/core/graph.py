@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from plait._src.core import context, seams, switches
+from plait._src.core import context, forks, seams, switches
 from plait._src.core.context import state
 from plait._src.core.device_specs import DeviceSpec, label_with_device
 from plait._src.core.facts import Fact, with_symbolic_values
@@ -69,7 +69,7 @@ class Graph(Unpicklable):
         self._unfeedable: set[int] = set()
         self._unfetchable: set[Node] = set()
         self._earlier_counts: list[tuple[str, int]] | None = None
-        self._lock = threading.RLock()
+        self._lock = forks.new_lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         model = self.loaded_with and self.loaded_with()

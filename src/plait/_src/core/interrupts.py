@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import signal
+import sys
 import threading
+from types import ModuleType
 from typing import Any
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGALRM")]
@@ -17,14 +20,15 @@ class Deferral:
 
     def __init__(self) -> None:
         self._handlers: dict[int, Any] = {}
-        self._arrived: dict[int, Any] | None = None
+        self._arrived: list[int] | None = None
         self._process = 0
 
     def _note(self, number: int, frame: Any) -> None:
         if self._arrived is None or self._process != os.getpid():
             self._handlers[number](number, frame)
-        else:
-            self._arrived[number] = frame
+        elif number not in self._arrived:
+            # Not the frame: its locals would then be finalized outside the block.
+            self._arrived.append(number)
 
     def __enter__(self) -> None:
         if threading.get_ident() != threading.main_thread().ident:
@@ -35,7 +39,7 @@ class Deferral:
                 if callable(handler := signal.getsignal(number)):
                     self._handlers[number] = handler
                     signal.signal(number, self._note)
-            self._process, self._arrived = os.getpid(), {}
+            self._process, self._arrived = os.getpid(), []
 
     def __exit__(self, *_: object) -> None:
         if self._arrived is None:
@@ -44,5 +48,13 @@ class Deferral:
             signal.signal(number, handler)
         arrived, self._arrived = self._arrived, None
         # The child of a fork leaves them to its parent.
-        for number, frame in arrived.items() if self._process == os.getpid() else ():
-            self._handlers[number](number, frame)
+        for number in arrived if self._process == os.getpid() else ():
+            self._handlers[number](number, sys._getframe(1))
+
+
+def import_whole(name: str) -> ModuleType:
+    """Ctrl-C inside `import` can leave Python's own locks closed to all other threads."""
+    if name in sys.modules and not getattr(sys.modules[name].__spec__, "_initializing", False):
+        return sys.modules[name]
+    with Deferral():
+        return importlib.import_module(name)

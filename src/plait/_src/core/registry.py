@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from plait._src.core import seams
+from plait._src.core import forks, seams
 from plait._src.core.application import apply
 from plait._src.core.context import state
 from plait._src.core.dtypes import DType
+from plait._src.core.interrupts import import_whole
 from plait._src.core.large_sizes import LARGE_SIZES
 from plait._src.core.short_path import short_path
 from plait._src.core.signature import Signature
@@ -26,6 +26,8 @@ class _Registry(Mapping[str, "Op"]):
 
     def __init__(self) -> None:
         self.loaded: dict[str, Op] = {}
+        self.homes: dict[str, dict[str, Any]] = {}
+        """The globals of the module of plait's whose import registered each op."""
         self._whole: dict[str, Op] = {}
         self._is_complete = False
 
@@ -36,12 +38,27 @@ class _Registry(Mapping[str, "Op"]):
 
     def __getitem__(self, name: str) -> Op:
         if name not in self._whole:
-            found = self.loaded.get(name) or self._load(name)[name]
-            # Another thread may be halfway through the family, with the op's rules still to come.
-            if found.kernel.__module__ in sys.modules:
-                importlib.import_module(found.kernel.__module__)
-            self._whole[name] = found
+            if name not in self.loaded and name not in self._load(name):
+                raise KeyError(name)
+            # Its rules may be missing: another thread is importing them, or Ctrl-C ended that.
+            if name in self.homes:
+                import_whole(self.homes[name]["__name__"])
+            self._whole[name] = self.loaded[name]
         return self._whole[name]
+
+    def add(self, name: str, made: Op) -> None:
+        """An import that was interrupted is tried again, and then replaces the ops that it left."""
+        frame = sys._getframe()
+        while frame.f_back is not None and frame.f_code.co_name != "<module>":
+            frame = frame.f_back
+        home, former = frame.f_globals, self.homes.get(name)
+        is_retry = former and former is not home and former["__name__"] == home.get("__name__")
+        if name in self.loaded and not is_retry:
+            raise KeyError(f"The op {name} is registered already.")
+        if str(home.get("__name__")).startswith("plait._src."):
+            self.homes[name] = home
+        self.loaded[name] = made
+        self._whole.pop(name, None)
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._load()))
@@ -133,7 +150,7 @@ class Op:
         """An eager input of this many elements goes to compiled code."""
         self._allowed = allowed
 
-    @functools.cached_property
+    @forks.cached_property
     def signature(self) -> Signature:
         return Signature(self.name, self.kernel, self._allowed)
 
@@ -201,7 +218,7 @@ class Op:
         other.__call__ = other.call = other._call_at_first
         return other
 
-    @functools.cached_property
+    @forks.cached_property
     def _default_attributes(self) -> dict[str, Any]:
         return self.signature.complete({})
 
@@ -213,9 +230,8 @@ def op(**declaration: Any) -> Callable[[Callable[..., Any]], Op]:
     """Register the decorated NumPy kernel as an op. `Op` describes the keywords."""
 
     def register(kernel: Callable[..., Any]) -> Op:
-        if kernel.__name__ in OPS.loaded:
-            raise KeyError(f"The op {kernel.__name__} is registered already.")
-        OPS.loaded[kernel.__name__] = Op(kernel, **declaration)
-        return OPS.loaded[kernel.__name__]
+        made = Op(kernel, **declaration)
+        OPS.add(kernel.__name__, made)
+        return made
 
     return register

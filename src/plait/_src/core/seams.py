@@ -5,14 +5,15 @@ Each is a stand-in until its module is imported, which the first call does.
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterator
 from typing import Any
+
+from plait._src.core.interrupts import import_whole
 
 
 def _filled_by(module: str, seam: str) -> Any:
     def stand_in(*arguments: Any) -> Any:
-        importlib.import_module(f"plait._src.{module}")
+        import_whole(f"plait._src.{module}")
         return globals()[seam](*arguments)
 
     return stand_in

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, forks
 from plait._src.core.facts import Fact
 from plait._src.core.graph import FunctionGraph, Graph, bodies_of, current_graph
 from plait._src.core.node import Node
@@ -198,7 +197,7 @@ class Names:
 
 _known: weakref.WeakKeyDictionary[Graph, tuple[Names, int]] = weakref.WeakKeyDictionary()
 """Each graph's names, and how many of its nodes they cover."""
-_naming = threading.RLock()
+_naming = forks.new_lock()
 
 
 def names_of(graph: Graph | None) -> Names:

@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from plait._src.core import forks
 from plait._src.core.locations import PACKAGE_FOLDER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -145,7 +146,7 @@ def _is_plain_function(value: Any) -> bool:
 
 
 _published: dict[Any, Any] = {}
-_publishing = threading.RLock()
+_publishing = forks.new_lock()
 
 
 _RENAMED = "tensorflow.python.ops", "tensorflow.python.framework.sparse_tensor"

@@ -11,11 +11,12 @@ for each argument. `EXAMPLE` starts each example, and so each tape.
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from plait._src.core import forks
 
 EXAMPLE = 0
 
@@ -77,7 +78,7 @@ class Model:
     def collector_code(self, index: int) -> int:
         return 1 + len(self.operations) + index
 
-    @functools.cached_property
+    @forks.cached_property
     def fingerprint(self) -> bytes:
         """Loom inputs bear this, so it is part of their format."""
         text = json.dumps(self.as_lists())

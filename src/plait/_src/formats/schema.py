@@ -13,10 +13,10 @@ import functools
 import importlib
 import os
 import re
-import threading
 from typing import Any, NamedTuple
 
 from plait._src import formats
+from plait._src.core import forks
 
 _PACKAGE = "tensorflow"
 _FOLDER = os.path.join(os.path.dirname(__file__), "schemas")
@@ -30,7 +30,7 @@ _TABLES = (
 )
 _WELL_KNOWN = {"google.protobuf.Any": "any", "google.protobuf.BoolValue": "wrappers"}
 _FIELD = re.compile(r"(\d+):(\w+):([\w.]+)(?:\[(\w*)\])?(?:\|(\w+))?")
-_lock = threading.RLock()
+_lock = forks.new_lock()
 
 
 class _Type(NamedTuple):

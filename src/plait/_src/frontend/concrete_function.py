@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from plait._src.control.replay import replay_with_effects
-from plait._src.core import context, errors, switches
+from plait._src.core import context, errors, forks, switches
 from plait._src.core.conflicts import broken_claim
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
@@ -53,7 +53,7 @@ class Trace:
     ) -> None:
         self.graph = graph = TracedGraph(name, current_graph(), repeated)
         graph.size_names = {}
-        with context.changed(graph=graph, tapes=(), origin=None):
+        with context.safeguard(), context.changed(graph=graph, tapes=(), origin=None):
             self.outputs = _run_python(graph, function, call, keys, tensors)
         graph.structured_outputs = self.outputs
         leaves = nest.flatten(self.outputs, expand_composites=True)
@@ -109,7 +109,7 @@ class Trace:
             return True
         return isinstance(graph, FunctionGraph) and graph.is_inside(outer)
 
-    @functools.cached_property
+    @forks.cached_property
     def executable(self) -> Executable:
         graph = self.graph
         constants = [(inner, outer._value) for outer, inner in graph.captures]

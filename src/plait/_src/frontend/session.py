@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from plait._src.core import errors, observers, seams, waiting
+from plait._src.core import errors, forks, observers, seams, waiting
 from plait._src.core.context import state
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, get_default_graph
@@ -101,7 +101,7 @@ class Session(Unpicklable):
         """Oldest first, each with the number of nodes that the graph had then."""
         self._calls: dict[object, _Call] = {}
         self._claims = self._graph.claims
-        self._lock = threading.RLock()
+        self._lock = forks.new_lock()
         self._scopes = contextlib.ExitStack()
         self._is_entered = False
         self._partial_runs: dict[str, PartialRun] = {}

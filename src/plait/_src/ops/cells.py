@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import sys
-import threading
 import weakref
 from collections.abc import Callable
 
 import numpy as np
 
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, forks
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Content, Held
 from plait._src.core.locations import user_location
@@ -39,8 +37,8 @@ class Cell(Held):
         """`declared`, with the labels that the user gave to its open axes."""
         self.location = user_location()
         self.value: Array | None = None
-        self.lock = threading.RLock()
-        _cells.add(self)
+        self.lock = forks.new_lock()
+        _cells.add(weakref.ref(self, _cells.discard))
 
     def content(self) -> Content:
         return Content(self.dtype, self.labelled)
@@ -88,23 +86,16 @@ class Cell(Held):
         Cell.reopenings += 1
 
 
-_cells: weakref.WeakSet[Cell] = weakref.WeakSet()
-_forking: list[Cell] = []
+_cells: set[weakref.ref[Cell]] = set()
 
 
-def _lock_all() -> None:
-    # A child has no other threads, so no value may be out of its cell when it is made.
-    for cell in sorted(_cells, key=id):
-        cell.lock.acquire()
-        _forking.append(cell)
+def all_cells() -> list[Cell]:
+    """Unlike a walk over a `WeakSet`, this is safe while other threads make variables."""
+    return [cell for reference in list(_cells) if (cell := reference()) is not None]
 
 
-def _unlock_all() -> None:
-    for cell in [_forking.pop() for _ in list(_forking)]:
-        cell.lock.release()
-
-
-os.register_at_fork(before=_lock_all, after_in_parent=_unlock_all, after_in_child=_unlock_all)
+# A child has no other threads, so no value may be out of its cell when it is made.
+forks.wait_for(lambda: [cell.lock for cell in sorted(all_cells(), key=id)])
 
 
 def _count_sole_reference() -> int:

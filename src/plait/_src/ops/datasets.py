@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from plait._src.core import context, dtypes, errors
+from plait._src.core import context, dtypes, errors, forks
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import Array, Fact, Held
 from plait._src.core.registry import op
@@ -44,7 +43,7 @@ class Seeds:
     """What a random stage draws from: the two seeds of a stream, and the passes that it has fed."""
 
     def __init__(self, first: int, second: int) -> None:
-        self.state, self.lock = (first, second, 0), threading.Lock()
+        self.state, self.lock = (first, second, 0), forks.new_lock()
 
 
 class Source(_Opaque):
@@ -60,13 +59,19 @@ class Source(_Opaque):
         """Those of this stage and of every earlier one, which decide the order of the next pass."""
 
 
+class _Interrupted(Iterator[Any]):
+    def __next__(self) -> Any:
+        message = "This iterator was interrupted while it computed an element. Start a new one."
+        raise errors.FailedPreconditionError(None, None, message)
+
+
 class Cursor(_Opaque):
     """An iterator: one pass over a dataset. Threads may share it."""
 
     __slots__ = ("_items", "_lock", "_source", "_start", "_taken", "_waiting")
 
     def __init__(self, source: Source) -> None:
-        self._source, self._lock = source, threading.RLock()
+        self._source, self._lock = source, forks.new_lock()
         self._open()
 
     def _open(self) -> None:
@@ -102,7 +107,12 @@ class Cursor(_Opaque):
             if self._waiting is not None:
                 element, self._waiting = self._waiting, None
                 return element
-            item = next(self._items, None)
+            try:
+                item = next(self._items, None)
+            except KeyboardInterrupt:
+                # That ends the stages' generators, which must not pass for the end of the data.
+                self._items = _Interrupted()
+                raise
             self._taken += item is not None
         if not isinstance(item, errors.OpError):
             return item

@@ -11,13 +11,12 @@ import functools
 import math
 import os
 import random
-import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, forks
 from plait._src.core.dtypes import INDICES, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
@@ -58,7 +57,7 @@ class Seeding:
 
     def __init__(self) -> None:
         self.generation = 0
-        self.lock = threading.Lock()
+        self.lock = forks.new_lock()
         self.words = np.zeros(4, np.int64)
         self.shuffle_unseeded()
         self.reset(None)

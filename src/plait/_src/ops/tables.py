@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import itertools
 import os
-import threading
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes, errors, forks
 from plait._src.core.dtypes import ANY, DType
 from plait._src.core.facts import Array, Fact, Held, dtype_of_array
 from plait._src.core.pickling import Reduction, reduced
@@ -29,7 +28,7 @@ Tval: TypeAlias = Array
 
 WHOLE_LINE, LINE_NUMBER = -2, -1
 
-_filling = threading.Lock()
+_filling = forks.new_lock()
 
 
 class Table(Held):

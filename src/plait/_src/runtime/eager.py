@@ -51,7 +51,7 @@ def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Pla
     graph = FunctionGraph(op.name, None)
     graph.late_errors = True
     symbols: dict[str, Size] = {}
-    with context.changed(graph=graph, tapes=()):
+    with context.safeguard(), context.changed(graph=graph, tapes=()):
         inputs = []
         for dtype, sizes, constant in operands:
             if constant is None:
@@ -62,7 +62,8 @@ def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Pla
                 inputs.append(graph.add_constant(fact_of_array(array)))
         result = op(*inputs, **dict(attributes))
     request = Request(graph.parameters, result if type(result) is list else [result], [], [], {})
-    lowered = lower(request, [parameter._fact for parameter in graph.parameters], compiled=True)
+    with context.safeguard():
+        lowered = lower(request, [each._fact for each in graph.parameters], compiled=True)
     plan = compile_plan(lowered.graph, borrowed=False)
     return None if plan.callbacks else plan
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from plait._src.core import dtypes
-from plait._src.core.context import collector_paused
+from plait._src.core.context import collector_paused, safeguard
 from plait._src.core.facts import Array, Fact, fact_of_array
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
@@ -103,7 +103,7 @@ class Executable:
         facts = [_input_fact(x, value) for x, value in zip(request.inputs, inputs, strict=True)]
         for index in self._fed_shapes:
             facts[index] = Fact(facts[index].dtype, inputs[index].shape)
-        with collector_paused():
+        with safeguard(), collector_paused():
             if not should_compile(request):
                 graph, ranks = lower(request, facts, compiled=False)
                 return _Variant(InterpretedPlan(graph, self._borrowed), ranks, (), True)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from plait._src.core.facts import Array
 from plait._src.core.graph import FunctionGraph, bodies_of
+from plait._src.core.interrupts import import_whole
 from plait._src.interpreter.evaluation import evaluate
 from plait._src.passes.plan_graph import PlanGraph
 
@@ -22,9 +23,7 @@ class Plan(Protocol):
 
 def compile_plan(graph: PlanGraph, borrowed: bool) -> Plan:
     # The compiler is a large part of plait, and a small eager program never needs it.
-    from plait._src.runtime.compiled_plan import CompiledPlan
-
-    return CompiledPlan(graph, borrowed)
+    return import_whole("plait._src.runtime.compiled_plan").CompiledPlan(graph, borrowed)
 
 
 def _op_names(graph: FunctionGraph) -> list[str]:

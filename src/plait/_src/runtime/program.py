@@ -93,7 +93,7 @@ class Program:
 
     def table(self, words: Sequence[int | Code]) -> int:
         array = np.array(words, np.int64)
-        self.keep(array)
+        self.keep((array, {word for word in words if type(word) is Code}))
         return array.ctypes.data
 
     def emit(self, function: Callable[..., Any], *operands: int | Code) -> int:

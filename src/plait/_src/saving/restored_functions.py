@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from plait._src.core import forks
 from plait._src.core.pickling import Reduction, reduced
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import call_keys, nest, scopes
@@ -95,7 +96,7 @@ class RestoredConcreteFunction(ConcreteFunction):
         """The names of the tensors among the arguments, which may be given one by one."""
         self.most_positional = 0
 
-    @functools.cached_property
+    @forks.cached_property
     def trace(self) -> Trace:  # type: ignore[override]
         for leaf in nest.flatten([self.structured_input_signature, self._outputs]):
             if isinstance(leaf, UnknownSpec):
@@ -197,11 +198,11 @@ class RestoredFunction(Function):
     def __get__(self, instance: Any, owner: type | None = None) -> Function:
         return self
 
-    @functools.cached_property
+    @forks.cached_property
     def _signature(self) -> Signature:
         return Signature(python_stand_in(self._name, self._function_spec), 0)
 
-    @functools.cached_property
+    @forks.cached_property
     def concrete_functions(self) -> list[RestoredConcreteFunction]:
         traces = self._restore(self._signature)
         for index, concrete in enumerate(traces):

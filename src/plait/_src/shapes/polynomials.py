@@ -27,9 +27,7 @@ from plait._src.shapes.ranges import bounds, difference_bounds, function_bounds
 
 _LARGEST_MERGED_DIVISOR = 1 << 16
 _interning = threading.RLock()
-os.register_at_fork(
-    before=_interning.acquire, after_in_parent=_interning.release, after_in_child=_interning.release
-)
+os.register_at_fork(after_in_child=_interning._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 class Expression:

@@ -54,7 +54,7 @@ class _State:
 
     def __init__(self, holders: list[tuple[str, Any]]) -> None:
         # A variable is updated in place only if nothing else holds its array.
-        self.variables = {cell: cell.peek() for cell in list(cells._cells)}
+        self.variables = {cell: cell.peek() for cell in cells.all_cells()}
         self.random = {k: copy.deepcopy(v) for k, v in vars(seeding).items() if k != "lock"}
         self.python = [
             (name, x, x.copy() if type(x) in (list, dict) else x.cell_contents)

@@ -95,10 +95,9 @@ def _time(kernel: int, rows: int, operands: list[int]) -> int:
 def measure_limits() -> Limits:
     """The best of a few trials, which take turns so that no disturbance spoils all of a kind."""
     target, threads = host(), thread_count()
-    arithmetic, traffic = (
-        int(engine.load(write(target), target)("kernel"))
-        for write in (write_arithmetic, write_traffic)
-    )
+    writers = write_arithmetic, write_traffic
+    codes = [engine.load(write(target), target)("kernel") for write in writers]
+    arithmetic, traffic = map(int, codes)
     data = np.zeros(_FOOTPRINTS[-1] + (threads + 1) * _BLOCK_BYTES, np.uint8)
     address = launching.round_up(data.ctypes.data, _BLOCK_BYTES)
     operations = threads * _TURNS * _sum_count(target) * target.vector_bytes // 2

@@ -13,10 +13,10 @@ their end, or else a `Jump`. So `if x: break` and what follows it become, roughl
 from __future__ import annotations
 
 import ast
-import functools
 from collections.abc import Sequence
 from typing import Any
 
+from plait._src.core import forks
 from plait._src.frontend.autograph import analysis
 from plait._src.frontend.autograph.analysis import NOTHING, Names, jumps_out, never_ends
 from plait._src.frontend.autograph.expressions import ExpressionRewriter
@@ -106,19 +106,19 @@ class FunctionRewriter(ExpressionRewriter):
     def _native(self, block: Sequence[ast.stmt]) -> list[ast.stmt]:
         return self.rewrite(list(block)) or [at(ast.Pass(), self.node)]
 
-    @functools.cached_property
+    @forks.cached_property
     def live(self) -> analysis.LiveNames:
         return analysis.LiveNames(self.body)
 
-    @functools.cached_property
+    @forks.cached_property
     def _closures(self) -> list[ast.AST]:
         return [item for item in self.nodes if isinstance(item, (*SCOPES, ast.GeneratorExp))]
 
-    @functools.cached_property
+    @forks.cached_property
     def _captured(self) -> Names:
         return NOTHING.union(*map(analysis.read_names, self._closures))
 
-    @functools.cached_property
+    @forks.cached_property
     def _bound_by_closures(self) -> Names:
         inside = (item for closure in self._closures for item in ast.walk(closure))
         return analysis.declared(inside, ast.Nonlocal) & self.locals
