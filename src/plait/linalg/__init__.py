@@ -55,13 +55,7 @@ if TYPE_CHECKING:
         trace as trace,
         triangular_solve as triangular_solve,
     )
-    from plait._src.api.operators.base import (
-        LinearOperator as LinearOperator,
-        LinearOperatorAdjoint as LinearOperatorAdjoint,
-        LinearOperatorComposition as LinearOperatorComposition,
-        LinearOperatorInversion as LinearOperatorInversion,
-        LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
-    )
+    from plait._src.api.operators.base import LinearOperator as LinearOperator
     from plait._src.api.operators.blocks import (
         LinearOperatorBlockDiag as LinearOperatorBlockDiag,
         LinearOperatorBlockLowerTriangular as LinearOperatorBlockLowerTriangular,
@@ -70,6 +64,11 @@ if TYPE_CHECKING:
         LinearOperatorCirculant as LinearOperatorCirculant,
         LinearOperatorCirculant2D as LinearOperatorCirculant2D,
         LinearOperatorCirculant3D as LinearOperatorCirculant3D,
+    )
+    from plait._src.api.operators.derived import (
+        LinearOperatorAdjoint as LinearOperatorAdjoint,
+        LinearOperatorComposition as LinearOperatorComposition,
+        LinearOperatorInversion as LinearOperatorInversion,
     )
     from plait._src.api.operators.diagonal import (
         LinearOperatorDiag as LinearOperatorDiag,
@@ -87,6 +86,9 @@ if TYPE_CHECKING:
     from plait._src.api.operators.products import (
         LinearOperatorKronecker as LinearOperatorKronecker,
         LinearOperatorLowRankUpdate as LinearOperatorLowRankUpdate,
+    )
+    from plait._src.api.operators.triangular import (
+        LinearOperatorLowerTriangular as LinearOperatorLowerTriangular,
     )
     from plait._src.api.ordering import band_part as band_part
     from plait._src.api.reductions import l2_normalize as l2_normalize

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api import debugging, linalg, matrices
-from plait._src.api.fourier import extended, refuse, with_rank
+from plait._src.api.fourier import extended
 from plait._src.api.reductions import reduce_sum
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from plait._src.api.ordering import roll
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.locations import located, user_location
@@ -24,17 +25,6 @@ from plait._src.ops.operands import static_value
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.shaping import Rank, Shape
 from plait._src.ops.transcendental import Exp, Rsqrt
-
-
-def refuse(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
-
-
-def with_rank(value: Any, least: int, hint: Any = None) -> Tensor:
-    x = convert_to_tensor(value, dtype_hint=hint)
-    if x.ndim is not None and x.ndim < least:
-        raise refuse(f"This needs a rank of at least {least}, but the shape is {x.shape}.")
-    return x
 
 
 def extended(x: Tensor, length: Any, axis: int = -1, value: Any = None) -> Tensor:

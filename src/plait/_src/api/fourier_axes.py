@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api.fourier import extended, fft, ifft, irfft, refuse, rfft, with_rank
+from plait._src.api.fourier import extended, fft, ifft, irfft, rfft
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from plait._src.api.arrays import split
-from plait._src.api.fourier import dct, refuse, with_rank
+from plait._src.api.fourier import dct
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.api.signal import Window, frame, overlap_and_add, vorbis_window
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

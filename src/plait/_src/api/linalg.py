@@ -16,10 +16,10 @@ from plait._src.api.reductions import (
     reduce_prod,
     reduce_sum,
 )
+from plait._src.api.refusals import refuse
 from plait._src.control.checks import errors_wait, unranked
 from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.ops import casting
 from plait._src.ops.arithmetic import RealDiv
@@ -43,10 +43,6 @@ __all__ = [
 ]
 
 _ANY_RANK = 1 << 10
-
-
-def _refuse(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
 
 
 @shortcuts.product(
@@ -76,7 +72,7 @@ def matmul(
     if not (transpose_a or transpose_b or adjoint_a or adjoint_b):
         return product.call(a, b, name=name or "MatMul")
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
-        raise _refuse("matmul takes the transpose of an operand or its adjoint, not both.")
+        raise refuse("matmul takes the transpose of an operand or its adjoint, not both.")
     flip_a, flip_b = transpose_a or adjoint_a, transpose_b or adjoint_b
     # MatMul can only transpose, and the batched op can only take adjoints.
     if adjoint_a if product is MatMul else transpose_a:
@@ -113,7 +109,7 @@ def matrix_transpose(
         rank = Rank(a)
         order = ConcatV2([Range(0, rank - 2, 1), rank - [1, 2]], 0)
     elif a.ndim < 2:
-        raise _refuse(f"A matrix needs a rank of at least 2, but the shape is {a.shape}.")
+        raise refuse(f"A matrix needs a rank of at least 2, but the shape is {a.shape}.")
     else:
         order = [*range(a.ndim - 2), a.ndim - 1, a.ndim - 2]
     return Transpose(casting.conjugate(a) if conjugate else a, order, name=name)
@@ -132,14 +128,14 @@ def _paired_axes(axes: Any, ranks: tuple[int, int]) -> list[list[int]]:
     if not np.iterable(axes):
         count = int(axes)
         if not 0 <= count <= min(ranks):
-            raise _refuse(f"tensordot cannot pair {count} axes of tensors of ranks {ranks}.")
+            raise refuse(f"tensordot cannot pair {count} axes of tensors of ranks {ranks}.")
         return [list(range(ranks[0] - count, ranks[0])), list(range(count))]
     sides = [[int(axis) for axis in np.ravel(side)] for side in axes]
     if len(sides) != 2 or len(sides[0]) != len(sides[1]):
-        raise _refuse(f"tensordot needs two lists of axes of one length, but got {sides}.")
+        raise refuse(f"tensordot needs two lists of axes of one length, but got {sides}.")
     for side, rank in zip(sides, ranks, strict=True):
         if not all(-rank <= axis < rank for axis in side):
-            raise _refuse(f"tensordot got the axes {side} for a tensor of rank {rank}.")
+            raise refuse(f"tensordot got the axes {side} for a tensor of rank {rank}.")
     return [[axis % rank for axis in side] for side, rank in zip(sides, ranks, strict=True)]
 
 
@@ -209,7 +205,7 @@ def _matrix_norm(x: Tensor, ord: Any, axis: Any, keepdims: bool) -> Tensor:
     if ord == 2:
         return _spectral_norm(x, axis, keepdims)
     if ord not in (1, math.inf):
-        raise _refuse(f"A matrix has no norm of order {ord!r}.")
+        raise refuse(f"A matrix has no norm of order {ord!r}.")
     return reduce_max(reduce_sum(abs(x), axis[0 if ord == 1 else 1], True), axis, keepdims)
 
 
@@ -217,7 +213,7 @@ def _vector_norm(x: Tensor, ord: Any, axis: Any, keepdims: bool) -> Tensor:
     if ord in ("euclidean", 2):
         return reduce_euclidean_norm(x, axis, keepdims)
     if not isinstance(ord, numbers.Real) or ord <= 0:
-        raise _refuse(f"A vector has no norm of order {ord!r}.")
+        raise refuse(f"A vector has no norm of order {ord!r}.")
     if ord == math.inf:
         return reduce_max(abs(x), axis, keepdims)
     if ord == 1:
@@ -235,13 +231,13 @@ def norm(
     """The norm of the whole tensor, of vectors along one axis, or of matrices along two."""
     x = convert_to_tensor(tensor)
     if x.dtype.is_integer and ord not in (1, math.inf):
-        raise _refuse(f"This norm needs floats, not {x.dtype.name}. Use tf.cast.")
+        raise refuse(f"This norm needs floats, not {x.dtype.name}. Use tf.cast.")
     if isinstance(axis, (list, tuple)) and len(axis) == 2 and axis[0] != axis[1]:
         result = _matrix_norm(x, ord, axis, bool(keepdims))
     elif axis is None or isinstance(axis, numbers.Integral):
         result = _vector_norm(x, ord, axis, bool(keepdims))
     else:
-        raise _refuse(f"`axis` must be None, an integer or two different integers, not {axis!r}.")
+        raise refuse(f"`axis` must be None, an integer or two different integers, not {axis!r}.")
     return Identity(result, name=name or "norm")
 
 

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from plait._src.api.fourier import dct, extended, irfft, refuse, rfft, with_rank
+from plait._src.api.fourier import dct, extended, irfft, rfft
 from plait._src.api.reductions import reduce_mean, reduce_prod, reduce_sum
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

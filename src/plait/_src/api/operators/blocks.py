@@ -9,11 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from plait._src.api.arrays import split
-from plait._src.api.fourier import refuse
-from plait._src.api.operators.base import (
-    Combination,
-    LinearOperator,
-)
+from plait._src.api.operators.base import LinearOperator
+from plait._src.api.operators.derived import Combination
 from plait._src.api.operators.parts import (
     batched,
     common_hints,
@@ -21,6 +18,7 @@ from plait._src.api.operators.parts import (
     oriented,
 )
 from plait._src.api.operators.patterns import LinearOperatorFullMatrix
+from plait._src.api.refusals import refuse
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops.joining import ConcatV2

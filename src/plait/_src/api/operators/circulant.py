@@ -7,9 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plait._src.api import debugging, fourier, linalg
-from plait._src.api.operators.base import (
-    LinearOperator,
-)
+from plait._src.api.operators.base import LinearOperator
 from plait._src.api.operators.parts import (
     Hints,
     as_complex,

@@ -7,12 +7,7 @@ from typing import Any, ClassVar
 
 from plait._src.api import matrices
 from plait._src.api.creation import ones, zeros
-from plait._src.api.fourier import refuse
-from plait._src.api.operators.base import (
-    LinearOperator,
-    LinearOperatorLowerTriangular,
-    TriangularOperator,
-)
+from plait._src.api.operators.base import LinearOperator
 from plait._src.api.operators.parts import (
     common_hints,
     commuting_hints,
@@ -21,6 +16,8 @@ from plait._src.api.operators.parts import (
     kept,
     oriented,
 )
+from plait._src.api.operators.triangular import LinearOperatorLowerTriangular, TriangularOperator
+from plait._src.api.refusals import refuse
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor, fact_of

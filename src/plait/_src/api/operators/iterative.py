@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from plait._src.api import linalg
-from plait._src.api.fourier import refuse
 from plait._src.api.reductions import (
     reduce_any,
     reduce_sum,
 )
+from plait._src.api.refusals import refuse
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.control_flow import while_loop

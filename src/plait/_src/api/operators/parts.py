@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import linalg
-from plait._src.api.fourier import refuse, with_rank
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

@@ -9,10 +9,7 @@ import numpy as np
 
 from plait._src.api import bands, fourier, linalg
 from plait._src.api.creation import ones, zeros
-from plait._src.api.fourier import refuse
-from plait._src.api.operators.base import (
-    LinearOperator,
-)
+from plait._src.api.operators.base import LinearOperator
 from plait._src.api.operators.parts import (
     as_complex,
     batched,
@@ -26,6 +23,7 @@ from plait._src.api.ordering import argsort
 from plait._src.api.reductions import (
     reduce_prod,
 )
+from plait._src.api.refusals import refuse
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor

@@ -7,10 +7,8 @@ import math
 from typing import Any, ClassVar
 
 from plait._src.api import linalg, matrices
-from plait._src.api.operators.base import (
-    Combination,
-    LinearOperator,
-)
+from plait._src.api.operators.base import LinearOperator
+from plait._src.api.operators.derived import Combination
 from plait._src.api.operators.diagonal import LinearOperatorDiag, LinearOperatorIdentity
 from plait._src.api.operators.parts import (
     common_hints,

@@ -6,8 +6,8 @@ from typing import Any
 
 from plait._src.api import arrays, creation, matrices, random
 from plait._src.api.math import abs, square
-from plait._src.api.operators.base import LinearOperatorLowerTriangular
 from plait._src.api.operators.diagonal import LinearOperatorDiag
+from plait._src.api.operators.triangular import LinearOperatorLowerTriangular
 from plait._src.api.reductions import reduce_sum
 from plait._src.api.transcendental import log
 from plait._src.api.v1.distributions.base import Parametric, RegisterKL
