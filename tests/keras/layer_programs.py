@@ -17,7 +17,10 @@ def trained(tf, wrap, inputs, outputs, data):
     model = compiled(tf.keras.Model(inputs, outputs), wrap, tf.keras.optimizers.SGD(0.1))
     before = model.predict_on_batch(data)
     target = floats(*before.shape, seed=7)
-    losses = [np.float32(model.train_on_batch(data, target)) for _ in range(2)]
+    losses = []
+    for _ in range(2):
+        model.reset_metrics()  # Older releases of Keras would give the mean so far.
+        losses.append(np.float32(model.train_on_batch(data, target)))
     return [str(outputs.shape), str(before.shape), losses, digest([before, *model.get_weights()])]
 
 

@@ -24,15 +24,17 @@ for case in sys.argv[1:]:
     except Exception as error:
         print(case, repr(error))
 """
+# The programs of the optimizers train eagerly too.
+MODES = {"layer": ["eager", "traced"], "objective": ["traced"], "training": ["eager", "traced"]}
 COMPILED = "layer:traced:masked-LSTM", "training:traced:several_steps_at_once"
 
 
 def test_every_layer_objective_and_way_to_train():
     cases = [
         f"{family}:{mode}:{name}"
-        for family in ("layer", "objective", "training")
+        for family, modes in MODES.items()
         for name in importlib.import_module(f"tests.keras.{family}_programs").PROGRAMS
-        for mode in ("eager", "traced")
+        for mode in modes
     ]
     assert not output_of("python", "-c", CHECK, *cases, cwd=ROOT, env={"PLAIT_COMPILE": "never"})
 

@@ -17,8 +17,7 @@ def init_scope() -> Iterator[None]:
 
     def create(next_creator: Callable[..., Any], **options: Any) -> Any:
         # Keras relies on this: its first trace holds a constant where the loss scale will be.
-        for trace in traces:
-            trace.created_variables = True
+        traces[0].created_variables = True
         return next_creator(**options)
 
     noting = variable_creator_scope(create) if traces else contextlib.nullcontext()
