@@ -1,13 +1,11 @@
 """Keras's models give TensorFlow's numbers from the same weights."""
 
 import importlib
-import importlib.util
-
-import pytest
 
 from tests.commands import ROOT, output_of
+from tests.keras.releases import needs_recorded_release
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="no Keras")
+pytestmark = needs_recorded_release
 
 CHECK = """
 import importlib

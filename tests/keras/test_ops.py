@@ -1,12 +1,9 @@
 """Keras's ops, preprocessing and variables give TensorFlow's results."""
 
-import importlib.util
-
-import pytest
-
 from tests.commands import ROOT, output_of
+from tests.keras.releases import needs_recorded_release
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="no Keras")
+pytestmark = needs_recorded_release
 
 CHECK = """
 import contextlib

@@ -1,13 +1,13 @@
 """Keras's files, checkpoints and exported models."""
 
-import importlib.util
 import shutil
 
 import pytest
 
 from tests.commands import ROOT, output_of, plait
+from tests.keras.releases import needs_recorded_release
 
-pytestmark = pytest.mark.skipif(not importlib.util.find_spec("keras"), reason="no Keras")
+pytestmark = needs_recorded_release
 
 CHECK = """
 import sys
