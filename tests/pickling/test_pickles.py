@@ -2,6 +2,7 @@
 
 import collections
 import copy
+import functools
 import pickle
 import pickletools
 import shutil
@@ -129,6 +130,15 @@ def test_a_method_that_is_wrapped_later_brings_its_source():
 
     assert b"return x if x < 3" in cloudpickle.dumps(Late())
     assert cloudpickled(Late()).clipped(tf.constant(5)) == 3
+
+
+def test_a_callable_object_brings_its_source():
+    class Floor:
+        def __call__(self, x, least):
+            return x if x > least else least
+
+    twin = cloudpickled(tf.function(functools.partial(Floor(), least=3)))
+    assert b"return x if x > least" in cloudpickle.dumps(twin) and twin(tf.constant(1)) == 3
 
 
 @copiers

@@ -26,18 +26,24 @@ def candidates() -> Iterator[str]:
 
 
 def receive(function: Any) -> None:
-    if isinstance(texts := getattr(function, _ATTRIBUTE, None), tuple):
+    if isinstance(texts := getattr(_with_code(function), _ATTRIBUTE, None), tuple):
         _received.update(dict.fromkeys(texts))
 
 
 def attach(function: Any) -> None:
     """Prepare a function that no other process can import. Nothing is read until it is pickled."""
-    if type(function) is MethodType:
-        function = function.__func__
+    function = _with_code(function)
     if type(function) is FunctionType and (
         function.__module__ == "__main__" or "<" in function.__qualname__
     ):
         vars(function).setdefault(_ATTRIBUTE, _Sources(function))
+
+
+def _with_code(function: Any) -> Any:
+    """The plain function that a call of this callable reaches."""
+    while type(function) in (MethodType, functools.partial):
+        function = function.__func__ if type(function) is MethodType else function.func
+    return function if type(function) is FunctionType else type(function).__call__
 
 
 class _Sources:
