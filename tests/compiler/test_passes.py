@@ -60,6 +60,22 @@ def test_invariant_work_runs_on_the_first_turn_of_each_run(blocks):
     assert "Tanh" not in run_once(blocks[0])
 
 
+@pytest.mark.parametrize(
+    ("value", "shape", "is_hoisted"),
+    [(2.0, [], True), ([2.0] * 3, [3], True), ([2.0] * 3, [None], False), ([2] * 3, [3], False)],
+)
+def test_a_variable_that_may_give_sizes_or_indices_is_not_invariant(
+    blocks, value, shape, is_hoisted
+):
+    w = tf.Variable(value, shape=shape)
+
+    def function(count, x):
+        return repeat(count, lambda x: tf.tanh(x + tf.exp(tf.cast(w, x.dtype))), x)
+
+    agree(function, (tf.constant(3), normal(3)))
+    assert ("Exp" in run_once(blocks[0])) is is_hoisted
+
+
 def test_a_result_that_is_invariant_can_be_updated_in_the_next_turn():
     def function(count, x, y):
         step = lambda i, a, b: [i + 1, tf.exp(y), b + a * 2]  # noqa: E731

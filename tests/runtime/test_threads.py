@@ -164,6 +164,31 @@ def test_an_endless_loop_can_be_reached_and_its_variables_read(name, tmp_path):
     assert output_of("python", tmp_path / "spin.py") == "100.0\n"
 
 
+RESIZING = """
+import threading, numpy as np, tensorflow as tf
+w, limit = tf.Variable(np.ones(40, np.float32), shape=[None]), tf.Variable(0.0)
+@tf.function
+def spin():
+    error, bound = 0.0, 1.0
+    while bound > 0:
+        values, bound = w.read_value(), 2 * limit
+        error = tf.reduce_max(abs(tf.exp(tf.sqrt(values) - 1)[::-1] + error - values))
+    return error
+def resize():
+    w.assign(np.ones(4_000_000, np.float32))
+    limit.assign(0.0)
+spin()
+limit.assign(1.0)
+threading.Timer(0.3, resize).start()
+print(float(spin()))
+"""
+
+
+def test_a_loop_goes_on_safely_when_another_thread_resizes_a_variable(tmp_path):
+    (tmp_path / "resize.py").write_text(RESIZING)
+    assert output_of("python", tmp_path / "resize.py") == "0.0\n"
+
+
 def test_threads_that_share_a_variable_lose_no_update_and_see_no_half_of_one():
     v, torn = tf.Variable(np.zeros(1 << 20, np.float32)), []
     add = tf.function(lambda x: (v.assign_add(tf.fill(v.shape, x)), None)[1])

@@ -11,6 +11,7 @@ from plait._src.ops.cells import Cell
 from plait._src.ops.primitives import ELEMENTWISE
 from plait._src.passes.liveness import symbols_used
 from plait._src.passes.plan_graph import PlanGraph, cell_of, is_dense
+from plait._src.shapes.proofs import is_static
 from plait._src.shapes.sizes import Symbol, product, unbundled
 
 _VIEWS = ("Reindex", "Regroup", "Iota")
@@ -32,9 +33,8 @@ def invariant_nodes(body: PlanGraph, nodes: Sequence[Node], resident: Container[
 
     for node in nodes:
         if node.type == "ReadVariableOp":
-            # A scalar may be a signal from another thread, which a loop hears when it pauses.
             cell = cell_of(node.arguments[0])
-            if cell in resident and cell not in assigned and node.outputs[0].ndim:
+            if cell in resident and cell not in assigned and _gives_no_bounds(node.outputs[0]):
                 steady[node] = None
         elif node.type == "Const" or (
             node.definition.is_pure
@@ -46,6 +46,15 @@ def invariant_nodes(body: PlanGraph, nodes: Sequence[Node], resident: Container[
             steady[node] = None
     chosen = {node for node in steady if node.type != "ReadVariableOp"}
     return chosen - _inflated_for_every_turn(nodes, chosen)
+
+
+def _gives_no_bounds(read: Tensor) -> bool:
+    """Whether no size or index comes straight from this value of a variable.
+
+    Another thread may assign it while a loop pauses. For a turn the new value then meets what was
+    computed from the old one, which must not be a buffer of another size or a check of indices.
+    """
+    return read.dtype.is_floating and is_static(read._fact.shape)
 
 
 def _inflated_for_every_turn(nodes: Sequence[Node], chosen: set[Node]) -> set[Node]:
