@@ -98,6 +98,24 @@ def test_gradients_are_finite_at_zero():
     assert_close(tape.gradient(y, x), np.float32([1, 1]))
 
 
+@pytest.mark.parametrize("traced", [False, True])
+@pytest.mark.parametrize(
+    ("function", "at_half", "at_three"),
+    [("xlogy", np.log(0.5), np.log(3)), ("xlog1py", np.log(1.5), np.log(4)), ("xdivy", 0, 0)],
+)
+def test_slopes_where_the_first_operand_is_zero(function, at_half, at_three, traced):
+    def run(x, y):
+        with tf.GradientTape() as tape:
+            tape.watch([x, y])
+            z = getattr(tf.math, function)(x, y)
+        return z, *tape.gradient(z, [x, y])
+
+    y = tf.constant([0.5, 3, 0, -1, np.inf, np.nan])
+    z, dx, dy = (tf.function(run) if traced else run)(tf.zeros(6), y)
+    assert_close(dx, np.float32([at_half, at_three, 0, 0, 0, 0]))
+    assert not np.any(z) and not np.signbit(z).any() and not np.any(dy)
+
+
 def test_second_derivative_of_a_product_with_a_zero():
     x = tf.constant([0.0, 2.0, 3.0])
     with tf.GradientTape() as outer:

@@ -9,11 +9,9 @@ import numpy as np
 from plait._src.core import shortcuts
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.ops import special, transcendental, trigonometric
+from plait._src.ops import special, transcendental, trigonometric, zero_factors
 from plait._src.ops.activations import Softplus
-from plait._src.ops.arithmetic import Mul, Neg, RealDiv, inexact_operands
-from plait._src.ops.comparison import Equal
-from plait._src.ops.logic import SelectV2
+from plait._src.ops.arithmetic import Neg, inexact_operands
 
 __all__ = [
     "acos",
@@ -174,24 +172,19 @@ def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
     return Neg(Softplus(-convert_to_tensor(x)), name=name or "LogSigmoid")
 
 
-def _harmless_at_zero(x: Any, y: Any) -> tuple[Tensor, Tensor]:
-    """Both operands, with y made 1 where x is 0, so that no NaN arises there, even backwards."""
-    x, y = inexact_operands(x, y)
-    return x, SelectV2(Equal(x, 0), 1, y)
-
-
 def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(y), but 0 where x is 0."""
-    x, y = _harmless_at_zero(x, y)
-    return Mul(x, log(y), name=name or "Xlogy")
+    x, y = inexact_operands(x, y)
+    return zero_factors.times_logarithm(x, y, name=name or "Xlogy")
 
 
 def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(1 + y), but 0 where x is 0."""
-    x, y = _harmless_at_zero(x, y)
-    return Mul(x, log1p(y), name=name or "Xlog1py")
+    return zero_factors.times_logarithm(
+        *inexact_operands(x, y), plus_one=True, name=name or "Xlog1py"
+    )
 
 
 def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x / y, but 0 where x is 0."""
-    return RealDiv(*_harmless_at_zero(x, y), name=name or "Xdivy")
+    return zero_factors.quotient(*inexact_operands(x, y), name=name or "Xdivy")

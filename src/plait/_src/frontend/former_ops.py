@@ -13,6 +13,7 @@ from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.attributes import read_attribute
 from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
+from plait._src.ops.casting import cast_to
 
 FORMER_OPS: dict[str, Callable[..., list[Tensor]]] = {}
 """Each takes a node's attributes and its inputs. `COMPOSED_OUTPUTS` names the outputs."""
@@ -46,10 +47,6 @@ def reads(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return declare
 
 
-def cast(x: Tensor, dtype: dtypes.DType) -> Tensor:
-    return x if x.dtype is dtype else OPS["Cast"](x, DstT=dtype)
-
-
 def with_gradient_of(value: Tensor, other: Tensor) -> Tensor:
     """`value`, which passes its gradient on as if it were `other`. That must be finite."""
     return OPS["StopGradient"](value) + (other - OPS["StopGradient"](other))
@@ -78,7 +75,7 @@ def _accumulate(*inputs: Tensor) -> Tensor:
 def _multiply(
     a: Tensor, b: Tensor, *, transpose_a: bool = False, transpose_b: bool = False
 ) -> Tensor:
-    a, b = cast(a, dtypes.float32), cast(b, dtypes.float32)
+    a, b = cast_to(a, dtypes.float32), cast_to(b, dtypes.float32)
     return OPS["MatMul"](a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
@@ -112,7 +109,7 @@ def _to_space(input: Tensor, crops: Tensor, *, block_size: int) -> Tensor:
 @reads("LinSpace")
 def _spaced(start: Tensor, stop: Tensor, num: Tensor) -> Tensor:
     places, gaps = OPS["Range"](0, num, 1), OPS["Maximum"](num - 1, 1)
-    values = start + (stop - start) / cast(gaps, start.dtype) * cast(places, start.dtype)
+    values = start + (stop - start) / cast_to(gaps, start.dtype) * cast_to(places, start.dtype)
     return OPS["SelectV2"](places < gaps, values, stop)
 
 
@@ -131,7 +128,7 @@ def _resize_and_convolve(
     *, mode: str, strides: Sequence[int], padding: str, resize_align_corners: bool = False,
 ) -> Tensor:  # fmt: skip
     resized = OPS["ResizeBilinear"](input, size, align_corners=resize_align_corners)
-    resized = cast(resized, input.dtype)
+    resized = cast_to(resized, input.dtype)
     return _pad_and_convolve(resized, paddings, filter, mode=mode, strides=strides, padding=padding)
 
 
@@ -173,7 +170,7 @@ def decode_beams(
         if merge_repeated:
             before = OPS["Pad"](path + 1, [[0, 0], [1, 0]])[:, :-1]
             is_kept &= OPS["NotEqual"](path + 1, before)
-        places, flags = OPS["Where"](is_kept), cast(is_kept, dtypes.int64)
+        places, flags = OPS["Where"](is_kept), cast_to(is_kept, dtypes.int64)
         columns = OPS["GatherNd"](OPS["Cumsum"](flags, 1, exclusive=True), places)
         longest = OPS["Maximum"](OPS["Max"](OPS["Sum"](flags, 1), 0), 0)
         indices.append(OPS["Pack"]([places[:, 0], columns], axis=1))

@@ -11,7 +11,8 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
-from plait._src.frontend.former_ops import cast, reads, with_gradient_of
+from plait._src.frontend.former_ops import reads, with_gradient_of
+from plait._src.ops.casting import cast_to
 
 
 def _rounded(x: Tensor) -> Tensor:
@@ -97,14 +98,14 @@ def _dequantize(
     plain = dtypes.as_dtype(input.dtype.name.removeprefix("q"))
     limits = np.iinfo(dtypes.numpy_dtype(plain))
     first, last = float(limits.min), float(limits.max)
-    levels = cast(OPS["Bitcast"](input, type=plain), dtypes.float32)
+    levels = cast_to(OPS["Bitcast"](input, type=plain), dtypes.float32)
     low, high = (OPS["Reshape"](end, np.zeros(0, np.int32)) for end in (low, high))
     if mode == "SCALED":
         step = OPS["Maximum"](low / (first + narrow_range), high / last) if first else high / last
-        return cast(levels * step, dtype)
+        return cast_to(levels * step, dtype)
     step = (high - low) / (last - first)
     if mode == "MIN_FIRST":
         low = OPS["SelectV2"](OPS["Equal"](step, 0.0), low, _rounded(low / step) * step)
     elif mode != "MIN_COMBINED":
         raise ValueError(f"Dequantize has no mode {mode!r}.")
-    return cast((levels - first) * step + low, dtype)
+    return cast_to((levels - first) * step + low, dtype)

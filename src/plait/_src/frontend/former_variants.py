@@ -8,7 +8,9 @@ from plait._src.core import errors
 from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
-from plait._src.frontend.former_ops import cast, reads
+from plait._src.frontend.former_ops import reads
+from plait._src.ops import zero_factors
+from plait._src.ops.casting import cast_to, conjugate
 
 
 @reads("DeepCopy")
@@ -18,7 +20,7 @@ def _copy(x: Tensor) -> Tensor:
 
 @reads("Empty")
 def _empty(shape: Tensor, *, dtype: DType) -> Tensor:
-    return OPS["Fill"](shape, cast(OPS["Size"](shape) * 0, dtype))
+    return OPS["Fill"](shape, cast_to(OPS["Size"](shape) * 0, dtype))
 
 
 @reads("InplaceUpdate")
@@ -33,23 +35,23 @@ def _add_rows(x: Tensor, i: Tensor, v: Tensor) -> Tensor:
 
 @reads("ConjugateTranspose")
 def _conjugate_transpose(x: Tensor, perm: Tensor) -> Tensor:
-    return OPS["Transpose"](OPS["Conj"](x) if x.dtype.is_complex else x, perm)
+    return OPS["Transpose"](conjugate(x), perm)
 
 
 @reads("ReciprocalGrad", "InvGrad")
 def _reciprocal_back(y: Tensor, dy: Tensor) -> Tensor:
-    y = OPS["Conj"](y) if y.dtype.is_complex else y
+    y = conjugate(y)
     return -dy * y * y
 
 
 @reads("Xdivy")
 def _divide_unless_zero(x: Tensor, y: Tensor) -> Tensor:
-    return x / OPS["SelectV2"](OPS["Equal"](x, 0) & OPS["Equal"](y, 0), 1, y)
+    return zero_factors.quotient(x, y)
 
 
 @reads("Xlogy")
 def _log_unless_zero(x: Tensor, y: Tensor) -> Tensor:
-    return x * OPS["Log"](OPS["SelectV2"](OPS["Equal"](x, 0), 1, y))
+    return zero_factors.times_logarithm(x, y)
 
 
 @reads("ParallelDynamicStitch")
@@ -92,7 +94,7 @@ def _pool_back(
 def _spread(dy: Tensor, indices: Tensor, segments: Tensor, rows: Tensor, power: float) -> Tensor:
     """The gradient of sums of rows, each divided by this power of its number of rows."""
     total = OPS["UnsortedSegmentSum"]
-    counts = total(cast(OPS["OnesLike"](segments), dy.dtype), segments, OPS["Shape"](dy)[0])
+    counts = total(cast_to(OPS["OnesLike"](segments), dy.dtype), segments, OPS["Shape"](dy)[0])
     column = OPS["ConcatV2"]([[-1], OPS["OnesLike"](OPS["Shape"](dy)[1:])], 0)
     scaled = dy / OPS["Reshape"](OPS["Maximum"](counts, 1) ** power, column)
     return total(OPS["GatherV2"](scaled, segments, 0), indices, rows)
