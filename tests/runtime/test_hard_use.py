@@ -199,6 +199,14 @@ def test_a_scope_that_an_interrupt_stranded_brings_no_graph_back():
     assert tf.executing_eagerly()
 
 
+def test_a_stranded_block_ends_when_it_is_freed():
+    block = context.changed(graph=tf.Graph())
+    block.__enter__()
+    assert not tf.executing_eagerly()
+    del block
+    assert tf.executing_eagerly()
+
+
 def test_a_trace_ends_even_if_the_interrupt_lands_in_its_cleanup(monkeypatch):
     leave = context.changed.__exit__
 

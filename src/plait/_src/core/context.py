@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import functools
 import gc
 import os
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -43,8 +45,8 @@ class ThreadState(threading.local):
         """While `tf.summary.trace_on` lasts, the graphs of the functions that eager code calls."""
         self.origin: Node | None = None
         """The node being copied or expanded, whose line new nodes take as theirs."""
-        self.innermost: object = None
-        """Stands for the `changed` block that began last."""
+        self.innermost: weakref.ref[changed] | None = None
+        """The `changed` block that began last."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         self.update({name: value})
@@ -60,32 +62,36 @@ class ThreadState(threading.local):
 state = ThreadState()
 
 
-class changed:
-    """Sets fields of this thread's state for the length of a `with` block."""
+def _end_stranded(before: dict[str, Any], block: object) -> None:
+    if state.innermost is block:
+        state.update(before)
 
-    __slots__ = ("_before", "_fields")
+
+class changed:
+    """Sets fields of this thread's state for the length of a `with` block.
+
+    Ctrl-C can strand a block, by landing in the code that ends it or a generator around it. It is
+    then freed at any time and on any thread, and ends only if no block around it has.
+    """
+
+    __slots__ = ("__weakref__", "_before", "_fields")
 
     def __init__(self, **fields: Any) -> None:
         self._fields = fields
 
     def __enter__(self) -> None:
-        fields, own = self._fields, state.__dict__
-        fields["innermost"] = object()
-        self._before = {name: own[name] for name in fields}
-        try:
-            state.update(fields)
-        except BaseException:
-            state.update(self._before)
-            raise
+        own = state.__dict__
+        self._before = before = {name: own[name] for name in (*self._fields, "innermost")}
+        own["innermost"] = weakref.ref(self, functools.partial(_end_stranded, before))
+        state.update(self._fields)
 
     def __exit__(self, kind: object, *_: object) -> None:
-        # Ctrl-C can strand a generator in this block, to be closed at any time and on any thread.
-        if kind is not GeneratorExit or state.innermost is self._fields["innermost"]:
+        if kind is not GeneratorExit or (state.innermost and state.innermost() is self):
             state.update(self._before)
 
 
 def safeguard() -> changed:
-    """Goes around other `changed` blocks, as Ctrl-C may land in the very code that ends them."""
+    """Goes around other `changed` blocks, to end at once any that Ctrl-C has stranded."""
     return changed(
         graph=state.graph, forced_eager=state.forced_eager, tapes=state.tapes, origin=state.origin
     )

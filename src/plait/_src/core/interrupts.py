@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import os
 import signal
@@ -33,20 +32,26 @@ class Deferral:
     def __enter__(self) -> None:
         if threading.get_ident() != threading.main_thread().ident:
             return
-        # Where Python is embedded, `threading` may be wrong about which thread is the main one.
-        with contextlib.suppress(ValueError):
+        self._process, self._arrived = os.getpid(), []
+        try:
             for number in _SIGNALS:
                 if callable(handler := signal.getsignal(number)):
                     self._handlers[number] = handler
                     signal.signal(number, self._note)
-            self._process, self._arrived = os.getpid(), []
+        except ValueError:  # Where Python is embedded, `threading` may take another for the main.
+            self._arrived = None
+        except BaseException:
+            self.__exit__()
+            raise
 
     def __exit__(self, *_: object) -> None:
-        if self._arrived is None:
+        if (arrived := self._arrived) is None:
             return
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
-        arrived, self._arrived = self._arrived, None
+        try:
+            for number, handler in reversed(self._handlers.items()):
+                signal.signal(number, handler)
+        finally:
+            self._arrived = None
         # The child of a fork leaves them to its parent.
         for number in arrived if self._process == os.getpid() else ():
             self._handlers[number](number, sys._getframe(1))

@@ -55,7 +55,12 @@ class GradientTape:
         if self._steps is None:
             self._clear()
         self._recording = True
-        state.tapes = (*state.tapes, self)
+        before = state.tapes
+        try:
+            state.tapes = (*before, self)
+        except KeyboardInterrupt:
+            state.tapes = before  # No `__exit__` will follow.
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
