@@ -109,10 +109,11 @@ class Soak:
                 self.run(task, seed)
 
     def on_interrupt(self, number, frame):
-        if self.is_interruptible:
+        codes = [each.f_code for each, _ in traceback.walk_stack(frame)]
+        stack = " ".join(f"{code.co_filename}:{code.co_name}" for code in codes)
+        # Python itself cannot promise that a `with` block ends if its `__exit__` is interrupted.
+        if self.is_interruptible and "tape.py:__exit__" not in stack:
             self.is_interruptible = False
-            codes = [each.f_code for each, _ in traceback.walk_stack(frame)]
-            stack = " ".join(f"{code.co_filename}:{code.co_name}" for code in codes)
             self.interrupts[next((PLACES[x] for x in PLACES if x in stack), "elsewhere")] += 1
             raise KeyboardInterrupt
 
