@@ -19,8 +19,8 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
-    from plait._src.api.sparse_crosses import cross as cross, cross_hashed as cross_hashed
-    from plait._src.api.sparse_layout import (
+    from plait._src.api.sparse.crosses import cross as cross, cross_hashed as cross_hashed
+    from plait._src.api.sparse.layout import (
         concat as concat,
         expand_dims as expand_dims,
         eye as eye,
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         split as split,
         to_indicator as to_indicator,
     )
-    from plait._src.api.sparse_math import (
+    from plait._src.api.sparse.math import (
         bincount as bincount,
         map_values as map_values,
         mask as mask,

@@ -4,8 +4,8 @@ from xml.etree import ElementTree
 import pytest
 
 import plait as tf
-from plait._src.api import drawing
-from plait._src.api.drawing import draw
+from plait._src.api.drawing import pictures
+from plait._src.api.drawing.pictures import draw
 
 needs_dot = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed.")
 pytestmark = pytest.mark.filterwarnings("ignore:Drawing needs Graphviz")
@@ -129,7 +129,7 @@ def test_saving(tmp_path):
 
 @needs_dot
 def test_a_slow_layout_is_stopped(monkeypatch):
-    monkeypatch.setattr(drawing, "MOST_SECONDS", 0)
+    monkeypatch.setattr(pictures, "MOST_SECONDS", 0)
     with pytest.raises(RuntimeError, match="did not lay the graph out"):
         draw(layers())._repr_svg_()
 

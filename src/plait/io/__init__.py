@@ -43,7 +43,7 @@ if TYPE_CHECKING:
         TFRecordOptions as TFRecordOptions,
         TFRecordWriter as TFRecordWriter,
     )
-    from plait._src.api.sparse_serialization import (
+    from plait._src.api.sparse.serialization import (
         deserialize_many_sparse as deserialize_many_sparse,
         serialize_many_sparse as serialize_many_sparse,
         serialize_sparse as serialize_sparse,

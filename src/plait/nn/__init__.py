@@ -97,7 +97,7 @@ if TYPE_CHECKING:
         nce_loss as nce_loss,
         sampled_softmax_loss as sampled_softmax_loss,
     )
-    from plait._src.api.sparse_embeddings import (
+    from plait._src.api.sparse.embeddings import (
         embedding_lookup_sparse as embedding_lookup_sparse,
         safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
     )

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from plait._src.api import weights
-from plait._src.api.drawing import Drawing, GraphvizError
-from plait._src.api.drawing_labels import printable, value_text
-from plait._src.api.drawing_scene import scene_of
+from plait._src.api.drawing.labels import printable, value_text
+from plait._src.api.drawing.pictures import Drawing, GraphvizError
+from plait._src.api.drawing.scene import scene_of
 from plait._src.cli.inspection_inputs import Supplied, graph_with_inputs, parse_inputs
 from plait._src.cli.locating import locate
 from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies

@@ -287,18 +287,18 @@ if TYPE_CHECKING:
         to_dense as sparse_tensor_to_dense,
         transpose as sparse_transpose,
     )
-    from plait._src.api.sparse_layout import (
+    from plait._src.api.sparse.layout import (
         reset_shape as sparse_reset_shape,
         slice as sparse_slice,
         to_indicator as sparse_to_indicator,
     )
-    from plait._src.api.sparse_math import (
+    from plait._src.api.sparse.math import (
         mask as sparse_mask,
         maximum as sparse_maximum,
         minimum as sparse_minimum,
         softmax as sparse_softmax,
     )
-    from plait._src.api.sparse_serialization import (
+    from plait._src.api.sparse.serialization import (
         deserialize_many_sparse as deserialize_many_sparse,
         serialize_many_sparse_v1 as serialize_many_sparse,
         serialize_sparse_v1 as serialize_sparse,

@@ -15,15 +15,15 @@ if TYPE_CHECKING:
         to_dense as to_dense,
         transpose as transpose,
     )
-    from plait._src.api.sparse_crosses import cross as cross, cross_hashed as cross_hashed
-    from plait._src.api.sparse_layout import (
+    from plait._src.api.sparse.crosses import cross as cross, cross_hashed as cross_hashed
+    from plait._src.api.sparse.layout import (
         expand_dims as expand_dims,
         eye as eye,
         reset_shape as reset_shape,
         slice as slice,
         to_indicator as to_indicator,
     )
-    from plait._src.api.sparse_math import (
+    from plait._src.api.sparse.math import (
         mask as mask,
         maximum as maximum,
         minimum as minimum,

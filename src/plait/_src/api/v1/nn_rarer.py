@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api import arrays, ordering, pools, sparse_embeddings, statistics, volumes
+from plait._src.api import arrays, ordering, pools, statistics, volumes
 from plait._src.api.image import boxes as box_functions
 from plait._src.api.math import cast
+from plait._src.api.sparse import embeddings as sparse_embeddings
 from plait._src.api.v1.nn import _either
 from plait._src.core import dtypes
 from plait._src.core.registry import OPS

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api import sparse, sparse_layout, sparse_math
+from plait._src.api import sparse
+from plait._src.api.sparse import layout as sparse_layout, math as sparse_math
 from plait._src.api.v1.graphs import placeholder, placeholder_with_default
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like

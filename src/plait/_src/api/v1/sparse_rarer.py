@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import arrays, sparse, sparse_layout, sparse_math
+from plait._src.api import arrays, sparse
 from plait._src.api.math import cast
+from plait._src.api.sparse import layout as sparse_layout, math as sparse_math
 from plait._src.api.v1.nn import _either
 from plait._src.core import dtypes
 from plait._src.frontend.sparse_tensor import SparseTensor

@@ -47,7 +47,7 @@ if TYPE_CHECKING:
         TFRecordWriter as TFRecordWriter,
         tf_record_iterator as tf_record_iterator,
     )
-    from plait._src.api.sparse_serialization import (
+    from plait._src.api.sparse.serialization import (
         deserialize_many_sparse as deserialize_many_sparse,
         serialize_many_sparse_v1 as serialize_many_sparse,
         serialize_sparse_v1 as serialize_sparse,

@@ -8,7 +8,7 @@ from typing import Any
 
 from plait._src.api.queues import FIFOQueue, Name, PaddingFIFOQueue, QueueBase, RandomShuffleQueue
 from plait._src.api.sparse import is_sparse
-from plait._src.api.sparse_serialization import (
+from plait._src.api.sparse.serialization import (
     deserialize_many_sparse,
     serialize_many_sparse,
     serialize_sparse,

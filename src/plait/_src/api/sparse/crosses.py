@@ -10,7 +10,7 @@ from plait._src.api.math import cast, equal, maximum
 from plait._src.api.reductions import cumsum, reduce_max, reduce_prod
 from plait._src.api.segments import unsorted_segment_sum
 from plait._src.api.sparse import parts
-from plait._src.api.sparse_layout import checked
+from plait._src.api.sparse.layout import checked
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.dtypes import int64, string
 from plait._src.core.tensor import Tensor

@@ -10,8 +10,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from plait._src.api.drawing_dot import dot_source, with_tooltips
-from plait._src.api.drawing_scene import Scene, scene_of
+from plait._src.api.drawing.dot import dot_source, with_tooltips
+from plait._src.api.drawing.scene import Scene, scene_of
 from plait._src.core import forks
 from plait._src.core.graph import Graph
 from plait._src.frontend.concrete_function import ConcreteFunction

@@ -7,8 +7,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from plait._src.api import drawing_labels as labels, weights
-from plait._src.api.drawing_outline import Outline, Scope
+from plait._src.api import weights
+from plait._src.api.drawing import labels
+from plait._src.api.drawing.outline import Outline, Scope
 from plait._src.control.bodies import Body
 from plait._src.core.graph import FunctionGraph, Graph, bodies_of
 from plait._src.core.losses import Loss, losses

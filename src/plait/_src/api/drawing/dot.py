@@ -6,8 +6,8 @@ import html
 import math
 import re
 
-from plait._src.api.drawing_labels import printable
-from plait._src.api.drawing_scene import Arrow, Box, Frame, Scene
+from plait._src.api.drawing.labels import printable
+from plait._src.api.drawing.scene import Arrow, Box, Frame, Scene
 
 _INK, _FAINT, _SHAPE, _LOST = "#1f2933", "#616e7c", "#1d4f91", "#c62828"
 _WIDEST = 56

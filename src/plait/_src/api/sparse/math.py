@@ -10,7 +10,7 @@ from plait._src.api.counting import setdiff1d
 from plait._src.api.indexing import boolean_mask, gather
 from plait._src.api.math import cast, equal
 from plait._src.api.sparse import add, is_sparse, parts, reduce_sum, reorder, to_dense, with_entries
-from plait._src.api.sparse_layout import checked
+from plait._src.api.sparse.layout import checked
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
