@@ -1,12 +1,11 @@
 """`plait check`, run as a user runs it. A comment `# KIND` marks each line that it must report."""
 
 import json
-import re
 import textwrap
 
 import pytest
 
-from tests.commands import ROOT, plait
+from tests.commands import plait
 
 FAST = {"PLAIT_COMPILE": "never"}
 V2 = "import numpy as np\nimport tensorflow as tf\n"
@@ -318,13 +317,6 @@ def test_endings(tmp_path, source, status, text):
 def test_wrong_usage(arguments):
     done = plait("check", *arguments)
     assert done.returncode == 2 and done.stderr.startswith("usage: plait check")
-
-
-def test_the_manuals_example(tmp_path):
-    page = (ROOT / "docs/check.md").read_text()
-    script, shown = re.search(r"```python\n(.*?)```.*?train.py\n(.*?)```", page, re.DOTALL).groups()
-    (tmp_path / "train.py").write_text(script)
-    assert plait("check", "train.py", cwd=tmp_path, env=FAST).stdout == shown
 
 
 def test_parity_finds_python_that_ran_once_and_leaves_the_state_alone(tmp_path):

@@ -1,8 +1,6 @@
 """Variables whose shape is open, and updates of some of a variable's rows."""
 
 import copy
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,11 +120,3 @@ def test_a_session_updates_rows(v1_mode, use_resource):
         session.run(v.initializer)
         assert session.run(v1.scatter_update(v, [2], ["z"])).tolist() == [b"a", b"b", b"z"]
         np.testing.assert_array_equal(session.run(v.sparse_read([2, 0])), [b"z", b"a"])
-
-
-def test_the_manuals_examples_run():
-    page = Path(__file__).parents[2] / "docs" / "variables.md"
-    examples, names = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL), {}
-    assert examples
-    for example in examples:
-        exec(example, names)

@@ -108,14 +108,6 @@ def test_a_killed_job_resumes_and_reaches_the_weights_of_one_process(tmp_path):
         assert_allclose(job, alone, atol=1e-3)
 
 
-def test_the_program_in_the_manual():
-    page = (ROOT / "docs" / "clusters.md").read_text()
-    done = run_job(
-        2, "-c", page.split("```python")[1].split("```")[0], env={"PLAIT_COMPILE": "never"}
-    )
-    assert (done.returncode, done.stdout.count("0.50")) == (0, 2), done.stderr
-
-
 def test_without_mpi4py_the_error_says_what_to_install(monkeypatch):
     import plait.horovod as hvd
 

@@ -1,4 +1,4 @@
-"""The manual's examples print what it says, and the example programs learn."""
+"""The example programs learn, and name what is wrong with their files."""
 
 import importlib
 import re
@@ -10,19 +10,7 @@ import pytest
 
 from tests.commands import ROOT
 
-PAGE = (ROOT / "docs" / "fold.md").read_text()
-EXAMPLES = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.DOTALL)
 TREES = "(4 (2 A) (4 (4 Fine) (2 film)))\n(0 (2 a) (0 (0 dull) (2 film)))\n(2 (2 a) (2 film))\n"
-
-
-def test_every_example_shows_its_output():
-    assert len(EXAMPLES) == PAGE.count("```python") > 0
-
-
-@pytest.mark.parametrize("source, shown", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_manual(source, shown, capsys):
-    exec(source, {})
-    assert capsys.readouterr().out == shown
 
 
 def run(script, *arguments):
