@@ -7,20 +7,17 @@ from typing import Any
 from plait._src.api import arrays, creation, indexing
 from plait._src.api.math import cast, equal, maximum, not_equal
 from plait._src.api.reductions import reduce_max, reduce_min, reduce_sum
+from plait._src.api.sparse import is_sparse
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import alignments
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.scans import Cumsum
 from plait._src.ops.scattering import ScatterNd
 
 _ONE_BEFORE = [[0, 0], [1, 0]]
-
-
-def _is_sparse(value: Any) -> bool:
-    return isinstance(value, (SparseTensor, SparseTensorValue))
 
 
 def ctc_loss(
@@ -37,14 +34,14 @@ def ctc_loss(
 
     `labels` is padded or sparse. `unique` only speeds up TensorFlow's kernel, and is not needed.
     """
-    if _is_sparse(labels) and blank_index is None:
+    if is_sparse(labels) and blank_index is None:
         raise ValueError("Sparse labels need a `blank_index`.")
     logits = convert_to_tensor(logits)
     dtype, blank = logits.dtype.base_dtype, blank_index or 0
     logits = cast(logits, dtypes.float32) if dtype.is_floating and dtype.size == 2 else logits
     logits = logits if logits_time_major else arrays.transpose(logits, [1, 0, 2])
     lengths = cast(logit_length, dtypes.int32)
-    if _is_sparse(labels):
+    if is_sparse(labels):
         blank = arrays.shape(logits)[2] + blank if blank < 0 else blank
         moved = [logits[:, :, :blank], logits[:, :, blank + 1 :], logits[:, :, blank : blank + 1]]
         values = cast(labels.values, dtypes.int32)
@@ -130,7 +127,7 @@ def edit_distance(
     hypothesis: Any, truth: Any, normalize: bool = True, name: str = "edit_distance"
 ) -> Tensor:
     """The Levenshtein distances along the last axis, over the lengths of `truth` by default."""
-    if not _is_sparse(hypothesis) or not _is_sparse(truth):
+    if not is_sparse(hypothesis) or not is_sparse(truth):
         raise TypeError("`hypothesis` and `truth` must be sparse tensors.")
     parts = [part for x in (hypothesis, truth) for part in (x.indices, x.values, x.dense_shape)]
     return alignments.EditDistance(*parts, normalize=normalize, name=name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -220,3 +221,8 @@ def expand_one_hot(
     wanted = regroup(indices, replaced(result.shape, axis, 1))
     hits = OPS["Equal"](wanted, positions(result.shape, axis, indices.dtype))
     return OPS["SelectV2"](hits, on_value, off_value)
+
+
+def or_zeros(dy: Sequence[Tensor | None], result: Sequence[Tensor]) -> list[Tensor]:
+    """The gradients of an op's results, with zeros for those that have none."""
+    return [ZerosLike(y) if part is None else part for part, y in zip(dy, result, strict=True)]

@@ -14,7 +14,7 @@ from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Greater
-from plait._src.ops.creation import ZerosLike
+from plait._src.ops.creation import ZerosLike, or_zeros
 from plait._src.ops.diagonals import MatrixDiag, MatrixDiagPart, MatrixSetDiag
 from plait._src.ops.division import DivNoNan
 from plait._src.ops.joining import ConcatV2
@@ -37,10 +37,6 @@ from plait._src.shapes.requirements import ShapeError
 from plait._src.shapes.sizes import Shape, minimum
 
 _EIG_TYPES = FACTORABLE - {dtypes.float16}
-
-
-def _or_zeros(dy: list[Any], results: list[Tensor]) -> list[Tensor]:
-    return [ZerosLike(y) if slope is None else slope for slope, y in zip(dy, results, strict=True)]
 
 
 def _inverse_gaps(values: Tensor) -> Tensor:
@@ -78,7 +74,7 @@ def qr_gradient(dy: list[Any], input: Tensor, *, full_matrices: bool, result: An
         raise NotImplementedError(
             "qr has a gradient with full_matrices only if rows are known not to outnumber columns."
         )
-    (q, r), (dq, dr) = result, _or_zeros(dy, result)
+    (q, r), (dq, dr) = result, or_zeros(dy, result)
     # The columns past the leading square of R, if any, are Q's adjoint times the input's.
     side = size_along(q, -1)
     square, d_rest = r[..., :side], dr[..., side:]
@@ -135,7 +131,7 @@ def svd_gradient(
         if dy[0] is None:
             return None
         return times_adjoint(u[..., :count] * as_row(dy[0]), v[..., :count])
-    ds, du, dv = _or_zeros(dy, result)
+    ds, du, dv = or_zeros(dy, result)
     if full_matrices:
         if abs(_excess_rows(input) or 0) > 1:
             raise NotImplementedError(
@@ -197,7 +193,7 @@ def eig_gradient(
     dy: list[Any], input: Tensor, *, Tout: DType, compute_v: bool, result: Any
 ) -> Tensor:
     e, v = result if compute_v else Eig(input, Tout=Tout)
-    de, dv = _or_zeros([dy[0], dy[1] if compute_v else None], [e, v])
+    de, dv = or_zeros([dy[0], dy[1] if compute_v else None], [e, v])
     inner = adjoint_times(v, dv)
     stretch = MatrixDiagPart(inner)
     # The vectors keep their length, so the part of `dv` that would stretch them drops out.

@@ -13,7 +13,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Index, Int32, T, Tlen
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
-from plait._src.ops.creation import ZerosLike
+from plait._src.ops.creation import or_zeros
 from plait._src.ops.operands import folded, negativity, replaced, single_integer, vector_length
 from plait._src.ops.primitives import Walk, narrow, view
 from plait._src.ops.shaping import shape_vector
@@ -109,10 +109,6 @@ def _expand_cuts(value: Tensor, split_dim: Tensor, parts: list[Fact]) -> Any:
     return [narrow(value, axis, start, size) for start, size in zip(starts, sizes, strict=False)]
 
 
-def _or_zeros(dy: Sequence[Tensor | None], result: Sequence[Tensor]) -> list[Tensor]:
-    return [ZerosLike(y) if part is None else part for part, y in zip(dy, result, strict=True)]
-
-
 def split_shapes(split_dim: Fact, value: Fact, *, num_split: int) -> list[Shape]:
     _require_parts(num_split)
     require_rank(split_dim.shape, 0, "the axis")
@@ -139,7 +135,7 @@ def Split(split_dim: Int32, value: T, *, num_split: int) -> list[T]:
 def split_gradient(
     dy: list[Any], split_dim: Tensor, value: Tensor, *, result: list[Tensor]
 ) -> tuple[None, Tensor]:
-    return None, OPS["ConcatV2"](_or_zeros(dy, result), folded(split_dim))
+    return None, OPS["ConcatV2"](or_zeros(dy, result), folded(split_dim))
 
 
 @Split.expansion
@@ -199,7 +195,7 @@ def SplitV(value: T, size_splits: Tlen, split_dim: Int32, *, num_split: int) -> 
 def split_v_gradient(
     dy: list[Any], value: Tensor, size_splits: Tensor, split_dim: Tensor, *, result: list[Tensor]
 ) -> Tensor:
-    return OPS["ConcatV2"](_or_zeros(dy, result), folded(split_dim))
+    return OPS["ConcatV2"](or_zeros(dy, result), folded(split_dim))
 
 
 @SplitV.expansion
@@ -230,7 +226,7 @@ def Unpack(value: T, *, num: int, axis: int = 0) -> list[T]:
 
 @Unpack.gradient
 def unpack_gradient(dy: list[Any], value: Tensor, *, axis: int, result: list[Tensor]) -> Tensor:
-    return OPS["Pack"](_or_zeros(dy, result), axis=axis)
+    return OPS["Pack"](or_zeros(dy, result), axis=axis)
 
 
 @Unpack.expansion
