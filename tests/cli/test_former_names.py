@@ -57,6 +57,32 @@ def test_only_version_1_restores_them_even_after_numpy_is_imported():
     assert output_of("python", "-c", code.format("plait.install(v1=True)")) == "True True\n"
 
 
+CONVERSIONS = """
+import copy, pickle, sys, types, numpy as np
+own = np.asarray
+{}
+import plait
+plait.install(v1=True)
+import tensorflow as tf
+from plait._src.core import shortcuts
+assert tf.Session().run(tf.constant([1]) + 1) == [2]
+ours = [m.np for name, m in sys.modules.items() if name.startswith("plait.") and "np" in vars(m)]
+assert len(ours) > 10 and all(view.asarray is own and view.linalg is np.linalg for view in ours)
+assert shortcuts._NAMES["_asarray"] is own is not np.asarray
+assert np.array(object=[1], dtype="f").dtype == np.asarray(a=[1], dtype="f").dtype == "f"
+assert np.asarray([[1, 2], [3, 4]], None, "F").flags.f_contiguous
+assert np.array([[1], [2, 3]], copy=False, ndmin=2).shape == (1, 2)
+assert np.array.__name__ == "array" and copy.deepcopy(np.array)([1]).shape == (1,)
+assert pickle.loads(pickle.dumps(np.array.__func__)) is np.array.__func__
+print(np.asarray(tf.constant(1)).dtype)
+"""
+
+
+@pytest.mark.parametrize("before", ["", "import plait; plait.Variable"])
+def test_only_programs_go_through_the_lenient_conversions(before):
+    assert output_of("python", "-c", CONVERSIONS.format(before)) == "object\n"
+
+
 def test_pictures_are_stretched_unless_they_are_bytes():
     ramp = np.array([[-1.0, 0.0], [0.5, 1.0]])
     assert pictures.imresize(ramp, 100).tolist() == [[0, 128], [191, 255]]

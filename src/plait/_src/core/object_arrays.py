@@ -15,7 +15,8 @@ from plait._src.core import switches
 from plait._src.core.facts import Array
 from plait._src.core.locations import PACKAGE_FOLDER
 
-_NUMPY = ("numpy.", "plait._src.cli.former.conversions")
+_WRAPPER = "plait._src.cli.former.conversions"
+_NUMPY = ("numpy.", _WRAPPER)
 
 
 def as_item(value: Any, dtype: Any, copy: bool | None) -> Array | None:
@@ -26,9 +27,9 @@ def as_item(value: Any, dtype: Any, copy: bool | None) -> Array | None:
     if dtype is not None and np.dtype(dtype).kind != "O":
         return None
     frame: Any = sys._getframe(2)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NUMPY):
+    while frame.f_back and (home := frame.f_globals.get("__name__", "")).startswith(_NUMPY):
         # `np.mean(x)` would give x back, as the mean of one object.
-        if any(local is value for local in frame.f_locals.values()):
+        if home != _WRAPPER and any(local is value for local in frame.f_locals.values()):
             return None
         frame = frame.f_back
     if frame.f_code.co_filename.startswith(PACKAGE_FOLDER):

@@ -199,8 +199,8 @@ def _bare(kernel: Callable[..., Any]) -> Callable[..., Any]:
     code = kernel.__code__
     if _FORWARDING.get(code.co_code) == code.co_argcount and not code.co_kwonlyargcount:
         module, name = code.co_names
-        if kernel.__globals__.get(module) is np and isinstance(getattr(np, name), np.ufunc):
-            return getattr(np, name)
+        if isinstance(ufunc := getattr(kernel.__globals__.get(module), name, None), np.ufunc):
+            return ufunc
     return kernel
 
 

@@ -118,7 +118,8 @@ _NAMES = {
     "_bool": dtypes.bool,
     "_new": object.__new__,
     "_ndarray": np.ndarray,
-    "_asarray": np.asarray,
+    # `--v1` wraps it for programs, and exempts this module only once it is imported.
+    "_asarray": getattr(np.asarray, "__wrapped__", np.asarray),
     "_number": _number,
     "_floats": _floats,
     "_ZERO": ZERO,

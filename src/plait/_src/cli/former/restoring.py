@@ -9,15 +9,17 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from plait._src.cli.former.conversions import Lenient
+from plait._src.cli.former.conversions import exempt, make_lenient
 from plait._src.cli.former.table import MODULES, NAMES
 from plait._src.core import switches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _IS_HEAP_TYPE = 1 << 9
+_OURS = "plait._src."
 _told: list[str] = []
 
 
@@ -110,15 +112,14 @@ def _restore(module: ModuleType) -> None:
         vars(module)["__all__"] = list(places)
     if title == "numpy":
         _restore_fromstring(module)
-        for name in ("array", "asarray"):
-            setattr(module, name, Lenient(getattr(module, name), _tell))
+        make_lenient(module, _tell)
 
 
 class _Loader:
-    """Runs a module's own loader, if it has one, and then restores its names."""
+    """Runs a module's own loader, if it has one, and then `finish`."""
 
-    def __init__(self, own: Any = None) -> None:
-        self._own = own
+    def __init__(self, finish: Callable[[ModuleType], None], own: Any = None) -> None:
+        self._finish, self._own = finish, own
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._own, name)
@@ -131,17 +132,20 @@ class _Loader:
             assert module.__spec__ is not None
             module.__loader__ = module.__spec__.loader = self._own
             self._own.exec_module(module)
-        _restore(module)
+        self._finish(module)
 
 
 class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name in MODULES:
-            return ModuleSpec(name, _Loader(), is_package=True)  # type: ignore[arg-type]
-        for finder in sys.meta_path if name in NAMES else ():
+            return ModuleSpec(name, _Loader(_restore), is_package=True)  # type: ignore[arg-type]
+        if name not in NAMES and not name.startswith(_OURS):
+            return None
+        finish = _restore if name in NAMES else exempt
+        for finder in sys.meta_path:
             find = None if finder is self else getattr(finder, "find_spec", None)
             if spec := find and find(name, path, target):
-                spec.loader = spec.loader and _Loader(spec.loader)
+                spec.loader = spec.loader and _Loader(finish, spec.loader)
                 return spec
         return None
 
@@ -154,3 +158,6 @@ def restore_former_names() -> None:
     for name in NAMES:
         if module := sys.modules.get(name):
             _restore(module)
+    for name, module in list(sys.modules.items()):
+        if name.startswith(_OURS):
+            exempt(module)
