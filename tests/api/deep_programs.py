@@ -119,7 +119,13 @@ def batches(v1, session):
     return results, str([seeded.epochs_completed, raw.epochs_completed])
 
 
+def fans(v1, session):
+    shapes = [], [3], (2, 3), [2, 3, 4, 5], v1.TensorShape([2, 3, 4])
+    modules = deep(v1, "ops.init_ops"), deep(v1, "ops.init_ops_v2")
+    return str([[*map(int, module._compute_fans(x))] for module in modules for x in shapes])
+
+
 PROGRAMS = {
     program.__name__: in_session(program)
-    for program in (generated, graphs, shapes, cells, arguments, frozen, batches)
+    for program in (generated, graphs, shapes, cells, arguments, frozen, batches, fans)
 }

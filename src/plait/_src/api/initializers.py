@@ -157,6 +157,27 @@ class uniform_unit_scaling_initializer(Initializer):
         return random.uniform(shape, -limit, limit, dtype, self.seed)
 
 
+def compute_fans(shape: Any) -> tuple[int, int]:
+    """How many inputs a unit has, and how many outputs, in a layer with weights of this shape."""
+    sizes = _sizes(shape) or [1]
+    *window, inputs, outputs = sizes * 2 if len(sizes) == 1 else sizes
+    return inputs * math.prod(window), outputs * math.prod(window)
+
+
+def check_scaling(scale: float, mode: str, distribution: str) -> None:
+    if scale <= 0:
+        raise ValueError(f"`scale` must be positive, not {scale}.")
+    if mode not in ("fan_in", "fan_out", "fan_avg"):
+        raise ValueError(f"`mode` must be fan_in, fan_out or fan_avg, not {mode!r}.")
+    if distribution not in ("normal", "truncated_normal", "untruncated_normal", "uniform"):
+        raise ValueError(f"There is no distribution {distribution!r}.")
+
+
+def scaled_variance(scale: float, mode: str, inputs: int, outputs: int) -> float:
+    fans = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}
+    return scale / max(1.0, fans[mode])
+
+
 class variance_scaling_initializer(Initializer):
     """Numbers of variance `scale` over a layer's inputs, its outputs, or the mean of the two."""
 
@@ -169,12 +190,7 @@ class variance_scaling_initializer(Initializer):
         dtype: Any = dtypes.float32,
     ) -> None:
         distribution = distribution.lower()
-        if scale <= 0:
-            raise ValueError(f"`scale` must be positive, not {scale}.")
-        if mode not in ("fan_in", "fan_out", "fan_avg"):
-            raise ValueError(f"`mode` must be fan_in, fan_out or fan_avg, not {mode!r}.")
-        if distribution not in ("normal", "truncated_normal", "untruncated_normal", "uniform"):
-            raise ValueError(f"There is no distribution {distribution!r}.")
+        check_scaling(scale, mode, distribution)
         super().__init__(_float_type(dtype))
         self.scale, self.mode, self.distribution, self.seed = scale, mode, distribution, seed
 
@@ -182,10 +198,7 @@ class variance_scaling_initializer(Initializer):
         return self.make_part(shape, dtype, shape)
 
     def make_part(self, shape: Any, dtype: DType, whole: Any) -> Tensor:
-        sizes = _sizes(whole) or [1]
-        *window, inputs, outputs = sizes * 2 if len(sizes) == 1 else sizes
-        fans = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}
-        variance = self.scale / max(1.0, fans[self.mode] * math.prod(window))
+        variance = scaled_variance(self.scale, self.mode, *compute_fans(whole))
         if self.distribution == "uniform":
             limit = math.sqrt(3 * variance)
             return random.uniform(shape, -limit, limit, dtype, self.seed)

@@ -16,8 +16,6 @@ from plait._src.api.contrib.layer_utils import (
     known_sizes,
     layer_scope,
     layer_variable,
-    smart_cond,
-    smart_constant_value,
 )
 from plait._src.api.contrib.weights import ONES, ZEROS
 from plait._src.api.math import square
@@ -26,6 +24,7 @@ from plait._src.api.training.moving_averages import assign_moving_average
 from plait._src.api.transcendental import sqrt
 from plait._src.api.v1 import graphs
 from plait._src.api.v1.batch_normalization import BatchNormalization
+from plait._src.api.v1.known_conditions import smart_cond, smart_constant_value
 from plait._src.api.v1.nn import fused_batch_norm
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 from plait._src.core import dtypes

@@ -16,7 +16,7 @@ from __future__ import annotations
 _GENERATED = """array,audio,bitwise,candidate_sampling,control_flow,ctc,data_flow,functional,image,\
 io,linalg,list,logging,lookup,manip,math,nn,parsing,random,resource_variable,rnn,script,set,sparse,\
 spectral,state,stateless_random,string"""
-_TOP_LEVEL = """clip_ops,confusion_matrix,custom_gradient,functional_ops,gradients,gradients_impl,\
+_TOP_LEVEL = """clip_ops,custom_gradient,functional_ops,gradients,gradients_impl,\
 gradients_util,histogram_ops,logging_ops,manip_ops,map_fn,numerics,partitioned_variables,\
 script_ops,sort_ops,special_math_ops,standard_ops,state_ops,template,tensor_array_ops,\
 unconnected_gradients"""
@@ -32,7 +32,8 @@ _INITIALIZERS = """v1.initializers.* Constant=v1.initializers.constant
     RandomNormal=v1.initializers.random_normal RandomUniform=v1.initializers.random_uniform
     TruncatedNormal=v1.initializers.truncated_normal Zeros=v1.initializers.zeros
     UniformUnitScaling=v1.initializers.uniform_unit_scaling
-    VarianceScaling=v1.initializers.variance_scaling api.initializers:Initializer v1.*"""
+    VarianceScaling=v1.initializers.variance_scaling api.initializers:Initializer
+    _compute_fans=api.initializers:compute_fans v1.*"""
 _FILES = """api.deep.files:* FileIO=v1.gfile.GFile copy=v1.gfile.Copy create_dir=v1.gfile.MkDir
     create_dir_v2=v2.io.gfile.mkdir delete_file=v1.gfile.Remove delete_file_v2=v2.io.gfile.remove
     delete_recursively=v1.gfile.DeleteRecursively delete_recursively_v2=v2.io.gfile.rmtree
@@ -99,8 +100,8 @@ TABLE: dict[str, str] = {
         internal_convert_to_tensor=v1.convert_to_tensor autodiff.registered:_gradient_registry
         api.internals.classes:EagerTensor saving.collection_types:register_proto_function""",
     "python.framework.random_seed": "v1.get_seed v1.set_random_seed v2.random.set_seed",
-    "python.framework.smart_cond": """smart_cond=api.contrib.layer_utils:strict_smart_cond
-        api.contrib.layer_utils:smart_constant_value""",
+    "python.framework.smart_cond": """smart_cond=api.v1.known_conditions:strict_smart_cond
+        api.v1.known_conditions:smart_constant_value""",
     "python.framework.sparse_tensor": """v1.SparseTensor v1.SparseTensorSpec v1.SparseTensorValue
         v1.convert_to_tensor_or_sparse_tensor api.sparse:is_sparse""",
     "python.framework.tensor": "v2.Tensor v2.TensorSpec",
@@ -120,8 +121,8 @@ TABLE: dict[str, str] = {
     "python.keras.utils.tf_utils": "api.deep.extensions:register_symbolic_tensor_type",
     "python.layers.{base,convolutional,core,layers,normalization,pooling}": _LAYERS,
     "python.layers.utils": """api.deep.windows:*
-        smart_cond=api.contrib.layer_utils:strict_smart_cond
-        constant_value=api.contrib.layer_utils:smart_constant_value""",
+        smart_cond=api.v1.known_conditions:strict_smart_cond
+        constant_value=api.v1.known_conditions:smart_constant_value""",
     "python.lib.io.file_io": _FILES,
     "python.lib.io.{python_io,tf_record}": "v1.python_io.*",
     "python.module.module": "v2.Module",
@@ -140,7 +141,7 @@ TABLE: dict[str, str] = {
     "python.ops.gradient_checker": "v1.test.compute_gradient v1.test.compute_gradient_error",
     "python.ops.{image_ops,image_ops_impl}": "v1.image.* ops",
     "python.ops.init_ops": _INITIALIZERS,
-    "python.ops.init_ops_v2": "v2.initializers.*",
+    "python.ops.init_ops_v2": "v2.initializers.* _compute_fans=api.initializers:compute_fans",
     "python.ops.{io_ops,parsing_ops}": "v1.io.* v1.* ops",
     "python.ops.linalg_ops": "v1.* v1.linalg.* ops",
     "python.ops.linalg.{linalg,linalg_impl}": "v1.linalg.*",
@@ -172,6 +173,7 @@ TABLE: dict[str, str] = {
         _best_effort_input_batch_size=api.v1.rnn_steps:best_effort_input_batch_size""",
     "python.ops.{rnn_cell,rnn_cell_impl}": _CELLS,
     "python.ops.{sets,sets_impl}": "v1.sets.*",
+    "python.ops.signal.{dct_ops,fft_ops,mel_ops,shape_ops,spectral_ops,window_ops}": "v2.signal.*",
     "python.ops.sparse_ops": """v1.* v1.sparse.from_dense sparse_cross=v1.sparse.cross
         sparse_cross_hashed=v1.sparse.cross_hashed sparse_expand_dims=v1.sparse.expand_dims
         sparse_eye=v1.sparse.eye ops""",

@@ -9,8 +9,8 @@ TABLE: dict[str, str] = {
     "__internal__.distribute": f"{_FUNCTIONS}:strategy_supports_no_merge_call",
     "__internal__.distribute.interim": f"{_FUNCTIONS}:maybe_merge_call",
     "__internal__.eager_context": "api.deep.graphs:eager_mode",
-    "__internal__.smart_cond": """smart_cond=api.contrib.layer_utils:strict_smart_cond
-        api.contrib.layer_utils:smart_constant_value""",
+    "__internal__.smart_cond": """smart_cond=api.v1.known_conditions:strict_smart_cond
+        api.v1.known_conditions:smart_constant_value""",
     "__internal__.tf2": f"enabled={_FUNCTIONS}:is_version_2",
     "__internal__.tracking": f"{_BASES} {_UNTRACKED}",
     "__internal__.types": f"Tensor={_CLASSES}:TensorLike",

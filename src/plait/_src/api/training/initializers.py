@@ -8,7 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from plait._src.api import arrays, creation, random
-from plait._src.api.initializers import TRUNCATED_DEVIATION
+from plait._src.api.initializers import (
+    TRUNCATED_DEVIATION,
+    check_scaling,
+    compute_fans,
+    scaled_variance,
+)
 from plait._src.api.math import sign
 from plait._src.api.training.configs import Configurable, describe, look_up
 from plait._src.api.training.schedules import as_type
@@ -132,28 +137,21 @@ class VarianceScaling(_Random):
         output_axes: Sequence[int] | None = None,
     ) -> None:
         distribution = distribution.lower()
-        if scale <= 0:
-            raise ValueError(f"`scale` must be positive, not {scale}.")
-        if mode not in ("fan_in", "fan_out", "fan_avg"):
-            raise ValueError(f"`mode` must be fan_in, fan_out or fan_avg, not {mode!r}.")
-        if distribution not in ("normal", "truncated_normal", "untruncated_normal", "uniform"):
-            raise ValueError(f"There is no distribution {distribution!r}.")
+        check_scaling(scale, mode, distribution)
         super().__init__(seed)
         self.distribution = "truncated_normal" if distribution == "normal" else distribution
         self.scale, self.mode = scale, mode
         self.input_axes, self.output_axes = input_axes, output_axes
 
-    def _fans(self, sizes: list[int]) -> list[int]:
+    def _fans(self, sizes: list[int]) -> Sequence[int]:
         if self.input_axes is not None and self.output_axes is not None:
             sides = self.input_axes, self.output_axes
             return [math.prod(sizes[axis] for axis in axes) for axes in sides]
-        *window, inputs, outputs = sizes if len(sizes) > 1 else (sizes or [1]) * 2
-        return [inputs * math.prod(window), outputs * math.prod(window)]
+        return compute_fans(sizes)
 
     def __call__(self, shape: Any, dtype: Any = None) -> Tensor:
-        inputs, outputs = self._fans(_sizes(shape))
-        fan = {"fan_in": inputs, "fan_out": outputs, "fan_avg": (inputs + outputs) / 2}[self.mode]
-        deviation, dtype = math.sqrt(self.scale / max(1.0, fan)), _type(dtype)
+        variance = scaled_variance(self.scale, self.mode, *self._fans(_sizes(shape)))
+        deviation, dtype = math.sqrt(variance), _type(dtype)
         if self.distribution == "uniform":
             limit = math.sqrt(3) * deviation
             return random.stateless_uniform(shape, self._seeds, -limit, limit, dtype)

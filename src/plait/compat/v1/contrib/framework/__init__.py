@@ -21,10 +21,6 @@ if TYPE_CHECKING:
         load_checkpoint as load_checkpoint,
         load_variable as load_variable,
     )
-    from plait._src.api.contrib.layer_utils import (
-        smart_constant_value as smart_constant_value,
-        strict_smart_cond as smart_cond,
-    )
     from plait._src.api.contrib.variables import (
         add_model_variable as add_model_variable,
         assert_or_get_global_step as assert_or_get_global_step,
@@ -61,6 +57,10 @@ if TYPE_CHECKING:
         create_global_step as create_global_step,
         get_global_step as get_global_step,
         get_or_create_global_step as get_or_create_global_step,
+    )
+    from plait._src.api.v1.known_conditions import (
+        smart_constant_value as smart_constant_value,
+        strict_smart_cond as smart_cond,
     )
     from plait._src.frontend.scopes import get_current_name_scope as get_name_scope
     from plait._src.frontend.specs import TensorSpec as TensorSpec
