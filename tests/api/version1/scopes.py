@@ -226,6 +226,34 @@ def partitioned(tf):
 
 
 @program
+def slices_by_hand(tf):
+    info = tf.Variable.SaveSliceInfo
+    parts = [tf.Variable(np.full((2, 3), row, np.float32)) for row in (0, 2)]
+    yield parts[0]._save_slice_info
+    for row, part in zip((0, 2), parts):  # noqa: B905
+        part._set_save_slice_info(info("a/w", [4, 3], [row, 0], [2, 3]))
+    last = parts[1]._get_save_slice_info()
+    yield last.spec, last.to_proto("a").full_name, last.to_proto("b"), info("s", [], [], []).spec
+    yield sorted(vars(info(save_slice_info_def=last.to_proto(), import_scope="i")).items())
+    with tempfile.TemporaryDirectory() as folder:
+        tf.global_variables_initializer().run()
+        path = tf.train.Saver().save(tf.get_default_session(), f"{folder}/model")
+        yield tf.train.list_variables(path), tf.train.load_variable(path, "a/w")
+
+
+@program
+def slices_in_another_scope(tf):
+    with tf.variable_scope("a"):
+        tf.get_variable("w", [4], partitioner=tf.fixed_size_partitioner(2))
+    for options in ({}, {"export_scope": "a"}):
+        exported = tf.train.export_meta_graph(**options)
+        with tf.Graph().as_default():
+            saver = tf.train.import_meta_graph(exported, import_scope="b")
+            infos = [part._save_slice_info for part in tf.global_variables()]
+        yield [(info.full_name, info.spec) for info in infos], saver is None
+
+
+@program
 def initializers(tf):
     for shape in ([3, 5], [2, 2, 3]):
         q = tf.reshape(tf.orthogonal_initializer(2.0)(shape), [-1, shape[-1]])

@@ -54,12 +54,13 @@ def variable_to_proto(variable: Any, export_scope: str | None) -> Any:
     def name_of(element: Any) -> str:
         return "" if element is None else without_scope(element.name, export_scope) or ""
 
+    whole = variable._save_slice_info
     return message_class("VariableDef")(
         variable_name=name_of(storage.handle),
         initial_value_name=name_of(storage.initial_value),
         initializer_name=name_of(storage.initializer),
         snapshot_name=name_of(storage.snapshot),
-        save_slice_info_def=variable._part_of,
+        save_slice_info_def=whole and whole.to_proto(export_scope),
         is_resource=not is_reference(storage.handle),
         trainable=variable.trainable,
         synchronization=variable.synchronization.value,

@@ -22,7 +22,7 @@ from plait._src.core.pickling import pickled_as
 from plait._src.core.registry import Op
 from plait._src.core.tensor import DLPACK_CPU, Tensor
 from plait._src.core.tensor_shape import TensorShape
-from plait._src.frontend import lifting, nest, scopes, tape
+from plait._src.frontend import lifting, nest, save_slices, scopes, tape
 from plait._src.frontend.tracking import Trackable
 from plait._src.frontend.variable_creation import (
     Storage,
@@ -63,8 +63,9 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
     _cell: Any
     """Where the value is, if the variable was made in eager code."""
     _graphs_noted: weakref.WeakSet[Graph] | None = None
-    _part_of: Any = None
-    """The `SaveSliceInfoDef` of an imported variable that is a part of a partitioned one."""
+    _save_slice_info: save_slices.SaveSliceInfo | None = None
+    """Where the variable lies in a partitioned one, if it is a part."""
+    SaveSliceInfo = save_slices.SaveSliceInfo
 
     def __init__(
         self,
@@ -117,7 +118,15 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
         self._synchronization = VariableSynchronization(variable_def.synchronization)
         self._aggregation = VariableAggregation(variable_def.aggregation)
         if variable_def.HasField("save_slice_info_def"):
-            self._part_of = variable_def.save_slice_info_def
+            self._save_slice_info = self.SaveSliceInfo(
+                save_slice_info_def=variable_def.save_slice_info_def, import_scope=import_scope
+            )
+
+    def _get_save_slice_info(self) -> save_slices.SaveSliceInfo | None:
+        return self._save_slice_info
+
+    def _set_save_slice_info(self, save_slice_info: save_slices.SaveSliceInfo | None) -> None:
+        self._save_slice_info = save_slice_info
 
     def to_proto(self, export_scope: str | None = None) -> Any:
         """The `VariableDef` of a variable in a graph, or `None` if it is outside the scope."""

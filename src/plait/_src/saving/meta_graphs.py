@@ -143,7 +143,7 @@ def _saver_for(meta_graph: Any, graph: Graph, prefix: str) -> Saver | None:
         return Saver(inside)
     by_key: dict[str, list[Any]] = {}
     for item in inside:
-        whole = getattr(item, "_part_of", None)
-        key = whole.full_name if whole else item.op.name.removeprefix(prefix)
+        whole = getattr(item, "_save_slice_info", None)
+        key = (whole.full_name if whole else item.op.name).removeprefix(prefix)
         by_key.setdefault(key, []).append(item)
     return Saver(by_key)

@@ -76,7 +76,7 @@ def saved_variables(var_list: Any) -> list[Saved]:
 
 def _saved(item: Any, key: str | None) -> Saved:
     if isinstance(item, Variable):
-        handle, name, whole = item.handle, item._storage.name, item._part_of
+        handle, name, whole = item.handle, item._storage.name, item._save_slice_info
         dtype, shape = item.dtype.base_dtype, item._storage.shape
     elif isinstance(item, Tensor) and is_reference(item) and not item.op.inputs:
         handle, name, whole, dtype, shape = (
@@ -91,13 +91,7 @@ def _saved(item: Any, key: str | None) -> Saved:
     sizes = None if shape.rank is None else tuple(shape.as_list())
     if whole is None:
         return Saved(name if key is None else key, "", handle, dtype, sizes)
-    return Saved(key or whole.full_name, part_text(whole), handle, dtype, sizes)
-
-
-def part_text(whole: Any) -> str:
-    """A `SaveSliceInfoDef` as the ops take it."""
-    extents = (f"{a},{b}" for a, b in zip(whole.var_offset, whole.var_shape, strict=True))
-    return " ".join([*map(str, whole.full_shape), ":".join(extents)])
+    return Saved(key or whole.full_name, whole.spec, handle, dtype, sizes)
 
 
 def build_nodes(

@@ -11,8 +11,8 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
-from plait._src.formats.schema import message_class
 from plait._src.frontend import scopes
+from plait._src.frontend.save_slices import SaveSliceInfo
 
 
 class PartitionInfo(NamedTuple):
@@ -62,9 +62,7 @@ class PartitionedVariable:
         self._parts, self._counts = list(variable_list), list(partitions)
         sizes: list[Any] = self.shape.as_list()
         for part, (offset, own) in zip(self._parts, extents(sizes, self._counts), strict=True):
-            part._part_of = message_class("SaveSliceInfoDef")(
-                full_name=name, full_shape=sizes, var_offset=offset, var_shape=own
-            )
+            part._save_slice_info = SaveSliceInfo(name, sizes, offset, own)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._parts)

@@ -90,9 +90,9 @@ def create_slot(primary: Any, initial_value: Any, name: str, follows: bool) -> A
                 use_resource=not isinstance(primary, RefVariable),
                 shape=shape if follows else None,
             )
-            if primary._part_of is not None and made[key].shape == primary.shape:
+            if primary._save_slice_info is not None and made[key].shape == primary.shape:
                 # The parts' slots are saved as the slices of one slot.
-                made[key]._part_of = whole = copy.copy(primary._part_of)
+                made[key]._save_slice_info = whole = copy.copy(primary._save_slice_info)
                 whole.full_name += own.name.rpartition(primary._storage.name)[2]
         return made[key]
 
