@@ -31,6 +31,22 @@ def test_function_gives_tensorflows_answer_eagerly_and_traced(call, recorded):
             np.testing.assert_allclose(ours[2], theirs[2], rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("a", "b", "inside"),
+    [
+        (0, 0, [np.nan] * 3),
+        (0, 1, [1, 1, 1]),
+        (0, np.inf, [1, 1, 1]),
+        (1, 0, [0, 0, 0]),
+        (1, np.inf, [0, np.nan, 1]),
+        (np.inf, 1, [0, np.nan, 1]),
+    ],
+)
+def test_betainc_has_tensorflows_edges_with_any_scipy(a, b, inside):
+    found = tf.math.betainc(float(a), float(b), [-1, 0, 0.5, 1, 2])
+    np.testing.assert_array_equal(found, [np.nan, *inside, np.nan])
+
+
 def test_parallel_stack_stacks():
     assert tf.parallel_stack([[1, 2], [3, 4]]).numpy().tolist() == [[1, 2], [3, 4]]
 

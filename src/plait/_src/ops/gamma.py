@@ -196,8 +196,11 @@ def betainc_shape(a: Fact, b: Fact, x: Fact) -> Shape:
 def Betainc(a: T, b: T, x: T) -> T:
     """The incomplete beta function, divided by the complete one."""
     value = np.where(np.isinf(a) | np.isinf(b), np.nan, from_scipy("betainc", a, b, x))
-    # With `a` at 0 all the mass is at x = 0, and TensorFlow counts it there already.
-    return np.where((a == 0) & (b > 0) & (x == 0), 1, value)
+    # The edges are TensorFlow's. SciPy's change from one release to the next.
+    inside = (x >= 0) & (x <= 1)
+    value = np.where((a > 0) & (b > 0) & ((x == 0) | (x == 1)), x, value)
+    value = np.where((a == 0) & (b > 0) & inside, 1, value)
+    return np.where((b == 0) & (a > 0) & inside, 0, value)
 
 
 @Betainc.gradient
