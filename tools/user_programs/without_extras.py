@@ -1,7 +1,7 @@
 """Uses each optional feature, which must name the extra that it needs."""
 
 import tensorflow as tf
-import tensorflow_fold as td
+from tensorflow_fold.util import proto_tools
 
 
 def start_horovod():
@@ -14,7 +14,7 @@ FEATURES = {
     "image": lambda: tf.io.encode_jpeg(tf.zeros([1, 1, 3], tf.uint8)),
     "keras": lambda: tf.keras.Sequential(),
     "mpi": start_horovod,
-    "protos": lambda: td.proto_tools.import_proto_file("tree.proto"),
+    "protos": lambda: proto_tools.import_proto_file("tree.proto"),
     "special": lambda: tf.math.erfinv(0.5),
 }
 for extra, use in FEATURES.items():
