@@ -76,6 +76,48 @@ def counting(tf, texts, rows):
 
 
 @program
+def slicing(tf, texts, rows):
+    vectors, two = tf.gather(tf.eye(4), rows), tf.size(texts) - 1
+    inner = vectors[..., 1], vectors[1:, :1, None, 2:], vectors[0, 1, 1]
+    return rows[1:], rows[::-1], rows[:, :two], rows[:, :-1], rows[..., ::-2], rows[2, 1:], inner
+
+
+@program
+def concatenating(tf, texts, rows):
+    marks, vectors = tf.fill([3, 1], 9), tf.gather(tf.eye(4), rows)
+    across = tf.concat([marks, rows, marks], 1), tf.concat([rows[:0], rows[:0]], -1)
+    return across, tf.concat([rows, marks], 0), tf.concat([vectors, vectors], 2).to_tensor()
+
+
+@program
+def reducing(tf, texts, rows):
+    numbers = tf.reduce_sum, tf.reduce_prod, tf.reduce_min, tf.reduce_max, tf.reduce_mean
+    calls = [(f, rows) for f in numbers] + [(tf.reduce_all, rows > 0), (tf.reduce_any, rows > 2)]
+    means = tf.reduce_mean(tf.gather(tf.eye(4), rows), 1, keepdims=True)
+    return means, [(f(x), f(x, -1)) for f, x in calls]
+
+
+@program
+def arithmetic(tf, texts, rows):
+    numbers = rows + 1, 2 - rows, rows * rows[:, ::-1], rows / 2, 7 // (rows + 1), abs(-rows) ** 2
+    masks = rows == 3, rows != rows, (rows > 1) & ~(rows >= 3)
+    return numbers, masks, (tf.gather(tf.eye(4), rows) * [1.0, 2.0, 3.0, 4.0]).to_tensor()
+
+
+def batching(tf, wrap):
+    def element(n):
+        return {"counts": tf.range(n), "n": n, "words": tf.fill([n], "a")}
+
+    elements = tf.data.Dataset.range(5).map(element)
+    older = tf.data.experimental.dense_to_ragged_batch(2, True, tf.int32)
+    found = [(x.element_spec, list(x)) for x in (elements.ragged_batch(3), elements.apply(older))]
+    return [repr(x) for x in tf.nest.flatten(found)]
+
+
+PROGRAMS["batching"] = batching
+
+
+@program
 def gradients(tf, texts, rows):
     values = tf.cast(rows.values, tf.float32)
     with tf.GradientTape() as tape:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -31,16 +33,16 @@ def test_a_dataset_maps_to_and_from_ragged_elements():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda rows: rows + 1,
-        lambda rows: rows == rows,
+        lambda rows: rows * [[1], [2]],
         lambda rows: tf.ones(2, tf.int32) * rows,
-        lambda rows: rows[:, :1],
-        tf.reduce_sum,
-        lambda rows: tf.concat([rows, rows], 0),
+        lambda rows: rows[None],
+        lambda rows: tf.reduce_sum(rows, 0),
+        lambda rows: tf.stack([rows, rows], 1),
         lambda rows: tf.RaggedTensor.from_row_lengths(rows, [2]),
         lambda rows: tf.ragged.constant([[[1], [2, 3]]]),
         lambda rows: tf.strings.split([["a b"]]),
         tf.data.Dataset.from_tensor_slices,
+        lambda rows: tf.data.Dataset.range(2).map(lambda n: tf.ones([n, n])).ragged_batch(2),
         lambda rows: tf.data.Dataset.from_tensors(rows).batch(2),
         lambda rows: tf.data.Dataset.from_tensors(rows).unbatch(),
     ],
@@ -69,6 +71,21 @@ def test_arguments_with_other_rows_are_an_error():
     first, second = tf.ragged.constant([[1], [2]]), tf.ragged.constant([[1, 2], []])
     with pytest.raises(tf.errors.InvalidArgumentError, match="same lengths"):
         tf.ragged.map_flat_values(tf.add, first, second)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="same lengths"):
+        first + second
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        tf.concat([first, second[:1]], 1)
+
+
+def test_rows_are_sliced_as_lists_are():
+    lists = [[1, 2, 3, 4], [], [5]]
+    rows, bounds = tf.ragged.constant(lists), (None, -9, -2, 0, 1, 9)
+    for key in itertools.starmap(slice, itertools.product(bounds, bounds, (None, 2, -1, -3))):
+        assert rows[key, key].to_list() == [row[key] for row in lists[key]], key
+    with pytest.raises(ValueError, match="may lack that column"):
+        rows[:, 0]
+    with pytest.raises(TypeError, match="takes integers"):
+        rows[:, :0.5]
 
 
 def test_strings_are_changed_one_by_one_and_indices_gather_rows():

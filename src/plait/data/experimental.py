@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         cardinality as cardinality,
         choose_from_datasets as choose_from_datasets,
         copy_to_device as copy_to_device,
+        dense_to_ragged_batch as dense_to_ragged_batch,
         dense_to_sparse_batch as dense_to_sparse_batch,
         enumerate_dataset as enumerate_dataset,
         from_list as from_list,

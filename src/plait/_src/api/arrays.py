@@ -19,6 +19,7 @@ from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
+from plait._src.frontend.ragged_operations import joined
 from plait._src.frontend.ragged_tensor import RaggedShape, RaggedTensor
 from plait._src.frontend.scopes import graph_of
 from plait._src.frontend.sparse_tensor import SparseTensor
@@ -261,6 +262,9 @@ def concat(values: Any, axis: Any, name: str = "concat") -> Tensor:
     """`values`, end to end along an axis that they have."""
     if type(values) is not list:
         values = list(values) if isinstance(values, (list, tuple)) else [values]
+    if RaggedTensor in map(type, values):
+        parts = [x if type(x) is RaggedTensor else RaggedTensor.from_tensor(x) for x in values]
+        return joined(parts, axis) if len(parts) > 1 else parts[0]  # type: ignore[return-value]
     if len(values) == 1:
         return Identity(values[0], name=name)
     return ConcatV2.call(values, axis, name=name)

@@ -11,7 +11,8 @@ from plait._src.api.debugging import assert_equal
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.frontend import nest
-from plait._src.frontend.ragged_tensor import RaggedTensor, refusal
+from plait._src.frontend.ragged_operations import refusal
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.scopes import control_dependencies
 
 _SEQUENCES = list, tuple, np.ndarray

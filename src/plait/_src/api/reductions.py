@@ -10,6 +10,8 @@ from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.ragged_operations import reduced
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops import reductions
 from plait._src.ops.arithmetic import Maximum, Mul, Square
 from plait._src.ops.casting import cast_to, conjugate
@@ -56,6 +58,8 @@ def _mean(x: Any, axis: int | None, dtype: None, out: None, keepdims: Any) -> An
 
 def _reduce(op: Op, x: Any, axis: Any, keepdims: Any, name: str | None = None) -> Tensor:
     if type(x) is not Tensor:
+        if isinstance(x, RaggedTensor):
+            return reduced(op.name, x, axis, bool(keepdims))
         takes_bool = op.signature.inputs[0].fixed and not is_tensor_like(x)
         x = convert_to_tensor(x, dtypes.bool if takes_bool else None)
     if axis is None:

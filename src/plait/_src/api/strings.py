@@ -9,7 +9,8 @@ from plait._src.api.reductions import reduce_max, reduce_prod
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
-from plait._src.frontend.ragged_tensor import RaggedTensor, refusal
+from plait._src.frontend.ragged_operations import refusal
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops import hashes, joined_strings, patterns, strings
 from plait._src.ops.creation import Range
 from plait._src.ops.parsing import StringToNumber

@@ -12,7 +12,8 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import require_callable, while_loop
-from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec, refusal
+from plait._src.frontend.ragged_operations import refusal
+from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec
 from plait._src.frontend.tensor_array import TensorArray
 from plait._src.ops.creation import Range
 from plait._src.ops.lists import TensorListReserve

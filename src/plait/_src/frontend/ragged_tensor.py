@@ -16,21 +16,20 @@ from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tensor_shape import TensorShape
-from plait._src.frontend.scopes import control_dependencies
+from plait._src.frontend.ragged_operations import (
+    RaggedOperators,
+    checked,
+    refusal,
+    splits_of,
+    subscripted,
+)
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec
 from plait._src.ops.casting import cast_to
 from plait._src.ops.ragged import RaggedTensorToTensor
-from plait._src.ops.ragged_rows import RaggedRange, RaggedTensorToSparse
+from plait._src.ops.ragged_rows import RaggedTensorToSparse
 from plait._src.ops.shaping import shape_vector
-
-
-def refusal(what: str) -> str:
-    return (
-        f"{what} is not supported. plait's ragged tensors have one ragged dimension, and few "
-        "operations. Use to_tensor(), to_sparse() or tf.ragged.map_flat_values."
-    )
 
 
 def _length(x: Tensor) -> Tensor:
@@ -41,20 +40,11 @@ def _rises(x: Tensor) -> Tensor:
     return OPS["All"](x[:-1] <= x[1:], 0)
 
 
-def _checked(x: Tensor, holds: Tensor, message: str) -> Tensor:
-    with control_dependencies([OPS["Assert"](holds, [message, x])]):
-        return OPS["Identity"](x)
-
-
 def _partition(value: Any, name: str) -> Tensor:
     vector = convert_to_tensor(value, dtype_hint=int64)
     if vector.dtype not in dtypes.INDICES or vector.ndim not in (1, None):
         raise ValueError(f"`{name}` must be a vector of int32 or int64, not {vector!r}.")
     return vector
-
-
-def _splits_of(lengths: Tensor) -> Tensor:
-    return OPS["Pad"](OPS["Cumsum"](lengths, 0), [[1, 0]])
 
 
 class RowPartition:
@@ -70,10 +60,10 @@ class RowPartition:
         """From the row of each value, in order."""
         ids = _partition(value_rowids, "value_rowids")
         if validate:
-            ids = _checked(ids, _rises(OPS["Pad"](ids, [[1, 0]])), "Row ids must rise from 0:")
+            ids = checked(ids, _rises(OPS["Pad"](ids, [[1, 0]])), "Row ids must rise from 0:")
         if nrows is None:
             nrows = OPS["Maximum"](OPS["Max"](ids, 0), -1) + 1
-        return cls(_splits_of(OPS["UnsortedSegmentSum"](OPS["OnesLike"](ids), ids, nrows)))
+        return cls(splits_of(OPS["UnsortedSegmentSum"](OPS["OnesLike"](ids), ids, nrows)))
 
     def row_splits(self) -> Tensor:
         """The start of each row, and then the end of the last."""
@@ -94,7 +84,7 @@ class RaggedShape:
         return self._bounds[index]
 
 
-class RaggedTensor(PickledByAttributes):
+class RaggedTensor(RaggedOperators, PickledByAttributes):
     """Rows of unequal lengths: row `i` is `values[row_splits[i]:row_splits[i + 1]]`."""
 
     ragged_rank = 1
@@ -118,7 +108,7 @@ class RaggedTensor(PickledByAttributes):
             ends = OPS["Equal"](cast_to(splits[-1], int64), _length(rows.values))
             holds = OPS["Equal"](splits[0], 0) & _rises(splits) & ends
             message = "Row splits must rise from 0 to the number of values:"
-            rows._row_splits = _checked(splits, holds, message)
+            rows._row_splits = checked(splits, holds, message)
         return rows
 
     @classmethod
@@ -126,7 +116,7 @@ class RaggedTensor(PickledByAttributes):
         cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
         """From the length of each row."""
-        splits = _splits_of(_partition(row_lengths, "row_lengths"))
+        splits = splits_of(_partition(row_lengths, "row_lengths"))
         return cls.from_row_splits(values, splits, name, validate)
 
     @classmethod
@@ -271,20 +261,8 @@ class RaggedTensor(PickledByAttributes):
             return np.fromiter(rows, object)
         return np.stack(rows) if rows else self._values.numpy()[:, None][:, :0]
 
-    def _gathered(self, indices: Any) -> RaggedTensor:
-        """The rows that a vector names."""
-        splits = self._row_splits
-        starts, ends = (OPS["GatherV2"](x, indices, 0) for x in (splits[:-1], splits[1:]))
-        splits, places = RaggedRange(starts, ends, 1, Tsplits=splits.dtype)
-        return RaggedTensor(OPS["GatherV2"](self._values, places, 0), splits, internal=True)
-
-    def __getitem__(self, row: Any) -> Tensor:
-        if not isinstance(row, (int, np.integer, Tensor)) or np.shape(row) != ():
-            raise NotImplementedError(refusal("Indexing by anything but the number of a row"))
-        count = self.shape[:1].num_elements()
-        if isinstance(row, int) and count is not None and not -count <= row < count:
-            raise IndexError(f"There is no row {row} among {count}.")
-        return self._values[self._row_splits[:-1][row] : self._row_splits[1:][row]]
+    def __getitem__(self, key: Any) -> Any:
+        return subscripted(self, key)
 
     def __iter__(self) -> Iterator[Tensor]:
         if (count := self.shape[:1].num_elements()) is None:
@@ -294,9 +272,7 @@ class RaggedTensor(PickledByAttributes):
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise NotImplementedError(refusal("This operation on a ragged tensor"))
 
-    __array__ = __bool__ = __neg__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _refuse
-    __hash__ = object.__hash__
+    __array__ = __bool__ = _refuse
 
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(refusal(f"RaggedTensor.{name}"))

@@ -16,6 +16,7 @@ from plait._src.api.data import (
     functions,
     generators,
     mixing,
+    ragged_batches,
     regrouping,
     streams,
     structure,
@@ -75,6 +76,7 @@ class Dataset(Handle, Trackable, DatasetV2):
     bucket_by_sequence_length = regrouping.bucket_by_sequence_length
     group_by_window = regrouping.group_by_window
     rebatch = regrouping.rebatch
+    ragged_batch = ragged_batches.ragged_batch
     sparse_batch = regrouping.sparse_batch
     unique = regrouping.unique
 

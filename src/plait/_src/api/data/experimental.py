@@ -129,6 +129,13 @@ def copy_to_device(target_device: Any, source_device: Any = "/cpu:0") -> Functio
     return lambda dataset: dataset
 
 
+def dense_to_ragged_batch(
+    batch_size: Any, drop_remainder: Any = False, row_splits_dtype: Any = "int64"
+) -> Function:
+    """`Dataset.ragged_batch`."""
+    return lambda dataset: dataset.ragged_batch(batch_size, drop_remainder, row_splits_dtype)
+
+
 def dense_to_sparse_batch(batch_size: Any, row_shape: Any) -> Function:
     """`Dataset.sparse_batch`."""
     return lambda dataset: dataset.sparse_batch(batch_size, row_shape)

@@ -14,7 +14,8 @@ from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
-from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec, refusal
+from plait._src.frontend.ragged_operations import refusal
+from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec
 from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorSpec, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec

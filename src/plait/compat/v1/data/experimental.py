@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         bucket_by_sequence_length as bucket_by_sequence_length,
         cardinality as cardinality,
         copy_to_device as copy_to_device,
+        dense_to_ragged_batch as dense_to_ragged_batch,
         dense_to_sparse_batch as dense_to_sparse_batch,
         enumerate_dataset as enumerate_dataset,
         from_list as from_list,
