@@ -16,6 +16,7 @@ from plait._src.cli.locating import locate
 from plait._src.cli.models import FAILURES, MOST_SHOWN, fail, listing, pipeline_ends, with_bodies
 from plait._src.cli.opening import Model, add_model_arguments, checkpoint_entries, open_model
 from plait._src.core import errors
+from plait._src.core.application import as_array
 from plait._src.core.facts import Array
 from plait._src.core.graph import Graph
 from plait._src.core.node import Node
@@ -98,7 +99,7 @@ class _Run:
         with Session(graph=self.graph) as session:
             self._start(session, nodes, starters)
             values = session.run(fetches, self.feeds)
-        return {name: _as_array(value) for name, value in zip(names, values, strict=True)}
+        return {name: as_array(value) for name, value in zip(names, values, strict=True)}
 
     def _obvious_outputs(self) -> list[str]:
         model = self.model
@@ -221,10 +222,6 @@ def _refuse_stand_ins(nodes: list[Node], outermost: list[Node]) -> None:
     if not any(node.type.endswith("Switch") for node in outermost):
         for node in filter(is_stand_in, outermost):
             raise errors.invalid_argument(node.describe(node.attributes["reason"]))
-
-
-def _as_array(value: Any) -> Array:
-    return np.array(value, object) if isinstance(value, bytes) else np.asarray(value)
 
 
 def _summary(value: Array) -> str:

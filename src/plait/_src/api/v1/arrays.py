@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import arrays, creation, indexing, ordering
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.graph import executing_eagerly
@@ -45,12 +46,6 @@ __all__ = [
 ]
 
 
-def _either(name: str, value: Any, old_name: str, old_value: Any) -> Any:
-    if value is not None and old_value is not None:
-        raise ValueError(f"Pass `{name}` or `{old_name}`, but not both.")
-    return old_value if value is None else value
-
-
 def constant(
     value: Any,
     dtype: Any = None,
@@ -81,7 +76,7 @@ def convert_to_tensor(
     dtype_hint: Any = None,
 ) -> Tensor:
     """The tensor for a tensor, a variable, an array, or Python numbers, text or lists of them."""
-    hint = _either("dtype_hint", dtype_hint, "preferred_dtype", preferred_dtype)
+    hint = either(dtype_hint=dtype_hint, preferred_dtype=preferred_dtype)
     return creation.convert_to_tensor(value, dtype, hint, name)
 
 
@@ -117,7 +112,7 @@ def size(input: Any, name: str | None = None, out_type: Any = dtypes.int32) -> T
 
 def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
     """`input`, with a new axis of size 1."""
-    axis = _either("axis", axis, "dim", dim)
+    axis = either(axis=axis, dim=dim)
     if axis is None:
         raise ValueError("expand_dims needs an `axis`.")
     return arrays.expand_dims(input, axis, name)
@@ -127,7 +122,7 @@ def squeeze(
     input: Any, axis: Any = None, name: str | None = None, squeeze_dims: Any = None
 ) -> Tensor:
     """`input` without the given axes, which have size 1, or else without every such axis."""
-    return arrays.squeeze(input, _either("axis", axis, "squeeze_dims", squeeze_dims), name)
+    return arrays.squeeze(input, either(axis=axis, squeeze_dims=squeeze_dims), name)
 
 
 def transpose(a: Any, perm: Any = None, name: str = "transpose", conjugate: bool = False) -> Tensor:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api import alignments, arrays
+from plait._src.api.v1.synonyms import either
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.alignments import CTCLoss
@@ -23,9 +24,7 @@ def ctc_loss(
     """For each example, -log of the chance of its sparse labels, over all their alignments."""
     if not isinstance(labels, SparseTensor):
         raise TypeError(f"`labels` must be a SparseTensor, not {labels!r}.")
-    if inputs is not None and logits is not None:
-        raise ValueError("`inputs` is an old name for `logits`. Give one.")
-    logits = inputs if logits is None else logits
+    logits = either(inputs=inputs, logits=logits)
     loss, _ = CTCLoss(
         logits if time_major else arrays.transpose(logits, [1, 0, 2]),
         labels.indices,

@@ -9,6 +9,7 @@ from plait._src.api import arrays, creation
 from plait._src.api.math import maximum, minimum
 from plait._src.api.ordering import reverse_sequence
 from plait._src.api.reductions import reduce_all, reduce_max
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import rnn_steps as steps
 from plait._src.api.v1.rnn_wrappers import check_cell
 from plait._src.api.v1.variable_scopes import variable_scope
@@ -23,12 +24,12 @@ def _common_sizes(sequences: list[Tensor]) -> tuple[int | None, int | None]:
     for sequence in sequences:
         shape = sequence.shape
         if shape.ndims is None or shape.ndims < 3 or not shape[2:].is_fully_defined():
-            raise steps.refused(
+            raise refuse(
                 "Inputs need axes of batch and time, and then at least one more, of known size. "
                 f"One has the time-major shape {shape}."
             )
         if not shape[:2].is_compatible_with(sequences[0].shape[:2]):
-            raise steps.refused(
+            raise refuse(
                 f"Inputs differ in time steps or batch size: {sequences[0].shape} and {shape}."
             )
     return steps.known_size(sequences[0], 0), steps.known_size(sequences[0], 1)
@@ -37,7 +38,7 @@ def _common_sizes(sequences: list[Tensor]) -> tuple[int | None, int | None]:
 def _state_dtype(state: Any) -> Any:
     found = {leaf.dtype.base_dtype for leaf in nest.flatten(state)}
     if len(found) != 1:
-        raise steps.refused("`dtype` must be given unless the state's tensors have one dtype.")
+        raise refuse("`dtype` must be given unless the state's tensors have one dtype.")
     return found.pop()
 
 

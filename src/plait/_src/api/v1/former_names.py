@@ -9,7 +9,7 @@ from typing import Any
 from plait._src.api import arrays, debugging, math, reductions, sampling, strings
 from plait._src.api.transcendental import rsqrt
 from plait._src.api.v1 import graphs, variables
-from plait._src.api.v1.nn import _either
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, dtype_of, unwrapped
 from plait._src.core.graph import get_default_graph, is_reference
@@ -86,7 +86,7 @@ def verify_tensor_all_finite(
     t: Any = None, msg: Any = None, name: str | None = None, x: Any = None, message: Any = None
 ) -> Tensor:
     """The tensor, which fails to be computed if it has a NaN or an infinity."""
-    return debugging.assert_all_finite(_either(t=t, x=x), _either(msg=msg, message=message), name)
+    return debugging.assert_all_finite(either(t=t, x=x), either(msg=msg, message=message), name)
 
 
 def add_check_numerics_ops() -> Node | None:
@@ -148,7 +148,7 @@ def string_to_hash_bucket(
     string_tensor: Any = None, num_buckets: Any = None, name: str | None = None, input: Any = None
 ) -> Tensor:
     """Each string's hash, modulo `num_buckets`."""
-    texts = _either(string_tensor=string_tensor, input=input)
+    texts = either(string_tensor=string_tensor, input=input)
     return strings.to_hash_bucket(texts, num_buckets, name)
 
 

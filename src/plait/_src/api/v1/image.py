@@ -6,7 +6,7 @@ from typing import Any
 
 from plait._src.api.image import geometry, resizing
 from plait._src.api.image.boxes import SampleDistortedBoundingBox
-from plait._src.api.v1.math import _either
+from plait._src.api.v1.synonyms import either
 from plait._src.core.tensor import Tensor
 from plait._src.ops import resizing as ops
 from plait._src.ops.operands import static_value
@@ -118,7 +118,7 @@ def extract_image_patches(
     sizes: Any = None,
 ) -> Tensor:
     """Each window of a batch of images, flattened into the channels of one pixel."""
-    sizes = _either("sizes", sizes, "ksizes", ksizes)
+    sizes = either(sizes=sizes, ksizes=ksizes)
     return geometry.extract_patches(images, sizes, strides, rates, padding, name)
 
 
@@ -133,7 +133,7 @@ def crop_and_resize(
     box_indices: Any = None,
 ) -> Tensor:
     """Box i of image `box_ind[i]`, resized. A box is [top, left, bottom, right] in [0, 1]."""
-    indices = _either("box_indices", box_indices, "box_ind", box_ind)
+    indices = either(box_indices=box_indices, box_ind=box_ind)
     return geometry.crop_and_resize(
         image, boxes, indices, crop_size, method, extrapolation_value, name
     )

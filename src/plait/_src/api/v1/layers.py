@@ -9,12 +9,12 @@ from plait._src.api import initializers, nn
 from plait._src.api.arrays import identity, reshape, transpose
 from plait._src.api.linalg import matmul, tensordot
 from plait._src.api.math import cast
+from plait._src.api.refusals import refuse
 from plait._src.api.v1.input_spec import InputSpec
 from plait._src.api.v1.layer import Layer
 from plait._src.api.v1.named_options import activation_function, initializer_function
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.locations import located, user_location
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
@@ -25,16 +25,10 @@ from plait._src.ops.shaping import Shape
 _ZEROS = initializers.zeros_initializer()
 
 
-def _refuse(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
-
-
 def checked_data_format(data_format: str | None) -> str:
     layout = (data_format or "channels_last").lower()
     if layout not in ("channels_first", "channels_last"):
-        raise _refuse(
-            f"`data_format` must be channels_first or channels_last, not {data_format!r}."
-        )
+        raise refuse(f"`data_format` must be channels_first or channels_last, not {data_format!r}.")
     return layout
 
 
@@ -78,7 +72,7 @@ class Dense(Layer):
     def _width(self, input_shape: Any) -> int:
         sizes = as_pattern(input_shape)
         if sizes is None or len(sizes) < 2 or sizes[-1] is None:
-            raise _refuse(
+            raise refuse(
                 f"The layer {self.name!r} needs inputs of rank 2 or more whose last size is known, "
                 f"but their shape is {TensorShape(input_shape)}. Use tf.ensure_shape."
             )
@@ -136,10 +130,10 @@ class Flatten(Layer):
     def call(self, inputs: Any) -> Tensor:  # type: ignore[override]
         inputs = convert_to_tensor(inputs)
         if inputs.ndim == 0:
-            raise _refuse(f"The layer {self.name!r} cannot flatten a scalar.")
+            raise refuse(f"The layer {self.name!r} cannot flatten a scalar.")
         if self.data_format == "channels_first" and inputs.ndim != 1:
             if inputs.ndim is None:
-                raise _refuse("Flattening channels_first inputs needs their rank.")
+                raise refuse("Flattening channels_first inputs needs their rank.")
             inputs = transpose(inputs, [0, *range(2, inputs.ndim), 1])
         sizes, shape = as_pattern(inputs.shape), Shape(inputs)
         # A width of -1 would not do for an empty batch.

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from plait._src.api import linalg, math, reductions, version
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
@@ -47,12 +48,6 @@ def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     return math.add(x, y, name)
 
 
-def _either(name: str, value: Any, old_name: str, old_value: Any) -> Any:
-    if value is not None and old_value is not None:
-        raise ValueError(f"Give `{name}` or its older name `{old_name}`, not both.")
-    return old_value if value is None else value
-
-
 def _with_old_names(current: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def reduce(
         input_tensor: Any,
@@ -62,10 +57,8 @@ def _with_old_names(current: Callable[..., Tensor]) -> Callable[..., Tensor]:
         reduction_indices: Any = None,
         keep_dims: bool | None = None,
     ) -> Tensor:
-        axis = _either("axis", axis, "reduction_indices", reduction_indices)
-        return current(
-            input_tensor, axis, _either("keepdims", keepdims, "keep_dims", keep_dims), name
-        )
+        axis = either(axis=axis, reduction_indices=reduction_indices)
+        return current(input_tensor, axis, either(keepdims=keepdims, keep_dims=keep_dims), name)
 
     reduce.__name__ = reduce.__qualname__ = current.__name__
     reduce.__doc__ = current.__doc__
@@ -96,9 +89,9 @@ def count_nonzero(
 ) -> Tensor:
     """How many elements are not zero, false or the empty string."""
     return reductions.count_nonzero(
-        _either("input", input, "input_tensor", input_tensor),
-        _either("axis", axis, "reduction_indices", reduction_indices),
-        _either("keepdims", keepdims, "keep_dims", keep_dims),
+        either(input=input, input_tensor=input_tensor),
+        either(axis=axis, reduction_indices=reduction_indices),
+        either(keepdims=keepdims, keep_dims=keep_dims),
         dtype,
         name,
     )
@@ -112,9 +105,7 @@ def argmax(
     output_type: Any = dtypes.int64,
 ) -> Tensor:
     """The first position of the greatest element along one axis, by default the first."""
-    return reductions.argmax(
-        input, _either("axis", axis, "dimension", dimension), output_type, name
-    )
+    return reductions.argmax(input, either(axis=axis, dimension=dimension), output_type, name)
 
 
 def arg_max(
@@ -132,9 +123,7 @@ def argmin(
     output_type: Any = dtypes.int64,
 ) -> Tensor:
     """The first position of the least element along one axis, by default the first."""
-    return reductions.argmin(
-        input, _either("axis", axis, "dimension", dimension), output_type, name
-    )
+    return reductions.argmin(input, either(axis=axis, dimension=dimension), output_type, name)
 
 
 def arg_min(
@@ -153,9 +142,7 @@ def norm(
     keep_dims: bool | None = None,
 ) -> Tensor:
     """The norm of the whole tensor, of vectors along one axis, or of matrices along two."""
-    return linalg.norm(
-        tensor, ord, axis, _either("keepdims", keepdims, "keep_dims", keep_dims), name
-    )
+    return linalg.norm(tensor, ord, axis, either(keepdims=keepdims, keep_dims=keep_dims), name)
 
 
 def matmul(

@@ -7,6 +7,7 @@ from typing import Any
 
 from plait._src.api import arrays, convolution as windows, embeddings, losses, nn
 from plait._src.api.linalg import matmul
+from plait._src.api.v1.synonyms import either
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops.convolution import Conv2DBackpropFilter
@@ -46,14 +47,6 @@ max_pool_v2 = windows.max_pool
 _ONES = (1, 1, 1, 1)
 
 
-def _either(**synonyms: Any) -> Any:
-    """The value of an argument that has two names."""
-    given = [value for value in synonyms.values() if value is not None]
-    if len(given) > 1:
-        raise ValueError(f"Give only one of {' and '.join(synonyms)}.")
-    return given[0] if given else None
-
-
 def crelu(features: Any, name: Any = None, axis: int = -1) -> Tensor:
     """`relu` of the features, and then of their negatives, along `axis`."""
     return nn.crelu(features, axis, name)
@@ -61,12 +54,12 @@ def crelu(features: Any, name: Any = None, axis: int = -1) -> Tensor:
 
 def softmax(logits: Any, axis: Any = None, name: Any = None, dim: Any = None) -> Tensor:
     """exp(logits), scaled to sum to 1 along `axis`."""
-    return nn.softmax(logits, _either(axis=axis, dim=dim), name)
+    return nn.softmax(logits, either(axis=axis, dim=dim), name)
 
 
 def log_softmax(logits: Any, axis: Any = None, name: Any = None, dim: Any = None) -> Tensor:
     """The logarithm of `softmax`."""
-    return nn.log_softmax(logits, _either(axis=axis, dim=dim), name)
+    return nn.log_softmax(logits, either(axis=axis, dim=dim), name)
 
 
 def _require_keywords(sentinel: Any) -> None:
@@ -93,7 +86,7 @@ def softmax_cross_entropy_with_logits_v2(
     labels: Any, logits: Any, axis: Any = None, name: Any = None, dim: Any = None
 ) -> Tensor:
     """The cross entropy of `labels` and softmax(logits), with gradients for both."""
-    axis = _either(axis=axis, dim=dim)
+    axis = either(axis=axis, dim=dim)
     return losses.softmax_cross_entropy_with_logits(labels, logits, axis, name)
 
 
@@ -121,7 +114,7 @@ def weighted_cross_entropy_with_logits(
     targets: Any = None,
 ) -> Tensor:
     """The sigmoid cross entropy, with positives counted `pos_weight` times."""
-    labels = _either(labels=labels, targets=targets)
+    labels = either(labels=labels, targets=targets)
     return losses.weighted_cross_entropy_with_logits(labels, logits, pos_weight, name)
 
 
@@ -137,7 +130,7 @@ def conv1d(
     dilations: Any = None,
 ) -> Tensor:
     """Each window of the sequences times `filters`."""
-    input = _either(value=value, input=input)
+    input = either(value=value, input=input)
     return windows.conv1d(input, filters, stride, padding, data_format, dilations, name)
 
 
@@ -153,7 +146,7 @@ def conv2d(
     filters: Any = None,
 ) -> Tensor:
     """Each window of the images times `filter`."""
-    filter = _either(filter=filter, filters=filters)
+    filter = either(filter=filter, filters=filters)
     return windows.conv2d(input, filter, strides, padding, data_format, dilations, name)
 
 
@@ -169,8 +162,8 @@ def convolution(
     dilations: Any = None,
 ) -> Tensor:
     """`conv1d` or `conv2d`, by the rank of `filter`."""
-    filter = _either(filter=filter, filters=filters)
-    dilations = _either(dilation_rate=dilation_rate, dilations=dilations)
+    filter = either(filter=filter, filters=filters)
+    dilations = either(dilation_rate=dilation_rate, dilations=dilations)
     return windows.convolution(input, filter, strides, padding, data_format, dilations, name)
 
 
@@ -187,7 +180,7 @@ def conv2d_transpose(
     dilations: Any = None,
 ) -> Tensor:
     """The transpose of `conv2d`."""
-    operands = _either(value=value, input=input), _either(filter=filter, filters=filters)
+    operands = either(value=value, input=input), either(filter=filter, filters=filters)
     return windows.conv2d_transpose(
         *operands, output_shape, strides, padding, data_format, dilations, name
     )
@@ -206,7 +199,7 @@ def conv2d_backprop_input(
     filters: Any = None,
 ) -> Tensor:
     """The gradient of `conv2d` for its input."""
-    filter = _either(filter=filter, filters=filters)
+    filter = either(filter=filter, filters=filters)
     return windows.conv2d_transpose(
         out_backprop, filter, input_sizes, strides, padding, data_format, dilations, name
     )
@@ -241,7 +234,7 @@ def depthwise_conv2d(
     dilations: Any = None,
 ) -> Tensor:
     """Each channel convolved with its own filters."""
-    dilations = _either(rate=rate, dilations=dilations)
+    dilations = either(rate=rate, dilations=dilations)
     return windows.depthwise_conv2d(input, filter, strides, padding, data_format, dilations, name)
 
 
@@ -270,7 +263,7 @@ def separable_conv2d(
     dilations: Any = None,
 ) -> Tensor:
     """`depthwise_conv2d`, and then a 1 by 1 `conv2d`."""
-    dilations = _either(rate=rate, dilations=dilations)
+    dilations = either(rate=rate, dilations=dilations)
     return windows.separable_conv2d(
         input, depthwise_filter, pointwise_filter, strides, padding, data_format, dilations, name
     )
@@ -286,7 +279,7 @@ def max_pool(
     input: Any = None,
 ) -> Tensor:
     """The largest element of each window of images."""
-    input = _either(value=value, input=input)
+    input = either(value=value, input=input)
     return windows.max_pool2d(input, ksize, strides, padding, data_format, name)
 
 
@@ -300,7 +293,7 @@ def avg_pool(
     input: Any = None,
 ) -> Tensor:
     """The mean of each window of images."""
-    input = _either(value=value, input=input)
+    input = either(value=value, input=input)
     return windows.avg_pool2d(input, ksize, strides, padding, data_format, name)
 
 
@@ -313,7 +306,7 @@ def moments(
     keepdims: Any = None,
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance along `axes`."""
-    return nn.moments(x, axes, shift, bool(_either(keep_dims=keep_dims, keepdims=keepdims)), name)
+    return nn.moments(x, axes, shift, bool(either(keep_dims=keep_dims, keepdims=keepdims)), name)
 
 
 def dropout(
@@ -325,7 +318,7 @@ def dropout(
     rate: Any = None,
 ) -> Tensor:
     """`x`, with each element kept with probability `keep_prob`, and scaled up to match."""
-    if _either(keep_prob=keep_prob, rate=rate) is None:
+    if either(keep_prob=keep_prob, rate=rate) is None:
         raise ValueError("dropout needs `rate` or `keep_prob`.")
     if rate is None:
         rate = 1.0 - keep_prob

@@ -8,7 +8,7 @@ from plait._src.api import arrays, ordering, pools, statistics, volumes
 from plait._src.api.image import boxes as box_functions
 from plait._src.api.math import cast
 from plait._src.api.sparse import embeddings as sparse_embeddings
-from plait._src.api.v1.nn import _either
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
@@ -29,7 +29,7 @@ def ctc_loss(
     """For each example, -log of the chance of its sparse labels. The last class is the blank."""
     if not isinstance(labels, SparseTensor):
         raise TypeError(f"`labels` must be a SparseTensor, not {labels!r}.")
-    scores = _either(inputs=inputs, logits=logits)
+    scores = either(inputs=inputs, logits=logits)
     return OPS["CTCLoss"](
         scores if time_major else arrays.transpose(scores, [1, 0, 2]),
         labels.indices,
@@ -68,7 +68,7 @@ def batch_norm_with_global_normalization(
     variance: Any = None,
 ) -> Tensor:
     """`batch_normalization`, with its arguments in their old order."""
-    given = _either(t=t, input=input), _either(m=m, mean=mean), _either(v=v, variance=variance)
+    given = either(t=t, input=input), either(m=m, mean=mean), either(v=v, variance=variance)
     return statistics.batch_norm_with_global_normalization(
         *given, beta, gamma, variance_epsilon, scale_after_normalization, name
     )
@@ -83,7 +83,7 @@ def sufficient_statistics(
     keepdims: bool | None = None,
 ) -> Any:
     """The count, the sum and the sum of squares of `x - shift`, and the shift."""
-    keeps = bool(_either(keep_dims=keep_dims, keepdims=keepdims))
+    keeps = bool(either(keep_dims=keep_dims, keepdims=keepdims))
     return statistics.sufficient_statistics(x, axes, shift, keeps, name)
 
 
@@ -100,7 +100,7 @@ def conv3d_transpose(
     dilations: Any = None,
 ) -> Tensor:
     """The gradient of `conv3d` for its input, as a layer."""
-    given = _either(value=value, input=input), _either(filter=filter, filters=filters)
+    given = either(value=value, input=input), either(filter=filter, filters=filters)
     return volumes.conv3d_transpose(
         *given, output_shape, strides, padding, data_format, dilations, name
     )
@@ -117,8 +117,8 @@ def dilation2d(
     dilations: Any = None,
 ) -> Tensor:
     """The greatest of each window plus the filter."""
-    kernel = _either(filter=filter, filters=filters)
-    rates = _either(rates=rates, dilations=dilations)
+    kernel = either(filter=filter, filters=filters)
+    rates = either(rates=rates, dilations=dilations)
     return pools.dilation2d(input, kernel, strides, padding, "NHWC", rates, name)
 
 
@@ -164,7 +164,7 @@ def max_pool_with_argmax(
     include_batch_in_index: bool = False,
 ) -> Any:
     """The greatest of each window, and its place in the flattened image."""
-    dtype = _either(Targmax=Targmax, output_dtype=output_dtype) or dtypes.int64
+    dtype = either(Targmax=Targmax, output_dtype=output_dtype) or dtypes.int64
     return pools.max_pool_with_argmax(
         input, ksize, strides, padding, data_format, dtype, include_batch_in_index, name
     )

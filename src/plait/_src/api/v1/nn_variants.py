@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api import convolution, nn, sampled_losses, volumes
-from plait._src.api.v1.nn import _either
 from plait._src.api.v1.nn_rarer import as_one_table
+from plait._src.api.v1.synonyms import either
 from plait._src.core.tensor import Tensor
 
 
@@ -63,7 +63,7 @@ def pool(
     dilations: Any = None,
 ) -> Tensor:
     """The "MAX" or the "AVG" of each window."""
-    dilations = _either(dilation_rate=dilation_rate, dilations=dilations)
+    dilations = either(dilation_rate=dilation_rate, dilations=dilations)
     return convolution.pool(
         input, window_shape, pooling_type, strides, padding, data_format, dilations, name
     )
@@ -80,7 +80,7 @@ def conv3d(
     filters: Any = None,
 ) -> Tensor:
     """Each window of the volumes times `filter`: [depth, height, width, channels in, out]."""
-    filter = _either(filter=filter, filters=filters)
+    filter = either(filter=filter, filters=filters)
     return volumes.conv3d(input, filter, strides, padding, data_format, dilations, name)
 
 
@@ -93,5 +93,5 @@ def weighted_moments(
     keepdims: Any = None,
 ) -> tuple[Tensor, Tensor]:
     """`moments`, with each element counted by its weight."""
-    keepdims = bool(_either(keep_dims=keep_dims, keepdims=keepdims))
+    keepdims = bool(either(keep_dims=keep_dims, keepdims=keepdims))
     return nn.weighted_moments(x, axes, frequency_weights, keepdims, name)

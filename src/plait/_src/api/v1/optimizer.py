@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import slots
 from plait._src.api.v1.variables import Variable, assign_add, create_variable
 from plait._src.core import dtypes
@@ -14,7 +15,6 @@ from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.dtypes import DType
 from plait._src.core.graph import FunctionGraph, Graph, executing_eagerly, get_default_graph
 from plait._src.core.indexed_slices import IndexedSlices
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest, scopes
@@ -27,10 +27,6 @@ from plait._src.ops.gathering import UnsortedSegmentSum
 from plait._src.ops.operands import static_value
 from plait._src.ops.shaping import Size
 from plait._src.ops.unique import Unique
-
-
-def _refuse(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
 
 
 def _home_of(variable: Any) -> Graph | None:
@@ -128,7 +124,7 @@ class Optimizer(AutoTrackable):
         )
         if all(gradient is None for gradient, _ in pairs):
             names = [variable.name for _, variable in pairs]
-            raise _refuse(f"No gradients provided for any variable: the loss uses none of {names}.")
+            raise refuse(f"No gradients provided for any variable: the loss uses none of {names}.")
         return self.apply_gradients(pairs, global_step=global_step, name=name)
 
     def compute_gradients(
@@ -153,11 +149,11 @@ class Optimizer(AutoTrackable):
         if executing_eagerly():
             raise RuntimeError("In eager code, `loss` must be a function that computes the loss.")
         if gate_gradients not in (self.GATE_NONE, self.GATE_OP, self.GATE_GRAPH):
-            raise _refuse(f"`gate_gradients` must be a GATE_ constant, not {gate_gradients!r}.")
+            raise refuse(f"`gate_gradients` must be a GATE_ constant, not {gate_gradients!r}.")
         self._assert_valid_dtypes([loss] if grad_loss is None else [loss, grad_loss])
         sources = _trainable() if var_list is None else nest.flatten(var_list)
         if not sources:
-            raise _refuse("No variables to optimize.")
+            raise refuse("No variables to optimize.")
         found = gradients(loss, sources, grad_loss, aggregation_method=aggregation_method)
         pairs = list(zip(found, sources, strict=True))
         self._assert_valid_dtypes([source for gradient, source in pairs if gradient is not None])
@@ -169,14 +165,14 @@ class Optimizer(AutoTrackable):
         """Update each variable that has a gradient, and then add one to `global_step`."""
         given = [(gradient, unwrapped(variable)) for gradient, variable in grads_and_vars]
         if not given:
-            raise _refuse("No variables provided.")
+            raise refuse("No variables provided.")
         for gradient, variable in given:
             if gradient is not None and not isinstance(variable, Variable):
                 raise NotImplementedError(f"Only a variable can be updated, not {variable!r}.")
         variables = [variable for gradient, variable in given if gradient is not None]
         if not variables:
             names = [variable.name for _, variable in given]
-            raise _refuse(f"No gradients provided for any variable: {names}.")
+            raise refuse(f"No gradients provided for any variable: {names}.")
         with scopes.inside(scopes.graph_of(variable.handle for variable in variables)):
             found = [_as_gradient(gradient) for gradient, _ in given if gradient is not None]
             for gradient, variable in zip(found, variables, strict=True):
@@ -384,7 +380,7 @@ class Optimizer(AutoTrackable):
         for tensor in tensors:
             if (dtype := tensor.dtype.base_dtype) not in valid:
                 names = ", ".join(sorted(each.name for each in valid))
-                raise _refuse(f"Invalid type {dtype.name} for {tensor.name}: expected {names}.")
+                raise refuse(f"Invalid type {dtype.name} for {tensor.name}: expected {names}.")
 
 
 def _trainable() -> list[Any]:

@@ -7,20 +7,16 @@ from typing import Any
 
 from plait._src.api import arrays, creation
 from plait._src.api.math import cast
+from plait._src.api.refusals import refuse
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import while_loop
 from plait._src.frontend.tensor_array import TensorArray
 from plait._src.ops.logic import Select
-
-
-def refused(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
 
 
 def known_size(tensor: Any, axis: int) -> int | None:
@@ -53,7 +49,7 @@ def best_effort_input_batch_size(flat_input: Any) -> Any:
     """The second size of some time-major tensors: a number if one of them knows it."""
     for tensor in flat_input:
         if tensor.shape.ndims is not None and tensor.shape.ndims < 2:
-            raise refused(f"Inputs need axes of time and batch, but one has shape {tensor.shape}.")
+            raise refuse(f"Inputs need axes of time and batch, but one has shape {tensor.shape}.")
         if known_size(tensor, 1) is not None:
             return known_size(tensor, 1)
     return size_of(flat_input[0], 1)
@@ -69,7 +65,7 @@ def first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
     if given is not None:
         return as_tensors(given)
     if not dtype:
-        raise refused("Without an initial state, `dtype` must be given.")
+        raise refuse("Without an initial state, `dtype` must be given.")
     if getattr(cell, "get_initial_state", None) is not None:
         return cell.get_initial_state(inputs=None, batch_size=batch_size, dtype=dtype)
     return cell.zero_state(batch_size, dtype)
@@ -78,7 +74,7 @@ def first_state(cell: Any, given: Any, batch_size: Any, dtype: Any) -> Any:
 def as_lengths(sequence_length: Any) -> Tensor:
     lengths = cast(sequence_length, dtypes.int32)
     if lengths.shape.ndims not in (None, 1):
-        raise refused(f"`sequence_length` must be a vector, but its shape is {lengths.shape}.")
+        raise refuse(f"`sequence_length` must be a vector, but its shape is {lengths.shape}.")
     return arrays.identity(lengths, "sequence_length")
 
 

@@ -7,18 +7,13 @@ from typing import Any
 from plait._src.api import sparse
 from plait._src.api.sparse import layout as sparse_layout, math as sparse_math
 from plait._src.api.v1.graphs import placeholder, placeholder_with_default
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.sparse import SparseToDense
-
-
-def either(new: Any, old: Any, names: str) -> Any:
-    if new is not None and old is not None:
-        raise ValueError(f"Give only one of {names}.")
-    return old if new is None else new
 
 
 def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> SparseTensor:
@@ -54,7 +49,7 @@ def sparse_to_dense(
 
 def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
     """`sparse.add`, which also takes the older name `thresh`."""
-    threshold = either(threshold, thresh, "`threshold` and `thresh`")
+    threshold = either(threshold=threshold, thresh=thresh)
     return sparse.add(a, b, 0 if threshold is None else threshold)
 
 
@@ -66,8 +61,8 @@ def sparse_reduce_sum(
     keep_dims: bool | None = None,
 ) -> Tensor:
     """The dense sums along `axis`, or along all axes."""
-    axis = either(axis, reduction_axes, "`axis` and `reduction_axes`")
-    return sparse.reduce_sum(sp_input, axis, either(keepdims, keep_dims, "the two `keepdims`"))
+    axis = either(axis=axis, reduction_axes=reduction_axes)
+    return sparse.reduce_sum(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims))
 
 
 def sparse_reduce_max(
@@ -78,8 +73,8 @@ def sparse_reduce_max(
     keep_dims: bool | None = None,
 ) -> Tensor:
     """The greatest entries along `axis`, or along all axes, as a dense tensor."""
-    axis = either(axis, reduction_axes, "`axis` and `reduction_axes`")
-    return sparse_math.reduce_max(sp_input, axis, either(keepdims, keep_dims, "the two `keepdims`"))
+    axis = either(axis=axis, reduction_axes=reduction_axes)
+    return sparse_math.reduce_max(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims))
 
 
 def sparse_concat(
@@ -91,6 +86,6 @@ def sparse_concat(
     expand_nonconcat_dims: bool | None = None,
 ) -> SparseTensor:
     """`sparse.concat`, which also takes the older names of its arguments."""
-    axis = either(axis, concat_dim, "`axis` and `concat_dim`")
+    axis = either(axis=axis, concat_dim=concat_dim)
     expands = expand_nonconcat_dim or bool(expand_nonconcat_dims)
     return sparse_layout.concat(axis, sp_inputs, expands, name)

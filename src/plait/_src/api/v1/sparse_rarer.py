@@ -8,7 +8,7 @@ from typing import Any
 from plait._src.api import arrays, sparse
 from plait._src.api.math import cast
 from plait._src.api.sparse import layout as sparse_layout, math as sparse_math
-from plait._src.api.v1.nn import _either
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.frontend.sparse_tensor import SparseTensor
 
@@ -36,8 +36,8 @@ def _to_sparse(current: Any) -> Callable[..., Any]:
         reduction_axes: Any = None,
         keep_dims: bool | None = None,
     ) -> Any:
-        axis = _either(axis=axis, reduction_axes=reduction_axes)
-        return current(sp_input, axis, _either(keepdims=keepdims, keep_dims=keep_dims), True)
+        axis = either(axis=axis, reduction_axes=reduction_axes)
+        return current(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims), True)
 
     return _like(reduce, current, f"sparse_{current.__name__}_sparse")
 
@@ -60,7 +60,7 @@ def split(
     """`num_split` sparse tensors that make up `sp_input` along `axis`."""
     if keyword_required is not None:
         raise ValueError("sparse_split takes only keyword arguments.")
-    return sparse_layout.split(sp_input, num_split, _either(axis=axis, split_dim=split_dim), name)
+    return sparse_layout.split(sp_input, num_split, either(axis=axis, split_dim=split_dim), name)
 
 
 def merge(

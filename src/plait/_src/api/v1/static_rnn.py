@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from plait._src.api import arrays
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import rnn_steps as steps
 from plait._src.api.v1.dynamic_rnn import reversed_in_time
 from plait._src.api.v1.rnn_wrappers import check_cell
@@ -17,7 +18,7 @@ def _check_steps(inputs: Any) -> None:
     if not nest.is_nested(inputs):
         raise TypeError(f"`inputs` must be a sequence with an item for each step, not {inputs!r}.")
     if not inputs:
-        raise steps.refused("`inputs` must not be empty.")
+        raise refuse("`inputs` must not be empty.")
 
 
 def static_rnn(
@@ -37,7 +38,7 @@ def static_rnn(
     with variable_scope(scope or "rnn") as entered:
         first = nest.flatten(inputs[0])[0]
         if not first.shape[1:].is_fully_defined() and first.shape.ndims is not None:
-            raise steps.refused(f"Only the first size of an input may be unknown: {first.shape}.")
+            raise refuse(f"Only the first size of an input may be unknown: {first.shape}.")
         state = steps.first_state(cell, initial_state, steps.size_of(first, 0), dtype)
         lengths = None if sequence_length is None else steps.as_lengths(sequence_length)
         outputs = []
@@ -65,7 +66,7 @@ def static_state_saving_rnn(
     """`static_rnn` from `state_saver.state(name)`, ending in `state_saver.save_state`."""
     names = nest.flatten(state_name)
     if len(names) != len(nest.flatten(cell.state_size)):
-        raise steps.refused(f"{state_name!r} does not name each part of {cell.state_size}.")
+        raise refuse(f"{state_name!r} does not name each part of {cell.state_size}.")
     state = nest.pack_sequence_as(cell.state_size, [state_saver.state(name) for name in names])
     outputs, state = static_rnn(cell, inputs, state, None, sequence_length, scope)
     with scopes.control_dependencies(list(map(state_saver.save_state, names, nest.flatten(state)))):

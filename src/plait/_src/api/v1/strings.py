@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api import parsing, strings
-from plait._src.api.v1.sparse import either
+from plait._src.api.v1.synonyms import either
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -31,7 +31,7 @@ def string_split(
     name: str | None = None,
 ) -> Any:
     """A row of tokens for each string, split at any byte of `sep`, by default a space."""
-    sep = either(sep, delimiter, "`sep` and `delimiter`")
+    sep = either(sep=sep, delimiter=delimiter)
     sep = " " if sep is None else sep
     return _as_result(result_type, *StringSplit(source, sep, skip_empty=skip_empty, name=name))
 
@@ -45,7 +45,7 @@ def split(
     name: str | None = None,
 ) -> Any:
     """A row of tokens for each string, split at `sep` or else at runs of white space."""
-    input = convert_to_tensor(either(input, source, "`input` and `source`"), dtypes.string)
+    input = convert_to_tensor(either(input=input, source=source), dtypes.string)
     if result_type == "RaggedTensor":
         return strings.split(input, sep, maxsplit, name)
     input, sep = input[None] if input.ndim == 0 else input, "" if sep is None else sep
@@ -72,8 +72,8 @@ def reduce_join(
     keepdims: bool | None = None,
 ) -> Tensor:
     """The strings joined along `axis`, or along all axes."""
-    axis = either(axis, reduction_indices, "`axis` and `reduction_indices`")
-    keepdims = either(keepdims, keep_dims, "the two `keepdims`")
+    axis = either(axis=axis, reduction_indices=reduction_indices)
+    keepdims = either(keepdims=keepdims, keep_dims=keep_dims)
     return strings.reduce_join(inputs, axis, bool(keepdims), separator, name)
 
 
@@ -84,7 +84,7 @@ def string_to_number(
     input: Any = None,
 ) -> Tensor:
     """The number that each string spells."""
-    input = either(input, string_tensor, "`input` and `string_tensor`")
+    input = either(input=input, string_tensor=string_tensor)
     return strings.to_number(input, out_type, name)
 
 
@@ -98,7 +98,7 @@ def decode_raw(
     """The bytes of each string as a row of numbers."""
     if out_type is None:
         raise ValueError("decode_raw needs an `out_type`.")
-    input_bytes = either(input_bytes, bytes, "`input_bytes` and `bytes`")
+    input_bytes = either(input_bytes=input_bytes, bytes=bytes)
     return parsing.decode_raw(input_bytes, out_type, little_endian, name=name)
 
 

@@ -7,8 +7,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from plait._src.api.refusals import refuse
 from plait._src.api.v1.variable_scopes import VariableScope, variable_scope
-from plait._src.api.v1.variable_stores import EagerVariableStore, refusal
+from plait._src.api.v1.variable_stores import EagerVariableStore
 from plait._src.core.graph import get_default_graph
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
@@ -52,7 +53,7 @@ class Template:
             self.variable_scope = self.variable_scope or entered
             result = self.func(*args, **kwargs)
         if self._has_variables and len(trained) > count:
-            raise refusal(
+            raise refuse(
                 f"The template {self.name} made {trained[count:]} after its first call. "
                 "Use tf.get_variable, not tf.Variable."
             )

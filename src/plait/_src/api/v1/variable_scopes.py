@@ -13,7 +13,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from plait._src.api.v1.variable_stores import get_or_create, of_graph, refusal
+from plait._src.api.refusals import refuse
+from plait._src.api.v1.variable_stores import get_or_create, of_graph
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import get_default_graph
@@ -250,7 +251,7 @@ def get_variable(
     if not (dtype is None or initializer is None or callable(initializer)):
         own, wanted = convert_to_tensor(initializer).dtype, dtypes.as_dtype(dtype)
         if own.base_dtype is not wanted.base_dtype:
-            raise refusal(f"The initializer of {name} is {own.name}, not {wanted.name}.")
+            raise refuse(f"The initializer of {name} is {own.name}, not {wanted.name}.")
     options.update({key: getattr(scope, key) for key in _INHERITED if options[key] is None})
     options.update(name=_join(scope.name, name), reuse=scope.reuse)
     getter = options.pop("custom_getter")

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from plait._src.api import creation, indexing, initializers
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import partitioned
 from plait._src.api.v1.variables import Variable
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import get_default_graph
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import scopes
 from plait._src.frontend.graph_keys import GraphKeys
@@ -63,10 +63,6 @@ def of_graph(key: str, make: Callable[[], Any]) -> Any:
     return holder[0]
 
 
-def refusal(message: str) -> ValueError:
-    return ValueError(located(message, user_location()))
-
-
 def get_or_create(
     name: str,
     shape: Any = None,
@@ -96,7 +92,7 @@ def get_or_create(
         initializer = convert_to_tensor(initializer)
         shape, dtype = shape.merge_with(initializer.shape), initializer.dtype.base_dtype
     elif is_value and shape.rank is not None:
-        raise refusal("If initializer is a constant, do not specify shape.")
+        raise refuse("If initializer is a constant, do not specify shape.")
     if scopes.outermost_graph() is None:
         # Without a store, eager code shares variables by keeping them, so each call makes one.
         known = {} if _chosen.variables is None else _chosen.variables
@@ -107,7 +103,7 @@ def get_or_create(
         _require_same_parts(known[name], name, partitioner if is_parted else None, reuse)
         return _reused(known[name], name, shape, dtype, reuse)
     if reuse is True:
-        raise refusal(
+        raise refuse(
             f"Variable {name} does not exist, or was not created with tf.get_variable(). "
             "Did you mean to set reuse=tf.AUTO_REUSE in its scope?"
         )
@@ -150,28 +146,28 @@ def _create(
 def _require_same_parts(found: Any, name: str, partitioner: Any, reuse: Any) -> None:
     if not isinstance(found, partitioned.PartitionedVariable):
         if partitioner is not None:
-            raise refusal(f"A partitioner was given, but variable {name} exists in one piece.")
+            raise refuse(f"A partitioner was given, but variable {name} exists in one piece.")
     elif partitioner is None:
         if reuse is not True:
-            raise refusal(f"No partitioner was given, but variable {name} exists in parts.")
+            raise refuse(f"No partitioner was given, but variable {name} exists in parts.")
     elif partitioned.counts_from(partitioner, found.shape, found.dtype) != found._get_partitions():
-        raise refusal(f"Cannot share variable {name}: its parts are {found._get_partitions()}.")
+        raise refuse(f"Cannot share variable {name}: its parts are {found._get_partitions()}.")
 
 
 def _reused(variable: Any, name: str, shape: TensorShape, dtype: Any, reuse: Any) -> Any:
     if reuse is False or reuse is None:
         is_parted = isinstance(variable, partitioned.PartitionedVariable)
         first = next(iter(variable)) if is_parted else variable
-        raise refusal(
+        raise refuse(
             f"Variable {name} already exists. Did you mean to set reuse=True or "
             f"reuse=tf.AUTO_REUSE in its scope? It was made at\n  {first.op.location}\nand "
             "asked for again at"
         )
     if not shape.is_compatible_with(variable.shape):
-        raise refusal(f"Cannot share variable {name}: its shape is {variable.shape}, not {shape}.")
+        raise refuse(f"Cannot share variable {name}: its shape is {variable.shape}, not {shape}.")
     if variable.dtype.base_dtype is not dtype:
         found = variable.dtype.base_dtype.name
-        raise refusal(f"Cannot share variable {name}: its dtype is {found}, not {dtype.name}.")
+        raise refuse(f"Cannot share variable {name}: its dtype is {found}, not {dtype.name}.")
     return variable
 
 
@@ -180,14 +176,14 @@ def _initial_value(name: str, initializer: Any, shape: TensorShape, dtype: Any, 
         initializer = initializer()
     if not shape.is_fully_defined():
         if initializer is None or _needs_arguments(initializer):
-            raise refusal(f"The shape of the new variable {name} must be known, not {shape}.")
+            raise refuse(f"The shape of the new variable {name} must be known, not {shape}.")
         return initializer
     sizes = shape.as_list()
     if initializer is None and dtype.is_floating:
         initializer = initializers.glorot_uniform_initializer()
     elif initializer is None:
         if dtype.is_complex:
-            raise refusal(f"The {dtype.name} variable {name} needs an initializer.")
+            raise refuse(f"The {dtype.name} variable {name} needs an initializer.")
         return lambda: creation.zeros(sizes, dtype)
     options = {"dtype": dtype}
     if "partition_info" in inspect.signature(initializer).parameters:

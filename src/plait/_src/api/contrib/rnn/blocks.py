@@ -6,6 +6,7 @@ import abc
 from typing import Any
 
 from plait._src.api import arrays, initializers
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import rnn_steps as steps
 from plait._src.api.v1.dynamic_rnn import dynamic_rnn, reversed_in_time, run_over_time
 from plait._src.api.v1.layer import Layer
@@ -178,10 +179,10 @@ class LSTMBlockFusedCell(Layer):
         is_list = isinstance(inputs, list)
         inputs = arrays.stack(inputs) if is_list else convert_to_tensor(inputs)
         if inputs.shape.ndims != 3:
-            raise steps.refused(f"`inputs` must be [time, batch, depth], not {inputs.shape}.")
+            raise refuse(f"`inputs` must be [time, batch, depth], not {inputs.shape}.")
         if initial_state is not None:
             if len(initial_state) != 2:
-                raise steps.refused("`initial_state` must be a pair of a memory and an output.")
+                raise refuse("`initial_state` must be a pair of a memory and an output.")
             initial_state = LSTMStateTuple(*initial_state)
         # The variables lie directly in this layer's scope.
         self._step._own_scope(self._scope)

@@ -10,10 +10,11 @@ from plait._src.api.arrays import concat, split
 from plait._src.api.contrib.rnn.linear import linear, normalized, width_of
 from plait._src.api.convolution import convolution
 from plait._src.api.linalg import matmul
+from plait._src.api.refusals import refuse
 from plait._src.api.transcendental import sigmoid, tanh
 from plait._src.api.v1.nn import dropout
 from plait._src.api.v1.rnn_cells import LSTMStateTuple, MemoryCell, RNNCell, UnitsCell, clipped
-from plait._src.api.v1.rnn_steps import known_size, refused
+from plait._src.api.v1.rnn_steps import known_size
 from plait._src.api.v1.rnn_wrappers import keeps_all
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope
 from plait._src.core.tensor import Tensor
@@ -82,7 +83,7 @@ class LayerNormBasicLSTMCell(_Normalizing):
 def _sharded(name: str, rows: int, columns: int, dtype: Any, count: int) -> Tensor:
     """A matrix whose rows are spread over `count` variables."""
     if count > rows:
-        raise refused(f"{rows} rows cannot be cut into {count} shards.")
+        raise refuse(f"{rows} rows cannot be cut into {count} shards.")
     heights = [rows // count + (index < rows % count) for index in range(count)]
     return concat(
         [get_variable(f"{name}_{i}", [h, columns], dtype) for i, h in enumerate(heights)], 0

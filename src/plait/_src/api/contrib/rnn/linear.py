@@ -8,8 +8,9 @@ from plait._src.api import initializers, nn
 from plait._src.api.arrays import concat, expand_dims, reshape
 from plait._src.api.linalg import matmul, tensordot
 from plait._src.api.reductions import reduce_sum
+from plait._src.api.refusals import refuse
 from plait._src.api.transcendental import tanh
-from plait._src.api.v1.rnn_steps import known_size, refused
+from plait._src.api.v1.rnn_steps import known_size
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
@@ -21,7 +22,7 @@ def width_of(rows: Any) -> int:
     """The number of columns of a matrix, which the shapes of variables depend on."""
     width = known_size(rows, 1) if rows.shape.ndims == 2 else None
     if width is None:
-        raise refused(f"Expected rank 2 and a known last size, but the shape is {rows.shape}.")
+        raise refuse(f"Expected rank 2 and a known last size, but the shape is {rows.shape}.")
     return width
 
 
@@ -38,7 +39,7 @@ class Linear:
     ) -> None:
         parts = [] if args is None else nest.flatten(args)
         if not parts:
-            raise refused("`args` must be a matrix or a list of some.")
+            raise refuse("`args` must be a matrix or a list of some.")
         shape, dtype = [sum(map(width_of, parts)), output_size], parts[0].dtype
         self._biases = None
         with variable_scope(get_variable_scope()) as scope:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from plait._src.api.arrays import concat
+from plait._src.api.refusals import refuse
 from plait._src.api.v1.dynamic_rnn import bidirectional_dynamic_rnn
-from plait._src.api.v1.rnn_steps import refused
 from plait._src.api.v1.static_rnn import static_bidirectional_rnn
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 
@@ -20,7 +20,7 @@ def _stacked(
         if given is None and name.startswith("initial"):
             lists[name] = [None] * len(lists["cells_fw"])
         elif not (isinstance(given, list) and given and len(given) == len(lists["cells_fw"])):
-            raise refused(f"`{name}` must be a list with an item for each layer, not {given!r}.")
+            raise refuse(f"`{name}` must be a list with an item for each layer, not {given!r}.")
     states = []
     with variable_scope(scope or "stack_bidirectional_rnn"):
         for index, layer in enumerate(zip(*lists.values(), strict=True)):

@@ -10,9 +10,10 @@ from plait._src.api.debugging import assert_positive
 from plait._src.api.indexing import where
 from plait._src.api.linalg import matmul
 from plait._src.api.reductions import argmax, reduce_sum
+from plait._src.api.refusals import refuse
 from plait._src.api.transcendental import rsqrt, tanh
 from plait._src.api.v1.layers import Dense
-from plait._src.api.v1.rnn_steps import known_size, refused, size_of
+from plait._src.api.v1.rnn_steps import known_size, size_of
 from plait._src.api.v1.variable_scopes import get_variable, variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
@@ -29,7 +30,7 @@ def hardmax(logits: Any, name: str | None = None) -> Tensor:
 def luong_score(query: Tensor, keys: Tensor, scale: Any) -> Tensor:
     """The product of each key with its row's query, times `scale` unless that is `None`."""
     if known_size(query, -1) != known_size(keys, -1):
-        raise refused(
+        raise refuse(
             f"The query {query.shape} and the keys {keys.shape} differ in depth. "
             "Luong's attention needs `num_units` to be the size of the cell's output."
         )
@@ -92,7 +93,7 @@ class BaseAttentionMechanism(AttentionMechanism):
             values = nest.map_structure(convert_to_tensor, memory)
             for part in nest.flatten(values):
                 if check_inner_dims_defined and not part.shape[2:].is_fully_defined():
-                    raise refused(f"A memory needs known sizes after batch and time: {part.shape}.")
+                    raise refuse(f"A memory needs known sizes after batch and time: {part.shape}.")
             self.dtype = nest.flatten(values)[0].dtype.base_dtype
             mask = None
             if memory_sequence_length is not None:

@@ -14,8 +14,9 @@ from plait._src.api.indexing import gather, where
 from plait._src.api.math import add_n, cast, equal, minimum
 from plait._src.api.ordering import top_k
 from plait._src.api.reductions import cumsum, reduce_all, reduce_max, reduce_sum
+from plait._src.api.refusals import refuse
 from plait._src.api.transcendental import log
-from plait._src.api.v1.rnn_steps import as_tensors, is_per_row, refused, size_of
+from plait._src.api.v1.rnn_steps import as_tensors, is_per_row, size_of
 from plait._src.api.v1.rnn_wrappers import check_cell
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -55,7 +56,7 @@ class FinalBeamSearchDecoderOutput(NamedTuple):
 def _regrouped(tensor: Tensor, axes: int, sizes: list[Any]) -> Tensor:
     """`tensor` with `sizes` in place of its first `axes` axes."""
     if tensor.shape.ndims is None:
-        raise refused(f"A beam search needs to know the rank of {tensor!r}.")
+        raise refuse(f"A beam search needs to know the rank of {tensor!r}.")
     rest = [size_of(tensor, axis) for axis in range(axes, tensor.shape.ndims)]
     return arrays.reshape(tensor, [*sizes, *rest])
 
@@ -69,7 +70,7 @@ def tile_batch(t: Any, multiplier: Any, name: str | None = None) -> Any:
 
     def tiled(tensor: Tensor) -> Tensor:
         if not tensor.shape.ndims:
-            raise refused(f"`tile_batch` needs a known rank of 1 or more, not {tensor.shape}.")
+            raise refuse(f"`tile_batch` needs a known rank of 1 or more, not {tensor.shape}.")
         counts = [1, multiplier] + [1] * (tensor.shape.ndims - 1)
         copies = arrays.tile(arrays.expand_dims(tensor, 1), counts)
         return _regrouped(copies, 2, [size_of(tensor, 0) * multiplier])
@@ -124,7 +125,7 @@ def _attention_of(state: Any) -> Tensor:
         if isinstance(part, AttentionWrapperState)
     ]
     if not means:
-        raise refused("`coverage_penalty_weight` must be 0 unless the cell has attention.")
+        raise refuse("`coverage_penalty_weight` must be 0 unless the cell has attention.")
     return add_n(means) / len(means)
 
 

@@ -10,6 +10,7 @@ from plait._src.api import creation
 from plait._src.api.contrib.seq2seq.feeding import Helper
 from plait._src.api.indexing import where
 from plait._src.api.reductions import reduce_all
+from plait._src.api.refusals import refuse
 from plait._src.api.v1 import rnn_steps as steps
 from plait._src.api.v1.rnn_wrappers import check_cell
 from plait._src.api.v1.variable_scopes import variable_scope
@@ -145,7 +146,7 @@ def dynamic_decode(
         if limit is not None:
             limit = convert_to_tensor(limit, dtypes.int32, name="maximum_iterations")
             if limit.shape.ndims not in (0, None):
-                raise steps.refused(f"`maximum_iterations` must be a scalar, not {limit.shape}.")
+                raise refuse(f"`maximum_iterations` must be a scalar, not {limit.shape}.")
         is_over, inputs, state = steps.as_tensors(decoder.initialize())
 
         def goes_on(time: Any, is_over: Any, *_: Any) -> Any:

@@ -10,6 +10,7 @@ from plait._src.api import arrays, creation, random
 from plait._src.api.indexing import where
 from plait._src.api.math import cast, equal, maximum
 from plait._src.api.reductions import argmax, reduce_all
+from plait._src.api.refusals import refuse
 from plait._src.api.sampling import categorical
 from plait._src.api.v1 import rnn_steps as steps
 from plait._src.api.v1.nn import embedding_lookup
@@ -26,7 +27,7 @@ def of_rank(name: str, value: Any, dtype: Any, *ranks: int) -> Tensor:
     tensor = convert_to_tensor(value, dtype, name=name)
     if tensor.shape.ndims not in ranks:
         wanted = " or ".join(map(str, ranks))
-        raise steps.refused(f"`{name}` must have rank {wanted}, but its shape is {tensor.shape}.")
+        raise refuse(f"`{name}` must have rank {wanted}, but its shape is {tensor.shape}.")
     return tensor
 
 

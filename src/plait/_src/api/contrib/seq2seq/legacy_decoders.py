@@ -9,8 +9,9 @@ from plait._src.api import creation
 from plait._src.api.arrays import stop_gradient
 from plait._src.api.contrib.rnn.linear import attended, keys_of, linear, width_of
 from plait._src.api.reductions import argmax
+from plait._src.api.refusals import refuse
 from plait._src.api.v1.nn import embedding_lookup, xw_plus_b
-from plait._src.api.v1.rnn_steps import known_size, refused, size_of
+from plait._src.api.v1.rnn_steps import known_size, size_of
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -107,11 +108,11 @@ def attention_decoder(
 ) -> tuple[list[Any], Any]:
     """`rnn_decoder` that also reads `[batch, time, depth]` `attention_states` at every step."""
     if not decoder_inputs or num_heads < 1 or not (output_size is None or output_size > 0):
-        raise refused("An attention decoder needs at least one input, one head and one output.")
+        raise refuse("An attention decoder needs at least one input, one head and one output.")
     memory = convert_to_tensor(attention_states)
     depth = known_size(memory, 2) if memory.shape.ndims == 3 else None
     if depth is None:
-        raise refused(f"`attention_states` needs rank 3 and a known depth, not {memory.shape}.")
+        raise refuse(f"`attention_states` needs rank 3 and a known depth, not {memory.shape}.")
     with variable_scope(scope or "attention_decoder", dtype=dtype) as entered:
         heads = [
             (

@@ -9,7 +9,8 @@ from plait._src.api.arrays import reshape, shape
 from plait._src.api.losses import sparse_softmax_cross_entropy_with_logits
 from plait._src.api.math import add_n, cast, divide_no_nan
 from plait._src.api.reductions import count_nonzero, reduce_sum
-from plait._src.api.v1.rnn_steps import as_tensors, refused, size_of
+from plait._src.api.refusals import refuse
+from plait._src.api.v1.rnn_steps import as_tensors, size_of
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
@@ -42,7 +43,7 @@ def sequence_loss(
     """
     logits, targets, weights = map(convert_to_tensor, (logits, targets, weights))
     if [x.shape.ndims for x in (logits, targets, weights)] != [3, 2, 2]:
-        raise refused(
+        raise refuse(
             "`logits`, `targets` and `weights` must have ranks 3, 2 and 2, but their shapes are "
             f"{logits.shape}, {targets.shape} and {weights.shape}."
         )
@@ -51,7 +52,7 @@ def sequence_loss(
     ]
     summed = [a for a, wanted in enumerate((sum_over_batch, sum_over_timesteps)) if wanted]
     if averaged and summed:
-        raise refused("A `sum_over` option needs both `average_across` options to be False.")
+        raise refuse("A `sum_over` option needs both `average_across` options to be False.")
     with scopes.entered_name_scope(name or "sequence_loss"):
         rows = reshape(logits, [-1, size_of(logits, 2)])
         losses = _entropy(softmax_loss_function, reshape(targets, [-1]), rows)
@@ -74,7 +75,7 @@ def sequence_loss_by_example(
 ) -> Tensor:
     """Each row's loss over lists that have an item for each step."""
     if not len(logits) == len(targets) == len(weights):
-        raise refused(
+        raise refuse(
             "`logits`, `targets` and `weights` must be equally long, not "
             f"{len(logits)}, {len(targets)} and {len(weights)}."
         )
@@ -125,7 +126,7 @@ def model_with_buckets(
         ("weights", weights, buckets[-1][1]),
     ):
         if len(given) < needed:
-            raise refused(f"`{what}` has {len(given)} steps, but the last bucket needs {needed}.")
+            raise refuse(f"`{what}` has {len(given)} steps, but the last bucket needs {needed}.")
     loss_of = sequence_loss_by_example if per_example_loss else legacy_sequence_loss
     outputs, losses = [], []
     with scopes.entered_name_scope(name or "model_with_buckets"):
