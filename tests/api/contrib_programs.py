@@ -6,15 +6,14 @@ import tempfile
 
 import numpy as np
 
-from tests.api.layer_programs import (
-    collected,
+from tests.api.layer_programs import collected, with_gradients
+from tests.api.session_programs import (
     contrib,
     fill_variables,
     in_session,
     listing,
     numbers,
     outcome,
-    with_gradients,
 )
 
 IMAGES = 2, 6, 5, 4

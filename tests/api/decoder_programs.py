@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.api.layer_programs import contrib, in_session, numbers, outcome
-from tests.api.recurrent_programs import deep, model
+from tests.api.recurrent_programs import model
+from tests.api.session_programs import contrib, deep, in_session, numbers, outcome
 
 IDS = np.array([[1, 0, 3, 2, 1], [2, 3, 0, 1, 0], [0, 2, 2, 3, 1]], np.int32)
 PROGRAMS = {}
@@ -196,7 +196,7 @@ def attention_in_dynamic_rnn(t):
 def attention_pieces(t):
     s2s, chances = t.contrib.seq2seq, t.v1.sigmoid(t.x[..., 0] * 3)
     previous = t.v1.one_hot(t.n - 1, 5)
-    pieces = deep(t.v1, "seq2seq.python.ops.attention_wrapper")
+    pieces = deep(t.v1, "contrib.seq2seq.python.ops.attention_wrapper")
     return (
         [s2s.monotonic_attention(chances, previous, mode) for mode in ("recursive", "parallel")],
         s2s.monotonic_attention(t.v1.round(chances), previous, "hard"),

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import importlib
 import io
 import itertools
 import os
@@ -10,14 +9,7 @@ import tempfile
 
 import numpy as np
 
-from tests.api.layer_programs import in_session, numbers
-
-
-def deep(v1, path):
-    root = "plait.compat.v1" if v1.__name__.startswith("plait") else "tensorflow"
-    if not path.startswith("contrib"):
-        root = root.partition(".")[0] + ".python"
-    return importlib.import_module(f"{root}.{path}")
+from tests.api.session_programs import deep, in_session, numbers
 
 
 def generated(v1, session):

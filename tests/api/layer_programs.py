@@ -1,47 +1,8 @@
 """Version 1's layers in sessions: see `recorded_programs`."""
 
-import numpy as np
+from tests.api.session_programs import fill_variables, in_session, listing, numbers, outcome
 
 CHANNELS_FIRST = {"data_format": "channels_first"}
-
-
-def numbers(*shape, phase=0.0):
-    waves = np.sin(np.arange(np.prod(shape)) ** 1.3 + phase)
-    return waves.reshape(shape).astype(np.float32)
-
-
-def in_session(program):
-    """A program of `(v1, session)`, as one for `recorded_programs`."""
-
-    def run(tf, wrap):
-        v1 = tf.compat.v1
-        with v1.Graph().as_default(), v1.Session() as session:
-            return program(v1, session)
-
-    return run
-
-
-def contrib(v1):
-    """Only plait has `contrib` under `compat.v1`."""
-    return getattr(v1, "contrib", None) or __import__("tensorflow").contrib
-
-
-def outcome(action):
-    try:
-        action()
-    except Exception as error:
-        return type(error).__name__
-    return "accepted"
-
-
-def listing(variables):
-    return [f"{v.name}{v.shape.as_list()}" for v in variables] + [";"]
-
-
-def fill_variables(v1, session):
-    session.run(v1.global_variables_initializer())
-    for index, variable in enumerate(v1.trainable_variables()):
-        variable.load(numbers(*variable.shape.as_list(), phase=index), session)
 
 
 def collected(v1, session, feed):

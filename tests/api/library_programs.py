@@ -1,18 +1,12 @@
 """What version 1's libraries take from Keras 2 and from deep modules: see `recorded_programs`."""
 
-import importlib
 import sys
 import tempfile
 import types
 
 import numpy as np
 
-from tests.api.layer_programs import contrib, in_session, listing, numbers, outcome
-
-
-def deep(v1, path):
-    root = "plait" if v1.__name__.startswith("plait") else "tensorflow"
-    return importlib.import_module(f"{root}.python.{path}")
+from tests.api.session_programs import contrib, deep, in_session, listing, numbers, outcome
 
 
 def activations(v1, session):

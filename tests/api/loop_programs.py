@@ -40,5 +40,5 @@ PROGRAMS = {
     name: isolated(program)
     for module in (update_programs, monitored_programs)
     for name, program in vars(module).items()
-    if callable(program) and not name.startswith("_")
+    if getattr(program, "__module__", None) == module.__name__ and not name.startswith("_")
 }

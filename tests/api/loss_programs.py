@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.api.layer_programs import contrib, in_session, numbers, outcome
+from tests.api.session_programs import contrib, in_session, numbers, outcome
 
 CHANCES = numbers(4, 3) * 0.4 + 0.5
 CLASSES = np.array([2, 0, 1, 2])

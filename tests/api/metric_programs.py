@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.api.layer_programs import contrib, in_session, outcome
+from tests.api.session_programs import contrib, in_session, outcome
 
 _random = np.random.RandomState(5)
 # Each has two batches of eight rows.

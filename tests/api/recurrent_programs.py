@@ -1,21 +1,14 @@
 """Version 1's recurrent cells and the functions that run them: see `recorded_programs`."""
 
 import copy
-import importlib
 from types import SimpleNamespace
 
 import numpy as np
 
-from tests.api.layer_programs import contrib, in_session, listing, numbers, outcome
+from tests.api.session_programs import contrib, deep, in_session, listing, numbers, outcome
 
 LENGTHS = np.array([4, 1, 3], np.int32)
 SEQUENCES = numbers(3, 5, 2)
-
-
-def deep(v1, path):
-    is_tensorflow = v1.Session.__module__.startswith("tensorflow")
-    root = "tensorflow" if is_tensorflow else "plait.compat.v1"
-    return importlib.import_module(f"{root}.contrib.{path}")
 
 
 def model(build):
@@ -199,7 +192,7 @@ def stepped_by_hand(t):
 
 @modelled
 def cells_of_ones_own(t):
-    linear = deep(t.v1, "rnn.python.ops.core_rnn_cell")._linear
+    linear = deep(t.v1, "contrib.rnn.python.ops.core_rnn_cell")._linear
 
     class Bare(t.rnn.RNNCell):
         state_size = output_size = property(lambda self: self.units)

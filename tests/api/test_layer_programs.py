@@ -7,7 +7,8 @@ import plait as tf
 from plait._src.runtime.compiled_plan import CompiledPlan
 from plait.compat import v1
 from tests.api import layer_programs, loss_programs, metric_programs, recorded_programs
-from tests.api.layer_programs import IMAGE, numbers
+from tests.api.layer_programs import IMAGE
+from tests.api.session_programs import numbers
 
 
 @pytest.fixture

@@ -1,12 +1,8 @@
 """Decays, moving averages and optimizers that programs define. See `loop_programs.py`."""
 
-import importlib
-
 import numpy as np
 
-
-def _deep(tf, name):
-    return importlib.import_module(f"{tf.__name__.split('.')[0]}.python.training.{name}")
+from tests.api.session_programs import deep
 
 
 def _refusals(*calls):
@@ -173,7 +169,7 @@ def target_network_by_custom_getter(tf):
 
 
 def assigned_averages(tf):
-    module, x = _deep(tf, "moving_averages"), tf.placeholder(tf.float32, [2])
+    module, x = deep(tf, "training.moving_averages"), tf.placeholder(tf.float32, [2])
     with tf.variable_scope("scope"):
         plain, unbiased = (tf.get_variable(name, initializer=[5.0, 1.0]) for name in "ab")
         updates = [
@@ -221,7 +217,7 @@ def optimizer_with_every_hook(tf):
 
 
 def optimizer_from_training_ops(tf):
-    ops, creator = _deep(tf, "training_ops"), _deep(tf, "slot_creator")
+    ops, creator = deep(tf, "training.training_ops"), deep(tf, "training.slot_creator")
 
     class Heavy(tf.train.Optimizer):
         def _create_slots(self, var_list):
