@@ -41,6 +41,15 @@ def test_benchmark_runs(run_c):
     subprocess.run([sys.executable, program.with_suffix(".py"), "-h"], check=True)
 
 
+def test_a_program_runs_where_no_cache_can_be_made(run_c, tmp_path):
+    program = Path(__file__).parents[2] / "benchmarks/c_session.c"
+    (tmp_path / "file").touch()
+    env = {"PLAIT_CACHE_DIR": "", "HOME": str(tmp_path / "file")}
+    ramp = 1 + np.arange(8) % 7
+    result = run_c(program, arguments=["tiny", "10", "2"], env=env).split()[1]
+    assert float(result) == pytest.approx(np.sum((0.5 * ramp + 1) * 0.01 * ramp))
+
+
 class Client:
     """A graph that is built in Python, and run through the C functions."""
 
