@@ -44,7 +44,9 @@ except ValueError as error:
 
 
 def test_every_name_is_restored_with_one_note_and_pickles_stay_refused():
-    done = plait("python", "--v1", "-c", USES)
+    # Python 3.10 and its NumPy still have a few of the names, and warn of them.
+    warnings = {"PYTHONWARNINGS": "ignore::DeprecationWarning:__main__"}
+    done = plait("python", "--v1", "-c", USES, env=warnings)
     assert done.returncode == 0, done.stderr
     quiet, note = done.stderr.splitlines()
     assert quiet == "quiet so far" and note.startswith("plait: numpy.float has been removed")
