@@ -10,10 +10,11 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# mypy misreads `x[(*a, b)]` on Python 3.10, and that Python's NumPy has faulty stubs.
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	if $(BIN)/python -V | grep -q ' 3\.10\.'; then echo "Skipping mypy, which needs Python 3.11 here."; else $(BIN)/mypy; fi
 	$(BIN)/lint-imports
 
 docs: .venv/installed-dev

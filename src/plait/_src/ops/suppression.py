@@ -61,7 +61,7 @@ def _select(
         return kept.astype(np.int32), scores[kept]
     while len(left) and len(chosen) < limit:
         best = left[scores[left].argmax()]
-        chosen.append(best)
+        chosen.append(int(best))
         left = left[left != best]
         sides = np.minimum(high[left], high[best]) - np.maximum(low[left], low[best])
         shared = np.maximum(sides, 0).prod(1)
