@@ -201,3 +201,16 @@ def test_open_sizes_that_are_equal_get_a_plan_with_no_sums_for_broadcasts(blocks
     traced(*[normal(4, 3)] * 3)
     with pytest.raises(tf.errors.InvalidArgumentError, match="broadcast"):
         traced(normal(4, 3), normal(4, 3), normal(5, 3))
+
+
+def test_a_thin_weight_shares_the_rows_that_are_collected_for_a_wide_one(blocks):
+    thin, wide = tf.Variable(normal(3, 40)), tf.Variable(normal(40, 40) / 6)
+
+    def function(count, x, state):
+        with tf.GradientTape() as tape:
+            y = repeat(count, lambda h: tf.tanh((x * h[:, :3]) @ thin + h @ wide), state)
+        return tape.gradient(y, [thin, wide])
+
+    agree(function, (tf.constant(3), normal(8, 3), normal(8, 40)))
+    backward = [step for step in blocks[0].steps if isinstance(step, Control)][1].blocks[1]
+    assert sum(isinstance(step, Product) for step in backward.steps) == 2

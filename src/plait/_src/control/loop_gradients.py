@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -150,14 +150,15 @@ class _Pile(_Sum):
         return JoinItems(outputs[0], [sizes_of(source)[1]], element_dtype=source.dtype)
 
 
-def _factors_to_collect(gradient: Any) -> list[Tensor]:
-    """Those of a weight's gradient, unless they are known to be larger than the weight."""
+def _factors_to_collect(gradient: Any, piled: Container[int] = ()) -> list[Tensor]:
+    """Those of a weight's gradient, unless the ones not yet `piled` are larger than the weight."""
     factors = weight_factors(gradient) or []
     for a, b in zip(factors[::2], factors[1::2], strict=True):
         (rows, height), (_, width) = list[Any](map(sizes_of, (a, b)))
         if not isinstance(rows, int):
             rows = _USUAL_BATCH
-        if not 0 < rows * (height + width) < height * width:
+        added = height * (id(a) not in piled) + width * (id(b) not in piled)
+        if not rows or rows * added >= height * width:
             return []
     return factors
 
@@ -180,7 +181,8 @@ class _Totals:
     """
 
     def __init__(self, draft: Body, found: list[tuple[int, Tensor, Tensor, Any]]) -> None:
-        self._factors = {index: _factors_to_collect(gradient) for index, _, _, gradient in found}
+        anyway = {id(x) for *_, gradient in found for x in _factors_to_collect(gradient)}
+        self._factors = {index: _factors_to_collect(each, anyway) for index, _, _, each in found}
         piled = {id(x): x for factors in self._factors.values() for x in factors}
         self._parts: dict[object, tuple[Tensor, _Sum]] = {
             ("rows", key): (matrix, _Pile(draft, matrix)) for key, matrix in piled.items()
