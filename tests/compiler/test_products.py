@@ -159,3 +159,33 @@ def test_gradients_through_a_lone_window(image, window, stride, padding):
 def test_a_pixel_under_a_lone_window_looks_at_one_tap():
     axes = Sliding([1, 1, 1, 1], "VALID", (), "NHWC").axes((8, 56, 128, 1), (3, 128))
     assert Cover(axes).depths == [3, 1]
+
+
+@pytest.mark.parametrize(
+    ("image", "taps", "padding", "regions"),
+    [
+        ((9, 7), (3, 3), "VALID", 25),
+        ((4, 3), (3, 3), "VALID", 12),
+        ((1, 12), (1, 7), "VALID", 12),
+        ((6, 6), (3, 2), [[0, 0], [1, 0], [0, 0], [0, 0]], 12),
+        ((9, 7), (3, 3), "SAME", 1),
+    ],
+)
+def test_an_input_gradient_leaves_out_taps_that_reach_nothing(
+    image, taps, padding, regions, products, monkeypatch
+):
+    filter = whole_numbers(*taps, 64, 80)
+
+    def gradient(dy):
+        return tf.nn.conv2d_transpose(dy, filter, [tf.shape(dy)[0], *image, 64], 1, padding)
+
+    shape = tf.nn.conv2d(np.zeros((0, *image, 64), np.float32), filter, 1, padding).shape[1:]
+    compiled = tf.function(gradient, [tf.TensorSpec([None, *shape])])
+    found = []
+    for batch in (2, 0):
+        dy = whole_numbers(batch, *shape)
+        found.append((compiled(dy), dy))
+    assert len(products) == regions
+    monkeypatch.setenv("PLAIT_COMPILE", "never")
+    for result, dy in found:
+        np.testing.assert_array_equal(result, tf.function(gradient)(dy))

@@ -12,7 +12,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import Op, op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor, sizes_of
-from plait._src.ops import shaping
+from plait._src.ops import shaping, window_bands
 from plait._src.ops.activations import typed_like, widened
 from plait._src.ops.primitives import Contract, Walk, permute, regroup, view
 from plait._src.ops.windows import (
@@ -269,8 +269,10 @@ def expand_input_gradient(
     if not Cover.suits(axes):
         return NotImplemented
     cover, groups = Cover(axes), _group_count(image[3], shape)
-    windows = cover.windows(checked_output(out_backprop, image, axes, shape[3], sliding))
-    width = shape[3] // groups
+    dy = checked_output(out_backprop, image, axes, shape[3], sliding)
+    if groups == 1 and window_bands.are_worthwhile(image[0], axes, shape):
+        return sliding.leave(window_bands.input_gradient(dy, filter, axes))
+    windows, width = cover.windows(dy), shape[3] // groups
 
     def multiply(windows: Tensor, taps: Tensor) -> Tensor:
         # One product gives several phases of a block: its columns are [down, across, channel].
