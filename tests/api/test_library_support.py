@@ -124,6 +124,14 @@ def test_modules_skip_ignored_attributes():
     assert [int(variable) for variable in module.variables] == [2]
 
 
+def test_an_attribute_may_be_kept_out_of_checkpoints(tmp_path):
+    module = tf.Module()
+    module.saved, module.cache = tf.Variable(1), module._no_dependency([tf.Variable(2)])
+    path = tf.train.Checkpoint(module=module).write(str(tmp_path / "model"))
+    keys = " ".join(name for name, _ in tf.train.list_variables(path))
+    assert int(module.cache[0]) == 2 and "saved" in keys and "cache" not in keys
+
+
 def test_a_lazy_module_replaces_itself():
     names = {}
     assert lazy_loader.LazyLoader("kinds", names, "collections").deque is collections.deque

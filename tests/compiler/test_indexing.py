@@ -200,7 +200,8 @@ def test_random_numbers_are_those_of_eager_code(dtype, steps):
     tf.random.set_seed(None)
     for eager, compiled in zip(*map(tf.nest.flatten, results), strict=True):
         np.testing.assert_array_equal(compiled, eager)
-    assert steps.count("RandomWords") == 4
+    # One for each draw, and one that turns the stateless seed into a key.
+    assert steps.count("RandomWords") == 5
     assert len({function(tf.ones(9, dtype))[1].numpy().tobytes() for _ in range(3)}) == 3
 
 

@@ -118,7 +118,7 @@ def test_the_gradient_of_a_branch_uses_its_own_random_numbers(extended):
 
 
 def test_a_loop_that_draws_random_numbers_has_no_gradient(extended):
-    with pytest.raises(tf.errors.UnimplementedError, match="loop that has a RandomUniform"):
+    with pytest.raises(tf.errors.UnimplementedError, match="control flow that has a RandomUniform"):
         gradients_of(extended, "noisy_loop", "x")
 
 

@@ -334,10 +334,11 @@ def conj(x: Any, name: str | None = None) -> Tensor:
 )
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """x as another type. Floats round toward zero to become integers, and integers wrap."""
-    if isinstance(x, IndexedSlices):
-        return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
-    if isinstance(x, (SparseTensor, RaggedTensor)):
-        return x.with_values(cast(x.values, dtype, name))
+    if type(x) is not Tensor:
+        if isinstance(x, IndexedSlices):
+            return IndexedSlices(cast(x.values, dtype, name), x.indices, x.dense_shape)
+        if isinstance(x, (SparseTensor, RaggedTensor)):
+            return x.with_values(cast(x.values, dtype, name))
     x, dtype = convert_to_tensor(x), dtypes.as_dtype(dtype)._base
     if x.dtype._base is dtype:
         return x

@@ -195,8 +195,8 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.graph_editor": """copy_with_input_replacements filter_ts filter_ts_from_regex
             get_forward_walk_ops graph_replace reroute_ts sgv""",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
-        "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell IndyLSTMCell
-            IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",
+        "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell
+            IndyLSTMCell IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",
         "v1.contrib.staging": "StagingArea",
         "v1.contrib.tensor_forest.client.random_forest": "TensorForestEstimator",
         "v1.contrib.tensor_forest.python.ops.data_ops": """ParseDataTensorOrDict

@@ -67,6 +67,8 @@ def descend(call: Deferred, depth: int) -> Any:
         cause = error.__cause__
         trace = cause.__traceback__ if isinstance(cause, StopIteration) else None
         if cause is not None and trace is not None and trace.tb_frame.f_code is call.gi_code:
+            # Each would be the other's context, and Dask cannot pickle such a circle.
+            error.__cause__ = error.__context__ = None
             raise cause from None
         raise
     finally:
