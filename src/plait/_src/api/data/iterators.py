@@ -14,7 +14,7 @@ from plait._src.core.facts import Array
 from plait._src.core.graph import current_graph
 from plait._src.core.locations import located, user_location
 from plait._src.core.pickling import Unpicklable
-from plait._src.core.tensor import Tensor, is_eager
+from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import cond
 from plait._src.frontend.ragged_tensor import RaggedTensor
@@ -51,14 +51,17 @@ class Optional(Handle):
 
     def has_value(self, name: str | None = None) -> Tensor:
         """Whether there is an element."""
-        spec = TensorSpec((), dtypes.bool)
-        return structure.queried(
-            spec, lambda x: [np.array(x.item().count > 0)], *self._components()
-        )
+        if self._is_at_hand():
+            return Tensor(_holds_one(self._variant_tensor._value)[0], dtypes.bool)
+        return structure.queried(TensorSpec((), dtypes.bool), _holds_one, self._variant_tensor)
 
     def get_value(self, name: str | None = None) -> Any:
         """The element. It is an `InvalidArgumentError` if there is none."""
         return structure.queried(self.element_spec, streams.single_element, self._variant_tensor)
+
+
+def _holds_one(handle: Array) -> Element:
+    return [np.array(handle.item().count > 0)]
 
 
 def _next_or_none(handle: Array) -> Element:
@@ -83,14 +86,13 @@ class Iterator(Handle, Unpicklable, Trackable):
         return self
 
     def __next__(self) -> Any:
-        graph = current_graph()
-        if graph is None and is_eager(self._variant_tensor):
+        if self._is_at_hand():
             element = self._variant_tensor._value.item().take()
             if element is None:
                 raise StopIteration
             return structure.assembled(self._element_spec, map(Tensor, element, self._dtypes))
         # A trace never meets the end, so a loop that autograph did not stage would be endless.
-        last, steps = self._traced_steps
+        graph, (last, steps) = current_graph(), self._traced_steps
         self._traced_steps = id(graph), steps + 1 if last == id(graph) else 1
         if self._traced_steps[1] > _MOST_TRACED_STEPS:
             message = (
@@ -114,6 +116,9 @@ class Iterator(Handle, Unpicklable, Trackable):
 
     def get_next_as_optional(self) -> Optional:
         """The next element as an `Optional`, which is empty at the end."""
+        if self._is_at_hand():
+            (handle,) = _next_or_none(self._variant_tensor._value)
+            return Optional._of(Tensor(handle, dtypes.variant), self._element_spec)
         spec = OptionalSpec(self._element_spec)
         return structure.queried(spec, _next_or_none, self._variant_tensor)
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.tensor import Tensor
+from plait._src.core.graph import current_graph
+from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.frontend.ragged_operations import refusal
@@ -114,6 +115,10 @@ class Handle:
     @property
     def _type_spec(self) -> HandleSpec:
         return self._spec_type(self._element_spec)
+
+    def _is_at_hand(self) -> bool:
+        """Whether what the tensor holds can be used at once, with no op."""
+        return current_graph() is None and is_eager(self._variant_tensor)
 
     def _components(self) -> list[Tensor]:
         return [self._variant_tensor]
