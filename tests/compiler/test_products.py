@@ -189,3 +189,23 @@ def test_an_input_gradient_leaves_out_taps_that_reach_nothing(
     monkeypatch.setenv("PLAIT_COMPILE", "never")
     for result, dy in found:
         np.testing.assert_array_equal(result, tf.function(gradient)(dy))
+
+
+@pytest.mark.parametrize(
+    ("image", "pool", "stride", "pixels"),
+    [((9, 9), 2, 2, 6 * 6), ((9, 8), 2, 2, 6 * 6), ((10, 7), 3, 2, 7 * 5), ((10, 10), 2, 4, 6 * 6)],
+)
+def test_gradients_leave_out_the_rows_that_a_pool_does_not_cover(
+    image, pool, stride, pixels, products
+):
+    def gradients(x, w):
+        with tf.GradientTape() as tape:
+            tape.watch([x, w])
+            y = tf.nn.max_pool2d(tf.nn.relu(tf.nn.conv2d(x, w, 1, "VALID")), pool, stride, "VALID")
+            loss = tf.reduce_sum(y * y)
+        return tape.gradient(loss, [x, w])
+
+    x, w = tf.constant(whole_numbers(2, *image, 3)), tf.constant(whole_numbers(3, 3, 3, 4))
+    for found, expected in zip(tf.function(gradients)(x, w), gradients(x, w), strict=True):
+        np.testing.assert_array_equal(found, expected)
+    assert any(np.prod(step.inputs[1].shape) == 2 * pixels * 4 for step in products)

@@ -56,7 +56,7 @@ def are_worthwhile(batch: Size, axes: Sequence[Axis], filter_shape: Sequence[Siz
     return (
         min(axis.count for axis in axes) > 0
         and wasted >= _LEAST_WASTED_SHARE * full
-        and wasted * math.prod(filter_shape[2:]) >= _LEAST_WASTED_WORK  # type: ignore[arg-type]
+        and wasted * math.prod(filter_shape[2:]) >= _LEAST_WASTED_WORK  # type: ignore[arg-type, operator]
         and not proofs.at_most(batch, _SMALLEST_BATCH - 1)
         and math.prod(len(_bands(axis)) for axis in axes) <= _MOST_REGIONS
     )

@@ -15,11 +15,13 @@ from plait._src.core.node import Node, flatten
 from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.pooling import taps_of
-from plait._src.ops.windows import Axis, Sliding
+from plait._src.ops.primitives import narrow
+from plait._src.ops.windows import Axis, Sliding, surround
 from plait._src.passes.plan_graph import is_dense
 
 _SHAPE_READERS = ("Shape", "ShapeN", "Size", "Rank")
 _LINEAR = ("Conv2D", "DepthwiseConv2dNative", "MatMul")
+_LEAST_SPARE_SHARE = 0.1
 
 
 class _Application(NamedTuple):
@@ -115,6 +117,36 @@ class Algebra:
             return None
         return applied.op(found[0].arguments[2], *rest, **applied.attributes)
 
+    def _covered_part(self, applied: _Application) -> tuple[Tensor, list[int]] | None:
+        """For a convolution's gradient op: `out_backprop` without the last rows and columns, which
+        no window of a pool covers and so are zero, and how many of each there are."""
+        sliding = Sliding(**{k: v for k, v in applied.attributes.items() if k in Sliding._fields})
+        is_plain = sliding.padding == "VALID" and {*sliding.strides, *sliding.dilations} == {1}
+        found = self._unpooling(applied.arguments[2])
+        if found is None or not is_plain or sliding.data_format != "NHWC":
+            return None
+        (unpool, (image, *pooled), attributes), axes = found
+        if any(type(axis.size) is not int or axis.count < 1 for axis in axes):
+            return None
+        spare = [axis.size - (axis.count - 1) * axis.stride - axis.taps for axis in axes]
+        if sum(x / axis.size for x, axis in zip(spare, axes, strict=True)) < _LEAST_SPARE_SHARE:
+            return None
+        return unpool(_cropped(image, spare), *pooled, **attributes), spare
+
+    def filter_gradient_where_pooled(self, applied: _Application, _: Tensor) -> Tensor | None:
+        if (found := self._covered_part(applied)) is None:
+            return None
+        (image, sizes, _), (dy, spare) = applied.arguments, found
+        return applied.op(_cropped(image, spare), sizes, dy, **applied.attributes)
+
+    def input_gradient_where_pooled(self, applied: _Application, result: Tensor) -> Tensor | None:
+        if (found := self._covered_part(applied)) is None:
+            return None
+        (sizes, filter, _), (dy, spare) = applied.arguments, found
+        smaller = sizes - from_array(np.array([0, *spare, 0], np.int32))
+        part = applied.op(smaller, filter, dy, **applied.attributes)
+        return surround(part, [(0, 0), (0, spare[0]), (0, spare[1]), (0, 0)])
+
     def scale_or_shift(self, applied: _Application, result: Tensor) -> Tensor | None:
         (x, y), name = applied.arguments, applied.op.name
         if fact_of(y).constant is None and name != "Sub":
@@ -183,9 +215,17 @@ def _scaled(made: _Application, weights: Array, base: Tensor, scale: Array) -> T
         return made.op(made.arguments[0], from_array(weights * scale), **made.attributes)
 
 
+def _cropped(image: Tensor, spare: Sequence[int]) -> Tensor:
+    for axis, count in enumerate(spare, 1):
+        image = narrow(image, axis, 0, sizes_of(image)[axis] - count)
+    return image
+
+
 _RULES: dict[str, Callable[[Algebra, _Application, Tensor], Tensor | None]] = {
     **dict.fromkeys(("ReluGrad", "Relu6Grad"), Algebra.mask_before_unpooling),
     **dict.fromkeys(("BiasAddGrad", "Sum"), Algebra.sum_before_unpooling),
+    "Conv2DBackpropFilter": Algebra.filter_gradient_where_pooled,
+    "Conv2DBackpropInput": Algebra.input_gradient_where_pooled,
     **dict.fromkeys(("Add", "AddV2", "BiasAdd", "Sub", "Mul"), Algebra.scale_or_shift),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"), Algebra.normalize),
 }
