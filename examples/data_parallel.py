@@ -1,6 +1,6 @@
 """Train a small classifier on several ranks, and resume from the last checkpoint if there is one.
 
-    mpiexec -n 2 plait python examples/data_parallel.py --checkpoints /tmp/rings
+    mpiexec -n 2 plait python examples/data_parallel.py --checkpoints rings
 
 Each rank takes its part of every batch, so any number of ranks that divides the batch gives the
 weights that one process would.
