@@ -24,7 +24,10 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def fresh_state():
+    had_keras = "keras" in sys.modules
     yield
+    # Keras would replace tf.optimizers for every later test of this process.
+    assert had_keras or "keras" not in sys.modules, "Use Keras in a subprocess."
     if switches.numpy_behavior:
         sys.modules["plait._src.api.numpy.behavior"].disable_numpy_behavior()
     vars(switches).update(VERSION_2)

@@ -20,7 +20,15 @@ def public_modules(package):
             yield from public_modules(module) if child.ispkg else [module.__name__]
 
 
-@pytest.mark.parametrize("name", list(public_modules(tf)))
+NEEDS_KERAS = "plait.horovod.keras.callbacks"
+
+
+def test_the_names_that_import_keras_resolve_in_a_process_of_their_own():
+    code = f"import {NEEDS_KERAS} as m; print(sum(type(getattr(m, x)) is type for x in m.__all__))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "4\n"
+
+
+@pytest.mark.parametrize("name", [name for name in public_modules(tf) if name != NEEDS_KERAS])
 def test_every_public_name_resolves_and_none_is_a_helper(name):
     module = sys.modules[name]
     names = [name for name in dir(module) if not name.startswith("_")]
