@@ -1,6 +1,6 @@
 """Time the workloads on plait and on its peers, side by side, and print the ratios.
 
-The engines take turns for several rounds, and each figure is the median over the rounds. A ratio
+The engines take turns of a fifth of a second, and each figure is the median over rounds. A ratio
 is the peer's time over plait's, so above 1 plait is faster. It is printed only if both of the
 peer's checksums agree with plait's, or, for a net, if its outputs are those that were recorded.
 
@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from measure import workload_names
+from turns import run_in_turns
 
 HERE = Path(__file__).resolve().parent
 PEER_ENVIRONMENT = HERE.parent / ".peers"
@@ -75,15 +76,14 @@ def install_peers(peers: list[str]) -> str:
     return python
 
 
-def measure(command: list[str], engine: str) -> dict:
-    done = subprocess.run(command, capture_output=True, text=True)
+def report_of(done: subprocess.CompletedProcess, engine: str) -> dict:
     if done.returncode:
         last_line = (done.stderr.strip().splitlines() or [f"exit status {done.returncode}"])[-1]
         raise Skipped if last_line.endswith(" peer") else Failed(last_line)
     report = json.loads(done.stdout.splitlines()[-1])
     if report["engine"] != engine:
         raise Failed(f"{report['engine']} ran in place of {engine}")
-    if "--xla" in command and not report["xla"]:
+    if "--xla" in done.args and not report["xla"]:
         raise Skipped
     if report.get("mismatch"):
         raise Failed(report["mismatch"])
@@ -103,10 +103,10 @@ def compare(name: str, commands: Commands, rounds: int) -> tuple[dict[str, float
     reports: dict[str, list[dict]] = {engine: [] for engine in engines}
     failures = {}
     for _ in range(rounds):
-        for engine in list(reports):
-            command, expected = commands[engine]
+        finished = run_in_turns([[*commands[engine][0], "--turns", name] for engine in reports])
+        for engine, done in zip(list(reports), finished, strict=True):
             try:
-                reports[engine].append(measure([*command, name], expected))
+                reports[engine].append(report_of(done, commands[engine][1]))
                 check_checksums(reports[engine][-1], reports["plait"][-1])
             except Skipped:
                 del reports[engine]
@@ -156,7 +156,8 @@ def cells_for(name: str, commands: Commands, rounds: int) -> tuple[dict[str, str
         if times:
             cells["fastest"] = f"{min(times.values()) / own:.2f}x"
         try:
-            limit = measure([*commands["plait"][0], "--limit", name], "plait")["limit_us"]
+            (done,) = run_in_turns([[*commands["plait"][0], "--limit", name]])
+            limit = report_of(done, "plait")["limit_us"]
             cells["of limit"] = f"{limit / own:.0%}"
         except Failed as failure:
             failures["of limit"] = str(failure)

@@ -31,6 +31,9 @@ from pathlib import Path
 
 PEERS = {"torch": "in_torch", "torch-compile": "in_torch", "jax": "in_jax"}
 SHORTEST_SAMPLE_S = 2e-4
+TURN_S = 0.2
+TURN_IS_OVER = "waiting"
+TURNS_HELP = "time in short turns, each of which waits for a line of input"
 LIMIT_HELP = "on plait: count the work and report limit_us, which slows the steps"
 
 
@@ -38,14 +41,25 @@ def workload_names(folder: Path) -> list[str]:
     return sorted(p.stem for p in folder.glob("*.py") if b"\ndef build(" in p.read_bytes())
 
 
-def time_steps(step: Callable[[], float], seconds: float, calls: int | None):
+def await_turn() -> float:
+    """Let compare.py run the other engines. Returns how long they took."""
+    start = time.perf_counter()
+    print(TURN_IS_OVER, flush=True)
+    sys.stdin.readline()
+    return time.perf_counter() - start
+
+
+def time_steps(step: Callable[[], float], seconds: float, calls: int | None, turns: bool = False):
     """Return (mean seconds per step, steps) for each sample, and the first two results.
 
     Very short steps are timed in groups, so that reading the clock does not count.
     """
     samples, results, done, group = [], [], 0, 1
-    deadline = time.perf_counter() + seconds
+    deadline, turn_end = time.perf_counter() + seconds, 0.0 if turns else math.inf
     while done < 2 or (done < (calls or math.inf) and time.perf_counter() < deadline):
+        if time.perf_counter() > turn_end:
+            deadline += await_turn()
+            turn_end = time.perf_counter() + TURN_S
         start = time.perf_counter()
         for _ in range(group):
             result = step()
@@ -94,6 +108,7 @@ def main() -> None:
         "--from", dest="folder", type=Path, default=Path(__file__).parent, help="workload folder"
     )
     parser.add_argument("--seconds", type=float, help="time limit (default 2; 5 with CALLS)")
+    parser.add_argument("--turns", action="store_true", help=TURNS_HELP)
     args = parser.parse_args()
 
     names = workload_names(args.folder)
@@ -122,8 +137,9 @@ def main() -> None:
 
     if profile:
         profile.clear()
-    samples, results = time_steps(step, args.seconds or (5.0 if calls else 2.0), calls)
-    times_us = [seconds * 1e6 for seconds, _ in samples]
+    seconds = args.seconds or (5.0 if calls else 2.0)
+    samples, results = time_steps(step, seconds, calls, args.turns)
+    times_us = [each * 1e6 for each, _ in samples]
     counts = [count for _, count in samples]
     report = {
         "name": args.name,
