@@ -41,17 +41,20 @@ def test_one_plan_serves_every_size(dtype, flip_a, flip_b):
         np.testing.assert_array_equal(finished, np.maximum((a + 1) @ b - 2, 0))
 
 
-@pytest.mark.parametrize(("depth", "columns"), [(700, 83), (660, 300), (3, 530)])
+@pytest.mark.parametrize(
+    ("depth", "columns"),
+    [(700, 83), (660, 300), (3, 530), (960, 160), (2500, 320)],
+)
 def test_constant_weights(depth, columns):
     b = whole_numbers(depth, columns)
     run = tf.function(lambda a: tf.matmul(a, b) * 2, [tf.TensorSpec([None, depth])])
-    for rows in (1, 2, 9, 290):
+    for rows in (1, 2, 9, 49, 290):
         a = whole_numbers(rows, depth)
         np.testing.assert_array_equal(run(a), a @ b * 2)
 
 
-@pytest.mark.parametrize("columns", [3, 8, 11, 24, 48])
-def test_a_known_number_of_columns_that_fills_panels_badly(columns):
+@pytest.mark.parametrize("columns", [3, 8, 11, 24, 48, 64, 192])
+def test_a_known_number_of_columns_gets_panels_that_suit_it(columns):
     b = whole_numbers(600, columns)
 
     @tf.function(input_signature=[tf.TensorSpec([None, 600]), tf.TensorSpec(b.shape)])
@@ -62,6 +65,21 @@ def test_a_known_number_of_columns_that_fills_panels_badly(columns):
         a = whole_numbers(rows, 600)
         for found, expected in zip(run(a, b), [a @ b, a @ b + 1, a.T @ (a @ b)], strict=True):
             np.testing.assert_array_equal(found, expected)
+
+
+def test_one_matrix_is_packed_for_each_width_that_its_products_use():
+    b = whole_numbers(8, 16)
+    many, few = whole_numbers(3000, 8), whole_numbers(5, 8)
+
+    @tf.function
+    def run(many, few, fed):
+        first, second = many @ b, few @ b
+        for turn in tf.range(3.0):
+            first, second = first + (many + turn) @ fed, second + (few + turn) @ fed
+        return first, second
+
+    for found, a in zip(run(many, few, b), (many, few), strict=True):
+        np.testing.assert_array_equal(found, (4 * a + 3) @ b)
 
 
 def test_batches():

@@ -70,3 +70,14 @@ for name, seam in list(vars(seams).items()):
 """
     expected = [f"{name} True" for name in seams.__annotations__]
     assert output_of("python", "-c", code).splitlines() == expected
+
+
+def test_a_name_that_keras_may_replace_is_published_once():
+    program = """
+import plait as tf
+from plait._src.api import exports
+served = []
+exports.watchers.append(served.append)
+print(tf.optimizers.Adam is tf.optimizers.Adam, served.count(tf.optimizers.Adam))
+"""
+    assert output_of("python", "-c", program) == "True 1\n"

@@ -129,8 +129,13 @@ def long_path_only(monkeypatch):
     return switch
 
 
-def test_shortcuts_agree_with_the_long_path(long_path_only):
+@pytest.mark.parametrize("is_native", [False, True])
+def test_shortcuts_agree_with_the_long_path(is_native, long_path_only, monkeypatch):
     cases = list(calls())
+    for function in {function for function, _ in cases}:
+        monkeypatch.setitem(function.__globals__, "_is_early", lambda: not is_native)
+        if not is_native:
+            monkeypatch.setattr(function.__globals__["_route"], "native", None)
 
     def outcomes(choose):
         return [outcome(choose(function), *arguments) for function, arguments in cases]

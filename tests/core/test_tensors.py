@@ -15,7 +15,7 @@ import plait as tf
         (1j, tf.complex128),
         (["a", b"b\0"], tf.string),
         (np.float64(1), tf.float64),
-        ([np.zeros(2, np.uint8)], tf.uint8),
+        (np.zeros(2, np.uint8), tf.uint8),
         (tf.TensorShape([2, 3]), tf.int32),
     ],
 )
@@ -87,3 +87,30 @@ def test_a_list_of_tensors_is_cast_only_to_a_dtype_that_is_asked_for():
     for value in (mixed, [mixed], [[mixed[0]], [mixed[1]]]):
         with pytest.raises(tf.errors.InvalidArgumentError):
             tf.convert_to_tensor(value)
+
+
+@pytest.mark.parametrize(
+    ("value", "eagerly", "in_a_graph"),
+    [
+        ([np.float32(1), 2.0], tf.float32, tf.float32),
+        ([np.float16(1), 2.0], tf.float16, tf.float32),
+        ([np.sqrt(2.0), 2.0], tf.float64, tf.float32),
+        ([np.int64(1), 2.5], tf.float32, tf.float32),
+        ([np.int64(1), np.int64(2)], tf.int32, tf.int32),
+        ([np.int16(1), np.int16(2)], tf.int32, tf.int16),
+        ([np.ones((), np.uint8)], tf.int32, tf.uint8),
+        ([np.uint32(2**31)], tf.int64, tf.uint32),
+        ([np.complex64(1)], tf.complex128, tf.complex64),
+        ([np.int32(1), 2**40], tf.int64, tf.int64),
+        ([np.ones(2), np.ones(2)], tf.float64, tf.float64),
+        ([np.ones(2, np.int64)], tf.int32, tf.int64),
+        ([np.ones(2, np.uint8)], tf.int32, tf.uint8),
+        ([np.ones(())], tf.float64, tf.float32),
+        (np.float64(1), tf.float64, tf.float64),
+        (np.int64(1), tf.int64, tf.int64),
+    ],
+)
+def test_the_dtype_of_a_list_of_numpy_values(value, eagerly, in_a_graph):
+    assert tf.constant(value).dtype is eagerly
+    with tf.Graph().as_default():
+        assert tf.constant(value).dtype is in_a_graph

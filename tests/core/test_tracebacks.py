@@ -22,8 +22,8 @@ def filtering(monkeypatch):
     monkeypatch.setattr(tracebacks, "_filtering", True)
 
 
-def frames_of(action):
-    with pytest.raises(Exception) as raised:
+def frames_of(action, error=(ValueError, tf.errors.InvalidArgumentError)):
+    with pytest.raises(error) as raised:
         action()
     frames = traceback.extract_tb(raised.value.__traceback__)
     own = [frame for frame in frames if frame.filename.startswith(PACKAGE_FOLDER)]
@@ -51,7 +51,8 @@ MISTAKES = {
 
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_frames_are_hidden(mistake):
-    theirs, own = frames_of(MISTAKES[mistake])
+    errors = [AttributeError] if mistake == "missing name" else []
+    theirs, own = frames_of(MISTAKES[mistake], *errors)
     assert theirs[-1] == MISTAKES[mistake].__name__ and own <= LEFT_OVER
 
 
@@ -79,7 +80,7 @@ def test_a_bug_keeps_its_frames(monkeypatch):
     broken = {}
     exec(compile("def rule(x): return {}[0]", PACKAGE_FOLDER + "bug.py", "exec"), broken)
     monkeypatch.setattr(OPS["Tanh"], "shape_rule", Rule(broken["rule"]))
-    assert frames_of(lambda: tf.function(lambda x: tf.tanh(x))(tf.ones([2])))[1] > 5
+    assert frames_of(lambda: tf.function(lambda x: tf.tanh(x))(tf.ones([2])), KeyError)[1] > 5
 
 
 def test_entry_points_look_like_their_functions():

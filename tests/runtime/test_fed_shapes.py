@@ -23,3 +23,14 @@ def test_each_length_of_a_fed_shape_has_one_plan(v1_mode, plans):
             found = session.run(doubled, {shape: sizes, x: np.arange(6)})
             np.testing.assert_array_equal(found, np.arange(6).reshape(sizes) * 2)
     assert len(plans) == 3
+
+
+def test_a_shape_counts_after_a_cast_but_indices_do_not(v1_mode, plans):
+    counts, ids = tf.placeholder(tf.int64, [None]), tf.placeholder(tf.int32, [None])
+    x = tf.placeholder(tf.float32, [None])
+    doubled = tf.reshape(tf.gather(x, ids), tf.cast(counts, tf.int32)) * 2
+    with tf.Session() as session:
+        for rows in (2, 3):
+            found = session.run(doubled, {counts: [rows, 2], ids: [1] * 2 * rows, x: [0, 4]})
+            assert found.tolist() == [[8, 8]] * rows
+    assert [(plan.compiled, plan.callbacks) for plan in plans] == [(True, [])]

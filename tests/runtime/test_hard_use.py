@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import itertools
 import signal
 import subprocess
 import sys
@@ -232,3 +233,77 @@ def test_an_interrupted_iterator_does_not_seem_to_have_ended():
         list(items)
     with pytest.raises(tf.errors.FailedPreconditionError, match="interrupted"):
         next(items)
+
+
+def interrupt_at(step, *files):
+    """A trace function that raises at the call or the line of this number in these files."""
+    steps = itertools.count()
+
+    def trace(frame, event, _):
+        if frame.f_code.co_filename.endswith(files):
+            if event in ("call", "line") and next(steps) == step:
+                raise KeyboardInterrupt
+            return trace
+
+    return trace
+
+
+@pytest.mark.parametrize("is_forward", [False, True])
+def test_a_tape_ends_with_its_block_wherever_an_interrupt_lands(is_forward):
+    x, tracer = tf.constant(3.0), sys.gettrace()
+    for step in itertools.count():
+        recorder = tf.autodiff.ForwardAccumulator(x, x) if is_forward else tf.GradientTape()
+        sys.settrace(interrupt_at(step, "tape.py", "forward_mode.py", "context.py"))
+        try:
+            with recorder:
+                if not is_forward:
+                    with recorder.stop_recording():
+                        pass
+        except KeyboardInterrupt as error:
+            kept = error  # As a prompt keeps the last traceback.
+        else:
+            break
+        finally:
+            sys.settrace(tracer)
+        tf.sin(x)
+        assert context.state.tapes == (), step
+        with recorder:
+            if not is_forward:
+                recorder.watch(x)
+            y = x * x
+        assert (recorder.jvp(y) / x if is_forward else recorder.gradient(y, x)) == 6
+    assert step > 20 and kept
+
+
+def test_a_tape_that_is_entered_by_hand_records_until_it_is_left():
+    x, tape = tf.Variable(3.0), tf.GradientTape()
+    with tape:
+        pass
+    tape.__enter__()
+    assert hasattr(tape, "__exit__")
+    y = x * x
+    with tape.stop_recording(), tape:
+        y *= x
+    y *= x
+    tape.__exit__(None, None, None)
+    assert tape.gradient(y, x) == 108
+
+
+def test_threads_lose_no_update_of_a_part_of_a_variable():
+    counts, interval = tf.Variable([0, 0]), sys.getswitchinterval()
+
+    def count():
+        for _ in range(200):
+            counts.scatter_nd_add([[0]], [1])
+            counts[1].assign(7)
+
+    threads = [threading.Thread(target=count) for _ in range(4)]
+    sys.setswitchinterval(1e-5)
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert counts.numpy().tolist() == [800, 7]

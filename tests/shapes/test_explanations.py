@@ -9,6 +9,7 @@ import pytest
 import plait as tf
 from plait import shapes
 from plait._src.core.losses import losses
+from plait._src.core.probes import application_of
 from plait._src.core.size_names import nodes_within
 from tests.programs_with_sizes import SizedProgram
 
@@ -199,3 +200,12 @@ def test_every_size_of_a_random_program_has_a_line(graph, seed):
         for tensor in node.outputs if node.type != "Const" else ():
             for axis in range(tensor.ndim or 0):
                 assert re.search(r"\n  \S+:\d+", axis_text(tensor, axis))
+
+
+def test_a_rank_is_lost_to_a_shape_of_open_length_whatever_the_op_calls_it(v1_mode):
+    x, vector = v1.placeholder(tf.float32), v1.placeholder(tf.int32, [None])
+    for result in (tf.reshape(x, vector), tf.raw_ops.Tile(input=x, multiples=vector)):
+        assert application_of(result.op).takes_as_shape(1)
+    for result in (tf.gather(x, vector), tf.math.segment_sum(x, vector), vector // vector):
+        assert not application_of(result.op).takes_as_shape(1)
+    assert "length of the shape given" in shapes.explain(tf.reshape(x, vector))

@@ -1,12 +1,12 @@
-"""Writing LLVM IR as text. Values are their names, and variables live in stack slots."""
+"""Writing LLVM IR as text. Values are their names."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
+from plait._src.compiler.blocks import Blocks, Variable
 from plait._src.compiler.engine import PREFIX
 
 Operand = str | int
@@ -42,11 +42,6 @@ def _write_copy_few() -> str:
 _COPY_FEW = _write_copy_few()
 
 
-class Variable(NamedTuple):
-    type: str
-    slot: str
-
-
 class Module:
     def __init__(self) -> None:
         self.declarations: dict[str, None] = {}
@@ -65,24 +60,25 @@ class Function:
     def __init__(self, module: Module, name: str, parameters: Sequence[str], result: str) -> None:
         self.module, self.result = module, result
         listed = ", ".join(f"i64 %{parameter}" for parameter in parameters)
-        self._head = [f"define {result} @{PREFIX}{name}({listed}) nounwind {{"]
-        self._body: list[str] = []
+        self._head = f"define {result} @{PREFIX}{name}({listed}) nounwind {{"
+        self._blocks = Blocks()
+        self._first_lines = self._blocks.current.lines
         self._count = 0
 
     def text(self) -> str:
         end = "ret void" if self.result == "void" else f"ret {self.result} 0"
-        return "\n".join([*self._head, *self._body, end, "}"])
+        return "\n".join([self._head, self._blocks.text(), end, "}"])
 
     def _fresh(self, stem: str) -> str:
         self._count += 1
         return f"{stem}.{self._count}"
 
     def do(self, instruction: str) -> None:
-        self._body.append(instruction)
+        self._blocks.current.lines.append(instruction)
 
     def value(self, instruction: str) -> str:
         name = self._fresh("%v")
-        self._body.append(f"{name} = {instruction}")
+        self._blocks.current.lines.append(f"{name} = {instruction}")
         return name
 
     def call(self, result: str, name: str, *arguments: tuple[str, Operand]) -> str:
@@ -137,32 +133,44 @@ class Function:
     def reserve(self, kind: str) -> str:
         """Room on the stack."""
         slot = self._fresh("%slot")
-        self._head.append(f"{slot} = alloca {kind}")
+        self._first_lines.insert(0, f"{slot} = alloca {kind}")
         return slot
 
     def variable(self, kind: str, initial: Operand | None = None) -> Variable:
-        variable = Variable(kind, self.reserve(kind))
+        variable = Variable(kind, self._fresh("variable"))
         if initial is not None:
             self.set(variable, initial)
         return variable
 
     def get(self, variable: Variable) -> str:
-        return self.value(f"load {variable.type}, ptr {variable.slot}")
+        if variable.is_in_memory:
+            return self.value(f"load {variable.type}, ptr {variable.name}")
+        return self._blocks.read(variable, self._blocks.current)
 
     def set(self, variable: Variable, value: Operand) -> None:
-        self.do(f"store {variable.type} {value}, ptr {variable.slot}")
+        if variable.is_in_memory:
+            self.do(f"store {variable.type} {value}, ptr {variable.name}")
+        else:
+            self._blocks.current.values[variable] = str(value)
 
     def label(self) -> str:
         return self._fresh("block")
 
     def jump(self, label: str, then_start: str | None = None) -> None:
         """End this block with a jump, and carry on at `then_start`, or else at `label`."""
-        self.do(f"br label %{label}\n{then_start or label}:")
+        self._blocks.end(f"br label %{label}", (label,), then_start or label)
+
+    def leave(self, result: Operand = "") -> None:
+        """Return. What follows is not reached, up to the next label."""
+        self._blocks.end(f"ret {self.result} {result}", (), self.label())
+
+    def _choose(self, condition: str, yes: str, no: str, following: str) -> None:
+        self._blocks.end(f"br i1 {condition}, label %{yes}, label %{no}", (yes, no), following)
 
     def branch(self, condition: str, otherwise: str) -> None:
         """Carry on if `condition` holds."""
         onward = self.label()
-        self.do(f"br i1 {condition}, label %{onward}, label %{otherwise}\n{onward}:")
+        self._choose(condition, onward, otherwise, onward)
 
     @contextmanager
     def when(self, condition: str) -> Iterator[None]:
@@ -189,8 +197,7 @@ class Function:
         yield index
         following = self.integer("add nsw", index, step)
         self.set(counter, following)
-        again = self.compare("slt", following, stop)
-        self.do(f"br i1 {again}, label %{top}, label %{after}\n{after}:")
+        self._choose(self.compare("slt", following, stop), top, after, after)
 
 
 KERNEL_PARAMETERS = ("registers", "operands", "row", "row_end", "column", "column_end", "scratch")

@@ -64,8 +64,22 @@ def _locks_for_fork() -> Iterator[Any]:
 forks.wait_for(_locks_for_fork)
 
 
+def _tidy(module: Any, machine: Any) -> None:
+    """Each call leaks 2 KB in llvmlite, so it is only for the driver's few modules."""
+    from llvmlite import binding
+
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_simplify_cfg_pass()
+    options = binding.create_pipeline_tuning_options(speed_level=1)
+    passes.run(module, binding.create_pass_builder(machine, options))
+    # llvmlite's own `close` does nothing for this class.
+    binding.ffi.lib.LLVMPY_DisposeNewModulePassManger(passes)
+    passes.detach()
+
+
 class _Compilation:
-    """Vector code is written as it should run, so it needs almost no passes."""
+    """Vector code is written as it should run, so it needs no passes."""
 
     def __init__(self, text: str, target: Target, tidy: bool) -> None:
         from llvmlite import binding
@@ -76,17 +90,8 @@ class _Compilation:
         self.module = module = binding.parse_assembly(text, self.context)
         module.triple, module.data_layout = target.triple, str(machine.target_data)
         module.verify()
-        passes = binding.create_new_module_pass_manager()
         if tidy:
-            passes.add_always_inliner_pass()
-        passes.add_sroa_pass()
-        if tidy:
-            passes.add_simplify_cfg_pass()
-        options = binding.create_pipeline_tuning_options(speed_level=1)
-        passes.run(module, binding.create_pass_builder(machine, options))
-        # llvmlite's own `close` does nothing for this class.
-        self.library.LLVMPY_DisposeNewModulePassManger(passes)
-        passes.detach()
+            _tidy(module, machine)
         self.thread: threading.Thread | None = threading.Thread(target=self._emit, args=[machine])
         try:
             self.thread.start()
@@ -217,6 +222,9 @@ def _open_next_library() -> None:
         linker = entry[1]
         del linker.detach, linker.close
         linker.close()
+    # Compiling on many threads leaves holes in each of glibc's heaps, which it keeps unless asked.
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(ctypes.c_size_t(0))
 
 
 def unit_for(identity: str, write: Callable[[], str], target: Target, tidy: bool = False) -> Unit:

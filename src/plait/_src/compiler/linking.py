@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.compiler import engine
-from plait._src.compiler.native import Intrinsic, Storage
+from plait._src.compiler.native import Intrinsic, Storage, is_unhurried
 from plait._src.compiler.target import Target, host
 from plait._src.core.interrupts import Deferral
 
@@ -68,7 +68,7 @@ def is_copied(function: Any, user: Any) -> bool:
 
 def _identity(root: Any) -> str:
     """All that the IR of a function depends on."""
-    parts: list[object] = [_translator_digest()]
+    parts: list[object] = [_translator_digest(), is_unhurried(root)]
     functions = [root]
     for function in functions:
         parts += name_of(function), source_of(function), is_inlined(function)
@@ -90,7 +90,8 @@ def _identity(root: Any) -> str:
 
 @functools.cache
 def _translator_digest() -> str:
-    files = [Path(__file__).with_name(f"{name}.py") for name in ("translation", "assembly")]
+    names = "translation", "assembly", "blocks"
+    files = [Path(__file__).with_name(f"{name}.py") for name in names]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 

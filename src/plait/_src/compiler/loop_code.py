@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from plait._src.compiler import elementwise
-from plait._src.compiler.assembly import KERNEL_PARAMETERS, Arguments, Module, Operand, Variable
+from plait._src.compiler.assembly import KERNEL_PARAMETERS, Arguments, Module, Operand
+from plait._src.compiler.blocks import Variable
 from plait._src.compiler.loops import STAGED_ROWS, Instruction, Layout, Structure
 from plait._src.compiler.point_code import Cursor, Frame, Point
 from plait._src.compiler.staging_code import STAGING_MARGIN
@@ -78,7 +79,13 @@ class _Writer:
         self.limit = arguments.integer() if structure.is_chunked else None
         self.cursors = [Cursor(access, arguments) for access in structure.accesses]
         failing = [number for number, each in enumerate(self.program) if each.can_fail]
-        self.frame = Frame(f, structure, self.cursors, {n: arguments.register() for n in failing})
+        self.frame = Frame(
+            f,
+            structure,
+            self.cursors,
+            {n: arguments.register() for n in failing},
+            lanes * structure.together,
+        )
         self.free_scratch = f.pointer("%scratch")
         if structure.staged:
             self.staged_rows, height, self.span = (arguments.integer() for _ in range(3))
@@ -295,7 +302,7 @@ class _Writer:
             def totals_at(column: str) -> dict[int, Variable]:
                 index = f.integer("udiv exact", f.integer("sub", column, start), self.lanes)
                 return {
-                    number: Variable(each.type, f.advance(lines[number], index, each.type))
+                    number: Variable(each.type, f.advance(lines[number], index, each.type), True)
                     for number, each in identities.items()
                 }
 

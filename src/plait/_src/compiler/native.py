@@ -33,6 +33,16 @@ def global_words(count: int) -> Word:
     return Storage(count, sys._getframe(1).f_globals["__name__"])
 
 
+def unhurried(function: Any) -> Any:
+    """Marks a function whose own time is too small to repay optimizing it, which halves LLVM's."""
+    function.is_unhurried = True
+    return function
+
+
+def is_unhurried(function: Any) -> bool:
+    return hasattr(function, "is_unhurried")
+
+
 class Intrinsic(NamedTuple):
     name: str
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from plait._src.compiler import elementwise
-from plait._src.compiler.assembly import Arguments, Function, Operand, Variable
+from plait._src.compiler.assembly import Arguments, Function, Operand
+from plait._src.compiler.blocks import Variable
 from plait._src.compiler.loops import Access, Instruction, Structure
 from plait._src.compiler.vectors import Part, Vectors, load_index, memory_type
 from plait._src.core import dtypes
@@ -37,7 +38,12 @@ class Frame:
     """What the points of a kernel share."""
 
     def __init__(
-        self, f: Function, structure: Structure, cursors: list[Cursor], reports: dict[int, str]
+        self,
+        f: Function,
+        structure: Structure,
+        cursors: list[Cursor],
+        reports: dict[int, str],
+        lanes: int,
     ) -> None:
         self.f, self.structure, self.cursors, self.reports = f, structure, cursors, reports
         self.fixed = {
@@ -45,6 +51,11 @@ class Frame:
             for index, cursor in enumerate(cursors)
             if self._is_fixed(index)
         }
+        self.spread = {
+            (index, lanes): Vectors(f, cursors[index].access.dtype, lanes).spread(value)
+            for index, value in self.fixed.items()
+        }
+        """The fixed values as vectors, by access and lanes. LLVM would spread them in each turn."""
         self.spans: dict[int, str] = {}
         """The scratch memory of each saved value."""
         self.row_values: dict[int, str] = {}
@@ -172,6 +183,8 @@ class Point:
 
     def load(self, index: int) -> str:
         cursor = self.frame.cursors[index]
+        if ready := self.frame.spread.get((index, self.lanes * self.together)):
+            return ready
         if index in self.frame.fixed:
             return self.vectors(cursor.access.dtype).spread(self.frame.fixed[index])
         v = Vectors(self.f, cursor.access.dtype, self.lanes)

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from plait._src.compiler.assembly import Function, Module, Variable
+from plait._src.compiler.assembly import Function, Module
+from plait._src.compiler.blocks import Variable
 from plait._src.compiler.target import Target
 from plait._src.compiler.vectors import Part, Vectors
 from plait._src.core.dtypes import DType
@@ -17,6 +18,8 @@ from plait._src.core.dtypes import DType
 LOW_HEIGHT = 4
 """With fewer rows than this the kernel waits on its own results, so lower is no quicker."""
 UNROLLING = 4
+WIDEST_LINE = 256
+"""The bytes in a row of a panel, at most."""
 _NARROW_PENALTY = 1.25
 """A block of one vector loads once for each multiplication, and so is slower for each column."""
 
@@ -50,8 +53,11 @@ def blocking_for(dtype: DType, target: Target) -> Blocking:
 
 
 def fitted_blocking(dtype: DType, target: Target, columns: int) -> Blocking:
-    """A block of one vector, if the usual one would compute many columns past the last."""
+    """A block of four vectors if the columns fill it, since it loads the least. A block of one if
+    the usual one would compute many columns past the last."""
     usual = blocking_for(dtype, target)
+    if target.vector_bytes == 64 and columns % (4 * usual.lanes) == 0:
+        return Blocking(6, 4, usual.lanes)
     if target.vector_bytes == 64 and 2 * columns <= usual.lanes:
         return Blocking(8, 1, usual.lanes // 2)
     narrow_cost = _NARROW_PENALTY * -(-columns // usual.lanes)

@@ -52,7 +52,8 @@ def write_index_check(dtype: DType, in_order: bool, target: Target) -> str:
         f.when(is_wrong(one, position, f.smaller(position, 1))),
     ):
         index = load_index(f, indices, position, dtype)
-        f.do(f"store i64 1, ptr {failure}\nstore i64 {index}, ptr {wrong}\nret void\n{f.label()}:")
+        f.do(f"store i64 1, ptr {failure}\nstore i64 {index}, ptr {wrong}")
+        f.leave()
     return module.text()
 
 

@@ -6,10 +6,11 @@ import ast
 from types import FunctionType
 from typing import Any
 
-from plait._src.compiler.assembly import Function, Module, Operand, Variable
+from plait._src.compiler.assembly import Function, Module, Operand
+from plait._src.compiler.blocks import Variable
 from plait._src.compiler.engine import PREFIX, SHARED_PREFIX
 from plait._src.compiler.linking import is_copied, is_inlined, name_of, source_of
-from plait._src.compiler.native import Intrinsic, Storage
+from plait._src.compiler.native import Intrinsic, Storage, is_unhurried
 from plait._src.compiler.target import Target
 
 _ARITHMETIC: dict[type, str] = {
@@ -45,10 +46,13 @@ class Translation:
 
     def text(self) -> str:
         root, *copies = [function.text() for function in self.module.functions]
-        parts = [*self.module.declarations, root.replace(PREFIX, SHARED_PREFIX, 1)]
+        opening = "noinline optnone {" if is_unhurried(self._functions[0]) else "{"
+        root = root.replace(PREFIX, SHARED_PREFIX, 1).replace("{", opening, 1)
+        parts = [*self.module.declarations, root]
         for function, copy in zip(self._functions[1:], copies, strict=True):
             copy = copy.replace("define", "define internal", 1)
-            parts.append(copy.replace("{", "alwaysinline {", 1) if is_inlined(function) else copy)
+            own = "alwaysinline {" if is_inlined(function) else opening
+            parts.append(copy.replace("{", own, 1))
         return "\n".join(parts)
 
     def symbol_of(self, function: Any, user: Any) -> str:
@@ -122,7 +126,7 @@ class _FunctionTranslator:
             case ast.Break():
                 f.jump(self.loop_ends[-1], f.label())
             case ast.Return(value):
-                f.do(f"ret i64 {0 if value is None else self.value(value)}\n{f.label()}:")
+                f.leave(0 if value is None else self.value(value))
             case _:
                 raise SyntaxError(f"Native code cannot contain `{ast.unparse(node)}`.")
 
@@ -247,9 +251,10 @@ def _x86_intrinsic(f: Function, name: str, typed: list[tuple[str, Operand]]) -> 
         return 0
     if name == "flushing":
         return f.integer("or", typed[0][1], 0x8040)
-    mode = f.variable("i64", typed[0][1] if typed else 0)
+    mode = Variable("i64", f.reserve("i64"), is_in_memory=True)
+    f.set(mode, typed[0][1] if typed else 0)
     instruction = {"float_mode": "stmxcsr", "set_float_mode": "ldmxcsr"}[name]
-    f.call("void", f"llvm.x86.sse.{instruction}", ("ptr", mode.slot))
+    f.call("void", f"llvm.x86.sse.{instruction}", ("ptr", mode.name))
     return f.get(mode)
 
 

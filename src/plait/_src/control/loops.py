@@ -48,7 +48,8 @@ class Invariant(NamedTuple):
             element = common_pattern(old.shape, new.shape)
         else:
             element = within(new.shape, outer_symbols) if old.vacant else old.shape
-        content = old._replace(shape=element, vacant=old.vacant and new.vacant)
+        limit = old.limit if old.limit == new.limit else None
+        content = old._replace(shape=element, vacant=old.vacant and new.vacant, limit=limit)
         return Invariant(
             self.dtype, shape, content, self.length_changes or old.length != new.length
         )

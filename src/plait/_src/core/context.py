@@ -53,10 +53,10 @@ class ThreadState(threading.local):
 
     def update(self, fields: dict[str, Any]) -> None:
         own = self.__dict__
-        own.update(fields)
-        is_plain = own.get("graph") is None and not own.get("tapes")
-        is_plain = is_plain and own.get("called") is None
-        own["run_directly"] = own["run_quietly"] if is_plain else None
+        new = own | fields
+        is_plain = new.get("graph") is None and not new.get("tapes") and new.get("called") is None
+        # In one call, so that Ctrl-C cannot part the fields from what follows from them.
+        own.update(fields, run_directly=new["run_quietly"] if is_plain else None)
 
 
 state = ThreadState()

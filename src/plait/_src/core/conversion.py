@@ -91,8 +91,11 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
         return _strings(value)
     if kind == "O":
         return _from_objects(array, dtype)
-    from_numpy = hasattr(_first_leaf(value), "__array__")
-    if dtype is None:
+    first = _first_leaf(value)
+    from_numpy = hasattr(first, "__array__")
+    if dtype is None and first is not value and isinstance(first, (np.generic, np.ndarray)):
+        dtype = _dtype_of_list(array, first)
+    elif dtype is None:
         dtype = dtypes.as_dtype(array.dtype) if from_numpy else _default_dtype(array)
     elif not from_numpy and array.size and kind not in _ACCEPTS.get(dtype._kind, ""):
         if not (dtype is dtypes.bool and kind == "i" and np.isin(array, (0, 1)).all()):
@@ -124,6 +127,23 @@ def _default_dtype(array: Array) -> DType:
         fits = not array.size or (array.min() >= -(2**31) and array.max() < 2**31)
         return dtypes.int32 if fits else dtypes.int64
     return _PYTHON_DEFAULTS.get(kind) or dtypes.as_dtype(array.dtype)
+
+
+def _dtype_of_list(array: Array, first: np.generic | Array) -> DType:
+    """For a list that starts with a NumPy value. TensorFlow avoids NumPy's types of 64 bits."""
+    is_eager, kind = current_graph() is None, array.dtype.kind
+    if first.ndim and not is_eager:
+        # There TensorFlow takes arrays only in the likes of `tf.stack`, which keep their type.
+        return dtypes.as_dtype(array.dtype)
+    # Eager code reads NumPy's integers and complex numbers as it reads Python's.
+    if array.dtype == np.int64 or (is_eager and kind in "iu" and array.max(initial=0) < 2**63):
+        return _default_dtype(array.astype(np.int64, copy=False))
+    if is_eager and kind == "c":
+        return dtypes.complex128
+    if array.dtype != np.float64:
+        return dtypes.as_dtype(array.dtype)
+    # Eager code follows the first float. A graph narrows numbers whatever their types.
+    return dtypes.as_dtype(first.dtype) if is_eager and first.dtype.kind == "f" else dtypes.float32
 
 
 def _shorten(value: Any) -> str:

@@ -29,6 +29,8 @@ class Content(NamedTuple):
     length: Size = 0
     vacant: bool = False
     """Nothing has been put in the list yet, so the first element may narrow `shape`."""
+    limit: int | None = None
+    """The most elements that the list may grow to, if it is known to have such a bound."""
 
 
 class Held:
@@ -176,5 +178,6 @@ def join(left: Fact, right: Fact) -> Fact:
     else:
         element = b.shape if a.vacant else a.shape
     length = a.length if a.length == b.length else sizes.symbol()
-    content = Content(a.dtype, element, length, a.vacant and b.vacant)
+    limit = a.limit if a.limit == b.limit else None
+    content = Content(a.dtype, element, length, a.vacant and b.vacant, limit)
     return Fact(left.dtype, shape, None, content)  # type: ignore[arg-type]

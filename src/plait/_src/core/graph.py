@@ -5,16 +5,15 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
-import re
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from plait._src.core import context, forks, seams, switches
 from plait._src.core.context import state
-from plait._src.core.device_specs import DeviceSpec, label_with_device
+from plait._src.core.device_specs import label_with_device
 from plait._src.core.facts import Fact, with_symbolic_values
+from plait._src.core.graph_collections import Collections
+from plait._src.core.graph_scopes import Scoping
 from plait._src.core.locations import located, user_location
 from plait._src.core.node import Node
 from plait._src.core.pickling import Unpicklable
@@ -24,22 +23,12 @@ from plait._src.shapes.requirements import SizeName
 if TYPE_CHECKING:
     from plait._src.core.registry import Op
 
-_TOP_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_.\\/>-]*")
-_INNER_NAME = re.compile(r"[A-Za-z0-9_.\\/>-]*")
-
-
-class _Scopes(threading.local):
-    name = ""
-    devices: tuple[Any, ...] = ()
-    controls: tuple[Node, ...] = ()
-    gradients: Mapping[str, str] = MappingProxyType({})
-
 
 def _own_op(name: str) -> Op:
     return seams.apply_named(name)  # type: ignore[return-value]
 
 
-class Graph(Unpicklable):
+class Graph(Scoping, Collections, Unpicklable):
     """Nodes in the order they were made, which is also an order in which they can run."""
 
     building_function = False
@@ -52,6 +41,7 @@ class Graph(Unpicklable):
     _send_instead = "Send `graph.as_graph_def()`, a tf.function or a loaded SavedModel."
 
     def __init__(self) -> None:
+        super().__init__()
         self.nodes: list[Node] = []
         self.seed: int | None = None
         self.finalized = False
@@ -62,13 +52,10 @@ class Graph(Unpicklable):
         self.claimed: list[Node] = []
         self.size_names: dict[str, SizeName] | None = None if self.building_function else {}
         """`None` in a branch or a loop body, which shares those of the graph around it."""
-        self.scopes = _Scopes()
         self._by_name: dict[str, Node] = {}
-        self._name_counts: dict[str, int] = {}
         self._collections: dict[Any, list[Any]] = {}
         self._unfeedable: set[int] = set()
         self._unfetchable: set[Node] = set()
-        self._earlier_counts: list[tuple[str, int]] | None = None
         self._lock = forks.new_lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -125,30 +112,6 @@ class Graph(Unpicklable):
             raise foreign_tensor_error(tensor)
         return tensor
 
-    def _valid(self, name: str) -> str:
-        if not (_INNER_NAME if self.scopes.name else _TOP_NAME).fullmatch(name):
-            raise ValueError(f"{name!r} is not a valid name for a node or a scope.")
-        return name
-
-    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
-        if self.scopes.name:
-            name = f"{self.scopes.name}/{name}"
-        # TensorFlow treats names that differ only in case as the same.
-        key, counts = name.lower(), self._name_counts
-        number = counts.get(key, 0)
-        while number and f"{key}_{number}" in counts:
-            number += 1
-        if mark_as_used:
-            self._count_name(key, number + 1)
-            if number:
-                self._count_name(f"{key}_{number}", 1)
-        return f"{name}_{number}" if number else name
-
-    def _count_name(self, key: str, count: int) -> None:
-        if self._earlier_counts is not None:
-            self._earlier_counts.append((key, self._name_counts.get(key, 0)))
-        self._name_counts[key] = count
-
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """After an exception, the nodes that were added are gone and their names are free."""
@@ -179,57 +142,6 @@ class Graph(Unpicklable):
     def as_default(self) -> Iterator[Graph]:
         with context.changed(graph=self):
             yield self
-
-    @contextlib.contextmanager
-    def _scoped(self, field: str, value: Any) -> Iterator[None]:
-        before = getattr(self.scopes, field)
-        setattr(self.scopes, field, value)
-        try:
-            yield
-        finally:
-            setattr(self.scopes, field, before)
-
-    @contextlib.contextmanager
-    def name_scope(self, name: str | None) -> Iterator[str]:
-        if not name:
-            scope = ""
-        elif name.endswith("/"):
-            scope = name[:-1]
-        else:
-            scope = self.unique_name(self._valid(name))
-        with self._scoped("name", scope):
-            yield scope + "/" if scope else ""
-
-    def get_name_scope(self) -> str:
-        return self.scopes.name
-
-    def device(self, device_name_or_function: Any) -> contextlib.AbstractContextManager[None]:
-        """Label new nodes with a device. Every node runs on the CPU whatever its label."""
-        choice = device_name_or_function
-        if isinstance(choice, str):
-            choice = DeviceSpec.from_string(choice)
-        return self._scoped("devices", () if choice is None else (choice, *self.scopes.devices))
-
-    def gradient_override_map(
-        self, op_type_map: dict[str, str]
-    ) -> contextlib.AbstractContextManager[None]:
-        """Give new nodes of these types the gradients that are registered under other names."""
-        if not isinstance(op_type_map, dict) or not all(
-            isinstance(name, str) for pair in op_type_map.items() for name in pair
-        ):
-            raise TypeError("`op_type_map` must be a dictionary from strings to strings.")
-        return self._scoped("gradients", {**self.scopes.gradients, **op_type_map})
-
-    def container(self, container_name: str) -> contextlib.AbstractContextManager[str]:
-        return contextlib.nullcontext(container_name)
-
-    def colocate_with(
-        self, op: Any, ignore_existing: bool = False
-    ) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext()
-
-    def gradient_overrides(self) -> Mapping[str, str]:
-        return self.scopes.gradients
 
     def control_dependencies(
         self, control_inputs: Iterable[Any] | None
@@ -305,9 +217,6 @@ class Graph(Unpicklable):
     def _unsafe_unfinalize(self) -> None:
         self.finalized = False
 
-    def switch_to_thread_local(self) -> None:
-        """Every thread has scopes of its own already."""
-
     def create_op(
         self,
         op_type: str,
@@ -342,34 +251,6 @@ class Graph(Unpicklable):
 
     def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Any:
         return seams.graph_to_proto(self, from_version, add_shapes)
-
-    @property
-    def collections(self) -> list[Any]:
-        return list(self._collections)
-
-    def get_all_collection_keys(self) -> list[str]:
-        return [key for key in self._collections if isinstance(key, str)]
-
-    def get_collection_ref(self, name: Any) -> list[Any]:
-        return self._collections.setdefault(name, [])
-
-    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
-        items = self._collections.get(name, [])
-        if scope is None:
-            return list(items)
-        return [item for item in items if hasattr(item, "name") and re.match(scope, item.name)]
-
-    def add_to_collection(self, name: Any, value: Any) -> None:
-        if self.finalized:
-            raise RuntimeError("The graph is finalized and cannot be changed.")
-        self.get_collection_ref(name).append(value)
-
-    def add_to_collections(self, names: Any, value: Any) -> None:
-        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
-            self.add_to_collection(name, value)
-
-    def clear_collection(self, name: Any) -> None:
-        self._collections.pop(name, None)
 
 
 class FunctionGraph(Graph):

@@ -7,7 +7,9 @@ import os
 import signal
 import sys
 import threading
-from types import ModuleType
+import weakref
+from collections.abc import Callable
+from types import MethodType, ModuleType
 from typing import Any
 
 _SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGALRM")]
@@ -55,6 +57,25 @@ class Deferral:
         # The child of a fork leaves them to its parent.
         for number in arrived if self._process == os.getpid() else ():
             self._handlers[number](number, sys._getframe(1))
+
+
+class watched_exit:
+    """Decorates an `__exit__`, so that its object can tell if a block has ended without it.
+
+    Ctrl-C can land before the first line of `__exit__`. But a `with` statement binds that method
+    before it calls `__enter__`, and holds it for exactly as long as the block lasts. The object's
+    `_next_block` is a weak reference to the method that was bound last.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._function = function
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Callable[..., None]:
+        if instance is None:
+            return self._function
+        method = MethodType(self._function, instance)
+        instance._next_block = weakref.ref(method)
+        return method
 
 
 def import_whole(name: str) -> ModuleType:

@@ -7,20 +7,35 @@ from typing import Any, ClassVar
 
 from plait._src.core import dtypes, seams, switches
 from plait._src.core.pickling import PickledByAttributes
-from plait._src.core.tracebacks import entry_point, hide_frames
+from plait._src.core.tracebacks import RaggedOperandError, entry_point, hide_frames
 
 _REFLECTED = "add and div floordiv matmul mod mul or pow sub truediv xor"
 _UNREFLECTED = "abs eq ge getitem gt invert le lt ne neg"
+
+_MIRRORED = {"Less": "__gt__", "LessEqual": "__ge__", "Greater": "__lt__", "GreaterEqual": "__le__"}
+_MIRRORED |= {"Equal": "__eq__", "NotEqual": "__ne__"}
 
 
 def _left_to(other: Any, operator: str, tensor: Any, error: Exception) -> Any:
     """Let a foreign operand, such as Keras's symbolic tensor, do what a tensor could not."""
     reflection = getattr(type(other), f"__r{operator}__", None)
+    if isinstance(error, RaggedOperandError):
+        reflection = reflection or getattr(type(other), _MIRRORED.get(operator, ""), None)
+        return reflection(other, tensor) if reflection else NotImplemented
     is_foreign = not type(other).__module__.startswith(("builtins", "numpy", "plait", "tensorflow"))
     if reflection and is_foreign and isinstance(error, (TypeError, ValueError)):
         with contextlib.suppress(TypeError, ValueError):
             return reflection(other, tensor)
     return NotImplemented
+
+
+def _compared(op_name: str, tensor: Any, other: Any) -> Any:
+    try:
+        return seams.apply_named(op_name).call(tensor, other, incompatible_shape_error=False)
+    except RaggedOperandError as error:
+        if (result := _left_to(other, op_name, tensor, error)) is NotImplemented:
+            raise
+        return result
 
 
 def _binary(op_name: str, node_name: str, on_booleans: str | None = None) -> tuple[Any, Any]:
@@ -159,13 +174,13 @@ class Operators:
     def __eq__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is other
-        return seams.apply_named("Equal").call(self, other, incompatible_shape_error=False)
+        return _compared("Equal", self, other)
 
     @entry_point
     def __ne__(self, other: object) -> Any:
         if other is None or self._compares_by_identity():
             return self is not other
-        return seams.apply_named("NotEqual").call(self, other, incompatible_shape_error=False)
+        return _compared("NotEqual", self, other)
 
     def __hash__(self) -> int:
         if not self._compares_by_identity():

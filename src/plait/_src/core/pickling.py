@@ -34,6 +34,7 @@ _MAKERS = {
     "signatures": "saving.model_pickles:signatures_from",
     "spec": "frontend.specs:TensorSpec",
     "table": "ops.tables:table_from",
+    "dense table": "ops.dense_tables:dense_table_from",
     "trace": "saving.trace_pickles:trace_from",
 }
 

@@ -13,7 +13,8 @@ import numpy as np
 from plait._src.core import dtypes
 from plait._src.core.facts import Fact, can_carry_values
 from plait._src.core.inference import Inference, infer
-from plait._src.core.node import flatten, map_arguments
+from plait._src.core.node import Node, flatten, map_arguments
+from plait._src.core.tensor import fact_of
 from plait._src.shapes import proofs, sizes
 from plait._src.shapes.requirements import Requirement, is_gap
 from plait._src.shapes.sizes import Function, Size, Symbol
@@ -105,6 +106,19 @@ class Trial(NamedTuple):
         return [slot for probe, slot in self.slots.items() if probe in used]
 
 
+class _WatchedVector(Fact):
+    """An integer vector of open length, which notes whether a rule takes its elements for sizes."""
+
+    __slots__ = ("was_read",)
+
+    def __init__(self, fact: Fact) -> None:
+        super().__init__(fact.dtype, fact.shape or (sizes.symbol(),))
+        self.was_read = False
+
+    def sizes(self) -> None:
+        self.was_read = True
+
+
 class Application:
     """An op with the facts of its inputs."""
 
@@ -123,6 +137,16 @@ class Application:
 
     def without(self, operand: int, kind: str) -> Inference | None:
         return self.infer({operand: with_numbers(self.facts[operand], kind, None)})
+
+    def takes_as_shape(self, operand: int) -> bool:
+        """Whether an input of open length has a size for each axis, so its length is a rank."""
+        fact = self.facts[operand]
+        is_open = fact.rank in (1, None) and not proofs.is_static(fact.shape)
+        if self.op.runs_python or fact.dtype not in dtypes.INDICES or not is_open:
+            return False
+        watched = _WatchedVector(fact)
+        self.infer({operand: watched})
+        return watched.was_read
 
     def _slots(self, operand: int, *kinds: str) -> list[Slot]:
         # A negative number is a flag, such as the -1 of a reshape.
@@ -195,6 +219,10 @@ class Application:
 
         trial = self.probe(lambda t: not is_gap(found(t)) and _agree(t.real(found(t)), size))
         return None if trial is None else (_simplest(found(trial), trial), trial)
+
+
+def application_of(node: Node) -> Application:
+    return Application(node.definition, map_arguments(fact_of, node.arguments), node.attributes)
 
 
 def _agree(found: Size, size: Size) -> bool:

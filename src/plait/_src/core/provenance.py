@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from plait._src.core import dtypes, seams
 from plait._src.core.graph import FunctionGraph, bodies_of
 from plait._src.core.locations import Location
-from plait._src.core.node import Node, map_arguments
+from plait._src.core.node import Node
 from plait._src.core.probes import (
     ELEMENT,
     ITEM_RANK,
@@ -17,6 +17,7 @@ from plait._src.core.probes import (
     Application,
     Slot,
     all_sizes,
+    application_of,
     number,
     numbers,
 )
@@ -131,7 +132,7 @@ class Tracer:
     def unclaimed(self, place: Place) -> Place | Origin:
         """`step`, as it would have gone had there been no `set_shape` on the tensor."""
         tensor, node = place.tensor, place.tensor._node
-        inference = _application(node).infer({})
+        inference = application_of(node).infer({})
         if inference is not None and node.type != "Placeholder":
             tensor = Tensor(None, tensor.dtype)
             tensor._node, tensor._index = node, place.tensor._index
@@ -152,7 +153,7 @@ class Tracer:
 
     def _inferred(self, place: Place) -> Any:
         """What the node's rule gives for this place now, whatever was claimed of it since."""
-        inference, index = _application(place.tensor._node).infer({}), place.tensor._index
+        inference, index = application_of(place.tensor._node).infer({}), place.tensor._index
         if inference is None or index >= len(inference.facts):
             return None
         return number(inference.facts[index], place.kind, place.position)
@@ -194,10 +195,10 @@ class Tracer:
             held = [place.of(x) for x in node.inputs if fact_of(x).content is not None]
             return held[0] if held else Origin(place, LOST, node.location, node)
         if not node.definition.runs_python:
-            for operand, name in zip(node.inputs, operand_names(node), strict=True):
-                length = Place(operand, SIZE)
-                if name in ("shape", "dims") and not isinstance(length.value, int | None):
-                    return Origin(place, LOST, node.location, node, causes=(length,))
+            application = application_of(node)
+            for index, operand in enumerate(node.inputs):
+                if operand.ndim == 1 and application.takes_as_shape(index):
+                    return Origin(place, LOST, node.location, node, causes=(Place(operand, SIZE),))
             for operand in node.inputs:
                 if operand.ndim is None:
                     return place.of(operand)
@@ -245,14 +246,10 @@ class Tracer:
         try:
             hash(key)
         except TypeError:
-            return question(_application(node), place)
+            return question(application_of(node), place)
         if key not in self._answers:
-            self._answers[key] = question(_application(node), place)
+            self._answers[key] = question(application_of(node), place)
         return self._answers[key]
-
-
-def _application(node: Node) -> Application:
-    return Application(node.definition, map_arguments(fact_of, node.arguments), node.attributes)
 
 
 def _place_of(slot: Slot, node: Node) -> Place:

@@ -57,7 +57,13 @@ variable_from_proto: Callable[..., Any] = _filled_by(
 run_large: Callable[[Any, Any, Any], Any] = _filled_by("runtime.eager", "run_large")
 """`(op, arrays, attributes)`: a large eager op's results, or `None`."""
 
+small_op: Callable[[Any, Any], Any] = _filled_by("runtime.recipes", "small_op")
+"""`(stages, dtypes)`: machine code for a small eager op, or `None`."""
+
 structured_copy: Callable[[Any, list[Any]], list[Any]] = _filled_by(
     "frontend.dataflow_gradients", "structured_copy"
 )
 """Applies a body that has `Switch` and `Merge` nodes to inputs, with `If` and `While` for them."""
+
+ragged_form: Callable[[Any], Any] = _filled_by("api.ragged_forms", "ragged_form")
+"""What takes the place of a public function that could not convert a ragged tensor, or `None`."""

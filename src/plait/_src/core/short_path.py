@@ -19,7 +19,7 @@ from plait._src.core.application import as_array, check_shapes, operand_array
 from plait._src.core.context import state
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import dtype_of_array
-from plait._src.core.shortcuts import arrays_of
+from plait._src.core.shortcuts import NUMBERS, Route, Stage, arrays_of, is_early
 from plait._src.core.signature import REQUIRED, Port, Signature
 from plait._src.core.tensor import Tensor
 
@@ -51,6 +51,10 @@ if type(_value) is not _ndarray:
 _result = _new(_Tensor)
 _result._value = _value
 _result.dtype = _BY_NUMPY.get(_value.dtype) or _dtype_of(_value)"""
+_NATIVE = """\
+if (_native := _route.native) is None and not _is_early():
+    _route.open()
+if _native is None or (_result := _native({tensors})) is None:"""
 
 _NUMERIC = dtypes.NUMBERS | {dtypes.bool}
 _PLAIN_ATTRIBUTES = ("bool", "int", "float", "str")
@@ -153,7 +157,7 @@ def _conditions(ports: list[Port]) -> Iterator[str]:
             yield f"_a{index}.size < _op.large_size"
 
 
-def _source(signature: Signature, self_checking: bool) -> str:
+def _source(signature: Signature, self_checking: bool, is_ufunc: bool) -> str:
     ports, names = signature.inputs, list(signature.attributes)
     inputs, tensors, arrays = (
         ", ".join(f"_{letter}{index}" for index in range(len(ports))) for letter in "xta"
@@ -171,6 +175,8 @@ def _source(signature: Signature, self_checking: bool) -> str:
     run.append(f"_value = _local['run_quietly'](_kernel, {', '.join([arrays, *keywords])})")
     one = signature.has_one_output
     run += _ONE_OUTPUT.splitlines() if one else ["_result = _tensors_of(_value)"]
+    if is_ufunc:
+        run = [*_NATIVE.format(tensors=tensors).splitlines(), *(f"    {line}" for line in run)]
     return _TEMPLATE.format(
         parameters=", ".join([inputs, "/", "*", *(f"{n}=_defaults[{n!r}]" for n in names)]),
         prepare="\n".join(" " * 12 + line for line in prepare),
@@ -222,9 +228,13 @@ def short_path(op: Op) -> Callable[..., Any]:
                 others[key] = value
         return op.call_in_full(*inputs, name=name, **others)
 
+    kernel = _bare(op.kernel)
+    stages = [Stage(kernel)] if isinstance(kernel, np.ufunc) and kernel.signature is None else []
     names: dict[str, Any] = {
         "_op": op,
-        "_kernel": _bare(op.kernel),
+        "_kernel": kernel,
+        "_route": Route(stages, NUMBERS),
+        "_is_early": is_early,
         "_defaults": defaults,
         "_attribute": attribute,
         "_decline": decline,
@@ -247,7 +257,7 @@ def short_path(op: Op) -> Callable[..., Any]:
         allowed = signature.allowed.get(port.variable or "", dtypes.ANY)
         names[f"_convert{index}"], names[f"_fixed{index}"] = _converter(allowed), port.fixed
         names[f"_allowed{index}"] = _NUMERIC & ({port.fixed} if port.fixed else allowed)
-    exec(_compiled(_source(signature, op.self_checking)), names)
+    exec(_compiled(_source(signature, op.self_checking, bool(stages))), names)
     call = names["call"]
     # Python tunes bytecode to the globals that it last saw, so ops must not share theirs.
     call.__code__ = call.__code__.replace(co_name=op.name)

@@ -3,17 +3,19 @@
 Each Python frame costs a small op a fifth of its time. So an entry point may start with a NumPy
 expression for small tensors of everyday types, used while no graph, tape or switch has a say.
 It gives the bits that the op would. If it does not apply, or fails, the function runs as usual.
+Once a program has run very many, an elementwise one tries machine code first, with the same bits.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from plait._src.core import dtypes, switches
+from plait._src.core import dtypes, seams, switches
 from plait._src.core.context import state
 from plait._src.core.dtypes import DType
 from plait._src.core.facts import ZERO, Array
@@ -29,21 +31,32 @@ NUMBERS = FLOATS | dtypes.INDICES
 EVERYDAY = NUMBERS | {dtypes.bool}
 
 _TEMPLATE = """\
-    if {is_tensor} and (_run := _state.run_directly) is not None:
+    if (
+        {is_tensor}
+        and (_run := _state.run_directly) is not None
+        and _switches.eager_execution
+        and not _switches.check_numerics
+    ):
         try:
+{native}
             _dtype = {first}.dtype
             _x = {first}._value
 {second}
-            if _dtype in _types and _switches.eager_execution and not _switches.check_numerics:
-                if {conditions}:
-                    _value = {expression}
-                    _result = _new(_Tensor)
-                    _result._value = {array}
-                    _result.dtype = {result}
-                    return _result
+            if _dtype in _types and {conditions}:
+                _value = {expression}
+                _result = _new(_Tensor)
+                _result._value = {array}
+                _result.dtype = {result}
+                return _result
         except Exception:
             pass
 """
+_NATIVE = """\
+            if (_native := _route.native) is not None:
+                if (_result := _native({0})) is not None:
+                    return _result
+            elif not _is_early():
+                _route.open()"""
 _SECOND = """\
             if type({0}) is _Tensor and {0}.dtype is _dtype:
                 _y = {0}._value
@@ -53,17 +66,46 @@ _SECOND = """\
                 _y = _number({0}, _dtype)"""
 
 _MOST_NUMBERS = 256
-_numbers: dict[DType, dict[float, Array]] = {dtype: {} for dtype in NUMBERS}
-_floats = {dtype: _numbers[dtype] if dtype in FLOATS else {} for dtype in dtypes.ANY}
+known_numbers: dict[DType, dict[float, Array]] = {dtype: {} for dtype in NUMBERS}
+known_floats = {dtype: known_numbers[dtype] if dtype in FLOATS else {} for dtype in dtypes.ANY}
 _UNSUITED = np.empty(SMALL, bool)
 """Fails the test of size, which is quicker than raising or than a test of its own."""
 _BOUNDS = frozenset({int, type(None)})
 
 
+_CALLS_BEFORE_COMPILING = 40_000
+"""By then machine code would have saved about a third of the time that LLVM takes to load."""
+is_early = itertools.chain(
+    itertools.repeat(True, _CALLS_BEFORE_COMPILING), itertools.repeat(False)
+).__next__
+
+
+class Stage(NamedTuple):
+    """A ufunc on the result so far, and on a constant if it takes two inputs."""
+
+    ufunc: np.ufunc
+    constant: int | None = None
+
+
+class Route:
+    """The way to an op's machine code, which is closed at first."""
+
+    __slots__ = ("_stages", "_types", "native")
+
+    def __init__(self, stages: Sequence[Stage], types: frozenset[DType]) -> None:
+        self._stages, self._types = stages, types
+        self.native: Callable[..., Tensor | None] | None = None
+
+    def open(self) -> None:
+        stages, self._stages = self._stages, ()
+        if stages:
+            self.native = seams.small_op(stages, self._types)
+
+
 def _number(value: Any, dtype: DType) -> Array:
     """A Python number as an array, with which a ufunc starts twice as fast."""
     if (type(value) is float and dtype in FLOATS) or type(value) is int:
-        known = _numbers[dtype]
+        known = known_numbers[dtype]
         if value in known:
             return known[value]
         if -(2**31) < value < 2**31:
@@ -121,7 +163,8 @@ _NAMES = {
     # `--v1` wraps it for programs, and exempts this module only once it is imported.
     "_asarray": getattr(np.asarray, "__wrapped__", np.asarray),
     "_number": _number,
-    "_floats": _floats,
+    "_floats": known_floats,
+    "_is_early": is_early,
     "_ZERO": ZERO,
     "_are_sizes": are_sizes,
     "_is_plain_subscript": is_plain_subscript,
@@ -138,6 +181,7 @@ def shortcut(
     result: str = "_dtype",
     of_list: bool = False,
     gives_array: bool = False,
+    stages: Sequence[Stage] = (),
 ) -> Callable[[Function], Function]:
     """Give a function's entry point a shortcut. Calls from within plait do not take it.
 
@@ -151,6 +195,7 @@ def shortcut(
         result: The dtype of the result.
         of_list: The first parameter is a list, and `_x` is the array of its first tensor.
         gives_array: The expression never gives a NumPy scalar.
+        stages: The ufuncs that the expression applies in turn, if that is all it does.
     """
 
     def decorate(function: Function) -> Function:
@@ -162,7 +207,11 @@ def shortcut(
         # Only what computes can be worth compiling. A graph tensor has no value, so it raises.
         conditions = [f"_x.size < {SMALL}"] if "_run" in expression else []
         conditions += [f"_y.size < {SMALL}"] if has_second else []
+        operands = [first, others[0]] if has_second else [first]
+        if "_y, _x" in expression:
+            operands.reverse()
         text = _TEMPLATE.format(
+            native=_NATIVE.format(", ".join(operands)) if stages else "",
             is_tensor=is_tensor,
             first=f"{first}[0]" if of_list else first,
             second=_SECOND.format(others[0]) if has_second else "",
@@ -173,22 +222,26 @@ def shortcut(
             else "_value if type(_value) is _ndarray else _asarray(_value)",
             result=result,
         )
-        preludes[function] = text, {**_NAMES, "_types": types, "_kernel": kernel}
+        own = {"_types": types, "_kernel": kernel, "_route": Route(stages, types)}
+        preludes[function] = text, _NAMES | own
         return function
 
     return decorate
 
 
-def unary(kernel: Any, types: frozenset[DType] = FLOATS) -> Callable[[Function], Function]:
-    """The shortcut of a function that only applies `kernel` to its first parameter."""
-    return shortcut("_run(_kernel, _x)", types, kernel=kernel)
+def unary(
+    kernel: Any, types: frozenset[DType] = FLOATS, stages: Sequence[Stage] = ()
+) -> Callable[[Function], Function]:
+    """The shortcut of a function that only applies `kernel`, a ufunc or `stages`, to its first."""
+    return shortcut("_run(_kernel, _x)", types, kernel=kernel, stages=stages or [Stage(kernel)])
 
 
 def binary(
     kernel: Any, types: frozenset[DType] = NUMBERS, result: str = "_dtype"
 ) -> Callable[[Function], Function]:
-    """The shortcut of a function that only applies `kernel` to its first two parameters."""
-    return shortcut("_run(_kernel, _x, _y)", types, kernel=kernel, result=result)
+    """The shortcut of a function that only applies a ufunc to its first two parameters."""
+    stages = [Stage(kernel)]
+    return shortcut("_run(_kernel, _x, _y)", types, kernel=kernel, result=result, stages=stages)
 
 
 def product(when: str = "True") -> Callable[[Function], Function]:
@@ -214,7 +267,8 @@ for _name, _ufunc, _types in (
     ("truediv", np.divide, FLOATS),
 ):
     _override(f"__{_name}__", binary(_ufunc, _types))
-    _override(f"__r{_name}__", shortcut("_run(_kernel, _y, _x)", _types, kernel=_ufunc))
+    _reflected = shortcut("_run(_kernel, _y, _x)", _types, kernel=_ufunc, stages=[Stage(_ufunc)])
+    _override(f"__r{_name}__", _reflected)
 for _name, _comparison in (
     ("lt", np.less),
     ("le", np.less_equal),

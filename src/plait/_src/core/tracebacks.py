@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from plait._src.core import forks
+from plait._src.core import forks, seams
 from plait._src.core.locations import PACKAGE_FOLDER
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -97,6 +97,15 @@ def hide_frames(error: BaseException) -> None:
             pending += (each.__cause__, each.__context__)
 
 
+class RaggedOperandError(NotImplementedError):
+    """A ragged tensor stood where a dense one is needed."""
+
+
+def _ragged_form(error: Exception, function: Any) -> Any:
+    form = seams.ragged_form(function) if isinstance(error, RaggedOperandError) else None
+    return form and entry_point(lambda *args: form(*args))
+
+
 # Forwarding each argument by name costs a third of what `*args, **kwargs` does.
 _FORWARDER = """\
 def forward{parameters}:
@@ -104,8 +113,10 @@ def forward{parameters}:
     try:
         return _function({arguments})
     except Exception as _error:
-        _hide(_error)
-        raise
+        if not (_form := _ragged(_error, _function)):
+            _hide(_error)
+            raise
+    return _form({arguments})
 """
 
 preludes: dict[Any, tuple[str, dict[str, Any]]] = {}
@@ -131,6 +142,7 @@ def entry_point(function: Function) -> Function:
     parameters = tuple(inspect.signature(bare).parameters.values())
     prelude, names = preludes.get(function, ("", {}))
     names = {**names, "__builtins__": builtins, "_function": function, "_hide": hide_frames}
+    names["_ragged"] = _ragged_form
     # Python tunes bytecode to the globals and the callee that it last saw, so each gets a copy.
     forward = FunctionType(_forwarder(parameters, prelude).replace(), names)
     forward.__defaults__, forward.__kwdefaults__ = function.__defaults__, function.__kwdefaults__

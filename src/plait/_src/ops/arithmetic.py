@@ -391,39 +391,5 @@ def expand_sign(x: Tensor) -> Any:
     return SelectV2(Greater(x, 0), 1, SelectV2(Less(x, 0), -1, Abs(x)))
 
 
-@unary(T=FLOATS, differentiable=False)
-def Floor(x: T) -> T:
-    """The nearest whole number that is not greater."""
-    return np.floor(x)
-
-
-@unary(T=FLOATS, differentiable=False)
-def Ceil(x: T) -> T:
-    """The nearest whole number that is not less."""
-    return np.ceil(x)
-
-
-@unary(T=FLOATS | SIGNED_INTEGERS, differentiable=False)
-def Round(x: T) -> T:
-    """The nearest whole number. Halves go to the even one."""
-    return x if x.dtype.kind == "i" else np.rint(x)
-
-
-@Round.expansion
-def expand_round(x: Tensor) -> Any:
-    return x if x.dtype.is_integer else NotImplemented
-
-
-@unary(T=FLOATS, differentiable=False)
-def Rint(x: T) -> T:
-    """`Round`, for floats alone."""
-    return np.rint(x)
-
-
-@Rint.expansion
-def expand_rint(x: Tensor) -> Tensor:
-    return Round(x)
-
-
 seams.true_divide = true_divide
 seams.absolute = absolute

@@ -42,7 +42,8 @@ def widen(assumed: Fact, found: Fact, mark: int) -> Fact:
             element = common_pattern(element, other.shape)
         length = widen_size(content.length, other.length)
         vacant = content.vacant and other.vacant
-        content = content._replace(shape=element, length=length, vacant=vacant)
+        limit = content.limit if content.limit == other.limit else None
+        content = content._replace(shape=element, length=length, vacant=vacant, limit=limit)
     else:
         content = None
     if shape == assumed.shape and content == assumed.content:

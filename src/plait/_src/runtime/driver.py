@@ -16,6 +16,7 @@ from plait._src.runtime.native import bridge, pool
 from plait._src.runtime.threads import thread_count
 
 _TAKES_ONE_ARGUMENT = 0x8
+_TAKES_AN_ARRAY_OF_ARGUMENTS = 0x80
 
 
 class _MethodDefinition(ctypes.Structure):
@@ -31,10 +32,33 @@ def _python_function(name: str, result: Any, *parameters: Any) -> Any:
     return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
 
 
+_add_reference = _python_function("Py_IncRef", None, ctypes.py_object)
+_bind = _python_function(
+    "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+)
+
+
+def keep_forever(value: Any) -> int:
+    """An object's address. Machine code may still look there late in Python's shutdown."""
+    _add_reference(value)
+    return id(value)
+
+
+def builtin_function(code: int, handle: int) -> Callable[..., Any]:
+    """A function that calls the code with the handle, its arguments' address and their count."""
+    method = _MethodDefinition(b"op", code, _TAKES_AN_ARRAY_OF_ARGUMENTS)
+    keep_forever(method)
+    return _bind(ctypes.addressof(method), handle, None)
+
+
+def can_compile() -> bool:
+    is_known = platform.machine().lower() in ("x86_64", "aarch64", "arm64")
+    return os.name == "posix" and is_known and object.__basicsize__ == 16
+
+
 class Driver:
     def __init__(self) -> None:
-        is_known = platform.machine().lower() in ("x86_64", "aarch64", "arm64")
-        if os.name != "posix" or not is_known or object.__basicsize__ != 16:
+        if not can_compile():
             raise RuntimeError(
                 "plait compiles for standard CPython on 64-bit x86 and Arm, on Linux and macOS. "
                 "Set PLAIT_COMPILE=never to run on NumPy instead."
@@ -42,12 +66,7 @@ class Driver:
         self._threads = thread_count()
         self._initialize, self._enter = code_of(bridge.initialize), code_of(bridge.enter)
         self._method = _MethodDefinition(b"plan", None, _TAKES_ONE_ARGUMENT)
-        pointer = ctypes.c_void_p
-        self._bind = _python_function(
-            "PyCFunction_NewEx", ctypes.py_object, pointer, ctypes.py_object, pointer
-        )
-        # Functions that Python frees late in its shutdown still look at their definition.
-        _python_function("Py_IncRef", None, ctypes.py_object)(self._method)
+        keep_forever(self._method)
 
     def _start(self) -> None:
         """As late as can be, so that the driver compiles while the first plan is written."""
@@ -78,7 +97,7 @@ class Driver:
     def entry(self, program: int) -> Callable[[list[Any]], bytes | None]:
         """A built-in function that runs the program at this address on a list of values."""
         self._start()
-        return self._bind(ctypes.addressof(self._method), program, None)
+        return _bind(ctypes.addressof(self._method), program, None)
 
 
 _driver: list[Driver] = []

@@ -9,6 +9,7 @@ from plait._src.core import dtypes
 from plait._src.core.context import collector_paused, safeguard
 from plait._src.core.facts import Array, Fact, fact_of_array
 from plait._src.core.node import Node
+from plait._src.core.probes import application_of
 from plait._src.core.tensor import Tensor
 from plait._src.ops.cells import Cell
 from plait._src.passes.lower import Request, lower
@@ -17,7 +18,7 @@ from plait._src.passes.ties import Tie, hold, lower_for
 from plait._src.runtime.plans import InterpretedPlan, Plan, compile_plan
 from plait._src.shapes.proofs import is_static
 from plait._src.shapes.requirements import fresh_shape, instantiate, numbers_of
-from plait._src.shapes.sizes import symbol
+from plait._src.shapes.sizes import symbol, symbols_of
 
 
 class _Variant(NamedTuple):
@@ -113,17 +114,20 @@ class Executable:
 
 def _fed_shapes(request: Request) -> list[int]:
     """The inputs of open length that an op takes as a shape, so that their length is a rank."""
-    places = {
-        id(tensor): index
-        for index, tensor in enumerate(request.inputs)
-        if tensor.dtype in dtypes.INDICES and not is_static(tensor._fact.shape)
-    }
-    found = {
-        places[id(argument)]
-        for node in (request.nodes() if places else ())
-        for port, argument in zip(node.definition.signature.inputs, node.arguments, strict=False)
-        if id(argument) in places and (port.name.endswith("shape") or port.name == "dims")
-    }
+    places: dict[object, int] = {}
+    for index, tensor in enumerate(request.inputs):
+        if tensor.dtype in dtypes.INDICES and not is_static(shape := tensor._fact.shape):
+            places[id(tensor)] = index
+            # What is cast, joined or added on its way to the op keeps the symbol of its length.
+            if shape is not None and len(shape) == 1:
+                places.update(dict.fromkeys(symbols_of(shape[0]), index))
+    found: set[int] = set()
+    for node in request.nodes() if places else ():
+        for operand, tensor in enumerate(node.inputs):
+            keys = [id(tensor), *symbols_of((tensor._fact.shape or (0,))[0])]
+            fed = {places[key] for key in keys if key in places} - found
+            if fed and application_of(node).takes_as_shape(operand):
+                found |= fed
     return sorted(found)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -30,19 +31,21 @@ from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product
 
 KeptPanels = dict[object, tuple[int, int]]
-"""By view of one buffer or variable: registers that hold it packed, and the block that it was
-packed from, until a loop ends."""
+"""By view of one buffer or variable, and width: registers that hold it packed, and the block that
+it was packed from, until a loop ends."""
 
 _MOST_KEPT_BYTES = 64 << 20
 _SURELY_IN_CACHE = 64 << 10
 _SHALLOWEST_FITTED = 64
-"""Less deep, a product would not repay the time to compile kernels of another width."""
+"""Less deep, a product would not repay the time to compile kernels of another width, unless it
+has very many rows."""
+_VERY_MANY_ROWS = 2048
 
 
 class ProductLauncher(Launcher):
     def __init__(self, program: Program, target: Target) -> None:
         super().__init__(program, target)
-        self._packed: dict[View, int] = {}
+        self._packed: dict[tuple[View, int], int] = {}
 
     def product(
         self,
@@ -57,9 +60,9 @@ class ProductLauncher(Launcher):
         program, (left, right), result = self.program, step.inputs, step.outputs[0]
         size, batch_rank = result.buffer.dtype.size, step.batch_rank
         matrix, batches = _matrix_of(right, batch_rank), coalesce([right], range(batch_rank))[0]
-        blocking, row_rank = self._blocking(matrix), len(result.shape) - 1
+        blocking, row_rank = self._blocking(matrix, result.shape[:-1]), len(result.shape) - 1
         is_shared = all(stride == 0 for stride in batches.strides)
-        packed = self._packed_ahead(matrix, kept) if is_shared else None
+        packed = self._packed_ahead(matrix, blocking, kept) if is_shared else None
         along_rows = coalesce([left], range(row_rank))[0]
         along_depth = coalesce([left], range(row_rank, len(left.shape)))[0]
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
@@ -83,7 +86,7 @@ class ProductLauncher(Launcher):
             field.IS_TRANSPOSED: int(along_rows.strides[-1:] == (1,)),
             field.IS_TRAINED: int(is_trained),
             field.IS_PRIVATE: int(is_private),
-            **self._kernels(along_rows, along_depth, matrix, batch_rows, bool(packed)),
+            **self._kernels(blocking, along_rows, along_depth, matrix, batch_rows, bool(packed)),
         }
         if epilogue is not None:
             (kernel, operands), _ = self.loop_call(epilogue)
@@ -98,18 +101,24 @@ class ProductLauncher(Launcher):
         program.emit(products.multiply, table)
         self.kernels.add(code_of(products.multiply))
 
-    def _blocking(self, matrix: View) -> Blocking:
+    def _blocking(self, matrix: View, rows: Sequence[Size]) -> Blocking:
         dtype, (depth, columns) = matrix.buffer.dtype, matrix.shape
-        if type(columns) is int and not proofs.at_most(depth, _SHALLOWEST_FITTED - 1):
+        has_many = math.prod(size for size in rows if isinstance(size, int)) >= _VERY_MANY_ROWS
+        if type(columns) is int and (has_many or not proofs.at_most(depth, _SHALLOWEST_FITTED - 1)):
             return fitted_blocking(dtype, self.target, columns)
         return blocking_for(dtype, self.target)
 
     def _kernels(
-        self, along_rows: View, along_depth: View, matrix: View, batch_rows: Size, is_packed: bool
+        self,
+        blocking: Blocking,
+        along_rows: View,
+        along_depth: View,
+        matrix: View,
+        batch_rows: Size,
+        is_packed: bool,
     ) -> dict[int, Size | Code]:
         """Only those that these operands can need, since each takes time to compile."""
         dtype, target, (depth, columns) = matrix.buffer.dtype, self.target, matrix.shape
-        blocking = self._blocking(matrix)
         is_along = along_depth.strides[-1:] == (1,)
         in_runs = is_along and (
             len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
@@ -136,31 +145,33 @@ class ProductLauncher(Launcher):
             found[field.ADD] = kernels.addition_kernel(dtype, target)
         return found
 
-    def _packed_ahead(self, matrix: View, kept: KeptPanels | None) -> int | None:
+    def _packed_ahead(
+        self, matrix: View, blocking: Blocking, kept: KeptPanels | None
+    ) -> int | None:
         """The register that holds the matrix in panels, if it is worth packing just once."""
         buffer = matrix.buffer
         if not all(type(x) is int for x in (*matrix.shape, *matrix.strides, matrix.offset)):
             return None
         if buffer.constant is not None:
-            return self._packed_constant(matrix, buffer.constant, self._blocking(matrix).width)
+            return self._packed_constant(matrix, buffer.constant, blocking.width)
         if kept is not None and math.prod(matrix.shape) * buffer.dtype.size <= _MOST_KEPT_BYTES:  # type: ignore[arg-type, operator]
-            return self._packed_on_first_use(matrix, kept)
+            return self._packed_on_first_use(matrix, blocking, kept)
         return None
 
     def _packed_constant(self, matrix: View, constant: Array, width: int) -> int:
         """Constant weights are packed once, here."""
-        if matrix not in self._packed:
-            self._packed[matrix] = self.program.constant_block(
+        if (matrix, width) not in self._packed:
+            self._packed[matrix, width] = self.program.constant_block(
                 pack_constant(_as_array(constant, matrix), width)
             )
-        return self._packed[matrix]
+        return self._packed[matrix, width]
 
-    def _packed_on_first_use(self, matrix: View, kept: KeptPanels) -> int:
+    def _packed_on_first_use(self, matrix: View, blocking: Blocking, kept: KeptPanels) -> int:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
-        blocking, size = self._blocking(matrix), dtype.size
-        if matrix[1:] not in kept:
-            kept[matrix[1:]] = program.temporary(), program.temporary()
-        (register, source), block = kept[matrix[1:]], program.block(matrix.buffer)
+        key, size = (matrix[1:], blocking.width), dtype.size
+        if key not in kept:
+            kept[key] = program.temporary(), program.temporary()
+        (register, source), block = kept[key], program.block(matrix.buffer)
         # While a loop pauses, another thread may assign the variable. It returns in a new block.
         is_there = program.emit(instructions.jump_if_equal, 0, source, block)
         program.emit(instructions.drop_block, register)

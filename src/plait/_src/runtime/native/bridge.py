@@ -15,6 +15,7 @@ from plait._src.compiler.native import (
     low_half,
     set_float_mode,
     stack,
+    unhurried,
 )
 from plait._src.runtime.native.lists import (
     after_shape,
@@ -65,9 +66,11 @@ TYPE = 1
 ARRAY_DATA = 2
 ARRAY_RANK = 3
 ARRAY_SHAPE = 4
+ARRAY_STRIDES = 5
 ARRAY_BASE = 6
 ARRAY_DTYPE = 7
 ARRAY_FLAGS = 8
+ALIGNED = 0x100
 PLAIN = 0x101  # Contiguous and aligned.
 WRITABLE = 0x400
 ENSURE_ARRAY = 0x40
@@ -89,6 +92,7 @@ GIVING = 1  # The array is writable if nothing else holds the block.
 ISOLATING = 2  # The array is always the caller's own.
 
 
+@unhurried
 def initialize(none: Word, array_type: Word, threads: Word) -> None:
     OBJECTS[NONE], OBJECTS[ARRAY_TYPE] = none, array_type
     forget_arena()

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from time import CLOCK_THREAD_CPUTIME_ID
 
-from plait._src.compiler.native import Word, c, global_words, stack
+from plait._src.compiler.native import Word, c, global_words, stack, unhurried
 from plait._src.runtime.native.clocks import nanoseconds
 
 # Times, in nanoseconds.
@@ -55,6 +55,7 @@ def start_meter(meter: Word) -> None:
     meter[READ_AT], meter[USED] = nanoseconds(), moment[0] * 1_000_000_000 + moment[1]
 
 
+@unhurried
 def check_meter(meter: Word, interval: Word) -> None:
     """Processor time takes a system call to read, so that is done only once in an `interval`."""
     before, used_before = meter[READ_AT], meter[USED]

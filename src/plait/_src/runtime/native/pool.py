@@ -26,6 +26,7 @@ from plait._src.compiler.native import (
     pause,
     set_float_mode,
     stack,
+    unhurried,
 )
 from plait._src.runtime.native import crowding
 from plait._src.runtime.native.clocks import nanoseconds
@@ -40,6 +41,7 @@ MOST_THREADS = 256
 SPINS_BETWEEN_YIELDS = 1024
 SPINS_BETWEEN_LOOKS = 256
 SPINNING_NANOSECONDS = 500_000
+MOST_PATIENT_NANOSECONDS = 30_000
 
 # The words of a seat. The first seven share a cache line.
 SEAT_BYTES = 256
@@ -69,6 +71,7 @@ def seat_of(thread: Word) -> Word:
     return SEATS + SEAT_BYTES * thread
 
 
+@unhurried
 def reset_pool(threads: Word) -> None:
     """At the start, and in the child of a fork, which has no workers."""
     POOL[IN_USE], POOL[STARTED], POOL[THREADS] = 0, 0, min(threads, MOST_THREADS)
@@ -100,14 +103,32 @@ def claim_tile(seat: Word, job: Word) -> Word:
             return low_half(ticket)
 
 
+def await_owner(seat: Word, job: Word, size: Word, deadline: Word) -> None:
+    """Give a thread that has begun its share a while to claim the rest. What a tile updates, such
+    as an optimizer's state, would otherwise travel to this core now, and back in the next step."""
+    while True:
+        ticket = atomic_load(seat)
+        unclaimed = low_half(ticket)
+        if ticket >> 32 != job or not unclaimed or unclaimed == size or nanoseconds() >= deadline:
+            return
+        pause()
+
+
+@unhurried
 def take_part(thread: Word, job: Word) -> None:
     """The seat may already describe a later job, but then no tile of this one can be claimed."""
     seat = seat_of(thread)
     function, context, scratch = seat[FUNCTION], seat[CONTEXT], seat[SCRATCH]
     tiles, shares, is_fresh = seat[TILES], seat[SHARES], scratch != 0
+    start, deadline = nanoseconds(), 0
     for turn in range(shares):
         share = (thread + turn) % shares
         end, done = (share + 1) * tiles // shares, 0
+        if turn == 1:
+            now = nanoseconds()
+            deadline = now + min((now - start) // 2, MOST_PATIENT_NANOSECONDS)
+        if turn:
+            await_owner(seat_of(share), job, end - share * tiles // shares, deadline)
         distance = claim_tile(seat_of(share), job)
         while distance:
             if is_fresh:
@@ -150,6 +171,7 @@ def wake(seat: Word) -> None:
         c.pthread_cond_signal(seat + 8 * CONDITION)
 
 
+@unhurried
 def serve(thread: Word) -> None:
     set_float_mode(flushing(float_mode()))
     seat, job, meter = seat_of(thread), 0, stack(crowding.METER_WORDS)
@@ -175,6 +197,7 @@ def start_workers() -> None:
             POOL[STARTED] += 1
 
 
+@unhurried
 def run_job(
     function: Word, context: Word, tiles: Word, shares: Word, scratch: Word, scratch_bytes: Word
 ) -> None:

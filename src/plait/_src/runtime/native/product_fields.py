@@ -56,7 +56,7 @@ RESULTS_AT = 42  # 0 unless results wait for the epilogue in scratch memory.
 GROUP = 43  # The rows that wait for one turn of the epilogue.
 WORDS = 44
 
-DEEPEST_BLOCK = 320
+DEEPEST_BLOCK = 1152
 TALLEST_TILE = 256
 PACKED_STRIPS = 8
 

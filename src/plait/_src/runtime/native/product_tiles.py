@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from plait._src.compiler.native import Word, call, stack
-from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING
+from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING, WIDEST_LINE
 from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up
 from plait._src.runtime.native.product_fields import fill_offsets, offset_along
 
 CACHE_WAY_BYTES = 4096
+SPARE_LINE_WORDS = (WIDEST_LINE + 64) // 8
 
 # The words of a block: some rows of a tile, along some of the depth.
 LEFTS = 0
@@ -194,7 +195,7 @@ def multiply_strip(product: Word, block: Word, rows: Word, is_alone: Word) -> No
         # The first strip packs as it goes, so that it computes while it waits for memory.
         done = columns & -width
         kernel = product[field.ROW_KERNEL if is_row else field.PACKING_STRIP]
-        copy = round_up(stack(24), 64) if is_alone else panels
+        copy = round_up(stack(SPARE_LINE_WORDS), 64) if is_alone else panels
         call(
             kernel, lefts, offsets, count, unpacked, line, corner, row_bytes, rows, done,
             accumulates, depth_step, copy, 0 if is_alone else line,

@@ -6,8 +6,8 @@ is first cut into slices of the depth, by its sizes alone, so threads never chan
 
 from __future__ import annotations
 
-from plait._src.compiler.native import Word, call, saturating_multiply, stack
-from plait._src.compiler.product_code import UNROLLING
+from plait._src.compiler.native import Word, call, saturating_multiply, stack, unhurried
+from plait._src.compiler.product_code import UNROLLING, WIDEST_LINE
 from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up, run_tiles, threads_for
 from plait._src.runtime.native.memory import DATA, allocate, release
@@ -17,10 +17,11 @@ from plait._src.runtime.native.registers import NO_MEMORY, fail
 
 BLOCK_BYTES = 160 << 10
 """Of the panels that every strip of a tile reads, which should stay in the second-level cache."""
-GROUP_BYTES = 16 << 10
+GROUP_BYTES = 8 << 10
 """So much of the result is computed between two turns of the epilogue, which finds it in cache."""
 MOST_PANEL_BYTES = 1 << 20
 WIDEST_TILE = 512
+USUAL_BLOCK = 320
 STREAMED_BLOCK = 16
 TRANSPOSED_BLOCK = 128
 """A transposed left operand takes a cache line for each step, where another takes one for many."""
@@ -35,6 +36,7 @@ MOST_SLICED_RESULTS = 1 << 16
 LONGEST_PRIVATE_ROW = 16 << 10
 
 
+@unhurried
 def multiply(registers: Word, at: Word) -> Word:
     """The address of the registers of `product_fields`."""
     product, operands = stack(field.WORDS), at[1]
@@ -70,6 +72,11 @@ def multiply(registers: Word, at: Word) -> Word:
     return at + 16 if has_run else fail(registers, at, NO_MEMORY)
 
 
+def roominess(product: Word) -> Word:
+    """Only processors with AVX-512 get the widest panels, and they have twice the cache."""
+    return 2 if product[field.WIDTH] * product[field.ELEMENT_BYTES] == WIDEST_LINE else 1
+
+
 def cut_depth(product: Word) -> None:
     depth, rows, columns = max(product[field.DEPTH], 1), product[field.ROWS], product[field.COLUMNS]
     slices = 1
@@ -84,7 +91,8 @@ def cut_depth(product: Word) -> None:
         if product[field.IS_TRAINED] and is_by_rows and depth >= max(3 * rows, SHALLOWEST_TRAINED):
             slices = max(slices, 2)
     length = round_up(pieces(depth, slices), UNROLLING)
-    deepest = TRANSPOSED_BLOCK if product[field.IS_TRANSPOSED] else field.DEEPEST_BLOCK
+    deepest = field.DEEPEST_BLOCK if roominess(product) > 1 else USUAL_BLOCK
+    deepest = TRANSPOSED_BLOCK * roominess(product) if product[field.IS_TRANSPOSED] else deepest
     if product[field.PACKING_STRIP] and product[field.BATCH_ROWS] <= product[field.HEIGHT]:
         # Such a product waits for memory, which is quickest along a few long rows at a time.
         deepest = STREAMED_BLOCK if product[field.DEPTH_STEP] > 1024 else deepest
@@ -96,12 +104,13 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
     """Threads take bands of rows, so that each keeps its own from one op to the next. With few
     rows they take columns, so that each reads only its part of the right operand."""
     rows, columns, width = product[field.ROWS], product[field.COLUMNS], product[field.WIDTH]
-    widest = min(BLOCK_BYTES // (product[field.BLOCK] * product[field.ELEMENT_BYTES]), WIDEST_TILE)
+    room = BLOCK_BYTES * roominess(product)
+    widest = min(room // (product[field.BLOCK] * product[field.ELEMENT_BYTES]), WIDEST_TILE)
     if rows <= product[field.HEIGHT]:
         widest *= 4
     elif product[field.SLICE_DEPTH] > product[field.BLOCK]:
         # The tile's sums are read again for each block, so they must stay in cache too.
-        widest = min(widest, BLOCK_BYTES // (field.TALLEST_TILE * product[field.ELEMENT_BYTES]))
+        widest = min(widest, room // (field.TALLEST_TILE * product[field.ELEMENT_BYTES]))
     panels = pieces(columns, width)
     across = pieces(panels, max(widest // width, 1))
     wanted = 1
@@ -117,6 +126,9 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
         across = max(across, min(wanted, panels // 4))
         across = min(round_up(across, threads), panels)
         bands = pieces(bands, across)
+        if panels % threads and panels < 4 * threads and not product[field.PACK]:
+            # So few cannot be dealt out evenly, but parts of them can.
+            across, wanted = panels, panels * threads
     grain = product[field.HEIGHT]
     if (
         product[field.BATCH_ROWS] <= field.TALLEST_TILE // 2
@@ -135,7 +147,7 @@ def plan_scratch(product: Word) -> Word:
     """The bytes that each thread needs."""
     size, width, block = product[field.ELEMENT_BYTES], product[field.WIDTH], product[field.BLOCK]
     line = pieces(pieces(product[field.COLUMNS], width), product[field.ACROSS]) * width * size
-    product[field.GROUP], end = GROUP_BYTES // line, field.PACKED_LEFT_AT
+    product[field.GROUP], end = GROUP_BYTES * roominess(product) // line, field.PACKED_LEFT_AT
     if product[field.PACK_LEFT]:
         end += round_up(field.PACKED_STRIPS * product[field.HEIGHT] * block * size, 64)
     product[field.PANELS_AT], product[field.KEEPS_PANELS], product[field.RESULTS_AT] = end, 0, 0
