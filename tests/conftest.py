@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 
@@ -16,6 +17,10 @@ VERSION_2 = {name: value for name, value in vars(switches).items() if isinstance
 
 
 def pytest_configure(config):
+    # A script's background job inherits these as ignored, and so would the programs under test.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     if hasattr(config, "workerinput"):
         return  # Parallel workers inherit the folder, and so share their kernels.
     folder = os.environ["PLAIT_CACHE_DIR"] = tempfile.mkdtemp(prefix="plait-cache-")

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         sparse as sparse,
         strings as strings,
         summary as summary,
+        sysconfig as sysconfig,
         test as test,
         train as train,
         types as types,

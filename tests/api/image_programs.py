@@ -1,20 +1,35 @@
-"""Calls of `tf.image`, each a function of `tf` and one input, for plait and TensorFlow alike.
+"""Calls of `tf.image`, each a function of `tf` and one input: see `recorded_programs`."""
 
-To store TensorFlow's answers: PYTHON_WITH_TENSORFLOW tests/api/image_programs.py
-"""
-
-from pathlib import Path
+import functools
 
 import numpy as np
 
-ANSWERS = Path(__file__).with_name("image_answers.npz")
+TOLERANCES = 1e-4, 2e-5
 
 _draws = np.random.RandomState(0)
 BATCH = _draws.uniform(size=(3, 5, 7, 3)).astype(np.float32)
 IMAGE, BYTES = BATCH[0], _draws.randint(0, 256, (5, 7, 3)).astype(np.uint8)
 BOX = [[[0.1, 0.2, 0.6, 0.9]]]
 PROGRAMS = {}
-"""By name: the function, its input, and whether TensorFlow gives it a gradient."""
+
+
+def run(function, array, gradient, tf, wrap):
+    """The outputs, and then the gradient of the sum of their sines, if TensorFlow has one."""
+
+    def results(x):
+        if not gradient:
+            return function(tf, x)
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            outputs = tf.nest.flatten(function(tf, x))
+            total = tf.add_n([tf.reduce_sum(tf.sin(y)) for y in outputs])
+        return [*outputs, tf.convert_to_tensor(tape.gradient(total, x))]
+
+    tf.random.set_seed(5)
+    try:
+        return wrap(results, autograph=False)(tf.constant(array))
+    finally:
+        tf.random.set_seed(None)
 
 
 def call(path, x, *arguments, gradient=False, **keywords):
@@ -22,11 +37,15 @@ def call(path, x, *arguments, gradient=False, **keywords):
         module, _, name = path.rpartition(".")
         return getattr((tf.compat.v1 if module else tf).image, name)(x, *arguments, **keywords)
 
-    PROGRAMS[f"{path} {x.dtype}{x.shape} {arguments} {keywords}"] = program, x, gradient
+    name = f"{path} {x.dtype}{x.shape} {arguments} {keywords}"
+    PROGRAMS[name] = functools.partial(run, program, x, gradient)
 
 
 def program(x, gradient=False):
-    return lambda function: PROGRAMS.update({function.__name__: (function, x, gradient)})
+    def add(function):
+        PROGRAMS[function.__name__] = functools.partial(run, function, x, gradient)
+
+    return add
 
 
 for method in [
@@ -127,27 +146,3 @@ def likeness(tf, x):
 @program(BYTES)
 def likeness_of_bytes(tf, x):
     return tf.image.psnr(x, BYTES // 2, 255), tf.image.ssim(x, BYTES // 2, 255, filter_size=3)
-
-
-def results(tf, name, x):
-    """The outputs, and then the gradient of the sum of their sines, if there is one."""
-    function, _, gradient = PROGRAMS[name]
-    with tf.GradientTape() as tape:
-        if gradient:
-            tape.watch(x)
-        outputs = tf.nest.flatten(function(tf, x))
-        if not gradient:
-            return outputs
-        total = tf.add_n([tf.reduce_sum(tf.sin(y)) for y in outputs])
-    return [*outputs, tf.convert_to_tensor(tape.gradient(total, x))]
-
-
-if __name__ == "__main__":
-    import tensorflow
-
-    answers = {}
-    for name, (_, x, _) in PROGRAMS.items():
-        tensorflow.random.set_seed(5)
-        for index, value in enumerate(results(tensorflow, name, tensorflow.constant(x))):
-            answers[f"{name} {index}"] = value.numpy()
-    np.savez_compressed(ANSWERS, **answers)

@@ -1,11 +1,14 @@
-"""Calls of composed math and array functions. Run with TensorFlow, this stores its answers."""
+"""Calls of composed math and array functions: see `recorded_programs`."""
 
-import json
-from pathlib import Path
+import collections
+import functools
+import operator
 
 import numpy as np
 
-ANSWERS = Path(__file__).with_name("math_answers.json")
+from tests.api.recorded_programs import or_refusal
+
+TOLERANCES = 1e-5, 1e-6
 
 ROWS = np.float32([[0.5, 1.5, 2.5], [0.25, 0.25, 4], [1, 2, 3], [3, 5, 7]])
 SHARES = np.float32([0.1, 0.5, 0.9])
@@ -80,11 +83,8 @@ CALLS = [
 ]
 
 
-def split(tf, name, inputs, options):
-    """A function of the call's arrays, and those arrays."""
-    function = tf
-    for part in name.split("."):
-        function = getattr(function, part)
+def run(path, inputs, options, tf, wrap):
+    function = operator.attrgetter(path)(tf)
 
     def program(*tensors):
         given = iter(tensors)
@@ -92,27 +92,16 @@ def split(tf, name, inputs, options):
             *[next(given) if isinstance(x, np.ndarray) else x for x in inputs], **options
         )
 
-    return program, [tf.constant(x) for x in inputs if isinstance(x, np.ndarray)]
+    tensors = [tf.constant(x) for x in inputs if isinstance(x, np.ndarray)]
+    return or_refusal(tf, lambda: wrap(program)(*tensors))
 
 
-def answer(tf, program, tensors):
-    """Each output's dtype, shape and numbers, or the name of the exception's class."""
-    try:
-        outputs = [x.numpy() for x in tf.nest.flatten(program(*tensors))]
-    except (TypeError, ValueError, tf.errors.OpError) as error:
-        return type(error).__name__
-    return [
-        [
-            x.dtype.name,
-            list(x.shape),
-            np.ravel([x.real, x.imag] if x.dtype.kind == "c" else x).tolist(),
-        ]
-        for x in outputs
-    ]
+def numbered(calls):
+    """Each function's calls are counted apart, so that a new call renames no other's."""
+    counts = collections.Counter()
+    for path, *rest in calls:
+        counts[path] += 1
+        yield f"{path} {counts[path]}", functools.partial(run, path, *rest)
 
 
-if __name__ == "__main__":
-    import tensorflow
-
-    lines = [json.dumps([c[0], answer(tensorflow, *split(tensorflow, *c))]) for c in CALLS]
-    ANSWERS.write_text("[\n" + ",\n".join(lines) + "\n]\n")
+PROGRAMS = dict(numbered(CALLS))

@@ -1,17 +1,13 @@
-"""Calls of `tf.linalg` and `tf.signal`, whose values and gradients TensorFlow has given.
+"""Calls of `tf.linalg` and `tf.signal`, and their gradients: see `recorded_programs`."""
 
-To store its answers again: PYTHON_WITH_TENSORFLOW -m tests.api.matrix_programs
-"""
-
-import importlib
-from pathlib import Path
+import functools
 
 import numpy as np
 
-ANSWERS = Path(__file__).with_name("matrix_answers.npz")
+TOLERANCES = 1e-5, 1e-5
 
 
-def programs(tf):
+def calls(tf):
     """Each name, with a function and its inputs."""
     la, signal, draws = tf.linalg, tf.signal, np.random.RandomState(0)
 
@@ -126,9 +122,10 @@ def with_gradients(tf, function, *inputs):
     return outputs + [slope for slope in tape.gradient(total, inputs) if slope is not None]
 
 
-if __name__ == "__main__":
-    tensorflow, answers = importlib.import_module("tensorflow"), {}
-    for name, (program, *arrays) in programs(tensorflow).items():
-        results = with_gradients(tensorflow, program, *map(tensorflow.constant, arrays))
-        answers.update({f"{name}/{index}": x.numpy() for index, x in enumerate(results)})
-    np.savez_compressed(ANSWERS, **answers)
+def run(function, arrays, tf, wrap):
+    differentiated = wrap(lambda *inputs: with_gradients(tf, function, *inputs), autograph=False)
+    return differentiated(*map(tf.constant, arrays))
+
+
+def programs(tf):
+    return {name: functools.partial(run, call[0], call[1:]) for name, call in calls(tf).items()}

@@ -1,5 +1,7 @@
 """What plait's ragged tensors can do. `test_ragged.py` compares it with TensorFlow's answers."""
 
+import numpy as np
+
 TEXTS = ["a bb a", "", "né,c  d"]
 PROGRAMS = {}
 
@@ -124,3 +126,78 @@ def gradients(tf, texts, rows):
         tape.watch(values)
         padded = rows.with_values(values).to_tensor(shape=[None, 2]) ** 2
     return tf.convert_to_tensor(tape.gradient(padded, values))
+
+
+@program
+def dense_functions(tf, texts, rows):
+    words, numbers = tf.strings.split(texts), tf.cast(rows, tf.float32)
+    return [
+        [tf.add(rows, 3), tf.subtract(1, rows), tf.maximum(rows, [[2], [0], [1]]), rows * [[2]]],
+        [tf.square(rows), tf.nn.relu(numbers - 1), tf.floor(tf.exp(numbers)), tf.zeros_like(rows)],
+        [tf.where(rows > 2, rows, 0), tf.add_n([rows, rows]), tf.clip_by_value(rows, 1, 2)],
+        [tf.size(rows), tf.rank(rows), tf.reverse(rows, [1]), tf.reverse(rows, [0, -1])],
+        [
+            tf.tile(rows, [2, 2]),
+            tf.squeeze(tf.expand_dims(rows, -1), [2]),
+            tf.one_hot(rows, 2).values,
+        ],
+        [tf.strings.substr(words, 0, 1), tf.strings.join([words[:, :-1], words[:, 1:]], "+")],
+    ]
+
+
+@program
+def ragged_functions(tf, texts, rows):
+    return [
+        [tf.ragged.range(rows.row_lengths()), tf.ragged.range([1, 5], [2.5, 6.0], 0.5)],
+        [tf.ragged.boolean_mask(rows, rows > 1), tf.ragged.boolean_mask(rows, [True, True, False])],
+        [tf.ragged.stack([rows[0], rows[1]]), tf.RaggedTensor.from_sparse(rows.to_sparse())],
+        [rows.row_starts(), rows.row_limits(), rows.merge_dims(0, 1), rows.nested_row_lengths()],
+        tf.ragged.row_splits_to_segment_ids(rows.row_splits),
+        tf.ragged.segment_ids_to_row_splits([0, 0, 2], 4),
+    ]
+
+
+@program
+def dense_beside_ragged(tf, texts, rows):
+    column, row_spec = tf.constant([[1], [2], [3]]), tf.RaggedTensorSpec([None], tf.int32)
+    shares = tf.nn.softmax(tf.cast(rows, tf.float32))
+    return [
+        [column - rows, column < rows, np.int32(2) * rows, tf.cast(shares * 1000, tf.int32)],
+        [tf.gather(rows, 2), tf.strings.reduce_join(tf.strings.split(texts), separator="+")],
+        tf.map_fn(tf.range, rows.values, fn_output_signature=row_spec),
+        tf.map_fn(lambda row: row[1:], rows, fn_output_signature=row_spec),
+    ]
+
+
+@program
+def features(tf, texts, rows):
+    def record(*values):
+        feature = tf.train.Feature(int64_list=tf.train.Int64List(value=values))
+        return tf.train.Example(features={"feature": {"n": feature}}).SerializeToString()
+
+    wanted = {"n": tf.io.RaggedFeature(tf.int64), "m": tf.io.RaggedFeature(tf.int64, "n")}
+    batch = tf.io.parse_example([record(1, 2), record(), record(3)], wanted)
+    return batch, batch["n"].row_splits, tf.io.parse_single_example(record(4, 5), wanted)
+
+
+def datasets(tf, wrap):
+    rows = tf.ragged.constant([[3, 1, 3], [], [0, 2]])
+    sliced = tf.data.Dataset.from_tensor_slices((rows, ["a", "b", "c"]))
+    spec = tf.RaggedTensorSpec([None, None], tf.int32)
+    pipelines = [
+        sliced,
+        sliced.batch(2),
+        sliced.ragged_batch(2, drop_remainder=True),
+        sliced.batch(2).unbatch().skip(1),
+        sliced.batch(2).rebatch(3),
+        sliced.map(lambda row, _: row + 1).padded_batch(3),
+        tf.data.Dataset.from_generator(lambda: [rows], output_signature=spec),
+    ]
+    return [
+        f"{[part.shape for part in tf.nest.flatten(each.element_spec)]} {tf.nest.flatten(element)}"
+        for each in pipelines
+        for element in each
+    ]
+
+
+PROGRAMS["datasets"] = datasets

@@ -1,14 +1,11 @@
-"""Sparse tensors, strings and tables, compared with TensorFlow's outcomes. To store those:
+"""Sparse tensors, strings and tables, with their results as text: see `recorded_programs`."""
 
-PYTHON_WITH_TENSORFLOW tests/api/sparse_text_programs.py
-"""
-
-import json
-from pathlib import Path
+import functools
+import inspect
 
 import numpy as np
 
-RECORDED = Path(__file__).with_suffix(".json")
+from tests.api.recorded_programs import or_refusal
 
 
 def inputs(tf):
@@ -18,7 +15,7 @@ def inputs(tf):
     return a, b, tf.constant("aé€".encode() + b"\xff"), tf.constant([list("abc"), list("def")])
 
 
-def programs(tf):
+def calls(tf):
     """For each name, a function of `inputs`. It is given only those that it names."""
     sparse, strings, lookup = tf.sparse, tf.strings, tf.lookup
     rows = tf.reshape(tf.range(8.0), [4, 2])
@@ -144,27 +141,17 @@ def programs(tf):
     }
 
 
-def applied(tf, program, wrap=lambda function, _: function):
-    given = dict(zip(("a", "b", "text", "words"), inputs(tf), strict=True))
-    arguments = [
-        given[name] for name in program.__code__.co_varnames[: program.__code__.co_argcount]
-    ]
-    return wrap(program, arguments)(*arguments)
-
-
 def described(tf, result):
     arrays = map(np.asarray, tf.nest.flatten(result, expand_composites=True))
     rounded = (x.astype(float).round(4) if x.dtype.kind == "f" else x for x in arrays)
     return " ".join(f"{x.dtype}{x.tolist()}" for x in rounded)
 
 
-if __name__ == "__main__":
-    import tensorflow
+def run(function, tf, wrap):
+    given = dict(zip(("a", "b", "text", "words"), inputs(tf), strict=True))
+    arguments = [given[name] for name in inspect.signature(function).parameters]
+    return or_refusal(tf, lambda: described(tf, wrap(function)(*arguments)))
 
-    outcomes = {}
-    for name, program in programs(tensorflow).items():
-        try:
-            outcomes[name] = described(tensorflow, applied(tensorflow, program))
-        except (tensorflow.errors.OpError, TypeError, ValueError) as error:
-            outcomes[name] = type(error).__name__
-    RECORDED.write_text(json.dumps(outcomes, indent=1) + "\n")
+
+def programs(tf):
+    return {name: functools.partial(run, function) for name, function in calls(tf).items()}

@@ -80,6 +80,7 @@ def test_a_strategy_that_is_set_lasts_and_takes_true_means():
 
 def test_compute_gradient_gives_both_jacobians_of_each_argument():
     both = tf.test.compute_gradient(lambda a, b: a * b, [tf.constant([1.0, 2.0]), 3.0])
+    assert len(both) == 2
     for by_first, by_second in both:
         assert (by_first.tolist(), by_second.tolist()) == ([[3, 0], [0, 3]], [[1], [2]])
     turned = tf.test.compute_gradient(lambda a: a * 2j, [tf.constant(1 + 1j)])

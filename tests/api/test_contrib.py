@@ -62,3 +62,49 @@ def test_a_lazy_string_feed_is_read_once_and_keeps_zero_bytes(v1_mode):
 def test_op_functions_bear_their_public_names():
     for name in ("negative", "div", "divide", "mod", "reciprocal", "tanh"):
         assert getattr(v1, name).__name__ == name
+
+
+@pytest.mark.parametrize("ignores_missing", [False, True])
+@pytest.mark.parametrize("by_name", [False, True])
+def test_the_parts_of_a_variable_are_assigned_from_a_checkpoint(
+    v1_mode, tmp_path, by_name, ignores_missing
+):
+    framework, values = v1.contrib.framework, np.arange(10, dtype=np.float32).reshape(5, 2)
+    whole = v1.get_variable("w", [5, 2], partitioner=v1.fixed_size_partitioner(2))
+    assert [framework.get_variable_full_name(part) for part in whole] == ["w", "w"]
+    assert framework.get_unique_variable("w/part_1") is list(whole)[1]
+    session = v1.Session()
+    session.run(whole.assign(values))
+    path = v1.train.Saver().save(session, str(tmp_path / "model"))
+    arguments = path, {"w": list(whole)} if by_name else list(whole), ignores_missing
+
+    session.run(whole.assign(-values))
+    session.run(*framework.assign_from_checkpoint(*arguments))
+    np.testing.assert_array_equal(session.run(whole.as_tensor()), values)
+
+    session.run(whole.assign(-values))
+    framework.assign_from_checkpoint_fn(*arguments)(session)
+    np.testing.assert_array_equal(session.run(whole.as_tensor()), values)
+
+    with v1.Graph().as_default(), pytest.raises(ValueError, match=r"saved with the shape \(5, 2\)"):
+        smaller = v1.get_variable("w", [4, 2], partitioner=v1.fixed_size_partitioner(2))
+        framework.assign_from_checkpoint(path, list(smaller))
+
+
+def test_of_two_divergences_as_near_the_nearer_first_class_wins():
+    distributions, normal = v1.distributions, v1.distributions.Normal
+    first, second = type("First", (normal,), {}), type("Second", (normal,), {})
+    distributions.RegisterKL(first, normal)(lambda a, b, name: tf.constant(1.0))
+    distributions.RegisterKL(normal, second)(lambda a, b, name: tf.constant(2.0))
+    assert distributions.kl_divergence(first(0.0, 1.0), second(0.0, 1.0)) == 1
+
+
+def test_a_fractional_pool_refuses_a_seed_that_would_fix_nothing():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="deterministic"):
+        v1.nn.fractional_max_pool(tf.ones([1, 9, 9, 1]), [1, 1.4, 1.4, 1], seed=3)
+
+
+def test_a_layer_takes_hints_about_its_input_and_no_other_keywords(v1_mode):
+    assert v1.layers.Dense(2, input_shape=(3,))(tf.ones([1, 3])).shape == (1, 2)
+    with pytest.raises(TypeError, match="does not take colour"):
+        v1.layers.Dense(2, input_shape=(3,), colour="red")

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import plait as tf
-from tests.api.image_programs import ANSWERS, BATCH, IMAGE, PROGRAMS, results
+from tests.api import image_programs
+from tests.api.image_programs import BATCH, IMAGE
+from tests.api.recorded_programs import compare
 
 # TensorFlow, too, must know the rank for these.
 NEED_A_RANK = (
@@ -16,30 +18,11 @@ NEED_A_RANK = (
 )
 
 
-@pytest.fixture(scope="module")
-def answers():
-    with np.load(ANSWERS) as file:
-        return dict(file)
-
-
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_gives_tensorflows_answer(name, answers, monkeypatch):
+@pytest.mark.parametrize("name", image_programs.PROGRAMS)
+def test_gives_tensorflows_answer(name, monkeypatch):
     monkeypatch.setenv("PLAIT_COMPILE", "never")
-    x = tf.constant(PROGRAMS[name][1])
-
-    def run(x):
-        return results(tf, name, x)
-
-    shapes = [[None] * x.shape.rank] + ([] if name.startswith(NEED_A_RANK) else [None])
-    specs = [[tf.TensorSpec(shape, x.dtype)] for shape in shapes]
-    for form in [run] + [tf.function(run, spec, autograph=False) for spec in specs]:
-        tf.random.set_seed(5)
-        outputs = form(x)
-        assert f"{name} {len(outputs)}" not in answers
-        for index, output in enumerate(outputs):
-            expected = answers[f"{name} {index}"]
-            np.testing.assert_allclose(output.numpy(), expected, 1e-4, 2e-5, strict=True)
-    tf.random.set_seed(None)
+    for traced in [False, "open"] + ([] if name.startswith(NEED_A_RANK) else ["unknown"]):
+        compare(tf, image_programs, name, traced)
 
 
 @pytest.mark.parametrize(

@@ -73,3 +73,47 @@ def test_dropout_drops_only_in_training(v1_mode):
     y = tf.layers.dropout(tf.ones([50, 4]), 0.75, [None, 1], seed=1, training=training)
     assert (run(y, {training: False}) == 1).all()
     assert {tuple(row) for row in run(y, {training: True})} == {(0,) * 4, (4,) * 4}
+
+
+WEIGHTS = [np.full([2, 3], 2.0), np.ones(3)]
+
+
+@pytest.mark.parametrize("wrap", [lambda call: call, tf.function])
+def test_weights_given_to_a_layer_are_set_once(wrap):
+    layer = tf.layers.Dense(3, weights=WEIGHTS)
+    call = wrap(lambda x: layer(x))
+    assert call(tf.ones([1, 2])).numpy().tolist() == [[5] * 3]
+    layer.bias.assign_add(tf.ones([3]))
+    assert call(tf.ones([2, 2])).numpy().tolist() == [[6] * 3] * 2
+
+
+def test_in_a_graph_the_default_session_takes_the_weights(v1_mode):
+    x = tf.ones([1, 2])
+    with tf.Session():
+        assert tf.layers.Dense(3, weights=WEIGHTS)(x).eval().tolist() == [[5] * 3]
+    with pytest.warns(UserWarning, match="no default session"):
+        tf.layers.Dense(3, weights=WEIGHTS)(x)
+    with pytest.raises(ValueError, match="has weights of shapes"):
+        tf.layers.Dense(3, weights=WEIGHTS[:1])(x)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"autocast": True}, "float64 int32 float64"),
+        ({"autocast": True, "dtype": "float32"}, "float32 int32 float32"),
+        ({"autocast": False, "dtype": "float32"}, "float64 int32 float16"),
+    ],
+)
+def test_autocast_gives_floats_the_dtype_of_the_layer(v1_mode, options, expected):
+    inputs = [tf.ones([1], dtype) for dtype in (tf.float64, tf.int32, tf.float16)]
+    assert [y.dtype.name for y in tf.layers.Layer(**options)(inputs)] == expected.split()
+
+
+def test_a_dynamic_layer_runs_only_eagerly():
+    layer = tf.layers.Dense(3, dynamic=True)
+    assert layer.dynamic and layer(tf.ones([1, 2])).shape == (1, 3)
+    with tf.Graph().as_default():
+        assert tf.layers.Dense(3, dynamic=False)(tf.ones([1, 2])).shape == (1, 3)
+        with pytest.raises(NotImplementedError, match="only eagerly"):
+            tf.layers.Dense(3, dynamic=True)(tf.ones([1, 2]))

@@ -1,4 +1,3 @@
-import json
 import math
 import sys
 
@@ -6,29 +5,17 @@ import numpy as np
 import pytest
 
 import plait as tf
-from tests.api.math_programs import ANSWERS, CALLS, answer, split
+from tests.api import math_programs
+from tests.api.recorded_programs import compare, tracing
 
-CASES = list(zip(CALLS, json.loads(ANSWERS.read_text()), strict=True))
 REFUSED = (ValueError, tf.errors.InvalidArgumentError)
+without_shapes = tracing(tf, "unknown")
 
 
-def without_shapes(program, tensors):
-    return tf.function(program, input_signature=[tf.TensorSpec(None, x.dtype) for x in tensors])
-
-
-@pytest.mark.parametrize(("call", "recorded"), CASES, ids=[call[0] for call in CALLS])
-def test_function_gives_tensorflows_answer_eagerly_and_traced(call, recorded):
-    name, wanted = recorded
-    assert name == call[0]
-    program, tensors = split(tf, *call)
-    for runner in (program, without_shapes(program, tensors)):
-        found = answer(tf, runner, tensors)
-        if isinstance(wanted, str):
-            assert found == wanted
-            continue
-        assert [output[:2] for output in found] == [output[:2] for output in wanted]
-        for ours, theirs in zip(found, wanted, strict=True):
-            np.testing.assert_allclose(ours[2], theirs[2], rtol=1e-5, atol=1e-6)
+@pytest.mark.parametrize("traced", [False, "unknown"])
+@pytest.mark.parametrize("name", math_programs.PROGRAMS)
+def test_function_gives_tensorflows_answer(name, traced):
+    compare(tf, math_programs, name, traced)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +70,7 @@ def test_assert_shapes_decides_alike_now_and_later(first, second, holds):
         return x
 
     tensors = [tf.ones([2, 3]), tf.ones([2])]
-    for runner, error in zip((check, without_shapes(check, tensors)), REFUSED, strict=True):
+    for runner, error in zip((check, without_shapes(check)), REFUSED, strict=True):
         if holds:
             assert runner(*tensors).shape == [2, 3]
         else:
@@ -96,7 +83,7 @@ def test_assert_rank_in():
         tf.debugging.assert_rank_in(x, (0, 2), message="no vectors")
         return x
 
-    for runner, error in zip((check, without_shapes(check, [tf.ones([])])), REFUSED, strict=True):
+    for runner, error in zip((check, without_shapes(check)), REFUSED, strict=True):
         assert runner(tf.ones([2, 3])).shape == [2, 3]
         with pytest.raises(error, match="no vectors"):
             runner(tf.ones([2]))

@@ -4,32 +4,35 @@ import numpy as np
 import pytest
 
 import plait as tf
-from tests.api.matrix_programs import ANSWERS, programs, with_gradients
+from tests.api import matrix_programs
+from tests.api.recorded_programs import assert_recorded, compare
 
-PROGRAMS = programs(tf)
+PROGRAMS = matrix_programs.programs(tf)
 
 
-@pytest.mark.parametrize("knowledge", ["eager", "static", "open", "unknown"])
+@pytest.mark.parametrize("traced", [False, "open", "unknown"])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_values_and_gradients_are_tensorflows(name, knowledge, monkeypatch):
+def test_values_and_gradients_are_tensorflows(name, traced, monkeypatch):
     monkeypatch.setenv("PLAIT_COMPILE", "never")
-    program, *arrays = PROGRAMS[name]
+    compare(tf, matrix_programs, name, traced)
 
-    def run(*inputs):
-        return with_gradients(tf, program, *inputs)
 
-    if knowledge != "eager":
-        shapes = [{"static": x.shape, "open": [None] * x.ndim}.get(knowledge) for x in arrays]
-        specs = [tf.TensorSpec(shape, x.dtype) for shape, x in zip(shapes, arrays, strict=True)]
-        run = tf.function(run, input_signature=specs, autograph=False)
-    results = run(*map(tf.constant, arrays))
-    with np.load(ANSWERS) as answers:
-        expected = [answers[key] for key in answers if key.startswith(f"{name}/")]
-    for index, (result, answer) in enumerate(zip(results, expected, strict=True)):
-        np.testing.assert_allclose(result.numpy(), answer, 1e-5, 1e-5, err_msg=index, strict=True)
-    if knowledge == "static":
-        traced = run.get_concrete_function().structured_outputs
-        assert [x.shape.as_list() for x in traced] == [list(x.shape) for x in expected]
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_known_shapes_give_the_same_values_and_known_shapes(name, monkeypatch):
+    monkeypatch.setenv("PLAIT_COMPILE", "never")
+    traces = []
+
+    def wrap(function, **options):
+        def call(*inputs):
+            traces.append(tf.function(function, **options).get_concrete_function(*inputs))
+            return traces[0](*inputs)
+
+        return call
+
+    results = PROGRAMS[name](tf, wrap)
+    assert_recorded(tf, matrix_programs, name, results)
+    inferred = [x.shape.as_list() for x in traces[0].structured_outputs]
+    assert inferred == [x.shape.as_list() for x in results]
 
 
 def test_a_triangular_system_of_several_blocks():

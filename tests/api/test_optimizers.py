@@ -1,7 +1,7 @@
 """Version 1's optimizers, against TensorFlow's numbers, and on variables that change shape."""
 
 import contextlib
-import json
+import functools
 
 import numpy as np
 import pytest
@@ -11,24 +11,18 @@ from plait._src.compiler.statistics import counts
 from plait._src.runtime.compiled_plan import CompiledPlan
 from plait.compat import v1
 from tests.api import training_programs as programs
+from tests.api.recorded_programs import assert_recorded, recorded
 from tests.api.training_programs import BATCHES, OPTIMIZERS, TABLE, WEIGHTS, loss_of
 
-ANSWERS = json.loads(programs.ANSWERS.read_text())
 STATEFUL = {"momentum": 0, "adagrad": 0.25, "centered": 1, "adam": 0}
 FIRST_SLOT = {"momentum": "momentum", "adagrad": "accumulator", "centered": "rms", "adam": "m"}
 MODES = ["eager", "function", "reference", "resource"]
 
 
-def assert_matches(values, kind):
-    assert list(values) == list(ANSWERS[kind])
-    for name, expected in ANSWERS[kind].items():
-        np.testing.assert_allclose(np.ravel(values[name]), expected, 2e-5, 1e-6, err_msg=name)
-
-
 @pytest.mark.parametrize("use_resource", [False, True])
 @pytest.mark.parametrize("kind", programs.ALL)
 def test_a_session_trains_as_tensorflow_does_without_callbacks(kind, use_resource, v1_mode, plans):
-    assert_matches(programs.train_in_session(v1, kind, use_resource), kind)
+    assert_recorded(v1, programs, kind, programs.train_in_session(v1, None, kind, use_resource))
     assert not plans[1].callbacks
 
 
@@ -41,8 +35,8 @@ def test_eager_variables_train_as_tensorflow_does(kind, wrap):
     for batch in BATCHES:
         step(tf.constant(batch, tf.int32))
     values = {v.name[:-2]: v.numpy() for v in [table, weights, count, *optimizer.variables()]}
-    assert len(values) == len(ANSWERS[kind])
-    assert_matches({name: values[name] for name in ANSWERS[kind]}, kind)
+    order = recorded(programs, kind)[0].split()
+    assert_recorded(tf, programs, kind, sorted(values.items(), key=lambda x: order.index(x[0])))
 
 
 class Trainer:
@@ -130,7 +124,7 @@ def test_a_change_of_rank_starts_slots_afresh(mode, plans):
         np.testing.assert_array_equal(trainer.slots()["accumulator"], value * 12.5, strict=True)
         np.testing.assert_allclose(trainer.read(trainer.variable), value - 0.4)
     trainer.step([0])
-    assert not plans or not plans[-1].callbacks
+    assert [bool(plan.callbacks) for plan in plans[-1:]] == ([] if mode == "eager" else [False])
 
 
 @pytest.mark.parametrize(
@@ -253,3 +247,21 @@ def test_bad_calls_are_refused():
     with pytest.raises(ValueError, match="positive"):
         v1.train.AdagradOptimizer(0.1, 0)
     assert w.numpy().tolist() == [1]
+
+
+@pytest.mark.parametrize("mode", ["eager", "function", "resource", "reference"])
+def test_a_moving_average_follows_its_variable(mode):
+    in_session = mode in ("resource", "reference")
+    with v1.Session(graph=tf.Graph()) if in_session else contextlib.nullcontext() as session:
+        variable = v1.Variable([2.0, 4.0], shape=[None], use_resource=mode != "reference")
+        averages = tf.train.ExponentialMovingAverage(0.5)
+        first = averages.apply([variable])
+        update = functools.partial(averages.apply, [variable])
+        if in_session:
+            session.run(v1.global_variables_initializer())
+        update = first.run if in_session else tf.function(update) if mode == "function" else update
+        for value, expected in ([4, 4, 8], [3, 4, 8]), ([5], [4]):
+            (variable.load if in_session else variable.assign)(value)
+            update()
+            average = averages.average(variable)
+            assert (average.eval() if in_session else average.numpy()).tolist() == expected

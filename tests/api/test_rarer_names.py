@@ -103,3 +103,27 @@ def test_paths_and_urls_are_joined():
 
 def test_graphs_carry_the_published_version():
     assert tf.Graph().as_graph_def().versions.producer == tf.version.GRAPH_DEF_VERSION
+
+
+def test_the_build_is_for_no_accelerator():
+    for sysconfig in (tf.sysconfig, tf.compat.v1.sysconfig):
+        assert sysconfig.get_build_info() == {
+            f"is_{kind}_build": False for kind in ("cuda", "rocm", "tensorrt")
+        }
+        with pytest.raises(NotImplementedError, match="native libraries"):
+            sysconfig.get_include()
+
+
+def test_tensor_like_is_a_union_of_what_converts():
+    kind = tf.types.experimental.TensorLike
+    for value in (tf.ones([1]), tf.Variable(1), np.ones(2), np.int8(1), [1], "text", 1.0):
+        assert isinstance(value, kind)
+    assert not isinstance(None, kind) and not isinstance({}, kind)
+    assert isinstance(None, kind | None)
+
+
+@pytest.mark.parametrize(("release", "kind"), [("1.15.5", tf.Tensor), ("2.22.0", tf.IndexedSlices)])
+def test_only_version_2_keeps_slices_through_an_identity(monkeypatch, release, kind):
+    monkeypatch.setattr("plait._src.api.version.VERSION", release)
+    result = tf.identity(tf.IndexedSlices(tf.ones([1]), tf.constant([1]), tf.constant([2])))
+    assert isinstance(result, kind) and tf.convert_to_tensor(result).numpy().tolist() == [0, 1]

@@ -1,37 +1,23 @@
-import json
-
 import pytest
 
 import plait as tf
-from tests.api.sparse_text_programs import RECORDED, applied, described, inputs, programs
+from tests.api import sparse_text_programs
+from tests.api.recorded_programs import compare, recorded, tracing
+from tests.api.sparse_text_programs import inputs
 
-EXPECTED = json.loads(RECORDED.read_text())
-
-
-def with_open_sizes(function, arguments):
-    kinds = {tf.SparseTensor: tf.SparseTensorSpec, tf.Tensor: tf.TensorSpec}
-    specs = [kinds[type(x)]([None] * x.shape.rank, x.dtype) for x in arguments]
-    return tf.function(function, input_signature=specs)
+PROGRAMS = sparse_text_programs.programs(tf)
 
 
-WRAPS = {
-    "eager": lambda function, _: function,
-    "open": with_open_sizes,
-}
-
-
-@pytest.mark.parametrize("mode", WRAPS)
-@pytest.mark.parametrize("name", EXPECTED)
-def test_program_gives_what_tensorflow_gives(name, mode):
-    program, expected = programs(tf)[name], EXPECTED[name]
-    if not expected.endswith("Error"):
-        assert described(tf, applied(tf, program, WRAPS[mode])) == expected
-        return
-    with pytest.raises((tf.errors.OpError, TypeError, ValueError)) as raised:
-        applied(tf, program, WRAPS[mode])
-    # A trace may find the fault early, or only as it runs.
-    others = [] if mode == "eager" else ["ValueError", "InvalidArgumentError"]
-    assert raised.type.__name__ in [expected, *others]
+@pytest.mark.parametrize("traced", [False, "open"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program_gives_what_tensorflow_gives(name, traced):
+    expected, _ = recorded(sparse_text_programs, name)
+    if traced and expected.endswith("Error"):
+        # A trace may find the fault early, or only as it runs.
+        refusal = PROGRAMS[name](tf, tracing(tf, traced))
+        assert refusal in (expected, "ValueError", "InvalidArgumentError")
+    else:
+        compare(tf, sparse_text_programs, name, traced)
 
 
 def test_traced_sparse_results_know_their_shapes():

@@ -1,6 +1,5 @@
 """Event files, compared with TensorFlow's, and what only plait's writers meet."""
 
-import json
 import threading
 from pathlib import Path
 
@@ -11,11 +10,9 @@ import plait as tf
 import plait.compat.v1 as v1
 from plait import fold
 from plait._src.api.summaries.event_writers import EventsWriter
-from tests.api import summary_programs as programs
-from tests.api.recorded_programs import unwrapped
+from tests.api import session_summary_programs, summary_programs
+from tests.api.recorded_programs import compare
 from tests.commands import plait
-
-RECORDED = json.loads(programs.RECORDED.read_text())
 
 
 @pytest.fixture
@@ -43,19 +40,14 @@ def assert_is_whole(graph_def):
     assert {x.lstrip("^").split(":")[0] for node in graph_def.node for x in node.input} <= {*names}
 
 
-@pytest.mark.parametrize("name", programs.VERSION_1)
-def test_version_1_writes_what_tensorflow_does(name, tmp_path, v1_mode, uncompiled):
-    assert programs.outcome(v1, programs.VERSION_1[name], tmp_path) == RECORDED["session"][name]
+@pytest.mark.parametrize("name", session_summary_programs.PROGRAMS)
+def test_version_1_writes_what_tensorflow_does(name, v1_mode, uncompiled):
+    compare(v1, session_summary_programs, name, traced=False)
 
 
-@pytest.mark.parametrize("name", programs.VERSION_2)
-@pytest.mark.parametrize("traced", [False, True])
-def test_version_2_writes_what_tensorflow_does(name, traced, tmp_path, uncompiled):
-    expected = RECORDED["traced"].get(name) if traced else None
-    # A Python `if` opens no name scope, so its tags are those of eager code.
-    expected = [line.replace("cond/", "") for line in expected or RECORDED["eager"][name]]
-    wrap = tf.function if traced else unwrapped
-    assert programs.outcome(tf, programs.VERSION_2[name], tmp_path, wrap) == expected
+@pytest.mark.parametrize("name", summary_programs.PROGRAMS)
+def test_version_2_writes_what_tensorflow_does(name, uncompiled):
+    compare(tf, summary_programs, name, traced=False)
 
 
 def test_a_compiled_step_writes_only_when_told(tmp_path):

@@ -79,3 +79,10 @@ assert learn.RunConfig and learn.ModeKeys.TRAIN == "train" and tensor_forest.For
 def test_they_import_under_the_launcher():
     output_of("python", "-c", IMPORTS)
     output_of("python", "--v1", "-c", IMPORTS + CONTRIB)
+
+
+def test_looking_for_a_tpu_fails_as_it_does_where_there_is_none():
+    resolver = tf.distribute.cluster_resolver.TPUClusterResolver
+    for look in resolver, resolver.connect:
+        with pytest.raises(ValueError, match="not supported"):
+            look()

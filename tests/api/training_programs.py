@@ -1,14 +1,10 @@
-"""Training programs that run on plait and on TensorFlow 1.15.
+"""Version 1's optimizers on sparse and dense gradients: see `recorded_programs`."""
 
-To store TensorFlow's numbers: PYTHON_WITH_TENSORFLOW_1 tests/api/training_programs.py
-"""
-
-import json
-from pathlib import Path
+import functools
 
 import numpy as np
 
-ANSWERS = Path(__file__).with_name("training_answers.json")
+TOLERANCES = 2e-5, 1e-6
 
 OPTIMIZERS = {
     "descent": lambda train: train.GradientDescentOptimizer(0.1),
@@ -42,8 +38,8 @@ def loss_of(tf, table, weights, ids):
     return tf.reduce_sum(tf.square(tf.matmul(tf.gather(table, ids), weights) - 1.0))
 
 
-def train_in_session(tf, kind, use_resource):
-    """Every variable, by name, after a step on each batch."""
+def train_in_session(tf, _, kind, use_resource=False):
+    """The name and the value of every variable, after a step on each batch."""
     with tf.Graph().as_default(), tf.Session() as session:
         table = tf.Variable(TABLE, name="table", use_resource=use_resource)
         weights = tf.Variable(WEIGHTS, name="weights", use_resource=use_resource)
@@ -53,15 +49,7 @@ def train_in_session(tf, kind, use_resource):
         session.run(tf.global_variables_initializer())
         for batch in BATCHES:
             session.run(step, {ids: batch})
-        return session.run({variable.op.name: variable for variable in tf.global_variables()})
+        return [(variable.op.name, session.run(variable)) for variable in tf.global_variables()]
 
 
-if __name__ == "__main__":
-    import tensorflow
-
-    lines = []
-    for kind in ALL:
-        values = train_in_session(tensorflow, kind, use_resource=False)
-        rounded = {name: [float(f"{x:.7g}") for x in v.ravel()] for name, v in values.items()}
-        lines.append(f'"{kind}": {json.dumps(rounded)}')
-    ANSWERS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+PROGRAMS = {kind: functools.partial(train_in_session, kind=kind) for kind in ALL}

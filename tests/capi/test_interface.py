@@ -102,6 +102,7 @@ def test_the_library_exports_what_is_declared_and_its_own_helpers(prefix):
 
 def test_a_forwarder_passes_every_argument_in_order():
     declared, forwarded = prototypes(), forwarders()
+    assert len(forwarded) > 100
     for name, passed in forwarded.items():
         result, parameters = declared[name]
         macros = {"TF_Output": "PORT", "TF_Input": "PORT", "float": "REAL"}

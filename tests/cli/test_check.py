@@ -346,3 +346,34 @@ def test_parity_finds_python_that_ran_once_and_leaves_the_state_alone(tmp_path):
         ("logs", "the Python value `len(log)`", "1", "2"),
         ("scales", "result 0", "2.", "3."),
     ]
+
+
+def test_missing_names_of_horovod(tmp_path):
+    checked = Checked(
+        tmp_path,
+        """
+        import horovod
+        import horovod.tensorflow as hvd
+        def unused():
+            import horovod.torch  # missing-name
+            hvd.init(), hvd.Compression.fp16, horovod.__version__, horovod.tensorflow.rank()
+            hvd.elastic.run  # missing-name
+        """,
+    )
+    assert [item["details"]["name"] for item in checked.marked("missing-name")] == [
+        "horovod.torch",
+        "horovod.tensorflow.elastic.run",
+    ]
+
+
+def test_a_managed_session_loses_no_shapes_of_the_users(tmp_path):
+    checked = Checked(
+        tmp_path,
+        """
+        table = tf.get_variable("table", [5, 2])
+        with tf.train.MonitoredTrainingSession() as session:
+            session.run(table)
+        """,
+        "--v1",
+    )
+    assert checked.report["findings"] == []

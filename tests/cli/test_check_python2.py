@@ -5,9 +5,11 @@ import pytest
 from plait._src.cli.check.python2 import python_2_hint
 from tests.commands import plait
 
+FAILURES = SyntaxError, NameError, AttributeError, ImportError, ZeroDivisionError
+
 
 def hint_for(source):
-    with pytest.raises(Exception) as raised:
+    with pytest.raises(FAILURES) as raised:
         exec(source, {})
     return python_2_hint(raised.value)
 

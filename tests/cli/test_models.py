@@ -103,6 +103,7 @@ def test_a_checkpoint_and_a_meta_graph_without_each_other(plait, trained):
         ("--tags train", "Its tags are ['serve']"),
         ("--output sum", "no output 'sum'. It has sums"),
         ("--input [[3],[4,5]]", "regular array"),
+        ("--input [[3,null]]", "holds a null"),
         ("--input [[3", "not valid JSON"),
         ("--input word", "or an image"),
     ],

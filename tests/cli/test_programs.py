@@ -23,7 +23,7 @@ def test_the_demo_learns_with_one_trace_and_compiles_only_at_first():
 def compare(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     yield __import__("compare")
-    del sys.modules["compare"], sys.modules["measure"]
+    del sys.modules["compare"], sys.modules["measure"], sys.modules["turns"]
 
 
 def fake(engine, **changes):
@@ -55,6 +55,20 @@ def test_a_row_has_the_lowest_ratio_and_the_share_of_the_limit(compare):
     cells, failures = compare.cells_for("matmul", commands, rounds=1)
     assert (cells["slow"], cells["fastest"], cells["of limit"]) == ("4.00x", "1.50x", "25%")
     assert failures == {"wrong": "values differ"}
+
+
+def test_engines_take_turns_until_each_has_finished(compare, tmp_path):
+    log = tmp_path / "log"
+    program = (
+        "import sys\n"
+        "for letter in sys.argv[2]:\n"
+        "    input('waiting\\n')\n"
+        "    with open(sys.argv[1], 'a') as log: log.write(letter)\n"
+        "sys.exit(sys.argv[2])"
+    )
+    commands = [[sys.executable, "-c", program, log, letters] for letters in ("abc", "X")]
+    assert [done.stderr for done in compare.run_in_turns(commands)] == ["abc\n", "X\n"]
+    assert log.read_text() == "aXbc"
 
 
 def test_the_comparison_runs_without_peers():

@@ -1,6 +1,5 @@
 """TFRecord and WAV files."""
 
-import contextlib
 import gzip
 import random
 import struct
@@ -95,11 +94,18 @@ def test_a_bad_record_names_its_file(tmp_path, tail, problem):
 def test_damaged_files_never_give_wrong_records(tmp_path, kind):
     path, draws = tmp_path / "file", random.Random(0)
     whole = (STORED / f"plait{kind.lower() and '_' + kind.lower()}.tfrecord").read_bytes()
+    path.write_bytes(whole)
+    assert read(path, kind) == RECORDS
+    refused = 0
     for _ in range(150):
         path.write_bytes(damaged(whole, draws))
-        with contextlib.suppress(tf.errors.DataLossError):
+        try:
             found = read(path, kind)
+        except tf.errors.DataLossError:
+            refused += 1
+        else:
             assert found == RECORDS[: len(found)]
+    assert refused > 75
 
 
 def test_damaged_waves_are_decoded_or_refused():

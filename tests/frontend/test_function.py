@@ -275,3 +275,17 @@ def test_a_variable_made_in_init_scope_causes_a_second_trace():
         return tf.constant(1.0)
 
     assert scale() == 2
+
+
+def test_a_callees_new_variables_do_not_read_a_generator_twice():
+    weights = []
+
+    @tf.function
+    def step(x):
+        if not weights:
+            weights.append(tf.Variable(1.0))
+        return weights[0].assign_add(x)
+
+    # This is how `train_on_batch` passes its batch before Keras 3.5.
+    train = tf.function(lambda batches: step(next(batches)))
+    assert [float(train(x for x in [tf.constant(size)])) for size in (2.0, 4.0)] == [3, 7]

@@ -145,3 +145,16 @@ def test_a_claim_outdates_only_the_plans_that_may_hold_its_tensor(session, plans
     doubled.set_shape([3])
     with pytest.raises(tf.errors.InvalidArgumentError):
         session.run(doubled, {x: [1, 2]})
+
+
+def test_a_session_runs_the_checks_of_sparse_products_and_of_split_arrays(v1_mode):
+    dense, lengths = v1.placeholder(tf.float32, [None]), v1.placeholder(tf.int32, [None])
+    product = (tf.SparseTensor([[0, 2]], [2.0], [1, 3]) * dense).values
+    joined = tf.TensorArray(tf.float32, 2).split([1.0, 2, 3], lengths).concat()
+    with v1.Session() as session:
+        assert session.run(product, {dense: [5, 6, 7]}) == [14]
+        assert session.run(joined, {lengths: [1, 2]}).tolist() == [1, 2, 3]
+        with pytest.raises(tf.errors.InvalidArgumentError, match="Cannot broadcast"):
+            session.run(product, {dense: [5, 7]})
+        with pytest.raises(tf.errors.InvalidArgumentError, match="must add up"):
+            session.run(joined, {lengths: [1, 1]})

@@ -126,3 +126,22 @@ def test_what_was_made_before_keras_was_imported_works_with_it(tmp_path, monkeyp
 
 def test_without_keras_its_names_say_what_to_install():
     output_of("python", "-c", WITHOUT_KERAS)
+
+
+DATA_IN_VERSION_1 = """
+import tensorflow as tf
+from tensorflow.keras.datasets import mnist
+from tensorflow.keras.preprocessing.sequence import pad_sequences
+from tensorflow.keras.utils import to_categorical
+
+assert mnist is tf.keras.datasets.mnist and not tf.executing_eagerly()
+assert pad_sequences([[1], [2, 3]]).tolist() == [[0, 1], [2, 3]]
+assert to_categorical([[1], [0]], 3).tolist() == [[0, 1, 0], [1, 0, 0]]
+assert to_categorical(1).tolist() == [0, 1] and to_categorical([0]).dtype == "float32"
+print("done")
+"""
+
+
+@needs_keras
+def test_version_1_has_keras_functions_for_data():
+    assert output_of("python", "--v1", "-c", DATA_IN_VERSION_1).split() == ["done"]

@@ -28,3 +28,15 @@ def test_counts_by_row_refuse_a_gradient():
         bins = tf.math.bincount([[0, 1]], weights, axis=-1)
     with pytest.raises(LookupError):
         tape.gradient(bins, weights)
+
+
+def test_one_value_for_every_index_gets_the_sum_though_its_rank_is_unknown():
+    @tf.function(input_signature=[tf.TensorSpec(None)])
+    def gradient(value):
+        with tf.GradientTape() as tape:
+            tape.watch(value)
+            dense = tf.compat.v1.sparse_to_dense([0, 2], [3], value, 0.0) * [1.0, 2.0, 4.0]
+        return tape.gradient(dense, value)
+
+    assert gradient(1.0).numpy().tolist() == 5
+    assert gradient([1.0, 1.0]).numpy().tolist() == [1, 4]

@@ -138,6 +138,44 @@ def check_objects_and_variables():
     assert hvd.allgather(RANK).numpy().tolist() == list(range(SIZE))
 
 
+def check_open_variables_take_the_shape_of_the_root():
+    def made(kind):
+        table = kind(tf.fill([RANK, 2], RANK), shape=[None, 2])
+        return [table, kind(RANK), kind(tf.ones([2] * RANK), shape=tf.TensorShape(None))]
+
+    expected = [[[1, 1]], 1, [1, 1]]
+    for broadcast in (hvd.broadcast_variables, tf.function(hvd.broadcast_variables)):
+        variables = made(tf.Variable)
+        broadcast(variables, 1)
+        assert [each.numpy().tolist() for each in variables] == expected
+    with tf.Graph().as_default(), v1.Session() as session:
+        variables = made(lambda value, **options: v1.Variable(value, use_resource=False, **options))
+        session.run(v1.global_variables_initializer())
+        session.run(hvd.broadcast_global_variables(1))
+        assert [each.tolist() for each in session.run(variables)] == expected
+    with raising(tf.errors.InvalidArgumentError, "not 7"):
+        hvd.broadcast_variables(made(tf.Variable)[:1], 7)
+
+
+def check_totals_of_several_passes_follow_a_growing_variable():
+    for wrap in (lambda step: step, tf.function):
+        table = tf.Variable([0.0], shape=[None])
+        optimizer = hvd.DistributedOptimizer(tf.optimizers.SGD(1.0), backward_passes_per_step=2)
+
+        def step(table=table, optimizer=optimizer):
+            optimizer.apply_gradients([(tf.ones_like(table), table)])
+
+        step = wrap(step)
+        step()
+        table.assign([0.0, 0.0])
+        step()
+        assert table.numpy().tolist() == [-2, -1]
+
+
+def check_the_other_back_ends_are_absent():
+    assert not any(built() for built in (hvd.ccl_built, hvd.ddl_built, hvd.nccl_built))
+
+
 def check_small_tensors_share_a_message():
     large = messages.SHARED_BYTES // 4 + 1
     tensors = [tf.fill([count], RANK + 1.0) for count in (3, large, 1, 100)] + [tf.constant(1)]

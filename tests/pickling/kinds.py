@@ -125,6 +125,13 @@ def mutable_table():
     return table
 
 
+@kind(lambda table: (table[[1, 2]], table.size()), ([3, 0], 1))
+def dense_table():
+    table = tf.lookup.experimental.DenseHashTable(tf.int64, tf.float32, 0, -1, -2)
+    table.insert([1], [3])
+    return table
+
+
 @kind(lambda generator: generator.state, [263, 0, 0])
 def generator():
     made = tf.random.Generator.from_state([7, 0, 0], "philox")

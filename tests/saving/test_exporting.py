@@ -224,3 +224,22 @@ def test_an_optimizer_goes_on_from_its_saved_slots(tmp_path):
     loaded = reloaded(model, tmp_path)
     model.step(), loaded.step()
     assert float(loaded.v) == float(model.v) == 0.4375
+
+
+def test_a_session_finds_signatures_and_the_saver_under_tensorflows_names(tmp_path):
+    model, specs = tf.Module(), [tf.TensorSpec([None])]
+    model.scale = tf.Variable(3.0)
+    model.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1], [2]), 0)
+    signatures = {
+        "train": tf.function(lambda x: x * model.scale, specs),
+        "score": tf.function(lambda x: x + model.scale, specs),
+        "pure": tf.function(lambda x: x * 2, specs),
+    }
+    tf.saved_model.save(model, str(tmp_path), signatures)
+    with tf.compat.v1.Session(graph=tf.Graph()) as session:
+        saver = tf.compat.v1.saved_model.load(session, ["serve"], str(tmp_path)).saver_def
+        fetches = ["StatefulPartitionedCall:0", "StatefulPartitionedCall_1:0", "PartitionedCall:0"]
+        found = session.run(fetches, {f"{key}_x:0": [5] for key in signatures})
+    assert [each.tolist() for each in found] == [[8], [15], [10]]
+    assert saver.save_tensor_name == "StatefulPartitionedCall_3:0"
+    assert saver.restore_op_name == "StatefulPartitionedCall_4"

@@ -84,6 +84,17 @@ def test_an_exported_scope_needs_its_inputs(tmp_path):
         assert found == [[3], [0.5], [b"a"], []]
 
 
+def test_an_export_lists_its_inputs_under_the_name_that_is_given():
+    x = tf.constant(3.0, name="x")
+    with tf.name_scope("inner"):
+        tf.negative(x)
+    found = tf.train.export_meta_graph(export_scope="inner", unbound_inputs_col_name="open")
+    assert list(found.collection_def) == ["open"]
+    assert found.collection_def["open"].bytes_list.value == [b"$unbound_inputs_x"]
+    with pytest.raises(TypeError, match="astext"):
+        tf.train.export_meta_graph(astext=True)
+
+
 @pytest.mark.parametrize("content", [b"", b"\x89HDF\r\n\x1a\n", b"\x12\x7f\x0a"])
 def test_a_file_that_is_no_meta_graph_is_named(content, tmp_path):
     (tmp_path / "bad.meta").write_bytes(content)

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
         make_batched_features_dataset as make_batched_features_dataset,
         parse_example_dataset as parse_example_dataset,
     )
+    from plait._src.api.data.stored import load as load, save as save
     from plait._src.api.data.tables import (
         DatasetInitializer as DatasetInitializer,
         index_table_from_dataset as index_table_from_dataset,

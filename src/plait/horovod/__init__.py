@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     )
     from plait._src.parallel.builds import (
         VERSION as __version__,
+        ccl_built as ccl_built,
         cuda_built as cuda_built,
+        ddl_built as ddl_built,
         gloo_built as gloo_built,
         gloo_enabled as gloo_enabled,
         mpi_built as mpi_built,

@@ -4,6 +4,7 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.annotations import TensorLike as TensorLike
     from plait._src.frontend.concrete_function import ConcreteFunction as ConcreteFunction
     from plait._src.frontend.function import (
         Function as GenericFunction,

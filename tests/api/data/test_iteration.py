@@ -202,3 +202,14 @@ def test_next_with_a_default(mode):
 def test_comprehension_over_a_dataset(mode):
     doubled = mode(lambda dataset: tf.stack([2 * number for number in dataset]))
     assert doubled(numbers(3)).numpy().tolist() == [0, 2, 4]
+
+
+def test_the_numpy_iterator_makes_a_sparse_tensor_dense():
+    dataset = tf.data.Dataset.from_tensors(tf.sparse.from_dense([[0, 4], [5, 0]]))
+    assert next(dataset.as_numpy_iterator()).tolist() == [[0, 4], [5, 0]]
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint8", "float64", "complex64"])
+def test_a_list_of_arrays_keeps_their_dtype(kind):
+    for item in np.ones(2, kind), np.ones((), kind), [np.ones(2, kind)]:
+        assert tf.data.Dataset.from_tensor_slices([item, item]).element_spec.dtype == kind

@@ -111,6 +111,21 @@ def combinations(tf):
 
 
 @program
+def scales(tf):
+    family, x = tf.contrib.distributions, tf.reshape(tf.range(20.0) / 4, [2, 10])
+    for shape in ([2, 10], [None, 10], [None, None], None):
+        for upper in (False, True):
+            yield family.fill_triangular(tf.placeholder_with_default(x, shape), upper)
+    lower = family.matrix_diag_transform(family.fill_triangular(x), tf.nn.softplus)
+    yield lower, tf.gradients(lower**2, x)[0], family.matrix_diag_transform(lower)
+    yield family.fill_triangular(tf.placeholder_with_default(x, [None, 10])).shape
+    yield lambda: family.fill_triangular([1.0, 2.0])
+    positive = tf.constant([1e-20, 0.5, 100.0])
+    yield family.softplus_inverse(positive)
+    yield tf.gradients(family.softplus_inverse(positive), positive)[0]
+
+
+@program
 def refusals(tf):
     family = tf.contrib.distributions
     yield lambda: family.Normal(0.0, -1.0, validate_args=True).mean()

@@ -143,3 +143,28 @@ def custom_gradients_with_variables(tf):
 
     x = tf.constant([1.0, 2.0])
     yield tf.gradients(scaled(x), [x, *tf.global_variables()])
+
+
+@program
+def gradients_that_stay_sparse(tf):
+    table = tf.Variable(tf.reshape(tf.range(12.0), [6, 2]) / 9)
+    other, nn = tf.Variable(table.initial_value * 2), tf.nn
+    padding = tf.placeholder_with_default(tf.zeros([1, 2]), [None, 2])
+    ids = tf.constant([[1, 1], [4, 0]], tf.int64)
+    bags = tf.SparseTensor([[0, 0], [0, 1], [2, 0]], tf.constant([1, 1, 4], tf.int64), [3, 2])
+    drawn = tf.constant([1, 2], tf.int64), tf.ones([2, 1]) / 3, tf.constant([0.1, 0.2])
+    problem = [table, other], tf.zeros([12]), ids[:, :1], tf.ones([2, 2]), 2, 12
+    for rows in (
+        tf.gather(tf.cast(table, tf.float64), ids),
+        tf.gather(tf.concat([padding, table, other], 0), ids),
+        tf.gather(tf.concat([other, tf.identity(table)], -1), ids),
+        tf.gather(tf.concat([padding, table * 2], 0), ids),
+        tf.gather(tf.add_n([table, other, table]), ids),
+        nn.embedding_lookup_sparse(table, bags, None, combiner="sum"),
+        nn.embedding_lookup_sparse([other, table], bags, None, combiner="sum"),
+        nn.safe_embedding_lookup_sparse(table, bags, default_id=1),
+        nn.nce_loss(*problem, sampled_values=drawn),
+        nn.sampled_softmax_loss(*problem, sampled_values=drawn),
+    ):
+        (gradient,) = tf.gradients(rows**2, table)
+        yield type(gradient).__name__, tf.global_norm([gradient]), tf.convert_to_tensor(gradient)

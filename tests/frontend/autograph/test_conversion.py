@@ -186,8 +186,9 @@ def outcome(function, n):
     [exceptions_and_jumps, unbound, global_state, evaluation_order, patterns, own_names, recursive],
 )
 def test_python_conditions_behave_as_written(function):
-    for n in range(7):
-        assert outcome(convert(function), n) == outcome(function, n)
+    expected = [outcome(function, n) for n in range(7)]
+    assert not all(isinstance(each, type) for each in expected)
+    assert [outcome(convert(function), n) for n in range(7)] == expected
 
 
 def test_traceback_has_the_users_file_line_and_name():

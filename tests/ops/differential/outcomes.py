@@ -83,6 +83,11 @@ def answer(tf, case):
         return {}
     answers = {"eager": outcome(tf, case, "eager")}
     if isinstance(answers["eager"], Raised):
+        if "has unhandled type" in answers["eager"][-1]:
+            # Eager TensorFlow cannot pass a tensor as an attribute, though its kernel takes one.
+            answers["eager"] = outcome(tf, case, "unknown")
+            if answers["eager"][:1] == ("TypeError",):
+                return {}  # A graph refuses a dtype with another class than eager code does.
         answers |= {mode: outcome(tf, case, mode) for mode in MODES[1:]}
     elif case.is_pure:
         answers["gradients"] = outcome(tf, case, "eager", with_gradients=True)

@@ -3,7 +3,7 @@
     .venv/bin/python -m tests.ops.differential.run PYTHON_WITH_TENSORFLOW [FAMILY or OP...]
 
 It prints one example of each kind of difference that is not a listed departure. With `--record`
-it stores the slice of TensorFlow's answers that `test_differential.py` checks.
+it stores the slice of TensorFlow's answers that `test_differential.py` checks, for the named ops.
 """
 
 import argparse

@@ -11,8 +11,12 @@ CASES_PER_OP = 5
 
 
 def save_slice(answered):
-    """Store a few of each op's `(case, answers)`, chosen by a hash of their labels."""
-    flat = {}
+    """Store a few of each op's `(case, answers)`, chosen by a hash of their labels.
+
+    The answers for other ops stay.
+    """
+    renewed = {case.op for pairs in answered for case, _ in pairs}
+    flat = {k: x for k, x in load_answers(NAME).items() if k.partition("|")[0] not in renewed}
     for pairs in answered:
         pairs = sorted(pairs, key=lambda pair: hashlib.sha1(pair[0].label.encode()).digest())
         for case, answers in pairs[:CASES_PER_OP]:

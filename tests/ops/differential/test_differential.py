@@ -11,6 +11,10 @@ ANSWERS = load_slice()
 RECORDS = {record.op: record for _, record in public_records()}
 
 
+def test_every_op_has_stored_cases():
+    assert sorted(RECORDS.keys() ^ ANSWERS.keys()) == [], "Run run.py on these, with --record."
+
+
 @pytest.mark.parametrize("op", sorted(ANSWERS))
 def test_awkward_inputs_give_tensorflows_outcomes(op, monkeypatch):
     monkeypatch.setattr(policy, "_A_LITTLE", -1)

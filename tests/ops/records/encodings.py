@@ -26,6 +26,12 @@ def holds_vectors(ops):
     return [ops.LookupTableFindV2(table, [4, 5], [0, -1])]
 
 
+def reserves_keys(ops, key=5):
+    table = ops.MutableDenseHashTableV2(np.int32(0), np.int32(-1), value_dtype="int32")
+    ops.LookupTableInsertV2(table, [key], [7])
+    return [ops.LookupTableFindV2(table, [4, 5], -1)]
+
+
 def matches_nothing(ops):
     return [ops.Size(ops.MatchingFiles(["no/such/*"]))]
 
@@ -121,6 +127,13 @@ RECORDS = [
         data_dependent=True,
     ),
     Record("MatchingFiles", scenarios=[Scenario(matches_nothing, gives=[0])]),
+    Record(
+        "MutableDenseHashTableV2",
+        scenarios=[
+            Scenario(reserves_keys, gives=[[-1, 7]]),
+            Scenario(lambda ops: reserves_keys(ops, 0), raises="InvalidArgumentError"),
+        ],
+    ),
     Record(
         "MutableHashTableV2",
         scenarios=[Scenario(changes, [["a", "b", "a"]], gives=[[3, 2, 3], [7, 2, 9]])],

@@ -18,7 +18,10 @@ RECORDS = [
     Record(
         "SerializeManySparse",
         [Sample(*MATRIX), Sample(*EMPTY)],
-        bad=[Sample(np.int64([[0]]), np.int32([1]), np.int64([3]))],
+        bad=[
+            Sample(np.int64([[0]]), np.int32([1]), np.int64([3])),
+            *(Sample(np.int64([[0, 1], [2, 1], [2, last]]), *MATRIX[1:]) for last in (0, 1, 4)),
+        ],
         data_dependent=True,
     ),
     Record(

@@ -79,7 +79,11 @@ RECORDS = [
     ),
     Record(
         "AudioSummaryV2",
-        [Sample("a", floats(3, 5, 2), RATE, max_outputs=2), Sample("a", floats(1, 4), RATE)],
+        [
+            Sample("a", floats(3, 5, 2), RATE, max_outputs=2),
+            Sample("a", floats(1, 4), RATE),
+            Sample("a", np.float32([[0.5]]), np.float32([8000])),
+        ],
         bad=[Sample("a", floats(3), RATE), Sample("a", floats(1, 4), np.float32(0))],
     ),
     Record(

@@ -11,13 +11,12 @@ from plait._src.api.sparse import is_sparse
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.former_ops import decode_beams
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import alignments
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.scans import Cumsum
 from plait._src.ops.scattering import ScatterNd
-
-_ONE_BEFORE = [[0, 0], [1, 0]]
 
 
 def ctc_loss(
@@ -77,18 +76,10 @@ def ctc_beam_search_decoder(
 def beam_paths(
     inputs: Any, sequence_length: Any, beam_width: int, top_paths: int, merges: bool
 ) -> tuple[list[SparseTensor], Tensor]:
-    paths, chances = alignments.CTCBeamPaths(
-        inputs, sequence_length, beam_width=beam_width, top_paths=top_paths
+    *parts, chances = decode_beams(
+        inputs, sequence_length, beam_width=beam_width, top_paths=top_paths, merge_repeated=merges
     )
-    decoded = []
-    for path in arrays.unstack(paths, top_paths):
-        if merges:
-            is_kept = (path >= 0) & not_equal(path + 1, arrays.pad(path + 1, _ONE_BEFORE)[:, :-1])
-            path = _packed(path + 1, is_kept, _longest(is_kept)) - 1
-        indices = indexing.where(path >= 0)
-        shape = arrays.stack([arrays.shape(path, dtypes.int64)[0], _longest(path >= 0)])
-        decoded.append(SparseTensor(indices, indexing.gather_nd(path, indices), shape))
-    return decoded, chances
+    return [SparseTensor(*parts[path::top_paths]) for path in range(top_paths)], chances
 
 
 def _packed(rows: Tensor, is_kept: Tensor, width: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.api import version
 from plait._src.api.creation import sequence_mask
 from plait._src.control.bodies import after
 from plait._src.control.checks import checked
@@ -20,7 +21,8 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import Dimension, TensorShape
 from plait._src.frontend.counts import as_counts, require_counts
 from plait._src.frontend.ragged_operations import joined
-from plait._src.frontend.ragged_tensor import RaggedShape, RaggedTensor
+from plait._src.frontend.ragged_tensor import RaggedTensor
+from plait._src.frontend.row_partitions import RaggedShape
 from plait._src.frontend.scopes import graph_of
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.arithmetic import Maximum
@@ -78,7 +80,8 @@ __all__ = [
 
 def identity(input: Any, name: str | None = None) -> Any:
     """A tensor with the value that `input` has now."""
-    if type(input) is IndexedSlices:
+    # 1.15 makes slices dense here, and an optimizer then updates every row.
+    if type(input) is IndexedSlices and version.RELEASES[2] == version.VERSION:
         values = Identity(input.values, name=name)
         return IndexedSlices(values, input.indices, input.dense_shape)
     if isinstance(input, (SparseTensor, RaggedTensor)):

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from plait._src.api.reductions import reduce_sum
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.dtypes import DType
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor
 from plait._src.ops.arithmetic import AddN, Maximum, Minimum, Mul, RealDiv, Square
 from plait._src.ops.casting import cast_to
-from plait._src.ops.comparison import IsFinite
+from plait._src.ops.comparison import Equal, IsFinite
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.transcendental import Sqrt
 
@@ -49,6 +50,18 @@ def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | 
     return _with_values(t, Maximum(capped, clip_value_min, name=name or "clip_by_value"))
 
 
+def _unless_unlimited(
+    clip_norm: Any, unclipped: Any, dtype: DType, clipped: Callable[[Any], Tensor]
+) -> Tensor:
+    """`clipped(clip_norm)`, or `unclipped` for an infinite limit, of which that would make NaN."""
+    if isinstance(clip_norm, (int, float)) and clip_norm != np.inf:
+        return clipped(clip_norm)
+    limit = convert_to_tensor(clip_norm, dtype_hint=dtype)
+    is_unlimited = Equal(limit, np.inf)
+    # The branch that is not taken must stay finite too, or it would spoil the gradient.
+    return SelectV2(is_unlimited, unclipped, clipped(SelectV2(is_unlimited, 1, limit)))
+
+
 def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Any:
     """`t`, scaled down where its Euclidean norm along `axes` is more than `clip_norm`."""
     t = _as_operand(t)
@@ -57,8 +70,11 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
     # The square root is kept away from zero, where its gradient is infinite.
     positive = total > 0
     norm = SelectV2(positive, Sqrt(SelectV2(positive, total, 1)), total)
-    clipped = RealDiv(values * clip_norm, Maximum(norm, clip_norm), name=name or "clip_by_norm")
-    return _with_values(t, clipped)
+
+    def clipped(limit: Any) -> Tensor:
+        return RealDiv(values * limit, Maximum(norm, limit), name=name or "clip_by_norm")
+
+    return _with_values(t, _unless_unlimited(clip_norm, values, values.dtype, clipped))
 
 
 def _operands(t_list: Any) -> list[Any]:
@@ -84,8 +100,12 @@ def clip_by_global_norm(
     if use_norm is None:
         use_norm = global_norm(operands)
     norm = convert_to_tensor(use_norm)
-    limit = convert_to_tensor(clip_norm, dtype_hint=norm.dtype)
-    scale = SelectV2(IsFinite(norm), limit * Minimum(1 / norm, 1 / limit), np.nan)
+
+    def share(given: Any) -> Tensor:
+        limit = convert_to_tensor(given, dtype_hint=norm.dtype)
+        return limit * Minimum(1 / norm, 1 / limit)
+
+    scale = SelectV2(IsFinite(norm), _unless_unlimited(clip_norm, 1, norm.dtype, share), np.nan)
 
     def scaled(t: Any) -> Any:
         factor = cast_to(scale, t.dtype)

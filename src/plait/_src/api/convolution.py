@@ -84,17 +84,6 @@ def _on_sequences(apply: Callable[[Tensor], Tensor], input: Any, data_format: st
     return arrays.squeeze(apply(arrays.expand_dims(input, axis)), [axis])
 
 
-def _convolve(input: Any, filters: Any, attributes: dict[str, Any], name: str | None) -> Tensor:
-    input = convert_to_tensor(input)
-    if input.ndim is None or input.ndim <= 4:
-        return Conv2D(input, filters, name=name, **attributes)
-    shape = arrays.shape(input)
-    result = Conv2D(
-        arrays.reshape(input, arrays.concat([[-1], shape[-3:]], 0)), filters, **attributes
-    )
-    return arrays.reshape(result, arrays.concat([shape[:-3], arrays.shape(result)[1:]], 0), name)
-
-
 def conv2d(
     input: Any,
     filters: Any,
@@ -106,7 +95,7 @@ def conv2d(
 ) -> Tensor:
     """Each window of the images times `filters`, which is [height, width, channels in, out]."""
     attributes = window_attributes(2, padding, data_format, strides=strides, dilations=dilations)
-    return _convolve(input, filters, attributes, name)
+    return volumes.convolved(Conv2D, input, filters, attributes, name)
 
 
 def conv1d(
@@ -122,7 +111,9 @@ def conv1d(
     attributes = window_attributes(1, padding, data_format, strides=stride, dilations=dilations)
     input = convert_to_tensor(input)
     filters = arrays.expand_dims(convert_to_tensor(filters, dtype_hint=input.dtype), 0)
-    return _on_sequences(lambda x: _convolve(x, filters, attributes, name), input, data_format)
+    return _on_sequences(
+        lambda x: volumes.convolved(Conv2D, x, filters, attributes, name), input, data_format
+    )
 
 
 def _spatial_rank(rank: int | None, data_format: str | None) -> int:

@@ -8,14 +8,16 @@ import numpy as np
 
 from plait._src.api.arrays import reshape, stack
 from plait._src.api.debugging import compare, compare_with_zero
+from plait._src.api.last_axis import as_rows
 from plait._src.api.reductions import reduce_all, reduce_max
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.scopes import control_dependencies
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import counting
-from plait._src.ops.arithmetic import Floor, Maximum, Minimum
+from plait._src.ops.arithmetic import Maximum, Minimum
 from plait._src.ops.casting import cast_to
 from plait._src.ops.creation import OnesLike
 from plait._src.ops.gathering import UnsortedSegmentSum
@@ -23,7 +25,7 @@ from plait._src.ops.joining import Pack
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.ragged_rows import RaggedBincount
-from plait._src.ops.reductions import Prod
+from plait._src.ops.rounding import Floor
 from plait._src.ops.scattering import ScatterNd
 from plait._src.ops.shaping import Reshape, Squeeze, shape_vector
 
@@ -39,11 +41,6 @@ class ListDiff(NamedTuple):
     idx: Tensor
 
 
-def _as_matrix(x: Tensor) -> Tensor:
-    shape = shape_vector(x)
-    return Reshape(x, Pack([Prod(shape[:-1], 0), shape[-1]]))
-
-
 def searchsorted(
     sorted_sequence: Any,
     values: Any,
@@ -57,8 +54,25 @@ def searchsorted(
     sequences = convert_to_tensor(sorted_sequence)
     values = convert_to_tensor(values, dtype_hint=sequences.dtype)
     search = counting.LowerBound if side == "left" else counting.UpperBound
-    places = search(_as_matrix(sequences), _as_matrix(values), out_type=out_type)
+    places = search(as_rows(sequences), as_rows(values), out_type=out_type)
     return Reshape(places, shape_vector(values), name=name)
+
+
+def _entries_to_count(arr: SparseTensor, weights: Any, axis: int | None) -> tuple[Any, Any]:
+    """The values, as ragged rows if they are counted row by row, and their weights."""
+    if weights is not None:
+        if not isinstance(weights, SparseTensor):
+            raise ValueError("The `weights` of a sparse tensor must be sparse too.")
+        message = "`weights` must have the indices of `arr`."
+        check = compare("==", weights.indices, arr.indices, None, message, None, "same_indices")
+        with control_dependencies([check]):
+            weights = Identity(weights.values)
+    if axis != -1 or arr.shape.rank == 1:
+        return arr.values, weights
+    if arr.shape.rank != 2:
+        raise ValueError(f"Only a matrix is counted row by row, but the shape is {arr.shape}.")
+    rows = RaggedTensor.from_value_rowids(arr.values, arr.indices[:, 0], arr.dense_shape[0])
+    return rows, weights
 
 
 def bincount(
@@ -78,6 +92,8 @@ def bincount(
         raise ValueError(f"`axis` must be 0 or -1, not {axis}.")
     if isinstance(minlength, int) and isinstance(maxlength, int) and minlength > maxlength:
         raise ValueError(f"`minlength`, {minlength}, is more than `maxlength`, {maxlength}.")
+    if isinstance(arr, SparseTensor):
+        arr, weights = _entries_to_count(arr, weights, axis)
     splits = None
     if isinstance(arr, RaggedTensor) and arr.shape.rank == 2:
         splits, arr = cast_to(arr.row_splits, dtypes.int64), arr.values
@@ -92,8 +108,8 @@ def bincount(
         size = Minimum(size, cast_to(convert_to_tensor(maxlength), size.dtype))
     if weights is None:
         weights = np.zeros(0, dtypes.numpy_dtype(dtypes.as_dtype(dtype)))
-    elif axis is None:
-        # This form has a gradient for the weights.
+    elif axis is None and (weights := convert_to_tensor(weights)).shape.num_elements() != 0:
+        # This form has a gradient for the weights. In the other, none at all means ones.
         ids = SelectV2(values < size, values, -1)
         with control_dependencies([_require_natural(values, "`arr`")]):
             return UnsortedSegmentSum(weights, ids, size, name=name)

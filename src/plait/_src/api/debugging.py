@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api import creation
+from plait._src.api import arrays, creation
 from plait._src.api.reductions import reduce_all
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -18,7 +18,6 @@ from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops import text
 from plait._src.ops.comparison import Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual
 from plait._src.ops.plumbing import NoOp
-from plait._src.ops.shaping import Rank, Shape
 from plait._src.ops.summaries import summarize_start
 
 __all__ = [
@@ -75,6 +74,11 @@ def require(holds: Tensor, data: list[Any], message: Any, summarize: Any, name: 
     return NoOp(name=name)
 
 
+def dense_or_sparse(x: Any) -> Any:
+    """`x` as a tensor, unless it is a sparse one, whose dtype and shape can be checked as well."""
+    return x if isinstance(x, SparseTensor) else convert_to_tensor(x)
+
+
 def _operands(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     x = convert_to_tensor(x, dtype_hint=y.dtype if is_tensor_like(y) else None)
     return x, convert_to_tensor(y, dtype_hint=x.dtype)
@@ -112,19 +116,19 @@ def compare_nearly(
 def compare_rank(
     relation: str, x: Any, rank: Any, data: Any, message: Any, summarize: Any, name: str
 ) -> Any:
-    x, rank = convert_to_tensor(x), convert_to_tensor(rank)
+    x, rank = dense_or_sparse(x), convert_to_tensor(rank)
     if rank.dtype is not dtypes.int32:
         raise TypeError(f"A rank must be int32, not {rank.dtype.name}.")
     if rank.ndim not in (0, None):
         raise ValueError(f"A rank must be a scalar, but its shape is {rank.shape}.")
     wanted = "The tensor must have rank" + ("" if relation == "==" else " at least")
-    holds = _RELATIONS[relation](Rank(x) if x.ndim is None else x.ndim, rank)
+    holds = _RELATIONS[relation](arrays.rank(x), rank)
     known = fact_of(holds).constant
     if known is not None and not known:
         report = f"{wanted} {creation.get_static_value(rank)}, but its shape is {x.shape}."
         raise ValueError(located(_prefixed(message, report), user_location()))
     if data is None:
-        data = [wanted, rank, "but its shape is", Shape(x)]
+        data = [wanted, rank, "but its shape is", arrays.shape(x)]
     return require(holds, list(data), message, summarize, name)
 
 
@@ -204,20 +208,16 @@ def assert_scalar(tensor: Any, message: Any = None, name: str | None = None) -> 
         raise ValueError(_prefixed(message, f"Expected a scalar, but the shape is {shape}."))
 
 
-def _dtype_of(x: Any) -> dtypes.DType:
-    return (x if isinstance(x, SparseTensor) else convert_to_tensor(x)).dtype
-
-
 def assert_type(tensor: Any, tf_type: Any, message: Any = None, name: str | None = None) -> None:
     """Raise `TypeError` unless the tensor has this dtype."""
-    dtype, wanted = _dtype_of(tensor).base_dtype, dtypes.as_dtype(tf_type)
+    dtype, wanted = dense_or_sparse(tensor).dtype.base_dtype, dtypes.as_dtype(tf_type)
     if dtype is not wanted:
         raise TypeError(_prefixed(message, f"Expected {wanted.name}, but got {dtype.name}."))
 
 
 def assert_integer(x: Any, message: Any = None, name: str | None = None) -> None:
     """Raise `TypeError` unless the tensor holds integers."""
-    dtype = _dtype_of(x)
+    dtype = dense_or_sparse(x).dtype
     if not dtype.is_integer:
         raise TypeError(_prefixed(message, f"Expected integers, but got {dtype.name}."))
 

@@ -239,7 +239,9 @@ class Strategy:
             if is_sum:
                 return total
             # A true division, so the mean of integers is a float.
-            return total / math.cast(arrays.shape(part)[axis], total.dtype)
+            axes = axis if isinstance(axis, (list, tuple)) else [axis]
+            count = reductions.reduce_prod([arrays.shape(part)[each] for each in axes])
+            return total / math.cast(count, total.dtype)
 
         return nest.map_structure(reduce_one, value)
 

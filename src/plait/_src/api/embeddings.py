@@ -15,6 +15,10 @@ from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops.logic import SelectV2
 
 
+class ShardsByMod(list[Any]):
+    """Shards that hold their rows by "mod", for the functions that have no strategy to choose."""
+
+
 def _from_shards(shards: list[Any], ids: Tensor, strategy: str, name: str) -> Tensor:
     """With "mod" the rows are dealt out in turn, and with "div" in runs, the longer ones first."""
     flat, count = arrays.reshape(ids, [-1]), len(shards)
@@ -49,6 +53,7 @@ def look_up(params: Any, ids: Any, strategy: str, max_norm: Any, name: str | Non
     if len(shards) == 1:
         rows = indexing.gather(shards[0], ids, name=name)
     else:
+        strategy = "mod" if isinstance(params, ShardsByMod) else strategy
         rows = _from_shards(shards, ids, strategy, name)
     if max_norm is None:
         return rows

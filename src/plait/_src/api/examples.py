@@ -14,6 +14,8 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
+from plait._src.frontend.ragged_operations import refusal
+from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.examples import ParseExampleV2, ParseSequenceExampleV2
 from plait._src.ops.plumbing import EnsureShape
@@ -53,30 +55,60 @@ class SparseFeature(NamedTuple):
     already_sorted: bool = False
 
 
+class RaggedFeature(NamedTuple):
+    """A feature of any length, parsed into a ragged row for each record of a batch."""
+
+    dtype: Any
+    value_key: str | None = None
+    partitions: Any = ()
+    row_splits_dtype: Any = dtypes.int32
+    validate: bool = False
+
+
+_COMPOSED = SparseFeature, RaggedFeature
+
+
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def _stored_features(features: Mapping[str, Any]) -> dict[str, Any]:
-    """`features`, with those that each `SparseFeature` is stored as in its place."""
-    stored = {key: each for key, each in features.items() if not isinstance(each, SparseFeature)}
+    """`features`, with those that each sparse or ragged feature is stored as in its place."""
+    stored = {key: each for key, each in features.items() if not isinstance(each, _COMPOSED)}
     for key, feature in features.items():
-        if not isinstance(feature, SparseFeature):
-            continue
-        for field in ("index_key", "value_key", "dtype", "size"):
-            if getattr(feature, field) is None:
-                raise ValueError(f"Missing {field} for feature {key}.")
-        if len(_listed(feature.index_key)) != len(_listed(feature.size)):
-            raise ValueError(f"The feature {key} needs one size for each of its index keys.")
-        parts = [(each, dtypes.int64) for each in _listed(feature.index_key)]
-        for part, dtype in (*parts, (feature.value_key, dtypes.as_dtype(feature.dtype))):
-            known = stored.setdefault(part, VarLenFeature(dtype))
-            if not isinstance(known, VarLenFeature) or dtypes.as_dtype(known.dtype) is not dtype:
-                raise ValueError(f"Conflicting type {known} vs {dtype.name} for feature {part}.")
+        if isinstance(feature, _COMPOSED):
+            for part, dtype in _parts(key, feature):
+                known = stored.setdefault(part, VarLenFeature(dtype))
+                if (
+                    not isinstance(known, VarLenFeature)
+                    or dtypes.as_dtype(known.dtype) is not dtype
+                ):
+                    raise ValueError(
+                        f"Conflicting types for {part}: {known}, and {dtype.name} for {key}."
+                    )
     return stored
 
 
-def _assembled(feature: SparseFeature, stored: Mapping[str, SparseTensor]) -> SparseTensor:
+def _parts(key: str, feature: SparseFeature | RaggedFeature) -> list[tuple[str, dtypes.DType]]:
+    if isinstance(feature, RaggedFeature):
+        if feature.partitions:
+            raise NotImplementedError(refusal("A RaggedFeature with `partitions`"))
+        return [(feature.value_key or key, dtypes.as_dtype(feature.dtype))]
+    for field in ("index_key", "value_key", "dtype", "size"):
+        if getattr(feature, field) is None:
+            raise ValueError(f"The feature {key} has no `{field}`.")
+    if len(_listed(feature.index_key)) != len(_listed(feature.size)):
+        raise ValueError(f"The feature {key} needs one size for each of its index keys.")
+    axes = [(each, dtypes.int64) for each in _listed(feature.index_key)]
+    return [*axes, (feature.value_key, dtypes.as_dtype(feature.dtype))]
+
+
+def _assembled(key: str, feature: Any, stored: Mapping[str, SparseTensor]) -> Any:
+    if isinstance(feature, RaggedFeature):
+        rows = stored[feature.value_key or key]
+        if rows.shape.rank == 1:
+            return rows.values
+        return RaggedTensor.from_sparse(rows, row_splits_dtype=feature.row_splits_dtype)
     values, axes = stored[feature.value_key], [stored[key] for key in _listed(feature.index_key)]
     indices = concat([axes[0].indices[:, :-1], *(axis.values[:, None] for axis in axes)], 1)
     sizes = convert_to_tensor(_listed(feature.size), dtypes.int64)
@@ -100,17 +132,17 @@ class _Features:
         self.dense: dict[str, Any] = {}
         for key, feature in sorted((features or {}).items()):
             if not isinstance(feature, (VarLenFeature, *dense_kinds)):
-                raise ValueError(f"Unsupported {type(feature).__name__} {feature} for {key!r}.")
+                raise ValueError(f"The feature {key} cannot be a {type(feature).__name__} here.")
             for field in ("dtype", "shape"):
                 if getattr(feature, field, ()) is None:
-                    raise ValueError(f"Missing {field} for feature {key}.")
+                    raise ValueError(f"The feature {key} has no `{field}`.")
             (self.sparse if isinstance(feature, VarLenFeature) else self.dense)[key] = feature
         self.keys = _strings(list(self.sparse)), _strings(list(self.dense)), _strings([])
         self.sparse_types = [feature.dtype for feature in self.sparse.values()]
         self.step_shapes = [TensorShape(feature.shape) for feature in self.dense.values()]
         for key, shape in zip(self.dense, self.step_shapes, strict=True):
             if not shape.is_fully_defined():
-                raise ValueError(f"All dimensions of shape for feature {key} need to be known.")
+                raise ValueError(f"The feature {key} needs a fully known shape, not {shape}.")
 
     def shapes_and_defaults(self) -> tuple[list[Any], list[Tensor]]:
         shapes, defaults = [], []
@@ -149,7 +181,7 @@ def parse_example(
 ) -> dict[str, Any]:
     """A tensor for each of `features`, from a vector of serialized `Example`s or from one."""
     if not features:
-        raise ValueError(f"Argument `features` cannot be None or empty. Got {features}")
+        raise ValueError("There is nothing to parse: `features` is missing or empty.")
     wanted = _Features(_stored_features(features), FixedLenFeature, FixedLenSequenceFeature)
     shapes, defaults = wanted.shapes_and_defaults()
     outputs = ParseExampleV2(
@@ -165,14 +197,14 @@ def parse_example(
         name=name,
     )
     stored = wanted.results(iter(outputs))
-    made = {k: _assembled(f, stored) for k, f in features.items() if isinstance(f, SparseFeature)}
+    made = {k: _assembled(k, f, stored) for k, f in features.items() if isinstance(f, _COMPOSED)}
     return {key: value for key, value in stored.items() if key in features} | made
 
 
 def _one_record(serialized: Any) -> Tensor:
     record = _strings(serialized)
     if record.shape.rank:
-        raise ValueError(f"Input serialized must be a scalar, but has the shape {record.shape}.")
+        raise ValueError(f"Expected one record, as a scalar, but the shape is {record.shape}.")
     return record if record.shape.rank == 0 else EnsureShape(record, shape=())
 
 
@@ -228,6 +260,7 @@ def parse_single_sequence_example(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The context and the feature lists of one serialized `SequenceExample`."""
     record = _one_record(serialized)
-    return parse_sequence_example(record, context_features, sequence_features, example_name, name)[
-        :2
-    ]
+    context, lists, _ = parse_sequence_example(
+        record, context_features, sequence_features, example_name, name
+    )
+    return context, lists

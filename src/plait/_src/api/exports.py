@@ -15,6 +15,8 @@ _TRACEBACKS = "plait._src.core.tracebacks"
 _TABLES = ("plait._src.api.deep.modules", "plait._src.api.unsupported")
 _FROM_KERAS = ("keras", "losses", "metrics")
 """They are not in `dir`, so that what walks the tree does not import Keras."""
+_KERAS_DATA = ("datasets", "preprocessing")
+"""They work on arrays, so Keras 3's serve version 1 too."""
 _SHARED_WITH_KERAS = ("plait.initializers", "plait.optimizers", "plait.optimizers.schedules")
 _ONLY_IN_KERAS = "LossScaleOptimizer MultiOptimizer Muon OptimizerMap ScheduleFreeAdamW legacy"
 watchers: list = []  # type: ignore[type-arg]
@@ -26,8 +28,12 @@ def export(namespace: dict[str, object]) -> None:
     """Give the module with these globals the names that its `TYPE_CHECKING` block imports."""
     module_name = str(namespace["__name__"])
     del namespace["TYPE_CHECKING"], namespace["export"]
+    until_keras: dict[str, object] = {}
+    """Served values that cannot go in the namespace, since importing Keras replaces them."""
 
     def get(name: str) -> object:
+        if name in until_keras and "keras" not in sys.modules:
+            return until_keras[name]
         sources = sources_of(module_name)
         if name == "__all__":
             return sorted(name for name in sources if not name.startswith("_"))
@@ -49,8 +55,8 @@ def export(namespace: dict[str, object]) -> None:
         for watcher in watchers:
             watcher(value)
         # The version strings change when `plait.install` chooses a version.
-        if not isinstance(value, str) and not is_shared:
-            namespace[name] = value
+        if not isinstance(value, str):
+            (until_keras if is_shared else namespace)[name] = value
         return value
 
     def names() -> list[str]:
@@ -80,6 +86,8 @@ def stand_in_for(module_name: str, name: str) -> object:
     if name.startswith("_") and name not in ("__path__", "__internal__"):
         return None
     if module_name == "plait" and name in _FROM_KERAS:
+        return importlib.import_module("plait._src.cli.keras_loading").module_for(name)
+    if module_name == f"{_VERSION_1}.keras" and name in _KERAS_DATA:
         return importlib.import_module("plait._src.cli.keras_loading").module_for(name)
     deep, unsupported = map(importlib.import_module, _TABLES)
     if name == "__path__":

@@ -8,31 +8,17 @@ from typing import Any
 import numpy as np
 
 from plait._src.api.fourier import extended, fft, ifft, irfft, rfft
+from plait._src.api.last_axis import last_axis_swapped
 from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops.casting import cast_to
-from plait._src.ops.comparison import Equal
-from plait._src.ops.creation import Range
-from plait._src.ops.logic import SelectV2
 from plait._src.ops.matrices import size_along
 from plait._src.ops.operands import static_value
 from plait._src.ops.plumbing import Identity
-from plait._src.ops.shaping import Rank, Transpose
 
 _POWERS = {None: 0.0, "backward": 0.0, "ortho": 0.5, "forward": 1.0}
-
-
-def _exchanged(x: Tensor, axis: int) -> Tensor:
-    """`x`, with `axis` and the last axis exchanged."""
-    if x.ndim is None:
-        every, chosen, last = Range(0, Rank(x), 1), axis % Rank(x), Rank(x) - 1
-        moved = SelectV2(Equal(every, last), chosen, every)
-        return Transpose(x, SelectV2(Equal(every, chosen), last, moved))
-    order = list(range(x.ndim))
-    order[axis], order[-1] = order[-1], order[axis]
-    return x if axis % x.ndim == x.ndim - 1 else Transpose(x, order)
 
 
 def _stages(x: Tensor, fft_length: Any, axes: Any) -> list[tuple[int, Any]]:
@@ -57,7 +43,7 @@ def _transformed(
 ) -> Tensor:
     if norm not in _POWERS:
         raise refuse(f"`norm` is 'backward', 'ortho' or 'forward', not {norm!r}.")
-    x = _exchanged(x, axis)
+    x = last_axis_swapped(x, axis)
     if transform in (rfft, irfft):
         y = transform(x, None if length is None else [length])
     else:
@@ -66,7 +52,7 @@ def _transformed(
         count = size_along(y if transform is irfft else x, -1) if length is None else length
         power = _POWERS[norm] if transform in (ifft, irfft) else -_POWERS[norm]
         y = y * cast_to(cast_to(convert_to_tensor(count), dtypes.float64) ** power, y.dtype)
-    return _exchanged(y, axis)
+    return last_axis_swapped(y, axis)
 
 
 def _complex(transform: Any, value: Any, fft_length: Any, axes: Any, norm: Any) -> Tensor:

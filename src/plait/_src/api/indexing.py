@@ -10,7 +10,7 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.counts import require_counts
-from plait._src.frontend.ragged_operations import gathered
+from plait._src.frontend.ragged_operations import gathered, refusal
 from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops import scattering, subscripts
 from plait._src.ops.creation import OnesLike, Range
@@ -94,8 +94,12 @@ def gather(
 ) -> Tensor:
     """The entries `indices` of one axis, by default the first after the batch axes."""
     axis = batch_dims if axis is None else axis
+    if batch_dims and RaggedTensor in (type(params), type(indices)):
+        raise NotImplementedError(refusal("`gather` with `batch_dims`"))
     if isinstance(params, RaggedTensor) and axis == 0 and convert_to_tensor(indices).ndim == 1:
         return gathered(params, indices)  # type: ignore[return-value]
+    if isinstance(params, RaggedTensor) and axis == 0 and convert_to_tensor(indices).ndim == 0:
+        return params[convert_to_tensor(indices)]
     if isinstance(indices, RaggedTensor) and axis == 0:
         return indices.with_values(GatherV2(params, indices.values, 0, name=name))  # type: ignore[return-value]
     return GatherV2.call(params, indices, axis, batch_dims=batch_dims, name=name)

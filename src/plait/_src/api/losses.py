@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from plait._src.api import arrays, creation, debugging
+from plait._src.api.last_axis import as_rows
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_sum
 from plait._src.core.conversion import convert_to_tensor
@@ -14,7 +15,6 @@ from plait._src.ops import losses
 from plait._src.ops.activations import Softplus
 from plait._src.ops.arithmetic import AddV2
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.reductions import Prod
 from plait._src.ops.transcendental import Exp, Log, Log1p
 
 __all__ = [
@@ -41,14 +41,6 @@ def _tensors(labels: Any, logits: Any, same_type: bool = True) -> tuple[Tensor, 
     return convert_to_tensor(labels, dtype_hint=logits.dtype if same_type else None), logits
 
 
-def _as_rows(x: Tensor) -> Tensor:
-    if x.ndim == 2:
-        return x
-    # Not -1 for the rows: it cannot be worked out when there are no classes.
-    shape = arrays.shape(x)
-    return arrays.reshape(x, [Prod(shape[:-1], 0), shape[-1]])
-
-
 def softmax_cross_entropy_with_logits(
     labels: Any, logits: Any, axis: Any = -1, name: str | None = None
 ) -> Tensor:
@@ -58,8 +50,8 @@ def softmax_cross_entropy_with_logits(
     if axis is not None and axis != -1:
         labels, logits = _axis_last(labels, axis), _axis_last(logits, axis)
     if logits.ndim == 2:
-        return losses.SoftmaxCrossEntropyWithLogits(logits, _as_rows(labels), name=name)[0]
-    loss, _ = losses.SoftmaxCrossEntropyWithLogits(_as_rows(logits), _as_rows(labels))
+        return losses.SoftmaxCrossEntropyWithLogits(logits, as_rows(labels), name=name)[0]
+    loss, _ = losses.SoftmaxCrossEntropyWithLogits(as_rows(logits), as_rows(labels))
     return arrays.reshape(loss, arrays.shape(logits)[:-1], name)
 
 
@@ -94,7 +86,7 @@ def sparse_softmax_cross_entropy_with_logits(
         # Flattening would hide labels that have the right count but the wrong shape.
         labels = arrays.broadcast_to(labels, arrays.shape(logits)[:-1])
     flat = arrays.reshape(labels, [-1])
-    loss, _ = losses.SparseSoftmaxCrossEntropyWithLogits(_as_rows(logits), flat)
+    loss, _ = losses.SparseSoftmaxCrossEntropyWithLogits(as_rows(logits), flat)
     return arrays.reshape(loss, shape, name)
 
 

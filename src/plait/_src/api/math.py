@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.api import version
 from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
@@ -15,7 +16,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.frontend.sparse_tensor import SparseTensor
-from plait._src.ops import arithmetic, comparison, division, logic
+from plait._src.ops import arithmetic, comparison, division, logic, rounding
 from plait._src.ops.casting import Cast, Conj, cast_to
 from plait._src.ops.complex_parts import from_parts, imaginary_part, real_part
 from plait._src.ops.plumbing import Identity
@@ -165,17 +166,17 @@ def sign(x: Any, name: str | None = None) -> Tensor:
 
 def floor(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number that is not greater."""
-    return arithmetic.Floor.call(x, name=name)
+    return rounding.Floor.call(x, name=name)
 
 
 def ceil(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number that is not less."""
-    return arithmetic.Ceil.call(x, name=name)
+    return rounding.Ceil.call(x, name=name)
 
 
 def rint(x: Any, name: str | None = None) -> Tensor:
     """The whole number nearest to a float. Halves go to the even one."""
-    return arithmetic.Rint.call(x, name=name)
+    return rounding.Rint.call(x, name=name)
 
 
 def less(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -251,7 +252,7 @@ def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
 def round(x: Any, name: str | None = None) -> Tensor:
     """The nearest whole number. Halves go to the even one."""
     x = convert_to_tensor(x)
-    return x if x.dtype.is_integer else arithmetic.Round(x, name=name)
+    return x if x.dtype.is_integer else rounding.Round(x, name=name)
 
 
 def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
@@ -315,6 +316,9 @@ def polyval(coeffs: Any, x: Any, name: str | None = None) -> Tensor:
     if not coeffs:
         return logic.SelectV2.call(False, x, 0, name=name)
     total = convert_to_tensor(coeffs[0], dtype_hint=x.dtype)
+    if len(coeffs) == 1 and version.RELEASES[2] == version.VERSION:
+        # A constant takes the shape of x too, though not in version 1.
+        total = logic.SelectV2(True, total, x)
     for coefficient in coeffs[1:]:
         total = total * x + coefficient
     return Identity(total, name=name or "polyval")

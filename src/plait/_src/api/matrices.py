@@ -8,6 +8,7 @@ import numpy as np
 
 from plait._src.api.linalg import matmul
 from plait._src.api.reductions import reduce_max, reduce_sum
+from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.locations import located, user_location
@@ -231,8 +232,16 @@ def lu_reconstruct(
 def _lu_factors(lower_upper: Any, perm: Any) -> tuple[Tensor, Tensor, Tensor]:
     """L, U and the permutation matrix P, for which P @ A = L @ U."""
     both = convert_to_tensor(lower_upper, dtype_hint=dtypes.float32)
-    lower = set_diag(MatrixBandPart(both, -1, 0), OnesLike(diag_part(both)))
     order = cast_to(convert_to_tensor(perm), dtypes.int32)
+    if both.ndim is not None:
+        *_, height, width = with_rank(both, 2).shape.as_list()
+        is_square = height == width or None in (height, width)
+        if not is_square or order.ndim not in (None, both.ndim - 1):
+            raise refuse(
+                f"Expected square factors, and a `perm` of one axis less, "
+                f"but the shapes are {both.shape} and {order.shape}."
+            )
+    lower = set_diag(MatrixBandPart(both, -1, 0), OnesLike(diag_part(both)))
     rows = Equal(as_column(order), Range(0, size_along(both, -1), 1))
     return lower, MatrixBandPart(both, 0, -1), cast_to(rows, both.dtype)
 
@@ -253,10 +262,7 @@ def _real_matrices(a: Any) -> Tensor:
     if not a.dtype.is_floating:
         message = f"`a` must be real floating point, but it is {a.dtype.name}."
         raise TypeError(located(message, user_location()))
-    if a.ndim is not None and a.ndim < 2:
-        message = f"`a` needs a rank of at least 2, but its shape is {a.shape}."
-        raise ValueError(located(message, user_location()))
-    return a
+    return with_rank(a, 2)
 
 
 def _rounding(a: Tensor) -> Tensor:

@@ -4,23 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api.arrays import reshape
-from plait._src.api.indexing import gather, where
 from plait._src.api.lookup import keys_for, outside_functions
-from plait._src.api.reductions import reduce_all
-from plait._src.api.table_buckets import in_buckets
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.graph_keys import GraphKeys
-from plait._src.frontend.scopes import control_dependencies, init_scope
+from plait._src.frontend.scopes import init_scope
 from plait._src.frontend.tracking import TrackableResource
 from plait._src.ops import tables
-from plait._src.ops.callbacks import PyFunc
-from plait._src.ops.comparison import NotEqual
-from plait._src.ops.plumbing import Identity
-from plait._src.ops.text import Assert
+from plait._src.ops.dense_tables import MutableDenseHashTableV2
 
 
 class MutableHashTable(TrackableResource):
@@ -39,16 +32,17 @@ class MutableHashTable(TrackableResource):
         self.name, self._default = name, outside_functions(default_value, self.value_dtype)
         self._value_shape = self._default.shape
         self._checkpoint_attribute = "table" if checkpoint else None
-        options: Any = {"key_dtype": self.key_dtype, "value_dtype": self.value_dtype, "name": name}
         with init_scope():
-            if self._value_shape.rank == 0:
-                self.resource_handle = tables.MutableHashTableV2(**options)
-            else:
-                self.resource_handle = tables.MutableHashTableOfTensorsV2(
-                    value_shape=self._value_shape, **options
-                )
+            self.resource_handle = self._new_handle(value_dtype=self.value_dtype, name=name)
             if checkpoint and self.resource_handle._value is None:
                 self.resource_handle.graph.add_to_collection(GraphKeys.SAVEABLE_OBJECTS, self)
+
+    def _new_handle(self, **options: Any) -> Tensor:
+        if self._value_shape.rank == 0:
+            return tables.MutableHashTableV2(key_dtype=self.key_dtype, **options)
+        return tables.MutableHashTableOfTensorsV2(
+            key_dtype=self.key_dtype, value_shape=self._value_shape, **options
+        )
 
     def _keys(self, keys: Any) -> Tensor:
         return convert_to_tensor(keys, self.key_dtype)
@@ -86,7 +80,10 @@ class MutableHashTable(TrackableResource):
         keys, values = tables.LookupTableExportV2(
             self.resource_handle, Tkeys=self.key_dtype, Tvalues=self.value_dtype, name=name
         )
-        values.set_shape([None, *self._value_shape])
+        for part, (_, shape) in zip(
+            (keys, values), self._checkpoint_layout().values(), strict=True
+        ):
+            part.set_shape(shape)
         return keys, values
 
     def _checkpoint_layout(self) -> dict[str, Any]:
@@ -103,7 +100,10 @@ class MutableHashTable(TrackableResource):
 
 
 class DenseHashTable(MutableHashTable):
-    """A mutable table that refuses two keys, `empty_key` and `deleted_key`."""
+    """A mutable table that refuses two keys, `empty_key` and `deleted_key`.
+
+    `export` gives matrices with a row for each bucket, and `empty_key` in those that are unused.
+    """
 
     def __init__(
         self,
@@ -117,17 +117,13 @@ class DenseHashTable(MutableHashTable):
         checkpoint: bool = True,
         experimental_is_anonymous: bool = False,
     ) -> None:
-        super().__init__(key_dtype, value_dtype, default_value, name, checkpoint)
-        self._reserved = [outside_functions(x, self.key_dtype) for x in (empty_key, deleted_key)]
+        self._reserved = [outside_functions(x, key_dtype) for x in (empty_key, deleted_key)]
         if any(key.ndim for key in self._reserved):
             raise NotImplementedError("The keys of plait's tables are scalars, not vectors.")
-        Assert(NotEqual(*self._reserved), ["`empty_key` and `deleted_key` must differ."])
+        super().__init__(key_dtype, value_dtype, default_value, name, checkpoint)
 
-    def _keys(self, keys: Any) -> Tensor:
-        keys = super()._keys(keys)
-        is_free = reduce_all(NotEqual(keys[..., None], self._reserved))
-        with control_dependencies([Assert(is_free, ["A key is `empty_key` or `deleted_key`."])]):
-            return Identity(keys)
+    def _new_handle(self, **options: Any) -> Tensor:
+        return MutableDenseHashTableV2(*self._reserved, value_shape=self._value_shape, **options)
 
     def lookup(self, keys: Any, name: str | None = None) -> Tensor:  # type: ignore[override]
         """The value of each key, with the default for those that are missing."""
@@ -141,22 +137,6 @@ class DenseHashTable(MutableHashTable):
         """`remove`."""
         return self.remove(keys, name)
 
-    def export(self, name: str | None = None) -> tuple[Tensor, Tensor]:
-        """Matrices with a row for each entry: the keys, and their values."""
-        keys, values = super().export(name)
-        return keys[:, None], reshape(values, [-1, self._value_shape.num_elements()])
-
     def _checkpoint_layout(self) -> dict[str, Any]:
         values = self.value_dtype, (None, self._value_shape.num_elements())
         return {"-keys": (self.key_dtype, (None, 1)), "-values": values}
-
-    def _checkpoint_tensors(self) -> dict[str, Tensor]:
-        types = [self.key_dtype, self.value_dtype]
-        keys, values = PyFunc([*self.export(), self._reserved[0]], token=in_buckets, Tout=types)
-        return {"-keys": keys, "-values": values}
-
-    def _restore_tensors(self, tensors: dict[str, Tensor]) -> Node | None:
-        keys = reshape(tensors["-keys"], [-1, 1])
-        rows = where(reduce_all(NotEqual(keys, self._reserved), axis=1))[:, 0]
-        values = reshape(gather(tensors["-values"], rows), [-1, *self._value_shape])
-        return super()._restore_tensors({"-keys": gather(keys[:, 0], rows), "-values": values})

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import arrays, creation, embeddings, random
+from plait._src.api.last_axis import last_axis_swapped
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_mean, reduce_sum
-from plait._src.core import dtypes, errors, shortcuts
+from plait._src.core import dtypes, shortcuts
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
@@ -54,7 +55,12 @@ __all__ = [
 ]
 
 
-@shortcuts.shortcut("_run(_kernel, _x, _ZERO[_x.dtype])", shortcuts.NUMBERS, kernel=np.maximum)
+@shortcuts.shortcut(
+    "_run(_kernel, _x, _ZERO[_x.dtype])",
+    shortcuts.NUMBERS,
+    kernel=np.maximum,
+    stages=[shortcuts.Stage(np.maximum, 0)],
+)
 def relu(features: Any, name: str | None = None) -> Tensor:
     """max(features, 0)."""
     return activations.Relu.call(features, name=name)
@@ -119,21 +125,6 @@ def silu(features: Any, beta: Any = 1.0) -> Tensor:
 
 
 swish = silu
-
-
-def last_axis_swapped(x: Tensor, axis: Any) -> Tensor:
-    """`x`, with `axis` and the last axis exchanged."""
-    if x.ndim is not None and isinstance(axis, numbers.Integral):
-        if not -x.ndim <= int(axis) < x.ndim:
-            raise errors.invalid_argument(f"A tensor of rank {x.ndim} has no axis {axis}.")
-        order = list(range(x.ndim))
-        order[axis], order[-1] = order[-1], order[axis]
-        return x if order[-1] == x.ndim - 1 else arrays.transpose(x, order)
-    rank = arrays.rank(x)
-    axis, axes = cast(axis, dtypes.int32), creation.range(rank)
-    axis = SelectV2(axis < 0, axis + rank, axis)
-    moved = SelectV2(Equal(axes, rank - 1), axis, SelectV2(Equal(axes, axis), rank - 1, axes))
-    return arrays.transpose(x, moved)
 
 
 def _along(op: Op, logits: Any, axis: Any, name: str | None) -> Tensor:
@@ -259,10 +250,12 @@ def dropout(
     x: Any, rate: Any, noise_shape: Any = None, seed: int | None = None, name: str | None = None
 ) -> Tensor:
     """`x`, with each element zeroed with probability `rate` and the rest scaled up to match."""
+    sampler = functools.partial(random.uniform, seed=seed)
+    result = general_dropout(x, rate, sampler, noise_shape, name)
     if isinstance(rate, numbers.Real) and rate == 0:
         # TensorFlow uses up a seed even so, and later draws depend on that.
-        random.uniform([0], seed=seed)
-    return general_dropout(x, rate, functools.partial(random.uniform, seed=seed), noise_shape, name)
+        sampler([0])
+    return result
 
 
 def stateless_dropout(
@@ -297,7 +290,7 @@ def general_dropout(
         # Where nothing is kept, dividing by zero would make the gradient NaN.
         scaled = x / SelectV2(rate < 1, 1 - rate, 1)
     elif not isinstance(rate, numbers.Real) or not 0 <= float(rate) < 1:
-        raise ValueError(f"`rate` must be a scalar tensor or a number in [0, 1), not {rate!r}.")
+        raise ValueError(f"The `rate` of dropout is a number in [0, 1) or a tensor, not {rate!r}.")
     elif rate == 0:
         return x
     else:

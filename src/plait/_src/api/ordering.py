@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from plait._src.api.last_axis import last_axis_swapped
 from plait._src.api.refusals import refusal
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.counts import require_counts
 from plait._src.ops import ordering
-from plait._src.ops.comparison import Equal
-from plait._src.ops.creation import Range
-from plait._src.ops.logic import Invert, SelectV2
+from plait._src.ops.logic import Invert
 from plait._src.ops.operands import static_integer
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.sequences import MatrixBandPart, ReverseSequence, Roll
-from plait._src.ops.shaping import Rank, Transpose, shape_vector
+from plait._src.ops.shaping import shape_vector
 from plait._src.ops.unique import Unique as unique_op
 
 
@@ -52,21 +51,13 @@ def _sorted(values: Any, axis: Any, direction: str, wants_positions: bool) -> Te
     if x.ndim is not None and not -x.ndim <= along < x.ndim:
         raise refusal(f"The axis {along} is not in [{-x.ndim}, {x.ndim}).")
 
-    def swapped(y: Tensor) -> Tensor:
-        if along == -1 or along + 1 == y.ndim:
-            return y
-        axes = Range(0, Rank(y), 1)
-        source, last = axes[along], axes[-1]
-        is_source, is_last = Equal(axes, source), Equal(axes, last)
-        return Transpose(y, SelectV2(is_source, last, SelectV2(is_last, source, axes)))
-
     def flipped(y: Tensor) -> Tensor:
         # Negating an integer can overflow, and inverting its bits cannot.
         return y if direction == "DESCENDING" else Invert(y) if y.dtype.is_integer else -y
 
-    x = swapped(x)
+    x = last_axis_swapped(x, along)
     ranked, order = ordering.TopKV2(flipped(x), shape_vector(x)[-1])
-    return swapped(order if wants_positions else flipped(ranked))
+    return last_axis_swapped(order if wants_positions else flipped(ranked), along)
 
 
 def sort(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import logging
 import os
 import pprint
@@ -13,6 +14,7 @@ from plait._src.core.conversion import convert_to_tensor, dtype_of, is_tensor_li
 from plait._src.core.dtypes import string
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.text import PrintV2, StringFormat
 
 __all__ = ["print"]
@@ -36,6 +38,18 @@ class _Slot:
         return _MARK + "".join(chr(_DIGITS + digit) for digit in divmod(self.index, 1024)) + _MARK
 
 
+@dataclasses.dataclass(repr=False)
+class _SparseSlots:
+    """Stands for a sparse tensor. TensorFlow shows one in quotes."""
+
+    indices: _Slot
+    values: _Slot
+    shape: _Slot
+
+    def __repr__(self) -> str:
+        return f"'SparseTensor(indices={self.indices}, values={self.values}, shape={self.shape})'"
+
+
 def _stream_name(stream: Any) -> str:
     if stream is None or stream is sys.stderr or stream is sys.__stderr__:
         return "stderr"
@@ -56,6 +70,8 @@ def _formatted(inputs: tuple[Any, ...], separator: str, summarize: int) -> Tenso
     tensors: list[Tensor] = []
 
     def stand_in(item: Any) -> Any:
+        if isinstance(item, SparseTensor):
+            return _SparseSlots(*map(stand_in, (item.indices, item.values, item.dense_shape)))
         if not is_tensor_like(item):
             return item
         tensors.append(convert_to_tensor(item))

@@ -13,7 +13,7 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.scopes import graph_of, inside, name_scope
-from plait._src.ops import queues
+from plait._src.ops import queues as queue_ops
 
 Name = str | None
 
@@ -82,13 +82,15 @@ class QueueBase:
     def from_list(index: Any, queues: Sequence[QueueBase]) -> QueueBase:
         """The queue that is `queues[index]` when the graph runs."""
         if not isinstance(queues, list) or not all(isinstance(x, QueueBase) for x in queues or [0]):
-            raise TypeError("A list of queues expected")
+            raise TypeError(f"`queues` must be a list of one or more queues, not {queues!r}.")
         first, shapes = queues[0], queues[0].shapes
         for other in queues:
             if (other.dtypes, other.names) != (first.dtypes, first.names):
                 raise TypeError("The queues must have the same dtypes and names.")
             shapes = list(map(TensorShape.most_specific_compatible_shape, shapes, other.shapes))
-        handle = _chosen([queue.queue_ref for queue in queues], index)
+        handle = queue_ops.ChooseQueue(
+            convert_to_tensor(index), [queue.queue_ref for queue in queues]
+        )
         return QueueBase(first.dtypes, shapes, first.names, handle)
 
     def _apply(self, op: Any, name: Name, suffix: str, *inputs: Any, **attributes: Any) -> Any:
@@ -121,7 +123,7 @@ class QueueBase:
                 if is_batch:
                     height, found = height.merge_with(found.with_rank_at_least(1)[:1]), found[1:]
                 found.assert_is_compatible_with(shape)
-            op = queues.QueueEnqueueManyV2 if is_batch else queues.QueueEnqueueV2
+            op = queue_ops.QueueEnqueueManyV2 if is_batch else queue_ops.QueueEnqueueV2
             return op(self._queue_ref, components, name=scope or None)
 
     def enqueue(self, vals: Any, name: Name = None) -> Any:
@@ -142,7 +144,7 @@ class QueueBase:
 
     def dequeue(self, name: Name = None) -> Any:
         """Remove an element. It waits for one, or raises `OutOfRangeError` if none can come."""
-        return self._dequeue(queues.QueueDequeueV2, name, "Dequeue", [])
+        return self._dequeue(queue_ops.QueueDequeueV2, name, "Dequeue", [])
 
     def dequeue_many(self, n: Any, name: Name = None) -> Any:
         """Remove `n` elements, stacked along a new first axis."""
@@ -150,32 +152,24 @@ class QueueBase:
             count = convert_to_tensor(n, types_module.int32)
         known = fact_of(count).constant
         height = None if known is None or known.ndim or known < 0 else int(known)
-        return self._dequeue(queues.QueueDequeueManyV2, name, "DequeueMany", [height], count)
+        return self._dequeue(queue_ops.QueueDequeueManyV2, name, "DequeueMany", [height], count)
 
     def dequeue_up_to(self, n: Any, name: Name = None) -> Any:
         """`dequeue_many`, but a closed queue gives what it has left."""
-        return self._dequeue(queues.QueueDequeueUpToV2, name, "DequeueUpTo", [None], n)
+        return self._dequeue(queue_ops.QueueDequeueUpToV2, name, "DequeueUpTo", [None], n)
 
     def close(self, cancel_pending_enqueues: bool = False, name: Name = None) -> Any:
         """Refuse further elements, and perhaps those that wait for room."""
         cancels = cancel_pending_enqueues
-        return self._apply(queues.QueueCloseV2, name, "Close", cancel_pending_enqueues=cancels)
+        return self._apply(queue_ops.QueueCloseV2, name, "Close", cancel_pending_enqueues=cancels)
 
     def is_closed(self, name: Name = None) -> Tensor:
         """Whether the queue is closed."""
-        return self._apply(queues.QueueIsClosedV2, name, "Is_Closed")
+        return self._apply(queue_ops.QueueIsClosedV2, name, "Is_Closed")
 
     def size(self, name: Name = None) -> Tensor:
         """The number of elements."""
-        return self._apply(queues.QueueSizeV2, name, "Size")
-
-
-def _chosen(handles: list[Tensor], index: Any) -> Tensor:
-    return queues.ChooseQueue(convert_to_tensor(index), handles)
-
-
-def _handle(op: Any, types: list[DType], shapes: list[TensorShape], **attributes: Any) -> Tensor:
-    return op(component_types=types, shapes=shapes, **attributes)
+        return self._apply(queue_ops.QueueSizeV2, name, "Size")
 
 
 class FIFOQueue(QueueBase):
@@ -193,7 +187,7 @@ class FIFOQueue(QueueBase):
         types = _as_types(dtypes)
         shapes = _as_shapes(shapes, len(types))
         options = {"capacity": capacity, "shared_name": shared_name, "name": name}
-        handle = _handle(queues.FIFOQueueV2, types, shapes, **options)
+        handle = queue_ops.FIFOQueueV2(component_types=types, shapes=shapes, **options)
         super().__init__(types, shapes or None, _as_names(names), handle)
 
 
@@ -212,7 +206,7 @@ class PaddingFIFOQueue(QueueBase):
         types = _as_types(dtypes)
         shapes = _as_shapes(shapes, len(types), may_be_open=True)
         options = {"capacity": capacity, "shared_name": shared_name, "name": name}
-        handle = _handle(queues.PaddingFIFOQueueV2, types, shapes, **options)
+        handle = queue_ops.PaddingFIFOQueueV2(component_types=types, shapes=shapes, **options)
         super().__init__(types, shapes, _as_names(names), handle)
 
 
@@ -235,7 +229,7 @@ class RandomShuffleQueue(QueueBase):
         options = {"capacity": capacity, "shared_name": shared_name, "name": name}
         options |= {key: value for key, value in seeds(seed).items() if key.startswith("seed")}
         options["min_after_dequeue"] = min_after_dequeue
-        handle = _handle(queues.RandomShuffleQueueV2, types, shapes, **options)
+        handle = queue_ops.RandomShuffleQueueV2(component_types=types, shapes=shapes, **options)
         super().__init__(types, shapes or None, _as_names(names), handle)
 
 
@@ -254,6 +248,6 @@ class PriorityQueue(QueueBase):
         types = _as_types(types)
         shapes = _as_shapes(shapes, len(types))
         options = {"capacity": capacity, "shared_name": shared_name, "name": name}
-        handle = _handle(queues.PriorityQueueV2, types, shapes, **options)
+        handle = queue_ops.PriorityQueueV2(component_types=types, shapes=shapes, **options)
         shapes = [(), *shapes] if shapes else None
         super().__init__([types_module.int64, *types], shapes, _as_names(names), handle)

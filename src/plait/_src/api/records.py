@@ -48,7 +48,7 @@ class TFRecordOptions:
         kind = options.compression_type if isinstance(options, TFRecordOptions) else options
         name = cls.compression_type_map.get(kind or 0, kind)
         if name not in cls.compression_type_map.values():
-            raise ValueError(f'Not a valid compression_type: "{kind}"')
+            raise ValueError(f"`compression_type` is GZIP, ZLIB or none, not {kind!r}.")
         return str(name)
 
 

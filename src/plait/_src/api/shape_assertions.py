@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api.debugging import require
+from plait._src.api import arrays
+from plait._src.api.debugging import dense_or_sparse, require
 from plait._src.api.reductions import reduce_any
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -17,7 +18,6 @@ from plait._src.frontend.scopes import control_dependencies
 from plait._src.ops.comparison import Equal
 from plait._src.ops.joining import ConcatV2, Pack
 from plait._src.ops.plumbing import NoOp
-from plait._src.ops.shaping import Rank, shape_vector
 
 
 def _require_of_shape(holds: Tensor, report: str, x: Tensor, *options: Any) -> Any:
@@ -27,23 +27,19 @@ def _require_of_shape(holds: Tensor, report: str, x: Tensor, *options: Any) -> A
     if known is not None and not known:
         report = f"{report}, but its shape is {x.shape}."
         raise ValueError(located(f"{message}. {report}" if message else report, user_location()))
-    shown = [f"{report}, but its shape is", shape_vector(x)] if data is None else list(data)
+    shown = [f"{report}, but its shape is", arrays.shape(x)] if data is None else list(data)
     return require(holds, shown, message, summarize, "assert_shape")
 
 
-def _rank(x: Tensor) -> Tensor:
-    return Rank(x) if x.ndim is None else convert_to_tensor(x.ndim)
-
-
 def require_rank_in(x: Any, ranks: Any, data: Any, message: Any, summarize: Any, name: Any) -> Any:
-    x, ranks = convert_to_tensor(x), list(ranks)
+    x, ranks = dense_or_sparse(x), list(ranks)
     allowed = [convert_to_tensor(rank) for rank in ranks]
     for rank in allowed:
         if rank.dtype is not dtypes.int32:
             raise TypeError(f"A rank must be int32, not {rank.dtype.name}.")
         if rank.ndim not in (0, None):
             raise ValueError(f"A rank must be a scalar, but its shape is {rank.shape}.")
-    holds, report = reduce_any(Equal(Pack(allowed), _rank(x))), f"The rank must be in {ranks}"
+    holds, report = reduce_any(Equal(Pack(allowed), arrays.rank(x))), f"The rank must be in {ranks}"
     with control_dependencies([_require_of_shape(holds, report, x, data, message, summarize)]):
         return NoOp(name=name or "assert_rank_in")
 
@@ -70,10 +66,10 @@ def _entries(pattern: Any) -> tuple[bool, list[Any]]:
 
 def _size(x: Tensor, axis: int) -> Tensor:
     """The size of an axis counted from the end. A scalar passes for a vector of one."""
-    if x.ndim is None:
-        return ConcatV2([[1], shape_vector(x)], 0)[axis]
-    size = x.shape[axis] if x.ndim else 1
-    return shape_vector(x)[axis] if size is None else convert_to_tensor(size)
+    if x.shape.rank is None:
+        return ConcatV2([[1], arrays.shape(x)], 0)[axis]
+    size = x.shape[axis] if x.shape.rank else 1
+    return arrays.shape(x)[axis] if size is None else convert_to_tensor(size)
 
 
 def assert_shapes(
@@ -93,8 +89,8 @@ def assert_shapes(
     for value, pattern in shapes.items() if isinstance(shapes, dict) else shapes:
         if pattern is None:
             continue
-        x, (is_open, entries) = convert_to_tensor(value), _entries(pattern)
-        rank, count = _rank(x), len(entries)
+        x, (is_open, entries) = dense_or_sparse(value), _entries(pattern)
+        rank, count = arrays.rank(x), len(entries)
         fits = rank >= count if is_open else Equal(rank, count)
         if count <= 1:
             fits |= rank <= 1

@@ -94,7 +94,7 @@ def overlap_and_add(signal: Any, frame_step: Any, name: str | None = None) -> Te
     """The sum of the frames on the last two axes, each `frame_step` after the one before."""
     signal, step = with_rank(signal, 2), _count(frame_step, "frame_step")
     count, length, batch = size_along(signal, -2), size_along(signal, -1), Shape(signal)[:-2]
-    total = length + step * (count - 1)
+    total = Maximum(length + step * (count - 1), 0)
     samples = Transpose(Reshape(signal, [reduce_prod(batch), count, length]), [1, 2, 0])
     sums = Transpose(UnsortedSegmentSum(samples, _positions(count, length, step), total), [1, 0])
     return Reshape(sums, ConcatV2([batch, [total]], 0), name=name or "overlap_and_add")

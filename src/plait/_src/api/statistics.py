@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from plait._src.api import arrays, indexing, nn, ordering
+from plait._src.api.last_axis import last_axis_swapped
 from plait._src.api.math import cast
 from plait._src.api.reductions import reduce_prod, reduce_sum
 from plait._src.api.refusals import refusal
@@ -58,14 +59,10 @@ def isotonic_regression(inputs: Any, decreasing: bool = True, axis: Any = -1) ->
     x = convert_to_tensor(inputs)
     if not x.dtype.is_floating:
         x = cast(x, dtypes.float32 if x.dtype in (dtypes.int8, dtypes.int16) else dtypes.float64)
-
-    def swapped(y: Tensor) -> Tensor:
-        return y if type(axis) is int and axis == -1 else nn.last_axis_swapped(y, axis)
-
-    x = swapped(x)
+    x = last_axis_swapped(x, axis)
     fit, runs = isotonic.IsotonicRegression(x if decreasing else -x, output_dtype=x.dtype)
     fit = fit if decreasing else -fit
-    return IsotonicRegression(swapped(fit), swapped(runs))
+    return IsotonicRegression(last_axis_swapped(fit, axis), last_axis_swapped(runs, axis))
 
 
 def approx_top_k(
@@ -82,10 +79,10 @@ def approx_top_k(
     x = convert_to_tensor(input)
     if not x.dtype.is_floating or not 0 < recall_target <= 1:
         raise refusal(f"Needs floats and a recall in (0, 1]: {x.dtype.name}, {recall_target}.")
-    x = nn.last_axis_swapped(x, reduction_dimension)
+    x = last_axis_swapped(x, reduction_dimension)
     values, indices = ordering.top_k(x if is_max_k else -x, k, name=name)
     found = values if is_max_k else -values, indices
-    return ApproxTopK(*(nn.last_axis_swapped(part, reduction_dimension) for part in found))
+    return ApproxTopK(*(last_axis_swapped(part, reduction_dimension) for part in found))
 
 
 def approx_max_k(

@@ -56,7 +56,7 @@ def format(
 
 
 def length(input: Any, unit: str = "BYTE", name: str | None = None) -> Tensor:
-    """The number of bytes in each string, or of characters if `unit` is "UTF8_CHAR"."""
+    """How long each string is: in bytes, or in characters if `unit` is "UTF8_CHAR"."""
     return _each(strings.StringLength, input, unit=unit, name=name)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from plait._src.core import shortcuts
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.shortcuts import Stage
 from plait._src.core.tensor import Tensor
 from plait._src.ops import special, transcendental, trigonometric, zero_factors
 from plait._src.ops.activations import Softplus
@@ -55,7 +56,7 @@ def sqrt(x: Any, name: str | None = None) -> Tensor:
     return transcendental.Sqrt.call(x, name=name)
 
 
-@shortcuts.unary(transcendental.Rsqrt.kernel)
+@shortcuts.unary(transcendental.Rsqrt.kernel, stages=[Stage(np.sqrt), Stage(np.reciprocal)])
 def rsqrt(x: Any, name: str | None = None) -> Tensor:
     """1 / sqrt(x)."""
     return transcendental.Rsqrt.call(x, name=name)
@@ -83,7 +84,10 @@ def log1p(x: Any, name: str | None = None) -> Tensor:
     return transcendental.Log1p.call(x, name=name)
 
 
-@shortcuts.unary(transcendental.Sigmoid.kernel)
+@shortcuts.unary(
+    transcendental.Sigmoid.kernel,
+    stages=[Stage(np.negative), Stage(np.exp), Stage(np.add, 1), Stage(np.reciprocal)],
+)
 def sigmoid(x: Any, name: str | None = None) -> Tensor:
     """1 / (1 + exp(-x))."""
     return transcendental.Sigmoid.call(x, name=name)

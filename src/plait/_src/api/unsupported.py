@@ -20,7 +20,8 @@ _TPU_ESTIMATOR = "InputPipelineConfig RunConfig TPUConfig TPUEstimator TPUEstima
 _TPU = """CrossShardOptimizer batch_parallel bfloat16_scope core cross_replica_sum initialize_system
     outside_compilation replicate rewrite shard shutdown_system"""
 _RESOLVERS = """ClusterResolver GCEClusterResolver KubernetesClusterResolver SimpleClusterResolver
-    SlurmClusterResolver TFConfigClusterResolver TPUClusterResolver"""
+    SlurmClusterResolver TFConfigClusterResolver TPUClusterResolver
+    TPUClusterResolver.connect"""
 _QUANTIZING = """dequantize fake_quant_with_min_max_args fake_quant_with_min_max_vars
     fake_quant_with_min_max_vars_per_channel quantize quantized_concat"""
 _KERAS_2 = {
@@ -41,6 +42,7 @@ TABLE: dict[str, dict[str, str]] = {
         for root in ("v1.keras", "v2.python.keras")
         for path, names in _KERAS_2.items()
     }
+    | {"v1.keras.utils": "Sequence"}
     | {"v1.layers.experimental": "keras_style_scope set_keras_style"},
     "Estimator": {
         "estimator": f"""{_MODELS} {_HEADS} EstimatorSpec EvalSpec ModeKeys.EVAL=eval
@@ -81,8 +83,7 @@ TABLE: dict[str, dict[str, str]] = {
     },
     "Most operations on ragged tensors": {
         "": "ragged_fill_empty_rows ragged_fill_empty_rows_grad",
-        "ragged": """boolean_mask cross cross_hashed range row_splits_to_segment_ids
-            segment_ids_to_row_splits stack stack_dynamic_partitions""",
+        "ragged": "cross cross_hashed stack_dynamic_partitions",
         "v1.ragged": "RaggedTensorValue constant_value placeholder",
     },
     "Quantized arithmetic": {
@@ -136,7 +137,7 @@ TABLE: dict[str, dict[str, str]] = {
     },
     "Ops in native libraries": {
         "": "load_library load_op_library",
-        "sysconfig": "get_build_info get_compile_flags get_include get_lib get_link_flags",
+        "sysconfig": "get_compile_flags get_include get_lib get_link_flags",
         "v1": "load_file_system_library",
     },
     "Session handles": {"v1": "delete_session_tensor get_session_handle get_session_tensor"},
@@ -261,9 +262,14 @@ def _refusal(feature: str, title: str) -> str:
     return f"{title} is not supported. plait lacks this part of TensorFlow: {feature}."
 
 
+class NoTPUError(NotImplementedError, ValueError):
+    """Programs look for a TPU by catching `ValueError`, and then go on without one."""
+
+
 def _refusing(feature: str, title: str) -> Any:
     def refuse(*args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError(_refusal(feature, title))
+        kind = NoTPUError if ".TPUClusterResolver" in title else NotImplementedError
+        raise kind(_refusal(feature, title))
 
     refuse.__name__ = refuse.__qualname__ = title.rpartition(".")[2]
     vars(refuse)["_unsupported"] = refuse.__doc__ = _refusal(feature, title)

@@ -17,14 +17,30 @@ __all__ = [
 ]
 
 
-class zeros_initializer(initializers.zeros_initializer):
+class _Shardable(initializers.Initializer):
+    """Can be asked for one shard of a variable. Its numbers do not depend on where that lies."""
+
+    def __call__(
+        self,
+        shape: Any,
+        dtype: Any = None,
+        partition_info: Any = None,
+        *,
+        partition_shape: Any = None,
+        partition_offset: Any = None,
+    ) -> Tensor:
+        shape = shape if partition_shape is None else partition_shape
+        return super().__call__(shape, dtype, partition_info)
+
+
+class zeros_initializer(_Shardable, initializers.zeros_initializer):
     """Zeros."""
 
     def __init__(self) -> None:
         super().__init__()
 
 
-class ones_initializer(initializers.ones_initializer):
+class ones_initializer(_Shardable, initializers.ones_initializer):
     """Ones."""
 
     def __init__(self) -> None:
@@ -38,8 +54,19 @@ class constant_initializer(initializers.constant_initializer):
         super().__init__(value)
         self.support_partition = support_partition
 
-    def __call__(self, shape: Any, dtype: Any = None, partition_info: Any = None) -> Tensor:
-        """Without a `dtype`, the result has the value's own."""
+    def __call__(
+        self,
+        shape: Any,
+        dtype: Any = None,
+        partition_info: Any = None,
+        *,
+        partition_shape: Any = None,
+        partition_offset: Any = None,
+    ) -> Tensor:
+        """Without a `dtype`, the result has the value's own. It has the whole `shape`, always."""
+        is_shard = partition_shape is not None or partition_offset is not None
+        if is_shard and not self.support_partition:
+            raise ValueError("To fill a partition, a constant needs `support_partition=True`.")
         if dtype is None:
             dtype = creation.constant_array(self.value, None).dtype
         return super().__call__(shape, dtype, partition_info)
@@ -48,7 +75,7 @@ class constant_initializer(initializers.constant_initializer):
         return creation.constant(self.value, dtype, shape)
 
 
-class random_uniform_initializer(initializers.random_uniform_initializer):
+class random_uniform_initializer(_Shardable, initializers.random_uniform_initializer):
     """Numbers in [minval, maxval). With a seed, every call gives the same ones."""
 
     def __init__(self, minval: Any = -0.05, maxval: Any = 0.05, seed: int | None = None) -> None:
@@ -60,7 +87,7 @@ class random_uniform_initializer(initializers.random_uniform_initializer):
         return random.stateless_uniform(shape, [self.seed, 0], self.minval, self.maxval, dtype)
 
 
-class random_normal_initializer(initializers.random_normal_initializer):
+class random_normal_initializer(_Shardable, initializers.random_normal_initializer):
     """Normally distributed numbers. With a seed, every call gives the same ones."""
 
     def __init__(self, mean: Any = 0.0, stddev: Any = 0.05, seed: int | None = None) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from plait._src.api import arrays
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.ops.volume_convolution import Conv3D, Conv3DBackpropInputV2
 from plait._src.ops.volume_patches import ExtractVolumePatches
@@ -38,6 +39,19 @@ def _attributes(padding: Any, data_format: str | None, **per_axis: Any) -> dict[
     return attributes
 
 
+def convolved(
+    op: Op, input: Any, filters: Any, attributes: dict[str, Any], name: str | None
+) -> Tensor:
+    """`Conv2D` or `Conv3D`, for an input with any number of batch axes."""
+    input, rank = convert_to_tensor(input), len(attributes["strides"])
+    if input.ndim is None or input.ndim <= rank:
+        return op(input, filters, name=name, **attributes)
+    shape = arrays.shape(input)
+    batch, example = shape[: 1 - rank], shape[1 - rank :]
+    result = op(arrays.reshape(input, arrays.concat([[-1], example], 0)), filters, **attributes)
+    return arrays.reshape(result, arrays.concat([batch, arrays.shape(result)[1:]], 0), name)
+
+
 def conv3d(
     input: Any,
     filters: Any,
@@ -49,13 +63,7 @@ def conv3d(
 ) -> Tensor:
     """Each window of the volumes times `filters`: [depth, height, width, channels in, out]."""
     attributes = _attributes(padding, data_format, strides=strides, dilations=dilations)
-    input = convert_to_tensor(input)
-    if input.ndim is None or input.ndim <= 5:
-        return Conv3D(input, filters, name=name, **attributes)
-    shape = arrays.shape(input)
-    batch = arrays.reshape(input, arrays.concat([[-1], shape[-4:]], 0))
-    result = Conv3D(batch, filters, **attributes)
-    return arrays.reshape(result, arrays.concat([shape[:-4], arrays.shape(result)[1:]], 0), name)
+    return convolved(Conv3D, input, filters, attributes, name)
 
 
 def conv3d_transpose(

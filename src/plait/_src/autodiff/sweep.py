@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from plait._src.autodiff.forms import Gradient, add_up, carries_gradient, dense, with_shape_of
 from plait._src.autodiff.registered import REGISTERED, overridden, registered_rule
+from plait._src.autodiff.row_gradients import ROW_RULES
 from plait._src.core import dtypes
+from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.node import Node, flatten
 from plait._src.core.registry import Op, Rule
 from plait._src.core.tensor import Tensor
@@ -98,6 +100,17 @@ def _differentiate(step: Step, dy: list[Any], reached: set[int]) -> tuple[Any, .
     return gradients if type(gradients) is tuple else (gradients,)
 
 
+def _tables(steps: Sequence[Step], sources: set[int]) -> set[int]:
+    """The ids of the tensors from which a sparse gradient can reach a source as it is."""
+    found = set(sources)
+    for step in steps:
+        rule = getattr(step.op.gradient_rule, "function", None)
+        keeps_rows = rule is pass_on or rule in ROW_RULES
+        if keeps_rows and not found.isdisjoint(map(id, flatten(step.arguments))):
+            found.add(id(step.outputs[0]))
+    return found
+
+
 def backpropagate(
     steps: Iterable[Step],
     seeds: Iterable[tuple[Tensor, Gradient]],
@@ -124,6 +137,18 @@ def backpropagate(
             parts[id(tensor)] = [gradient]
         return gradient
 
+    tables: set[int] = set()
+
+    def by_rows(step: Step, dy: IndexedSlices) -> Any:
+        rule = ROW_RULES.get(rule_of(step).function)
+        # A program's own gradient may hold arrays, or indices with several axes.
+        if rule is None or {type(dy.values), type(dy.indices)} != {Tensor} or dy.indices.ndim != 1:
+            return None
+        if not tables:
+            tables.update(_tables(live, wanted))
+        # If some later op needs it dense, one scatter here is the cheapest way.
+        return rule(dy, *step.arguments) if id(step.outputs[0]) in tables else None
+
     for step in reversed(live):
         dy, flows = [], False
         for output in step.outputs:
@@ -131,7 +156,9 @@ def backpropagate(
             flows = flows or dy[-1] is not None
         if not flows:
             continue
-        for argument, given in zip(step.arguments, _differentiate(step, dy, reached), strict=False):
+        sparse = by_rows(step, dy[0]) if type(dy[0]) is IndexedSlices else None
+        gradients = sparse or _differentiate(step, dy, reached)
+        for argument, given in zip(step.arguments, gradients, strict=False):
             if given is None:
                 continue
             if type(argument) is list:

@@ -22,7 +22,7 @@ from plait._src.formats.schema import message_class
 from plait._src.frontend.attributes import kept_attributes, stored_attributes
 from plait._src.frontend.graph_defs import node_to_proto
 
-_KINDS = {
+KINDS = {
     "s": "string",
     "i": "int",
     "f": "float",
@@ -96,7 +96,7 @@ def _value(
 ) -> Any:
     proto = _attribute(operation.node, name, absent)
     if field_of(proto) != (field, False):
-        raise ValueError(f"The attribute {name!r} is not of the kind {_KINDS[field]}.")
+        raise ValueError(f"The attribute {name!r} is not of the kind {KINDS[field]}.")
     return getattr(proto, field)
 
 
@@ -150,7 +150,7 @@ def TF_OperationGetAttrMetadata(operation: COperation, name: str, result: Addres
         total = sum(map(len, items))
     elif field == "shape" and items and not proto.shape.unknown_rank:
         total = sum(len(shape.dim) for shape in items)
-    metadata = _Metadata(is_list, len(items) if is_list else -1, list(_KINDS).index(field), total)
+    metadata = _Metadata(is_list, len(items) if is_list else -1, list(KINDS).index(field), total)
     write_array(result, [metadata], _Metadata)
 
 

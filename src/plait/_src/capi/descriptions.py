@@ -15,12 +15,12 @@ from plait._src.core.graph import Graph, is_reference
 from plait._src.core.node import Node, flatten
 from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
+from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 from plait._src.frontend.attributes import attributes_from_proto, keep_attributes
 from plait._src.frontend.importer import functions
 
 _COLOCATION = "_class"
 _REFERENCE = 100
-_MOST_OUTPUTS = 1 << 16
 _NEED_FUNCTIONS = ("If", "While")
 """plait's ops of these names hold their bodies, where TensorFlow's name functions."""
 
@@ -33,12 +33,6 @@ class COperationDescription(Handle, Setters):
         self.arguments: list[Tensor | list[Tensor]] = []
         self.controls: list[Node] = []
         self.colocated: set[bytes] = set()
-
-    def node_at(self, address: Address) -> Node:
-        operation = COperation.at(address)
-        if operation.owner is not self.owner:
-            raise ValueError(f"The operation {operation.node.name!r} is in another graph.")
-        return operation.node
 
     def replace_colocation(self) -> None:
         """Setting the attribute by hand replaces what `TF_ColocateWith` has asked for so far."""
@@ -64,7 +58,7 @@ def _build_registered(graph: Graph, op: Op, node_def: Any, arguments: list[Any])
         if proto.type > _REFERENCE and not name.startswith("_"):
             raise ValueError(f"The attribute {name!r} cannot be a reference type.")
     attributes = attributes_from_proto(op, node_def, arguments)
-    if op.count_outputs(arguments, attributes) > _MOST_OUTPUTS:
+    if op.count_outputs(arguments, attributes) > MOST_OUTPUTS:
         raise ValueError(f"{op.name} has too many outputs.")
     return record(graph, op, arguments, attributes, f"{node_def.name}/")
 
@@ -145,7 +139,7 @@ def TF_AddInputList(description: COperationDescription, sources: Address, count:
 @entry
 def TF_AddControlInput(description: COperationDescription, operation: Address) -> None:
     with description.keeping_errors():
-        description.controls.append(description.node_at(operation))
+        description.controls.append(description.owner.node_at(operation))
 
 
 @entry

@@ -7,6 +7,7 @@ import functools
 import struct
 from typing import Any
 
+from plait._src.capi.attributes import KINDS
 from plait._src.capi.devices import canonical_name, require_cpu
 from plait._src.capi.eager import CContext, CTensorHandle
 from plait._src.capi.eager_kernels import DESTROY, Kernel, handles_for, make_kernel
@@ -20,18 +21,6 @@ from plait._src.formats.schema import message_class
 from plait._src.frontend.libraries import FUNCTIONAL_OPS
 from plait._src.frontend.op_defs import op_def
 
-_ATTRIBUTE_TYPES = (
-    "string",
-    "int",
-    "float",
-    "bool",
-    "type",
-    "shape",
-    "tensor",
-    "placeholder",
-    "func",
-)
-"""In the order of `TF_AttrType`."""
 _MOST_KERNELS = 4096
 _LONGEST_KEY = 4096
 """Longer attributes hold a tensor, which the cache would keep alive."""
@@ -180,7 +169,7 @@ def TFE_OpNameGetAttrType(context: CContext, op_name: str, name: str, is_list: A
         if attribute.name == name:
             element = attribute.type.removeprefix("list(").removesuffix(")")
             write_array(is_list, [element != attribute.type], ctypes.c_ubyte)
-            return _ATTRIBUTE_TYPES.index(element)
+            return list(KINDS.values()).index(element)
     raise ValueError(f"{op_name} has no attribute {name!r}.")
 
 

@@ -6,7 +6,7 @@ import ctypes
 from typing import Any
 
 from plait._src.capi.entries import entry
-from plait._src.capi.handles import CGraph, COperation, Handle
+from plait._src.capi.handles import CGraph, Handle
 from plait._src.capi.memory import (
     Address,
     fill_buffer,
@@ -46,11 +46,7 @@ def _tensors(graph: CGraph, address: Address, count: int, role: str) -> list[Ten
 
 
 def _nodes(graph: CGraph, address: Address, count: int) -> list[Node]:
-    operations = [COperation.at(item) for item in read_array(address, count, ctypes.c_size_t)]
-    for operation in operations:
-        if operation.owner is not graph:
-            raise ValueError(f"The operation {operation.node.name!r} is in another graph.")
-    return [operation.node for operation in operations]
+    return list(map(graph.node_at, read_array(address, count, ctypes.c_size_t)))
 
 
 def _names(address: Address, count: int) -> list[str] | None:

@@ -68,6 +68,13 @@ class CGraph(Handle):
         found = self._operations.get(node)
         return found or self._operations.setdefault(node, COperation(node, self))
 
+    def node_at(self, address: int) -> Node:
+        """The node of a `TF_Operation`, which must be in this graph."""
+        operation = COperation.at(address)
+        if operation.owner is not self:
+            raise ValueError(f"The operation {operation.node.name!r} is in another graph.")
+        return operation.node
+
     @contextlib.contextmanager
     def building(self) -> Iterator[Graph]:
         """Add nodes to the graph: all of them, or after an exception none."""

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from plait._src.capi.entries import entry
-from plait._src.capi.handles import CGraph, COperation, Handle, Port
+from plait._src.capi.handles import CGraph, Handle, Port
 from plait._src.capi.memory import (
     Address,
     PortStruct,
@@ -157,18 +157,11 @@ def _choose_names(
     return prefix, renamed
 
 
-def _node_in(graph: CGraph, address: Address) -> Node:
-    operation = COperation.at(address)
-    if operation.owner is not graph:
-        raise ValueError(f"The operation {operation.node.name!r} is in another graph.")
-    return operation.node
-
-
 def _mappings(graph: CGraph, options: CImportOptions) -> Iterator[tuple[Edge, Any]]:
     for edge, port in options.mappings.items():
         if (edge.output == CONTROL) != (port.index == CONTROL):
             raise ValueError(f"The mapping of {edge.node!r} mixes a control edge with a tensor.")
-        yield edge, _node_in(graph, port.operation) if port.index == CONTROL else port.tensor(graph)
+        yield edge, graph.node_at(port.operation) if port.index == CONTROL else port.tensor(graph)
 
 
 def _is_beyond_plait(node_def: Any) -> bool:
@@ -210,7 +203,7 @@ def _import(graph: CGraph, buffer: Address, options: CImportOptions) -> CImportR
         raise ValueError("A string that was given to the import options is null.")
     graph_def = parse("GraphDef", read_buffer(buffer))
     mapped = dict(_mappings(graph, options))
-    controls = [_node_in(graph, address) for address in options.controls]
+    controls = [graph.node_at(address) for address in options.controls]
     names = {node_def.name for node_def in graph_def.node}
     for name in [*options.operations, *(e.node for e in options.outputs if e not in mapped)]:
         if name not in names:

@@ -10,7 +10,7 @@ from typing import Any
 from plait._src.capi.devices import CDeviceList, new_incarnation
 from plait._src.capi.entries import entry
 from plait._src.capi.handles import CGraph, COperation, Handle, Port
-from plait._src.capi.memory import Address, BufferStruct, new_buffer, parse, read_buffer, read_bytes
+from plait._src.capi.memory import Address, BufferStruct, parse, read_buffer, read_bytes
 from plait._src.capi.tensors import (
     FIRST_ADDRESS,
     MEMORY,
@@ -23,7 +23,6 @@ from plait._src.core import errors
 from plait._src.core.facts import Array
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
-from plait._src.formats.schema import message_class
 from plait._src.runtime.executable import Executable
 
 Words = tuple[int, ...]
@@ -161,20 +160,6 @@ def TF_SetConfig(options: CSessionOptions, data: Address, length: int) -> None:
 @entry
 def TF_EnableXLACompilation(options: CSessionOptions, enable: bool) -> None:
     """plait compiles either way."""
-
-
-@entry
-def TF_CreateConfig(enable_xla: bool, allow_growth: bool, cpu_count: int) -> Address:
-    config = message_class("ConfigProto")(device_count={"CPU": cpu_count})
-    config.graph_options.optimizer_options.global_jit_level = "ON_1" if enable_xla else "OFF"
-    config.gpu_options.allow_growth = allow_growth
-    return new_buffer(config.SerializeToString())
-
-
-@entry
-def TF_CreateRunOptions(full_trace: bool) -> Address:
-    options = message_class("RunOptions")(trace_level="FULL_TRACE" if full_trace else "NO_TRACE")
-    return new_buffer(options.SerializeToString())
 
 
 def require_local(options: CSessionOptions) -> None:

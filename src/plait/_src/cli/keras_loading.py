@@ -29,7 +29,7 @@ def _missing(name: str) -> ModuleType:
 
 @functools.cache
 def module_for(name: str) -> ModuleType:
-    """`tf.keras`, or the one of its modules that is `tf.losses` or `tf.metrics`."""
+    """`tf.keras`, or one of its modules that has another place too, such as `tf.losses`."""
     if name == "keras" and version.RELEASES[1] == version.VERSION:
         # 1.15's `compat.v2` has the same Keras as its top level.
         return importlib.import_module("plait.compat.v1.keras")

@@ -159,6 +159,8 @@ def _from_json(value: Any, source: str) -> Array:
         except UnicodeEncodeError as error:
             raise ValueError(f"{source[:200]} holds a string that is not text: {error}.") from None
         return np.array(encoded, object).reshape(items.shape)
+    if type(None) in kinds:
+        raise ValueError(f"{source[:200]} holds a null, which no tensor can. For a float, use NaN.")
     if not kinds <= {int, float, bool} or (array := np.array(value)).dtype.kind == "O":
         raise problem
     return array

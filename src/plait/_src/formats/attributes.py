@@ -50,7 +50,7 @@ def read_attribute(proto: Any) -> Any:
     if field is None:
         return [] if is_list else None
     if field in ("func", "placeholder"):
-        raise ValueError("plait cannot call the functions in a GraphDef's library yet")
+        raise ValueError(f"it holds a {field} where a plain value is needed")
     read = _READERS.get(field, lambda value: value)
     if is_list:
         return [read(item) for item in getattr(proto.list, field)]

@@ -89,7 +89,7 @@ def _add_file(path: str) -> None:
             for label, _, number in (member.partition("=") for member in declared.members):
                 enum.value.add(name=label, number=int(number))
         else:
-            siblings = messages[outer].nested_type if outer else file.message_type
+            siblings = messages[outer].nested_type if outer in messages else file.message_type
             messages[name] = siblings.add(name=short)
             for member in declared.members:
                 _add_field(file, messages[name], name, member)

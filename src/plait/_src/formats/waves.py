@@ -12,6 +12,7 @@ from plait._src.core.facts import Array
 
 _CHUNK, _FORMAT = struct.Struct("<4sI"), struct.Struct("<HHIIHH")
 _PCM, _BITS = 1, 16
+FULL_SCALE = 2**15
 # The chunks that TensorFlow lets come before the format.
 _PREFACES = (b"JUNK", b"bext", b"iXML", b"qlty", b"mext", b"levl", b"link", b"axml")
 
@@ -64,6 +65,13 @@ def read_wave(data: bytes) -> tuple[Array, int]:
     if samples is None:
         raise _refusal("it has no chunk of samples")
     return samples, rate
+
+
+def quantized(audio: Array) -> Array:
+    """Floats as int16 samples, clipped to [-1, 1). Halves round away from zero, and NaN is 0."""
+    scaled = np.nan_to_num(audio).astype(np.float64) * FULL_SCALE
+    rounded = np.trunc(scaled + np.copysign(0.5, scaled))
+    return rounded.clip(-FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
 
 
 def write_wave(samples: Array, rate: int) -> bytes:

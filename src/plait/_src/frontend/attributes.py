@@ -52,7 +52,7 @@ _ASSUMED: dict[str, tuple[Any, ...]] = {
 }
 
 # TensorFlow's name for the type of an input, where plait's op has another or none.
-_TYPE_NAMES = {
+TYPE_NAMES = {
     **{name: {"dense_defaults": "Tdense"} for name in ("ParseExample", "ParseExampleV2")},
     "ParseSingleExample": {"dense_defaults": "Tdense"},
     **{
@@ -202,7 +202,7 @@ def _hides_rank(node_def: Any, producer: int) -> bool:
 
 def _implied_attributes(op: Op, arguments: Sequence[Any]) -> Iterator[tuple[str, str, Any]]:
     """The name, kind and value of those that only repeat the number or the types of the inputs."""
-    type_names, seen = _TYPE_NAMES.get(op.name, {}), set(op.signature.attributes)
+    type_names, seen = TYPE_NAMES.get(op.name, {}), set(op.signature.attributes)
     for port, argument in zip(op.signature.inputs, arguments, strict=True):
         types = [tensor.dtype.base_dtype for tensor in (argument if port.is_list else [argument])]
         is_mixed = port.is_list and not (port.variable or port.fixed)

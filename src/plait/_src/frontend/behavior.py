@@ -33,7 +33,9 @@ def enable_eager_execution(
 ) -> None:
     """Run ops at once from now on. The arguments concern devices, and change no result."""
     if not switches.eager_execution and (state.graph is not None or get_default_graph().nodes):
-        raise ValueError("tf.enable_eager_execution must be called at program startup.")
+        raise ValueError(
+            "A graph is in use already, and eager execution can begin only at program startup."
+        )
     switches.eager_execution = True
 
 

@@ -8,7 +8,7 @@ import gc
 import importlib
 import re
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from plait._src.control.replay import replay_with_effects
@@ -111,9 +111,7 @@ class Trace:
 
     @forks.cached_property
     def executable(self) -> Executable:
-        graph = self.graph
-        constants = [(inner, outer._value) for outer, inner in graph.captures]
-        return Executable(graph.parameters, graph.results, graph.effects, constants=constants)
+        return function_gradients.executable_of(self.graph)
 
     def _check_claims(self, arrays: Sequence[Array]) -> None:
         """A plan trusts its inputs to fit their tensors, which `set_shape` may have narrowed."""
@@ -179,6 +177,11 @@ class Trace:
 
 def _alive(references: Sequence[weakref.ref[Any]]) -> list[Any]:
     return [item for reference in references if (item := reference()) is not None]
+
+
+def _is_used_up(argument: Any) -> bool:
+    """Whether tracing consumes `argument`, as it does a generator and not a dataset's iterator."""
+    return isinstance(argument, Iterator) and not nest.is_composite(argument)
 
 
 def _node_name(name: str) -> str:
@@ -274,7 +277,9 @@ class ConcreteFunction:
         self._creating: Trace | None = None
         """The trace that created variables, for as long as some wait for it to run."""
         self.trace_count = 1
-        if first.graph.created_variables:
+        # Like TensorFlow, spare a Python iterator a second reading for a callee's variables.
+        can_repeat = not any(_is_used_up(value) for value in call.values)
+        if first.graph.created_variables or (first.graph.callee_created_variables and can_repeat):
             self.trace = Trace(name, function, call, keys, tensors, repeated=True)
             self._creating = first if first.deferred else None
             self.trace_count = 2

@@ -23,7 +23,7 @@ from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest
 from plait._src.frontend.scopes import graph_of
-from plait._src.frontend.tape import watch_accessed
+from plait._src.frontend.tape import watch_variables_of
 from plait._src.ops.casting import Cast
 from plait._src.ops.plumbing import EnsureShape, Identity, StopGradient
 from plait._src.ops.shaping import Reshape, reads_shape
@@ -134,12 +134,6 @@ def _finish(body: Body, results: Any) -> None:
     body.finish(_tensors(results), keep_effects=keeps_effects(body))
 
 
-def _watch_variables(*bodies: FunctionGraph) -> None:
-    for body in bodies:
-        for variable in body.variables:
-            watch_accessed(variable)
-
-
 def _new_body(name: str, graph: Graph) -> Body:
     body = Body(name, graph)
     body.scopes.name = graph.get_name_scope()
@@ -194,7 +188,7 @@ def cond(
         _require_same_dtypes(left, right, "The results of the two branches")
         _finish(then_branch, left)
         _finish(else_branch, right)
-        _watch_variables(then_branch, else_branch)
+        watch_variables_of(then_branch, else_branch)
         outputs = make_if(predicate, then_branch, else_branch, scope)
         pairs = zip(left, right, strict=True)
         either = [a._or(b) if hasattr(type(a), "_or") else a for a, b in pairs]
@@ -310,7 +304,7 @@ def _graph_loop(
         initial.append(convert_to_tensor(0, limit.dtype))
         with inside(body):
             body.results.append(body.add_parameter(Fact(limit.dtype._base, ())) + 1)
-    _watch_variables(condition, body)
+    watch_variables_of(condition, body)
     return _refilled(results, make_while(initial, condition, body, name))
 
 

@@ -9,6 +9,7 @@ from plait._src.autodiff.sweep import backpropagate
 from plait._src.core import context
 from plait._src.core.context import Recorder, state
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.interrupts import watched_exit
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
 from plait._src.frontend.gradients import UnconnectedGradients, presented, seed_for, source_tensor
@@ -23,6 +24,8 @@ class ForwardAccumulator:
 
     A reverse sweep is linear in its seed, so its own gradient is the forward derivative.
     """
+
+    _next_block: Any = None
 
     def __init__(self, primals: Any, tangents: Any) -> None:
         nest.assert_same_structure(primals, tangents, check_types=False)
@@ -39,10 +42,12 @@ class ForwardAccumulator:
 
     def __enter__(self) -> ForwardAccumulator:
         enclosing = state.tapes
+        self._tape._next_block = self._next_block
         self._tape.__enter__()
         self._enclosing = enclosing
         return self
 
+    @watched_exit
     def __exit__(self, *_: object) -> None:
         self._tape.__exit__()
 

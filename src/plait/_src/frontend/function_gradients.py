@@ -26,7 +26,8 @@ from plait._src.ops.rules import unknown
 from plait._src.runtime.executable import Executable
 
 
-def _executable(graph: FunctionGraph) -> Executable:
+def executable_of(graph: FunctionGraph) -> Executable:
+    """For a function that captures only eager tensors."""
     constants = [(stand_in, outer._value) for outer, stand_in in graph.captures]
     return Executable(graph.parameters, graph.results, graph.effects, constants=constants)
 
@@ -76,7 +77,7 @@ class _Differentiated:
         while every_order and count < len(forward.results):
             count = len(forward.results)
             self._full = self._attempt()
-        self.executable = _executable(forward)
+        self.executable = executable_of(forward)
 
     def _attempt(self) -> _Backward | LookupError:
         try:
@@ -158,7 +159,7 @@ def call_recorded(graph: FunctionGraph, inputs: list[Tensor]) -> list[Tensor]:
     memory = memory_of(graph)
     if not tapes:
         if "plain" not in memory:
-            memory["plain"] = _executable(graph)
+            memory["plain"] = executable_of(graph)
         return _tensors(memory["plain"].run(arrays))
     tracked = tuple([carries_gradient(x) and any(t.tracks(x) for t in tapes) for x in inputs])
     key = tracked, len(tapes) > 1 or tapes[0]._persistent

@@ -104,6 +104,18 @@ def former_node_def(node: Node) -> Any:
     return source.node_def if source and is_kept else None
 
 
+def is_loop_accumulator(node_def: Any, graph: Graph) -> bool:
+    """Whether a function's node is a list in which TensorFlow saves each turn for a gradient.
+
+    Its limit is the loop's own, so checking it on every turn would only cost time.
+    """
+    return (
+        node_def.op == "EmptyTensorList"
+        and isinstance(graph, FunctionGraph)
+        and node_def.name.rpartition("/")[2].startswith("accumulator")
+    )
+
+
 class FunctionReader:
     def __init__(self, import_body: ImportBody) -> None:
         self._import_body = import_body

@@ -56,21 +56,19 @@ def _written(arrays: list[TensorArray], index: Any, values: Any) -> list[TensorA
     return [array.write(index, value) for array, value in pairs]
 
 
-def _map_ragged(fn: Callable[..., Any], rows: RaggedTensor, signature: Any, back_prop: bool) -> Any:
-    """Without a signature, each row becomes a row of the same type and of any length."""
-    if any(isinstance(spec, RaggedTensorSpec) for spec in nest.flatten(signature)):
-        raise NotImplementedError(refusal("A ragged `fn_output_signature`"))
-    count = rows.nrows(dtypes.int32)
-    if signature is not None:
-        return map_fn(lambda row: fn(rows[row]), Range(0, count, 1), signature, None, back_prop)
+def _map_to_rows(fn: Callable[..., Any], elems: Any, spec: Any, back_prop: bool) -> RaggedTensor:
+    """Each result, which fits `spec`, becomes a row of any length."""
+    if not isinstance(spec, RaggedTensorSpec) or spec.ragged_rank:
+        raise NotImplementedError(refusal(f"The `fn_output_signature` {spec}"))
+    rows = elems if isinstance(elems, RaggedTensor) else _Rows(elems)
+    count = rows.nrows(dtypes.int32) if isinstance(rows, RaggedTensor) else rows.count
 
     def step(index: Tensor, arrays: list[TensorArray]) -> Any:
         row = convert_to_tensor(fn(rows[index]))
         return index + 1, _written(arrays, index, [row, Shape(row, out_type=lengths.dtype)[0]])
 
-    shape = rows.shape[1:]
-    values = TensorArray(rows.dtype, count, infer_shape=False, element_shape=shape)
-    lengths = TensorArray(rows.row_splits.dtype, count, element_shape=())
+    values = TensorArray(spec.dtype, count, infer_shape=False, element_shape=spec.shape)
+    lengths = TensorArray(spec.row_splits_dtype, count, element_shape=())
     start = 0, [values, lengths]
     _, arrays = while_loop(lambda index, _: index < count, step, start, back_prop=back_prop)
     return RaggedTensor.from_row_lengths(arrays[0].concat(), arrays[1].stack(), validate=False)
@@ -90,8 +88,13 @@ def map_fn(
     """`fn` of each row, stacked. Give `fn_output_signature` if `fn` changes types or structure."""
     require_callable(fn=fn)
     signature = dtype if fn_output_signature is None else fn_output_signature
+    if signature is None and isinstance(elems, RaggedTensor):
+        signature = RaggedTensorSpec(elems.shape[1:], elems.dtype, 0, elems.row_splits.dtype)
+    if any(isinstance(spec, RaggedTensorSpec) for spec in nest.flatten(signature)):
+        return _map_to_rows(fn, elems, signature, back_prop)
     if isinstance(elems, RaggedTensor):
-        return _map_ragged(fn, elems, signature, back_prop)
+        numbers = Range(0, elems.nrows(dtypes.int32), 1)
+        return map_fn(lambda row: fn(elems[row]), numbers, signature, None, back_prop)
     rows = _Rows(elems)
     if signature is None:
         signature = nest.fill(elems, (tensor.dtype for tensor in rows.tensors))

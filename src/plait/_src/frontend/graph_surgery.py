@@ -13,14 +13,14 @@ from plait._src.core.tensor import Tensor
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import write_shape
 from plait._src.frontend.attributes import attributes_from_proto, input_lengths
-from plait._src.frontend.importer import _known_op, _node_of
+from plait._src.frontend.importer import known_op, node_of
 from plait._src.frontend.op_defs import op_def
 
 
 def create_node(
     op_type: str, inputs: list[Tensor], name: str | None, attributes: Mapping[str, Any]
 ) -> Node:
-    op = _known_op(op_type)
+    op = known_op(op_type)
     if op is None:
         raise errors.NotFoundError(None, None, f"plait has no op {op_type!r}.")
     for item in inputs:
@@ -29,7 +29,7 @@ def create_node(
     node_def = message_class("NodeDef")(op=op_type, attr=dict(attributes))
     arguments = op.signature.group(inputs, input_lengths(node_def))
     result = apply(op, arguments, attributes_from_proto(op, node_def, arguments), name)
-    return _node_of(result, get_default_graph())
+    return node_of(result, get_default_graph())
 
 
 def shape_to_proto(sizes: Any) -> Any:

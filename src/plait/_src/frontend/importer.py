@@ -20,7 +20,7 @@ from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 from plait._src.formats.tensors import dtype_from_proto, refuse_inflated_constants
 from plait._src.frontend.attributes import attributes_from_proto, input_lengths, keep_attributes
 from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS, add_dataflow_node
-from plait._src.frontend.function_reading import FunctionReader
+from plait._src.frontend.function_reading import FunctionReader, is_loop_accumulator
 from plait._src.frontend.graph_defs import GRAPH_DEF_VERSION
 from plait._src.frontend.libraries import library_of
 from plait._src.frontend.own_ops import WRITTEN_AS_THEY_ARE
@@ -99,7 +99,7 @@ def _are_names(items: Any) -> bool:
     return all(isinstance(item, (str, bytes)) for item in items)
 
 
-def _known_op(name: str) -> Op | None:
+def known_op(name: str) -> Op | None:
     op = OPS.get(name)
     # Primitives trust their inputs, so a file may not name them.
     return None if op is None or (op.internal and name not in WRITTEN_AS_THEY_ARE) else op
@@ -185,7 +185,7 @@ class Importer:
         readers: dict[str, list[str]] = {name: [] for name in self.edges}
         keys = {}
         for position, (name, edges) in enumerate(self.edges.items()):
-            op = _known_op(self.definitions[name].op)
+            op = known_op(self.definitions[name].op)
             keys[name] = (op is not None and op.effectful, position, name)
             for edge in edges:
                 if edge.node in readers:
@@ -267,7 +267,7 @@ class Importer:
         self.nodes[name] = node
 
     def _build(self, node_def: Any, inputs: list[Tensor], name: str) -> Node:
-        op = _known_op(node_def.op)
+        op = known_op(node_def.op)
         failure: errors.OpError
         try:
             if functions.handles(self.graph, node_def.op):
@@ -277,11 +277,13 @@ class Importer:
             if op is None:
                 raise errors.NotFoundError(None, None, f"plait has no op {node_def.op!r}.")
             arguments = op.signature.group(inputs, input_lengths(node_def))
+            if is_loop_accumulator(node_def, self.graph):
+                arguments = [arguments[0], convert_to_tensor(-1)]
             defaults = self.producer_defaults.get(op.name, {})
             attributes = attributes_from_proto(op, node_def, arguments, self.producer, defaults)
             if op.count_outputs(arguments, attributes) > MOST_OUTPUTS:
                 raise ValueError(f"{op.name} has too many outputs.")
-            node = _node_of(apply(op, arguments, attributes, name), self.graph)
+            node = node_of(apply(op, arguments, attributes, name), self.graph)
             self._keep_annotations(node, node_def)
             return node
         except errors.OpError as error:
@@ -291,7 +293,7 @@ class Importer:
             failure = errors.invalid_argument(str(error).partition("\n")[0])
         uses = self._uses_of(node_def.name)
         attributes = stand_in_attributes(self._as_imported(node_def, inputs), uses, failure)
-        return _node_of(apply(stand_in_op(node_def.op), [inputs], attributes, name), self.graph)
+        return node_of(apply(stand_in_op(node_def.op), [inputs], attributes, name), self.graph)
 
     def _keep_annotations(self, node: Node, node_def: Any) -> None:
         signature = node.definition.signature
@@ -369,7 +371,7 @@ class Importer:
         for reader, node_def in self.definitions.items():
             edges = [edge for edge in self.edges[reader] if edge.output != CONTROL]
             yield from ((edge, None) for edge in edges)
-            if (op := _known_op(node_def.op)) is None:
+            if (op := known_op(node_def.op)) is None:
                 continue
             try:
                 for port, group in zip(op.signature.inputs, op.signature.group(edges), strict=True):
@@ -384,7 +386,7 @@ class Importer:
                 yield edge, self.mapped[edge].dtype.base_dtype if edge in self.mapped else None
 
 
-def _node_of(result: Any, graph: Graph) -> Node:
+def node_of(result: Any, graph: Graph) -> Node:
     first = next(iter(result), None) if isinstance(result, list) else result
     return first.op if isinstance(first, Tensor) else first or graph.nodes[-1]
 

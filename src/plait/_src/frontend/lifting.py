@@ -29,6 +29,8 @@ class TracedGraph(FunctionGraph):
         self.arguments: dict[int, Tensor] = {}
         """By the `id` of a parameter, its value in the call that caused the trace."""
         self.created_variables = False
+        self.callee_created_variables = False
+        """Whether a function that it calls made some, and gave them their values."""
         self.deferred: list[Any] = []
         """New variables that have no value until this graph runs."""
         self.local_variables: list[Any] = []

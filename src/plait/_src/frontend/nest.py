@@ -177,7 +177,7 @@ def assert_same_structure(
 
     def message(reason: str) -> str:
         return (
-            f"The two structures don't have the same nested structure: {reason}.\n"
+            f"Expected the same nested structure twice, but {reason}.\n"
             f"  first:  {nest1!r}\n  second: {nest2!r}"
         )
 
@@ -199,18 +199,24 @@ def assert_same_structure(
         pending += zip(ours, theirs, strict=True)
 
 
-def map_structure(func: Callable[..., Any], *structure: Any, **kwargs: Any) -> Any:
-    """Apply `func` to matching leaves. The keywords are `check_types` and `expand_composites`."""
-    check_types = kwargs.pop("check_types", True)
-    expand_composites = kwargs.pop("expand_composites", False)
+def map_structure(
+    func: Callable[..., Any],
+    *structure: Any,
+    check_types: bool = True,
+    expand_composites: bool = False,
+    **unknown: Any,
+) -> Any:
+    """Apply `func` to matching leaves, and nest the results as the first structure is."""
     if not callable(func):
-        raise TypeError(f"`func` must be callable, not {func!r}.")
-    if kwargs:
-        raise ValueError(f"map_structure does not take {', '.join(kwargs)}.")
+        raise TypeError(f"map_structure cannot call {func!r}.")
+    # Python would raise a TypeError for either, where TensorFlow raises this.
+    if unknown:
+        raise ValueError(f"map_structure does not take {', '.join(unknown)}.")
     if not structure:
         raise ValueError("map_structure needs at least one structure.")
+    columns = [flatten(structure[0], expand_composites)]
     for other in structure[1:]:
         assert_same_structure(structure[0], other, check_types, expand_composites)
-    columns = [flatten(item, expand_composites) for item in structure]
+        columns.append(flatten(other, expand_composites))
     results = [func(*leaves) for leaves in zip(*columns, strict=True)]
     return fill(structure[0], iter(results), expand_composites)

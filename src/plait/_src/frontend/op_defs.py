@@ -14,7 +14,7 @@ from plait._src.formats.attributes import field_for, write_attribute
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensorflow_ops import is_tensorflow_op
 from plait._src.frontend import op_spellings
-from plait._src.frontend.attributes import _TYPE_NAMES, COUNT_NAMES
+from plait._src.frontend.attributes import COUNT_NAMES, TYPE_NAMES
 
 _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
 
@@ -87,7 +87,7 @@ def _count_attribute(definition: Any, name: str) -> str:
 
 def _add_input(definition: Any, op: Op, port: Port, is_reference: bool) -> None:
     argument = definition.input_arg.add(name=op_spellings.input_name(op, port), is_ref=is_reference)
-    variable = _TYPE_NAMES.get(op.name, {}).get(port.name, port.variable)
+    variable = TYPE_NAMES.get(op.name, {}).get(port.name, port.variable)
     if port.is_list and not (port.variable or port.fixed):
         argument.type_list_attr = _attribute(definition, variable or "Tin", "list(type)").name
         return

@@ -48,6 +48,7 @@ _OUTPUTS = {
     "SparseReshape": "output_indices output_shape",
     "SparseTensorDenseMatMul": "product",
     "SparseToDense": "dense",
+    "MutableDenseHashTableV2": "table_handle",
     "MutableHashTableV2": "table_handle",
     "MutableHashTableOfTensorsV2": "table_handle",
     "UnicodeDecode": "row_splits char_values",

@@ -238,11 +238,11 @@ def start_queue_runners(
     if executing_eagerly():
         raise RuntimeError("Queue runners need a graph. In eager code, use tf.data.")
     if sess is None and (sess := get_default_session()) is None:
-        raise ValueError("Cannot start queue runners: No default session is registered.")
+        raise ValueError("No default session can run the queue runners. Give one as `sess`.")
     if not isinstance(sess, Session):
         if type(sess).__name__ in ("MonitoredSession", "SingularMonitoredSession"):
             return []  # It has started them.
-        raise TypeError(f"sess must be a `tf.Session` object. Given class: {type(sess)}")
+        raise TypeError(f"Queue runners need a `Session` as `sess`, not a {type(sess).__name__}.")
     with sess.graph.as_default():
         runners = sess.graph.get_collection(collection)
         return [x for runner in runners for x in runner.create_threads(sess, coord, daemon, start)]

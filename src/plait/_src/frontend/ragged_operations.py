@@ -110,7 +110,7 @@ def subscripted(rows: RaggedTensor, key: Any) -> Any:
     return rows.with_values(rows.values[(slice(None), *inner)]) if inner else rows
 
 
-def _axis(axis: Any, rank: int | None) -> int:
+def known_axis(axis: Any, rank: int | None) -> int:
     if not isinstance(axis, (int, np.integer)) or rank is None:
         raise NotImplementedError(refusal(f"axis={axis!r} at rank {rank}"))
     if not -rank <= axis < rank:
@@ -118,7 +118,7 @@ def _axis(axis: Any, rank: int | None) -> int:
     return int(axis) % rank
 
 
-def _values_beside(rows: RaggedTensor, other: RaggedTensor) -> Tensor:
+def _matching_values(rows: RaggedTensor, other: RaggedTensor) -> Tensor:
     """The values of `other`, whose rows must be as long as those of `rows`."""
     ours, theirs = rows.row_splits, other.row_splits
     if ours is theirs:
@@ -127,12 +127,30 @@ def _values_beside(rows: RaggedTensor, other: RaggedTensor) -> Tensor:
     return checked(other.values, same, "The rows must have the same lengths:")
 
 
+def values_beside(rows: RaggedTensor, other: Any) -> Any:
+    """`other` as an operand beside `rows.values`: it may vary by row, but not along a row."""
+    rank, is_ragged = rows.shape.rank, isinstance(other, RaggedOperators)
+    shape = (other if is_ragged else convert_to_tensor(other)).shape
+    if is_ragged and shape.rank == rank:
+        return _matching_values(rows, other)
+    outer = None if is_ragged or shape.rank is None else shape.rank - (rank or 2) + 2
+    if outer is not None and outer <= 0:
+        return other
+    if outer not in (1, 2) or rank is None or shape[outer - 1 : outer].as_list() != [1]:
+        raise NotImplementedError(refusal("Broadcasting along the rows"))
+    other = convert_to_tensor(other, dtype_hint=rows.dtype)
+    if outer == 1:
+        return other
+    sizes = OPS["ConcatV2"]([[rows.nrows("int32")], OPS["Shape"](other)[1:]], 0)
+    return OPS["GatherV2"](OPS["BroadcastTo"](other, sizes)[:, 0], rows.value_rowids(), 0)
+
+
 def joined(parts: Sequence[RaggedTensor], axis: Any) -> RaggedTensor:
     """`tf.concat`."""
     first = parts[0]
-    axis = _axis(axis, first.shape.rank)
+    axis = known_axis(axis, first.shape.rank)
     if axis > 1:
-        values = [_values_beside(first, part) for part in parts]
+        values = [_matching_values(first, part) for part in parts]
         return first.with_values(OPS["ConcatV2"](values, axis - 1))
     dtype = first.row_splits.dtype
     lengths = [cast_to(part.row_lengths(), dtype) for part in parts]
@@ -153,7 +171,7 @@ def reduced(op_name: str, rows: RaggedTensor, axis: Any, keepdims: bool) -> Tens
         values = values / 1  # Unlike that of a dense tensor, this mean is not rounded.
     if axis is None and not keepdims:
         return OPS[op_name](OPS["Reshape"](values, [-1]), 0)
-    if rank is None or _axis(axis, rank) != 1:
+    if rank is None or known_axis(axis, rank) != 1:
         raise NotImplementedError(refusal(f"Reducing along axis {axis}"))
     is_logical = op_name in ("All", "Any")
     segments = OPS[f"UnsortedSegment{_SEGMENT_OPS.get(op_name, op_name)}"]
@@ -172,15 +190,7 @@ def _operator(function: Callable[[Any, Any], Any], reflected: bool = False) -> A
     def apply(rows: Any, other: Any) -> Any:
         if other is None:
             return NotImplemented
-        rank = rows.shape.rank
-        if isinstance(other, RaggedOperators):
-            fits, other = other.shape.rank == rank, _values_beside(rows, other)  # type: ignore[attr-defined,arg-type]
-        else:
-            # The operand must broadcast within a value, and not reach the ragged axis.
-            axes = convert_to_tensor(other).ndim
-            fits = axes is not None and axes <= (rank or 2) - 2
-        if not fits:
-            raise NotImplementedError(refusal("Broadcasting along the rows"))
+        other = values_beside(rows, other)
         operands = (other, rows.values) if reflected else (rows.values, other)
         return rows.with_values(function(*operands))
 
@@ -215,4 +225,5 @@ class RaggedOperators:
     __neg__ = _unary(operator.neg)
     __abs__ = _unary(operator.abs)
     __invert__ = _unary(operator.invert)
+    __array_ufunc__ = None  # So an array on the left leaves its operator to these.
     __hash__ = object.__hash__

@@ -16,13 +16,16 @@ from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tensor_shape import TensorShape
+from plait._src.core.tracebacks import RaggedOperandError
 from plait._src.frontend.ragged_operations import (
     RaggedOperators,
     checked,
+    known_axis,
     refusal,
     splits_of,
     subscripted,
 )
+from plait._src.frontend.row_partitions import RowPartition, partition_vector, rises
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec
@@ -34,54 +37,6 @@ from plait._src.ops.shaping import shape_vector
 
 def _length(x: Tensor) -> Tensor:
     return shape_vector(x, int64)[0]
-
-
-def _rises(x: Tensor) -> Tensor:
-    return OPS["All"](x[:-1] <= x[1:], 0)
-
-
-def _partition(value: Any, name: str) -> Tensor:
-    vector = convert_to_tensor(value, dtype_hint=int64)
-    if vector.dtype not in dtypes.INDICES or vector.ndim not in (1, None):
-        raise ValueError(f"`{name}` must be a vector of int32 or int64, not {vector!r}.")
-    return vector
-
-
-class RowPartition:
-    """Where each row starts in a list of values."""
-
-    def __init__(self, row_splits: Tensor) -> None:
-        self._row_splits = row_splits
-
-    @classmethod
-    def from_value_rowids(
-        cls, value_rowids: Any, nrows: Any = None, validate: bool = True
-    ) -> RowPartition:
-        """From the row of each value, in order."""
-        ids = _partition(value_rowids, "value_rowids")
-        if validate:
-            ids = checked(ids, _rises(OPS["Pad"](ids, [[1, 0]])), "Row ids must rise from 0:")
-        if nrows is None:
-            nrows = OPS["Maximum"](OPS["Max"](ids, 0), -1) + 1
-        return cls(splits_of(OPS["UnsortedSegmentSum"](OPS["OnesLike"](ids), ids, nrows)))
-
-    def row_splits(self) -> Tensor:
-        """The start of each row, and then the end of the last."""
-        return self._row_splits
-
-
-class RaggedShape:
-    """What `tf.shape` gives for a ragged tensor: a size for each axis but the ragged one."""
-
-    def __init__(self, bounds: Tensor, rank: int | None) -> None:
-        self._bounds, self.rank = bounds, rank
-
-    def __getitem__(self, index: int) -> Tensor:
-        if not isinstance(index, int) or (index < 0 and self.rank is None):
-            raise NotImplementedError(refusal(f"Indexing a ragged shape with {index!r}"))
-        if index in (1, 1 - (self.rank or 0)):
-            raise ValueError("The ragged axis has no one size. Use row_lengths().")
-        return self._bounds[index]
 
 
 class RaggedTensor(RaggedOperators, PickledByAttributes):
@@ -102,11 +57,11 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
         cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
         """From the start of each row, and then the end of the last."""
-        splits = _partition(row_splits, "row_splits")
+        splits = partition_vector(row_splits, "row_splits")
         rows = cls(values, splits, internal=True)
         if validate:
             ends = OPS["Equal"](cast_to(splits[-1], int64), _length(rows.values))
-            holds = OPS["Equal"](splits[0], 0) & _rises(splits) & ends
+            holds = OPS["Equal"](splits[0], 0) & rises(splits) & ends
             message = "Row splits must rise from 0 to the number of values:"
             rows._row_splits = checked(splits, holds, message)
         return rows
@@ -116,7 +71,7 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
         cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
         """From the length of each row."""
-        splits = splits_of(_partition(row_lengths, "row_lengths"))
+        splits = splits_of(partition_vector(row_lengths, "row_lengths"))
         return cls.from_row_splits(values, splits, name, validate)
 
     @classmethod
@@ -155,10 +110,24 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
             lengths = OPS["Max"](cast_to(OPS["NotEqual"](tensor, padding), dtype) * (places + 1), 1)
         elif lengths is None:
             lengths = OPS["Fill"](sizes[:1], sizes[1])
-        lengths = cast_to(_partition(lengths, "lengths"), dtype)
+        lengths = cast_to(partition_vector(lengths, "lengths"), dtype)
         lengths = OPS["Minimum"](OPS["Maximum"](lengths, 0), sizes[1])
         values = OPS["GatherNd"](tensor, OPS["Where"](places < lengths[:, None]))
         return cls.from_row_lengths(values, lengths, name, validate=False)
+
+    @classmethod
+    def from_sparse(
+        cls, st_input: SparseTensor, name: str | None = None, row_splits_dtype: Any = int64
+    ) -> RaggedTensor:
+        """The rows of a sparse matrix, whose entries must start each row and have no gaps."""
+        st_input.shape.with_rank(2)
+        dtype = dtypes.as_dtype(row_splits_dtype)
+        indices, sizes = cast_to(st_input.indices, dtype), cast_to(st_input.dense_shape, dtype)
+        splits = RowPartition.from_value_rowids(indices[:, 0], sizes[0]).row_splits()
+        places = OPS["Range"](0, splits[-1], 1) - OPS["GatherV2"](splits, indices[:, 0], 0)
+        has_no_gaps = OPS["All"](OPS["Equal"](places, indices[:, 1]), 0)
+        splits = checked(splits, has_no_gaps, "The sparse rows have gaps:")
+        return cls(st_input.values, splits, internal=True)
 
     @property
     def values(self) -> Tensor:
@@ -193,6 +162,25 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
         if axis not in (1, 1 - (self.shape.rank or 0)):
             raise NotImplementedError(refusal(f"row_lengths(axis={axis})"))
         return self._row_splits[1:] - self._row_splits[:-1]
+
+    def row_starts(self, name: str | None = None) -> Tensor:
+        return self._row_splits[:-1]
+
+    def row_limits(self, name: str | None = None) -> Tensor:
+        return self._row_splits[1:]
+
+    @property
+    def nested_row_splits(self) -> tuple[Tensor]:
+        return (self._row_splits,)
+
+    def nested_row_lengths(self, name: str | None = None) -> tuple[Tensor]:
+        return (self.row_lengths(),)
+
+    def merge_dims(self, outer_axis: int, inner_axis: int) -> Tensor:
+        """With the axes 0 and 1, the rows end to end."""
+        if [known_axis(axis, self.shape.rank) for axis in (outer_axis, inner_axis)] != [0, 1]:
+            raise NotImplementedError(refusal(f"merge_dims({outer_axis}, {inner_axis})"))
+        return self._values
 
     def value_rowids(self, name: str | None = None) -> Tensor:
         """The row of each value."""
@@ -270,7 +258,7 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
         return map(self.__getitem__, range(count))
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise NotImplementedError(refusal("This operation on a ragged tensor"))
+        raise RaggedOperandError(refusal("This operation on a ragged tensor"))
 
     __array__ = __bool__ = _refuse
 
@@ -289,15 +277,17 @@ class RaggedTensor(RaggedOperators, PickledByAttributes):
 
     def __repr__(self) -> str:
         if all(map(is_eager, self._components())):
-            text = np.array2string(self.numpy(), separator=", ", formatter={"all": _item_text})
-            return f"<tf.RaggedTensor {text}>"
+            return f"<tf.RaggedTensor {_text(self.numpy())}>"
         return f"tf.RaggedTensor(values={self._values!s}, row_splits={self._row_splits!s})"
 
 
 RaggedTensor.__module__ = switches.class_modules.get("RaggedTensor", RaggedTensor.__module__)
 
 
-def _item_text(item: Any) -> str:
+def _text(item: Any) -> str:
+    """Like nested lists, but a float has only the digits that its own dtype needs."""
+    if isinstance(item, np.ndarray) and item.size:
+        return np.array2string(item, separator=", ", formatter={"all": _text})
     return str(item.tolist() if isinstance(item, np.ndarray) else item)
 
 
@@ -306,9 +296,10 @@ def _zero(dtype: DType) -> Any:
 
 
 class RaggedTensorSpec(TypeSpec):
-    """Describes the ragged tensors of one dtype that fit a shape."""
+    """Describes the ragged tensors of one dtype that fit a shape.
 
-    value_type = RaggedTensor
+    With a ragged rank of 0 it describes one row: a dense tensor that batches into a ragged one.
+    """
 
     def __init__(
         self,
@@ -322,19 +313,30 @@ class RaggedTensorSpec(TypeSpec):
         if ragged_rank is None and self.shape.rank is None:
             raise ValueError("A ragged spec needs `ragged_rank`, or a shape of known rank.")
         self.ragged_rank = (self.shape.rank or 0) - 1 if ragged_rank is None else ragged_rank
-        if self.ragged_rank != 1:
+        if self.ragged_rank not in (0, 1):
             raise NotImplementedError(refusal(f"A ragged rank of {self.ragged_rank}"))
+
+    @property
+    def value_type(self) -> type:  # type: ignore[override]
+        return RaggedTensor if self.ragged_rank else Tensor
 
     @classmethod
     def from_value(cls, value: RaggedTensor) -> RaggedTensorSpec:
         """The spec of a ragged tensor."""
         return value._type_spec
 
+    @property
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.shape, self.dtype, self.ragged_rank, self.row_splits_dtype
+
     def _has_types_of(self, other: Any) -> bool:
         is_alike = isinstance(other, RaggedTensorSpec) and self.dtype is other.dtype
+        is_alike = is_alike and self.ragged_rank == other.ragged_rank
         return is_alike and self.row_splits_dtype is other.row_splits_dtype
 
     def is_compatible_with(self, spec_or_value: Any) -> bool:
+        if not self.ragged_rank and isinstance(spec_or_value, (Tensor, TensorSpec)):
+            return self._components()[0].is_compatible_with(spec_or_value)
         other = getattr(spec_or_value, "_type_spec", spec_or_value)
         return self._has_types_of(other) and self.shape.is_compatible_with(other.shape)
 
@@ -342,16 +344,20 @@ class RaggedTensorSpec(TypeSpec):
         if not self._has_types_of(other):
             return None
         shape = self.shape.most_specific_compatible_shape(other.shape)
-        return RaggedTensorSpec(shape, self.dtype, 1, self.row_splits_dtype)
+        return RaggedTensorSpec(shape, self.dtype, self.ragged_rank, self.row_splits_dtype)
 
     def _components(self) -> list[TensorSpec]:
+        if not self.ragged_rank:
+            return [TensorSpec(self.shape, self.dtype)]
         rows = self.shape[:1].num_elements()
         return [
             TensorSpec(TensorShape([None]).concatenate(self.shape[2:]), self.dtype),
             TensorSpec([None if rows is None else rows + 1], self.row_splits_dtype),
         ]
 
-    def _rebuilt(self, components: Sequence[Any]) -> RaggedTensor:
+    def _rebuilt(self, components: Sequence[Any]) -> Any:
+        if not self.ragged_rank:
+            return components[0]
         return RaggedTensor(components[0], components[1], internal=True)
 
     def __eq__(self, other: object) -> bool:
@@ -361,4 +367,4 @@ class RaggedTensorSpec(TypeSpec):
         return hash((self.shape, self.dtype))
 
     def __repr__(self) -> str:
-        return f"RaggedTensorSpec({self.shape!r}, {self.dtype!r}, 1, {self.row_splits_dtype!r})"
+        return f"RaggedTensorSpec{self._arguments!r}"

@@ -317,7 +317,7 @@ def _run_in_session(fetch: Any, feed_dict: Any, session: Session | None) -> Any:
     session = get_default_session() if session is None else session
     if session is None:
         raise ValueError(
-            "No default session is registered. Use `with sess.as_default()`, or pass `session`."
+            "No default session can run this. Give one as `session`, or enter its `as_default()`."
         )
     return session.run(fetch, feed_dict)
 

@@ -13,6 +13,7 @@ from plait._src.core.pickling import PickledByAttributes
 from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.lifting import TracedGraph
+from plait._src.frontend.scopes import control_dependencies
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec
 from plait._src.ops.scattering import GatherNd
@@ -110,8 +111,9 @@ class SparseTensor(PickledByAttributes):
         own = self._dense_shape[skipped:]
         equal = seams.apply_named("Equal")
         fits = (skipped >= 0) & seams.apply_named("All")(equal(sizes, 1) | equal(sizes, own), 0)
-        seams.apply_named("Assert")(fits, ["Cannot broadcast", sizes, "to", self._dense_shape])
-        return GatherNd(dense, self._indices[:, skipped:] % sizes)
+        message = ["Cannot broadcast", sizes, "to", self._dense_shape]
+        with control_dependencies([seams.apply_named("Assert")(fits, message)]):
+            return GatherNd(dense, self._indices[:, skipped:] % sizes)
 
     def __mul__(self, dense: Any) -> SparseTensor:
         return self.with_values(self._values * self._spread(dense))
@@ -174,19 +176,6 @@ class SparseTensorSpec(TypeSpec):
     def _covering(self, other: SparseTensorSpec) -> SparseTensorSpec | None:
         shape = self.shape.most_specific_compatible_shape(other.shape)
         return SparseTensorSpec(shape, self.dtype) if self.dtype is other.dtype else None
-
-    def is_subtype_of(self, other: Any) -> bool:
-        return isinstance(other, SparseTensorSpec) and self._dense().is_subtype_of(other._dense())
-
-    def most_specific_compatible_type(self, other: Any) -> SparseTensorSpec:
-        """The tightest spec that covers both."""
-        if not isinstance(other, SparseTensorSpec):
-            raise ValueError(f"No spec covers both {self} and {other}.")
-        both = self._dense().most_specific_compatible_type(other._dense())
-        return SparseTensorSpec(both.shape, both.dtype)
-
-    def _dense(self) -> TensorSpec:
-        return TensorSpec(self.shape, self.dtype)
 
     def _components(self) -> list[TensorSpec]:
         return [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from plait._src.autodiff.sweep import Step, backpropagate
 from plait._src.control.jacobians import batch_jacobian, jacobians
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.graph import FunctionGraph
+from plait._src.core.interrupts import watched_exit
 from plait._src.core.node import Node, flatten
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
@@ -33,12 +36,23 @@ def watch_accessed(variable: Any) -> None:
             tape._watch_variable(variable)
 
 
+def watch_variables_of(*bodies: FunctionGraph) -> None:
+    """The same for all that these bodies touch, before the tapes hear of their owner."""
+    for body in bodies:
+        for variable in body.variables:
+            watch_accessed(variable)
+
+
 class GradientTape:
     """Records the ops that depend on what it watches, to differentiate them later."""
+
+    _next_block: weakref.ref[Any] | None = None
 
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent, self._watches_accessed = persistent, watch_accessed_variables
         self._recording = False
+        self._block: weakref.ref[Any] | None = None
+        """Dies with the `with` block. `None` if the program called `__enter__` itself."""
         self._clear()
 
     def _clear(self) -> None:
@@ -50,22 +64,28 @@ class GradientTape:
         self._growing: set[Node] = set()
 
     def __enter__(self) -> GradientTape:
-        if self._recording:
-            raise ValueError("This tape is recording already.")
-        if self._steps is None:
-            self._clear()
-        self._recording = True
-        before = state.tapes
-        try:
-            state.tapes = (*before, self)
-        except KeyboardInterrupt:
-            state.tapes = before  # No `__exit__` will follow.
-            raise
+        block = self._next_block
+        self._start(block if block and block() else None)
         return self
 
+    @watched_exit
     def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def _start(self, block: weakref.ref[Any] | None) -> None:
+        if self._recording:
+            if self._block is None or self._block():
+                raise ValueError("This tape is recording already.")
+            self._stop()
+        if self._steps is None:
+            self._clear()
+        self._block, self._recording = block, True
+        state.update({"tapes": (*state.tapes, self)})
+
+    def _stop(self) -> None:
+        # The flag goes last, so that `record` can finish this if Ctrl-C comes between.
+        state.update({"tapes": tuple([tape for tape in state.tapes if tape is not self])})
         self._recording = False
-        state.tapes = tuple([tape for tape in state.tapes if tape is not self])
 
     def tracks(self, tensor: Tensor) -> bool:
         return id(tensor) in self._tracked or (
@@ -75,6 +95,9 @@ class GradientTape:
     def record(
         self, op: Op, arguments: Sequence[Any], attributes: dict[str, Any], outputs: list[Tensor]
     ) -> None:
+        block = self._block
+        if block is not None and block() is None and self._recording:
+            return self._stop()  # Ctrl-C kept `__exit__` from it.
         if not op.differentiable or self._steps is None:
             return
         tracked = self._tracked
@@ -119,11 +142,12 @@ class GradientTape:
         """Leave the ops inside off this tape."""
         if not self._recording:
             raise RuntimeError("This tape is not recording, so it cannot stop.")
-        self.__exit__()
+        block = self._block
+        self._stop()
         try:
             yield
         finally:
-            self.__enter__()
+            self._start(block)
 
     def reset(self) -> None:
         """Forget all that was recorded and watched."""
@@ -138,7 +162,7 @@ class GradientTape:
                 "A non-persistent GradientTape gives one set of gradients. Use persistent=True."
             )
         if not self._persistent:
-            self.__exit__()
+            self._stop()
         yield list(self._steps)
         if not self._persistent:
             self._steps, self._tracked, self._growing = None, {}, set()

@@ -21,6 +21,7 @@ from plait._src.core.tensor import Tensor, fact_of, is_eager
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend.control_flow import while_loop
 from plait._src.frontend.counts import as_counts, require_counts
+from plait._src.frontend.scopes import control_dependencies
 from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
 from plait._src.ops.gathering import GatherV2
@@ -293,7 +294,8 @@ class TensorArray:
         fits = All(lengths >= 0, 0) & Equal(Sum(lengths, 0), Shape(value)[0])
         has_room = Equal(count, self.size()) | self._dynamic_size
         message = "The lengths must add up to the rows of `value`, and be one for each element."
-        Assert(fits & has_room, [message, lengths])
+        with control_dependencies([Assert(fits & has_room, [message, lengths])]):
+            count = Identity(count)
         ends = Cumsum(lengths, 0)
         uneven = self._rebuilt([self._flow])
         uneven._infer_shape = False

@@ -71,9 +71,13 @@ class Storage:
             traces[0].local_variables.append(variable)
             return
         for trace in traces:
-            trace.created_variables = True
-            if self.cell is not None and self.cell.peek() is None:
+            is_deferred = self.cell is not None and self.cell.peek() is None
+            if is_deferred:
                 trace.deferred.append(variable)
+            if is_deferred or trace is traces[0]:
+                trace.created_variables = True
+            else:
+                trace.callee_created_variables = True
         if self.cell is None:
             keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
             keys += [GraphKeys.TRAINABLE_VARIABLES] if variable.trainable else []

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core.conversion import convert_to_tensor
+from plait._src.core.conversion import contains_tensor, convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
-from plait._src.core.registry import OPS
+from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
 from plait._src.ops.joining import Pack
 from plait._src.ops.scattering import GatherNd
@@ -33,8 +33,7 @@ def _by_rows(kind: str, summary: str) -> Callable[..., Any]:
 
 def _by_points(kind: str, summary: str) -> Callable[..., Any]:
     def scatter(self: Any, indices: Any, updates: Any, name: str | None = None) -> Any:
-        whole = OPS[f"TensorScatter{kind}"](self, indices, self._operand(updates))
-        return self.assign(whole, name=name)
+        return self._rewrite(OPS[f"TensorScatter{kind}"], [indices, self._operand(updates)], name)
 
     scatter.__name__, scatter.__doc__ = f"scatter_nd_{kind.lower()}", summary
     return scatter
@@ -54,6 +53,15 @@ class Scatters:
                 self._handle, sparse_delta.indices, rows, name=name
             )
         return self._updated(update, read_value=True)
+
+    def _rewrite(self: Any, op: Op, operands: list[Any], name: str | None, **masks: Any) -> Any:
+        """Assign `op(self, *operands)`, with no other thread's update in between."""
+        if not self._runs_eagerly():
+            return self.assign(op(self, *operands, **masks), name=name)
+        # Reading another variable may wait for a plan, which may in turn wait for this lock.
+        operands = [convert_to_tensor(x) if contains_tensor(x) else x for x in operands]
+        with self._cell.lock:
+            return self.assign(op(self, *operands, **masks), name=name)
 
     scatter_update = _by_rows("Update", "Replace some rows. Of repeats, the last stays.")
     scatter_add = _by_rows("Add", "Add to some rows.")

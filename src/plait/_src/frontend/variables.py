@@ -5,25 +5,22 @@ from __future__ import annotations
 import contextlib
 import copy
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from plait._src.core import dtypes, forks, object_arrays, seams, switches
+from plait._src.core import dtypes, seams, switches
 from plait._src.core.context import state
 from plait._src.core.conversion import convert_to_tensor, literal
 from plait._src.core.dtypes import DType
-from plait._src.core.facts import Array
 from plait._src.core.graph import Graph, current_graph, is_reference
 from plait._src.core.node import Node
 from plait._src.core.operators import Operators
-from plait._src.core.pickling import pickled_as
 from plait._src.core.registry import Op
-from plait._src.core.tensor import DLPACK_CPU, Tensor
+from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
-from plait._src.frontend import lifting, nest, save_slices, scopes, tape
+from plait._src.frontend import lifting, nest, scopes, tape
 from plait._src.frontend.tracking import Trackable
+from plait._src.frontend.variable_conversions import Conversions
 from plait._src.frontend.variable_creation import (
     Storage,
     VariableAggregation,
@@ -31,10 +28,11 @@ from plait._src.frontend.variable_creation import (
     create_handle,
 )
 from plait._src.frontend.variable_creators import DirectVariableType, VariableType
-from plait._src.frontend.variable_protos import storage_from_proto, variable_to_proto
+from plait._src.frontend.variable_graphs import GraphMethods
+from plait._src.frontend.variable_protos import storage_from_proto
 from plait._src.frontend.variable_scatters import Scatters
 from plait._src.ops import variable_rows
-from plait._src.ops.plumbing import Identity, Placeholder
+from plait._src.ops.plumbing import Identity
 from plait._src.ops.references import CountUpTo
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
 from plait._src.ops.subscripts import slice_arguments
@@ -52,7 +50,7 @@ __all__ = ["Variable", "VariableAggregation", "VariableSynchronization"]
 _AT_ONCE = contextlib.nullcontext()
 
 
-class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
+class Variable(Conversions, Operators, Scatters, GraphMethods, Trackable, metaclass=VariableType):
     """A value that persists and can be assigned. It converts to a tensor of its present value.
 
     Its declared `shape` may be open in part or in rank. It then takes any value that fits. A
@@ -63,9 +61,6 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
     _cell: Any
     """Where the value is, if the variable was made in eager code."""
     _graphs_noted: weakref.WeakSet[Graph] | None = None
-    _save_slice_info: save_slices.SaveSliceInfo | None = None
-    """Where the variable lies in a partitioned one, if it is a part."""
-    SaveSliceInfo = save_slices.SaveSliceInfo
 
     def __init__(
         self,
@@ -122,16 +117,6 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
                 save_slice_info_def=variable_def.save_slice_info_def, import_scope=import_scope
             )
 
-    def _get_save_slice_info(self) -> save_slices.SaveSliceInfo | None:
-        return self._save_slice_info
-
-    def _set_save_slice_info(self, save_slice_info: save_slices.SaveSliceInfo | None) -> None:
-        self._save_slice_info = save_slice_info
-
-    def to_proto(self, export_scope: str | None = None) -> Any:
-        """The `VariableDef` of a variable in a graph, or `None` if it is outside the scope."""
-        return variable_to_proto(self, export_scope)
-
     @staticmethod
     def from_proto(variable_def: Any, import_scope: str | None = None) -> Variable:
         """The variable whose nodes, in the default graph, `variable_def` names."""
@@ -176,16 +161,6 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
     @property
     def device(self) -> str:
         return self._handle.device
-
-    @property
-    def initializer(self) -> Node | None:
-        return self._storage.initializer
-
-    @property
-    def initial_value(self) -> Tensor:
-        if self._storage.initial_value is None:
-            raise RuntimeError("An eager variable does not keep its initial value.")
-        return self._storage.initial_value
 
     @property
     def shape(self) -> TensorShape:
@@ -272,14 +247,6 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
 
     def is_initialized(self, name: str | None = None) -> Tensor:
         return VarIsInitializedOp(self._handle, name=name)
-
-    def initialized_value(self) -> Tensor:
-        """The value if there is one, and otherwise the initial value."""
-        if self.initializer is None:
-            return self.read_value()
-        with scopes.init_scope(), self.graph.as_default():
-            present, initial = lambda: [self.read_value()], lambda: [self.initial_value]
-            return lifting.choose(self.is_initialized(), present, initial).outputs[0]
 
     def _operand(self, value: Any) -> Tensor:
         if type(value) is Tensor and value.dtype is self.dtype:
@@ -377,10 +344,9 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
         part = seams.get_item(self.__tf_tensor__(), key)
 
         def assign(val: Any, name: str | None = None) -> Any:
-            begin, end, strides, masks = slice_arguments(key)
-            value = self._operand(val)
-            whole = TensorStridedSliceUpdate(self, begin, end, strides, value, name=None, **masks)
-            return self.assign(whole, name=name)
+            *bounds, masks = slice_arguments(key)
+            operands = [*bounds, self._operand(val)]
+            return self._rewrite(TensorStridedSliceUpdate, operands, name, **masks)
 
         part.assign = assign
         return part
@@ -393,105 +359,10 @@ class Variable(Operators, Scatters, Trackable, metaclass=VariableType):
 
     __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _refuse_in_place
 
-    def eval(self, session: Any = None) -> Any:
-        if self._cell is not None:
-            raise RuntimeError("An eager variable has no eval(). Use .numpy().")
-        return seams.run_in_session(self, None, session)
-
-    def load(self, value: Any, session: Any = None) -> None:
-        """Assign `value` in a session, through the initializer if its value's shape allows."""
-        if self.initializer is None:
-            raise RuntimeError("An eager variable has no load(). Use .assign().")
-        source, update = self.initial_value, self.initializer
-        if not (self.shape.is_fully_defined() or source.shape.is_compatible_with(np.shape(value))):
-            source, update = self._loader
-        seams.run_in_session(update, {source: value}, session)
-
-    @forks.cached_property
-    def _loader(self) -> tuple[Tensor, Any]:
-        """A placeholder of the declared shape, and the op that assigns it."""
-        with scopes.inside(self.graph), scopes.control_dependencies(None):
-            source = Placeholder(dtype=self.dtype.base_dtype, shape=self.shape._sizes)
-            return source, self.assign(source, read_value=False)
-
-    def numpy(self) -> Any:
-        """A copy of the value."""
-        if not self._runs_eagerly():
-            raise NotImplementedError("numpy() is only available when eager execution is enabled.")
-        return Tensor(self._cell.read(), self.dtype)._numpy()
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        value = self.__tf_tensor__()
-        if value._value is None and (item := object_arrays.as_item(self, dtype, copy)) is not None:
-            return item
-        return value.__array__(dtype, copy)
-
-    def __dlpack__(self, **options: Any) -> Any:
-        return self.__tf_tensor__().__dlpack__(**options)
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return DLPACK_CPU
-
-    def __bool__(self) -> bool:
-        return bool(self.__tf_tensor__())
-
-    def __int__(self) -> int:
-        return int(self.__tf_tensor__())
-
-    def __float__(self) -> float:
-        return float(self.__tf_tensor__())
-
-    def __complex__(self) -> complex:
-        return complex(self.__tf_tensor__())
-
-    def __index__(self) -> int:
-        return self.__tf_tensor__().__index__()
-
-    def __len__(self) -> int:
-        sizes = self.shape._sizes
-        return sizes[0] if sizes and sizes[0] is not None else len(self.__tf_tensor__())
-
-    def __iter__(self) -> Iterator[Tensor]:
-        return iter(self.__tf_tensor__())
-
     def _compares_by_identity(self) -> bool:
         return not switches.tensor_equality or (
             self._cell is None and not self.graph.building_function
         )
-
-    def __copy__(self) -> Variable:
-        """As in TensorFlow, only a deep copy is a new variable."""
-        return self
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Variable:
-        """The two share an array until one of them changes."""
-        restore, (value, options) = self.__reduce__()
-        return restore(value, copy.deepcopy(options, memo))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A new variable with the present value."""
-        if self._cell is None:
-            raise TypeError(
-                f"{self!r} cannot be pickled or deep-copied: only a session has its value. "
-                "Send that value, or a checkpoint's path."
-            )
-        options: dict[str, Any] = {"name": self._storage.name, "dtype": self.dtype.name}
-        declared = self._storage.declared
-        options["shape"] = declared and [str(s) if isinstance(s, str) else s for s in declared]
-        options.update(trainable=self.trainable, constraint=self.constraint)
-        options["synchronization"] = self.synchronization.value
-        options["aggregation"] = self.aggregation.value
-        if self._storage.shows_present_shape:
-            options["validate_shape"] = False
-        return pickled_as("restore_variable"), (self._cell.read(), options)
-
-    def __repr__(self) -> str:
-        text = f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}"
-        if not self._runs_eagerly():
-            return text + ">"
-        array = self._cell.peek()
-        value = "<unavailable>" if array is None else repr(array if array.ndim else array.item())
-        return text + ", numpy=" + ("\n" if "\n" in value else "") + value + ">"
 
 
 class _UpdatedVariable(Variable, metaclass=DirectVariableType):

@@ -9,18 +9,13 @@ from typing import Any
 from plait._src.autodiff.forms import zeros
 from plait._src.control.jacobians import stacked_in_loop, stacked_in_python
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.graph import FunctionGraph, current_graph
+from plait._src.core.graph import current_graph
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.frontend import autograph, lifting, nest, scopes, tape
 from plait._src.ops.shaping import shape_vector
 
 __all__ = ["vectorized_map"]
-
-
-def _watch_variables(body: FunctionGraph) -> None:
-    for variable in body.variables:
-        tape.watch_accessed(variable)
 
 
 def _row(tensor: Tensor, index: Any, count: Any) -> Tensor:
@@ -55,5 +50,5 @@ def vectorized_map(
         if current_graph() is None:
             stacks = stacked_in_python(count, row)
         else:
-            stacks = stacked_in_loop(count, row, traced=_watch_variables)
+            stacks = stacked_in_loop(count, row, traced=tape.watch_variables_of)
         return nest.fill(structure, iter(stacks))

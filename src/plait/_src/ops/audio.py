@@ -11,11 +11,10 @@ from plait._src.core import errors
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, Int32, String
-from plait._src.formats.waves import read_wave, write_wave
+from plait._src.formats.waves import FULL_SCALE, quantized, read_wave, write_wave
 from plait._src.shapes.requirements import ShapeError, excess, require_rank
 from plait._src.shapes.sizes import Shape, symbol
 
-_FULL_SCALE = 2**15
 _LEAST_ENERGY = 1e-12
 _BLOCK = 12 * 1024
 
@@ -38,7 +37,7 @@ def DecodeWav(
     if desired_channels not in (-1, samples.shape[1]):
         samples = samples[:count].take(np.arange(desired_channels), 1, mode="clip")
     audio = np.zeros((count, samples.shape[1]), np.float32)
-    np.multiply(samples[:count], np.float32(1 / _FULL_SCALE), out=audio[: len(samples)])
+    np.multiply(samples[:count], np.float32(1 / FULL_SCALE), out=audio[: len(samples)])
     return audio, np.array(rate, np.int32)
 
 
@@ -50,9 +49,7 @@ def encoded_shape(audio: Fact, sample_rate: Fact) -> Shape:
 @op(shape=encoded_shape, differentiable=False)
 def EncodeWav(audio: Float32, sample_rate: Int32) -> String:
     """A 16-bit WAV file of `[samples, channels]`, clipped to [-1, 1)."""
-    scaled = np.nan_to_num(audio).astype(np.float64) * _FULL_SCALE
-    rounded = np.trunc(scaled + np.copysign(0.5, scaled)).clip(-_FULL_SCALE, _FULL_SCALE - 1)
-    return np.array(write_wave(rounded.astype(np.int16), sample_rate.item()), object)
+    return np.array(write_wave(quantized(audio), sample_rate.item()), object)
 
 
 def _transform_length(window_size: int) -> int:

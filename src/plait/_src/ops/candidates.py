@@ -187,16 +187,40 @@ def _alias_table(weights: Array) -> tuple[Array, list[int]]:
     return np.array(shares, np.float32), aliases
 
 
+def _counts_in(file: str) -> Iterator[float]:
+    lines = ReadFile.kernel(np.array(os.fsencode(file), object)).item().splitlines()
+    for number, line in enumerate(lines, 1):
+        try:
+            yield from [float(line.rpartition(b",")[2])] if line else ()
+        except ValueError:
+            problem = f"does not end in a count, alone or after a comma: {line!r:.200}"
+            raise ValueError(f"line {number} of {file} {problem}") from None
+
+
+def _edition(file: str) -> tuple[int, int] | None:
+    """What tells a file from the one that had its name before."""
+    try:
+        status = os.stat(file) if file else None
+    except OSError:
+        return None
+    return status and (status.st_mtime_ns, status.st_size)
+
+
 @functools.lru_cache(4)
 def _unigram_table(
-    file: str, unigrams: Sequence[float], distortion: float, reserved: int, shards: int, shard: int
+    file: str,
+    edition: object,
+    unigrams: Sequence[float],
+    distortion: float,
+    reserved: int,
+    shards: int,
+    shard: int,
 ) -> tuple[Array, Array, list[int]]:
-    """The chance of each class of this shard, and their alias table."""
+    """The chance of each class of this shard, and their alias table. `edition` keys the cache."""
     if bool(file) == bool(unigrams) or not 0 <= shard < shards:
         raise ValueError("needs either `vocab_file` or `unigrams`, and `shard` below `num_shards`")
     if file:
-        lines = ReadFile.kernel(np.array(os.fsencode(file), object)).item().splitlines()
-        unigrams = [float(line.rpartition(b",")[2]) for line in lines if line]
+        unigrams = list(_counts_in(file))
     weights = np.array(unigrams, np.float32) ** np.float32(distortion)
     blanks = np.zeros(len(range(shard, reserved, shards)), np.float32)
     own = np.append(blanks, weights[(shard - len(blanks)) % shards :: shards])
@@ -222,8 +246,9 @@ def FixedUnigramCandidateSampler(
     state: Any = None,
 ) -> tuple[Int64, Float32, Float32]:
     """`UniformCandidateSampler`, with chances in proportion to given counts ** `distortion`."""
-    table = vocab_file, unigrams, distortion, num_reserved_ids, num_shards, shard
-    chances, shares, aliases = _unigram_table(*table)
+    chances, shares, aliases = _unigram_table(
+        vocab_file, _edition(vocab_file), unigrams, distortion, num_reserved_ids, num_shards, shard
+    )
     if len(chances) != range_max:
         raise ValueError(f"has counts for {len(chances)} classes, but `range_max` is {range_max}")
     if np.count_nonzero(chances > 0) < (num_sampled if unique else 1):

@@ -16,6 +16,7 @@ from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.arithmetic import Minimum
 from plait._src.ops.casting import cast_to
 from plait._src.ops.logic import SelectV2
+from plait._src.ops.operands import scalar_size
 from plait._src.ops.primitives import (
     SEARCHABLE,
     Checked,
@@ -31,9 +32,8 @@ from plait._src.shapes.requirements import (
     require_at_most,
     require_equal,
     require_rank,
-    require_size,
 )
-from plait._src.shapes.sizes import Shape, Size, product, symbol
+from plait._src.shapes.sizes import Shape, product, symbol
 
 _WEIGHTS = INDICES | {dtypes.float32, dtypes.float64}
 _NEGATIVE = "Only numbers that are not negative can be counted."
@@ -42,11 +42,6 @@ _NEGATIVE = "Only numbers that are not negative can be counted."
 def _require_index_type(dtype: DType) -> None:
     if dtype not in INDICES:
         raise TypeError(f"Positions and counts are int32 or int64, not {dtype.name}.")
-
-
-def _count(operand: Fact, what: str) -> Size:
-    require_rank(operand.shape, 0, what)
-    return require_size((operand.sizes() or (symbol(),))[0])
 
 
 def bound_shape(sorted_inputs: Fact, values: Fact, *, out_type: DType) -> Shape:
@@ -123,7 +118,7 @@ def _check_weights(values: Array, weights: Array) -> None:
 
 
 def bincount_shape(arr: Fact, size: Fact, weights: Fact) -> Shape:
-    return (_count(size, "`size`"),)
+    return (scalar_size(size, "`size`"),)
 
 
 @op(T=_WEIGHTS, shape=bincount_shape)
@@ -135,7 +130,7 @@ def Bincount(arr: Int32, size: Int32, weights: T) -> T:
 
 
 def dense_bincount_shape(input: Fact, size: Fact, weights: Fact) -> Shape:
-    count = _count(size, "`size`")
+    count = scalar_size(size, "`size`")
     if input.shape is not None and len(input.shape) > 2:
         raise ShapeError(f"needs a rank of at most 2, but got {len(input.shape)}")
     return None if input.shape is None else (*input.shape[:-1], count)
@@ -192,7 +187,7 @@ def histogram_shape(values: Fact, value_range: Fact, nbins: Fact, *, dtype: DTyp
     _require_index_type(dtype)
     (length,) = require_rank(value_range.shape, 1, "`value_range`")
     require_equal(length, 2, "got a range of {} numbers, not {}")
-    count = _count(nbins, "`nbins`")
+    count = scalar_size(nbins, "`nbins`")
     require_at_most(1, count, "needs at least {} bin, but got {}")
     return (count,)
 

@@ -89,7 +89,7 @@ def expand_fill(dims: Tensor, value: Tensor, *, result: Fact) -> Any:
 
 
 def zeros_like_fact(x: Fact) -> Fact:
-    return Fact(x.dtype, x.shape, None, x.content)
+    return Fact(x.dtype, x.shape, None, x.content and x.content._replace(limit=None))
 
 
 @op(T=ANY - {dtypes.resource}, shape=zeros_like_fact, self_checking=True, differentiable=False)

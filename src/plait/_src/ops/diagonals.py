@@ -12,7 +12,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.creation import ZerosLike
+from plait._src.ops.creation import ZerosLike, zero_of
 from plait._src.ops.operands import agreed_sizes, folded, require_flat
 from plait._src.shapes.requirements import (
     ShapeError,
@@ -98,10 +98,6 @@ def _write(matrices: Array, diagonal: Array, k: Array, align: str) -> Array:
     return matrices
 
 
-def _zero(like: Tensor) -> Array:
-    return np.zeros((), dtypes.numpy_dtype(like.dtype))
-
-
 def band_matrix_shape(
     diagonal: Fact, k: Fact, num_rows: Fact, num_cols: Fact, padding_value: Fact, *, align: str
 ) -> Shape:
@@ -131,7 +127,7 @@ def MatrixDiagV3(
 
 @MatrixDiagV3.gradient
 def band_matrix_gradient(dy: Tensor, diagonal: Tensor, k: Tensor, *_: Tensor, align: str) -> Any:
-    return (MatrixDiagPartV3(dy, folded(k), _zero(dy), align=align),)
+    return (MatrixDiagPartV3(dy, folded(k), zero_of(dy.dtype), align=align),)
 
 
 def band_part_shape(input: Fact, k: Fact, padding_value: Fact, *, align: str) -> Shape:
@@ -176,7 +172,7 @@ def MatrixSetDiagV3(input: T, diagonal: T, k: Int32, *, align: str = "RIGHT_LEFT
 @MatrixSetDiagV3.gradient
 def set_band_gradient(dy: Tensor, input: Tensor, diagonal: Tensor, k: Tensor, *, align: str) -> Any:
     rest = MatrixSetDiagV3(dy, ZerosLike(diagonal), folded(k), align=align)
-    return rest, MatrixDiagPartV3(dy, folded(k), _zero(dy), align=align)
+    return rest, MatrixDiagPartV3(dy, folded(k), zero_of(dy.dtype), align=align)
 
 
 def matrix_diag_shape(diagonal: Fact) -> Shape:

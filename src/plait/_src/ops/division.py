@@ -9,8 +9,6 @@ from plait._src.core.facts import Array
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
 from plait._src.ops.arithmetic import (
-    Ceil,
-    Floor,
     FloorDiv,
     FloorMod,
     Needed,
@@ -23,6 +21,7 @@ from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal, NotEqual
 from plait._src.ops.elementwise import binary, each_size, unary
 from plait._src.ops.logic import SelectV2
+from plait._src.ops.rounding import Ceil, Floor
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size
 

@@ -12,7 +12,7 @@ from plait._src.core.facts import Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import T
 from plait._src.core.tensor import Tensor
-from plait._src.ops.casting import Conj, cast_to
+from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal
 from plait._src.ops.contractions import contract
 from plait._src.ops.creation import OnesLike, Range
@@ -78,9 +78,7 @@ def einsum_gradient(dy: Tensor, inputs: list[Tensor], *, equation: str) -> tuple
     gradients = []
     for index, (term, x) in enumerate(zip(terms, inputs, strict=True)):
         letters = "".join(dict.fromkeys(term.replace("...", "")))
-        others = [
-            Conj(y) if y.dtype.is_complex else y for y in inputs[:index] + inputs[index + 1 :]
-        ]
+        others = [conjugate(y) for y in inputs[:index] + inputs[index + 1 :]]
         # With the ellipsis in front, its axes broadcast as usual. Ones restore the summed axes.
         front = "..." * ("..." in equation) + letters
         ones = OnesLike(contract(f"{term}->{front}", x))

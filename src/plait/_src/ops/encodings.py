@@ -14,13 +14,13 @@ from plait._src.core.facts import Array, Fact, dtype_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import String, T
 from plait._src.formats import schema, tensors
+from plait._src.formats.records import WINDOW_BITS
 from plait._src.ops.rules import like_input, scalar
 from plait._src.ops.strings import each
 from plait._src.shapes.requirements import ShapeError, require_rank
 from plait._src.shapes.sizes import Shape
 
 _BASE64 = re.compile(rb"(?:[\w-]{4})*(?:[\w-]{2}(?:==)?|[\w-]{3}=?)?")
-_WINDOW_BITS = {"ZLIB": zlib.MAX_WBITS, "GZIP": zlib.MAX_WBITS + 16}
 
 
 @op(shape=like_input, differentiable=False)
@@ -42,7 +42,7 @@ def DecodeBase64(input: String) -> String:
 
 
 def decompressed_shape(bytes: Fact, *, compression_type: str) -> Shape:
-    if compression_type and compression_type not in _WINDOW_BITS:
+    if compression_type and compression_type not in WINDOW_BITS:
         raise ShapeError(f"knows 'ZLIB' and 'GZIP', not {compression_type!r}")
     return bytes.shape
 
@@ -52,7 +52,7 @@ def DecodeCompressed(bytes: String, *, compression_type: str = "") -> String:
     """Each string, decompressed."""
     if not compression_type:
         return bytes
-    bits = _WINDOW_BITS[compression_type]
+    bits = WINDOW_BITS[compression_type]
     try:
         return each(lambda content: zlib.decompressobj(bits).decompress(content), bytes)
     except zlib.error as error:

@@ -55,7 +55,7 @@ class Reader(Held):
                 if self._records is None:
                     ((name,),) = queue.take(1)
                     if name.size != 1:
-                        raise errors.invalid_argument("Expected to dequeue one string.")
+                        raise errors.invalid_argument("A reader's queue must hold single names.")
                     self._records = self._records_of(name.item())
                 found = list(itertools.islice(self._records, count))
                 if len(found) < count:
@@ -132,7 +132,7 @@ def TextLineReaderV2(
 ) -> Resource:
     """A reader of lines."""
     if skip_header_lines < 0:
-        raise errors.invalid_argument(f"skip_header_lines must be >= 0 not {skip_header_lines}")
+        raise errors.invalid_argument(f"A reader cannot skip {skip_header_lines} header lines.")
     return _opened(partial(_lines, skip_header_lines), state, container, shared_name)
 
 

@@ -18,7 +18,7 @@ from plait._src.core.signature import Int64, T, Taxis, Tindices, Tnumsegments, T
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.creation import Fill, Range, zero_of
 from plait._src.ops.joining import ConcatV2
-from plait._src.ops.operands import agreed_sizes, single_integer, static_integer
+from plait._src.ops.operands import agreed_sizes, scalar_size, single_integer, static_integer
 from plait._src.ops.primitives import (
     Checked,
     Join,
@@ -38,7 +38,6 @@ from plait._src.shapes.requirements import (
     fresh_shape,
     normalize_axis,
     require_rank,
-    require_size,
     show,
 )
 from plait._src.shapes.sizes import Shape, maximum, product, symbol
@@ -197,8 +196,7 @@ def expand_gather(params: Tensor, indices: Tensor) -> Tensor:
 
 
 def segment_sum_shape(data: Fact, segment_ids: Fact, num_segments: Fact) -> Shape:
-    require_rank(num_segments.shape, 0, "`num_segments`")
-    count = require_size((num_segments.sizes() or (symbol(),))[0])
+    count = scalar_size(num_segments, "`num_segments`")
     if data.shape is None or segment_ids.shape is None:
         return None
     rank = len(segment_ids.shape)

@@ -23,7 +23,7 @@ def _words(text: bytes) -> list[int]:
     return [int.from_bytes(text[at : at + 8], "little") for at in range(0, len(text) + 1, 8)]
 
 
-def _murmur(text: bytes) -> int:
+def murmur(text: bytes) -> int:
     """MurmurHash64A."""
 
     def mixed(number: int) -> int:
@@ -64,7 +64,7 @@ def _sip(text: bytes, key: Sequence[int]) -> int:
 @op(shape=buckets_shape, differentiable=False)
 def StringToHashBucket(string_tensor: String, *, num_buckets: int) -> Int64:
     """Each string's MurmurHash, modulo `num_buckets`."""
-    return each(lambda text: _murmur(text) % num_buckets, string_tensor, np.int64)
+    return each(lambda text: murmur(text) % num_buckets, string_tensor, np.int64)
 
 
 def keyed_shape(input: Fact, *, num_buckets: int, key: Sequence[int]) -> Shape:

@@ -34,6 +34,8 @@ from plait._src.shapes.requirements import (
 )
 from plait._src.shapes.sizes import Shape, Size
 
+_FULL = "cannot grow a list to {} elements, since its `max_num_elements` is {}"
+
 
 def list_fact(content: Content | None) -> Fact:
     return Fact(dtypes.variant, (), None, content)
@@ -76,7 +78,13 @@ def _element(content: Content, element_shape: Fact) -> Shape:
 
 def _with_item(content: Content, item: Fact, length: Size) -> Fact:
     shape = item.shape if content.vacant else common_pattern(content.shape, item.shape)
-    return list_fact(Content(content.dtype, shape, length))
+    return list_fact(Content(content.dtype, shape, length, limit=content.limit))
+
+
+def _with_element(held: TensorList, position: int, item: Array) -> Array:
+    if held.limit is not None and position >= max(held.limit, len(held.items)):
+        raise errors.invalid_argument(f"The op {_FULL.format(position + 1, held.limit)}.")
+    return TensorList(held.dtype, held.items.replaced(position, item), limit=held.limit).boxed()
 
 
 def _open(handle: Array, dtype: DType | None = None) -> TensorList:
@@ -148,15 +156,18 @@ def _if_full(element_shape: Array) -> tuple[int, ...] | None:
 
 
 def empty_fact(element_shape: Fact, max_num_elements: Fact, *, element_dtype: DType) -> Fact:
-    return list_fact(Content(element_dtype, _spelled(element_shape), 0, vacant=True))
+    most = _scalar(max_num_elements, "`max_num_elements`")
+    limit = most if isinstance(most, int) and most >= 0 else None
+    return list_fact(Content(element_dtype, _spelled(element_shape), 0, vacant=True, limit=limit))
 
 
 @op(Tshape=INDICES, shape=empty_fact, differentiable=False)
 def EmptyTensorList(
     element_shape: Tshape, max_num_elements: Int32, *, element_dtype: DType
 ) -> Variant:
-    """A list with no elements. It grows as needed, whatever `max_num_elements` says."""
-    return TensorList(element_dtype, (), _if_full(element_shape)).boxed()
+    """A list with no elements. It may grow to `max_num_elements`, or freely if that is negative."""
+    limit = int(max_num_elements) if max_num_elements >= 0 else None
+    return TensorList(element_dtype, (), _if_full(element_shape), limit).boxed()
 
 
 def reserved_fact(element_shape: Fact, num_elements: Fact, *, element_dtype: DType) -> Fact:
@@ -222,6 +233,10 @@ def set_fact(
 ) -> Fact:
     content, position = _content(input_handle, item.dtype), _scalar(index, "the index")
     grown = sizes.maximum(content.length, position + 1)
+    if resize_if_index_out_of_bounds and content.limit is not None:
+        # A resize may have taken the list past its limit, and then only growth is refused.
+        most = sizes.maximum(content.limit, content.length)
+        require_at_most(position + 1, most, _FULL, position + 1, content.limit)
     return _with_item(content, item, grown if resize_if_index_out_of_bounds else content.length)
 
 
@@ -232,11 +247,13 @@ def TensorListSetItem(
     """The list with `item` at `index`."""
     held = _open(input_handle, dtype_of_array(item))
     position = _position(index, len(held.items), resize_if_index_out_of_bounds)
-    return TensorList(held.dtype, held.items.replaced(position, item)).boxed()
+    return _with_element(held, position, item)
 
 
 def pushed_fact(input_handle: Fact, tensor: Fact) -> Fact:
     content = _content(input_handle, tensor.dtype)
+    if content.limit is not None:
+        require_at_most(content.length + 1, content.limit, _FULL)
     return _with_item(content, tensor, content.length + 1)
 
 
@@ -244,7 +261,7 @@ def pushed_fact(input_handle: Fact, tensor: Fact) -> Fact:
 def TensorListPushBack(input_handle: Variant, tensor: T) -> Variant:
     """The list with `tensor` added at its end."""
     held = _open(input_handle, dtype_of_array(tensor))
-    return TensorList(held.dtype, held.items.replaced(len(held.items), tensor)).boxed()
+    return _with_element(held, len(held.items), tensor)
 
 
 def popped_facts(input_handle: Fact, element_shape: Fact, *, element_dtype: DType) -> list[Fact]:
@@ -264,7 +281,7 @@ def TensorListPopBack(
     last = len(held.items) - 1
     if last < 0:
         raise ValueError("the list is empty")
-    rest = TensorList(held.dtype, held.items.resized(last), held.expected)
+    rest = TensorList(held.dtype, held.items.resized(last), held.expected, held.limit)
     return rest.boxed(), _read(held, last, element_shape)
 
 
@@ -312,7 +329,9 @@ def resized_fact(input_handle: Fact, size: Fact) -> Fact:
 def TensorListResize(input_handle: Variant, size: Int32) -> Variant:
     """The list cut short, or lengthened with unset elements."""
     held = _open(input_handle)
-    return TensorList(held.dtype, held.items.resized(_count(size)), held.expected).boxed()
+    return TensorList(
+        held.dtype, held.items.resized(_count(size)), held.expected, held.limit
+    ).boxed()
 
 
 def sum_fact(a: Fact, b: Fact) -> Fact:

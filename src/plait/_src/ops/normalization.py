@@ -12,7 +12,7 @@ from plait._src.core.registry import op
 from plait._src.core.signature import T, U
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops.activations import typed_like, widened
-from plait._src.ops.casting import Cast
+from plait._src.ops.casting import Cast, cast_to
 from plait._src.ops.division import MulNoNan
 from plait._src.ops.primitives import full, regroup, size_tensor
 from plait._src.ops.reductions import Mean, Sum
@@ -152,10 +152,6 @@ def FusedBatchNormV3(
     return *outputs, np.zeros((), np.float32)  # type: ignore[return-value]
 
 
-def _cast(x: Tensor, dtype: dtypes.DType) -> Tensor:
-    return x if x.dtype is dtype else Cast(x, DstT=dtype)
-
-
 def _moments(x: Tensor, axes: list[int]) -> tuple[Tensor, Tensor, Tensor]:
     """The mean, `x` less that, and the variance. A plan shares them between both directions."""
     mean = Mean(x, axes, keep_dims=True)
@@ -179,7 +175,7 @@ def batch_norm_gradient(
     if dy[0] is None:
         return (None,)
     along, axes = _per_channel(-1, data_format), list(_pixel_axes(data_format))
-    upstream, wide = _cast(dy[0], dtypes.float32), _cast(x, dtypes.float32)
+    upstream, wide = cast_to(dy[0], dtypes.float32), cast_to(x, dtypes.float32)
     if is_training:
         # Worked out again from `x`, so that a second derivative sees them move with it.
         _, centered, variance = _moments(wide, axes)
@@ -191,7 +187,7 @@ def batch_norm_gradient(
     if is_training:
         inner -= Mean(upstream, axes, keep_dims=True)
         inner -= centered * (Mean(weighted, axes, keep_dims=True) * inverse * inverse)
-    for_x = _cast(inner * (Reshape(scale, along) * inverse), x.dtype.base_dtype)
+    for_x = cast_to(inner * (Reshape(scale, along) * inverse), x.dtype.base_dtype)
     # The variance of no pixels is NaN, but their gradient is zero.
     return for_x, MulNoNan(Reshape(inverse, [-1]), Sum(weighted, axes)), Sum(upstream, axes)
 

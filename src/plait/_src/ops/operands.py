@@ -13,8 +13,14 @@ from plait._src.core import errors
 from plait._src.core.facts import Array, Fact
 from plait._src.core.graph import FunctionGraph
 from plait._src.core.tensor import Tensor, fact_of
-from plait._src.shapes.requirements import ShapeError, require_equal, require_rank, show
-from plait._src.shapes.sizes import Shape, Size, maximum, minimum
+from plait._src.shapes.requirements import (
+    ShapeError,
+    require_equal,
+    require_rank,
+    require_size,
+    show,
+)
+from plait._src.shapes.sizes import Shape, Size, maximum, minimum, symbol
 
 _READ_ONLY_SHAPES = frozenset({"Shape", "ShapeN", "Size", "Rank"})
 _ONLY_MOVE = frozenset(
@@ -26,6 +32,12 @@ def vector_length(vector: Fact, what: str) -> int | None:
     """Demand a vector, and return its length if that is a number."""
     (length,) = require_rank(vector.shape, 1, what)
     return length if isinstance(length, int) else None
+
+
+def scalar_size(operand: Fact, what: str) -> Size:
+    """Demand a scalar that is not negative, and return it as a size."""
+    require_rank(operand.shape, 0, what)
+    return require_size((operand.sizes() or (symbol(),))[0])
 
 
 def require_flat(vector: Fact, what: str) -> None:

@@ -16,11 +16,12 @@ from plait._src.ops.casting import cast_to
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum
 from plait._src.ops.joining import Pack
+from plait._src.ops.operands import scalar_size
 from plait._src.ops.primitives import SEARCHABLE, Greatest, regroup
 from plait._src.ops.reductions import Prod
 from plait._src.ops.shaping import ExpandDims, Reshape, Shape, Size
 from plait._src.shapes import sizes
-from plait._src.shapes.requirements import ShapeError, require_at_most, require_rank, require_size
+from plait._src.shapes.requirements import ShapeError, require_at_most
 
 Tk: TypeAlias = Array
 
@@ -36,8 +37,7 @@ def _require_positions(dtype: DType, allowed: frozenset[DType]) -> None:
 
 def top_facts(input: Fact, k: Fact, *, index_type: DType) -> list[Fact]:
     _require_positions(index_type, _POSITIONS)
-    require_rank(k.shape, 0, "`k`")
-    count, shape = require_size((k.sizes() or (sizes.symbol(),))[0]), input.shape
+    count, shape = scalar_size(k, "`k`"), input.shape
     if shape == ():
         raise ShapeError("needs a rank of at least 1")
     if shape is not None:

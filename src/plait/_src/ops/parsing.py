@@ -155,7 +155,8 @@ def DecodeCSV(
                 break
         if len(fields) != len(columns):
             raise errors.invalid_argument(
-                f"Record {row} should have {len(columns)} fields, but has {len(fields)}."
+                f"Record {row} should have {len(columns)} fields, but has {len(fields)} with "
+                f"field_delim={field_delim!r}: {record!r:.200}."
             )
         for index, (field, default) in enumerate(zip(fields, record_defaults, strict=True)):
             if field in missing and not default.size:

@@ -145,6 +145,11 @@ def CropAndResize(
     grid = _Grid(image.shape, boxes, box_ind, crop_size, method)
     (batch, height, width, channels), (rows, columns) = image.shape, grid.sides
     pixels, shape = image.reshape(batch * height * width, channels), grid.inside.shape[:3]
+    if method == "nearest":
+        # Blending a pixel with itself would make NaN of an infinity.
+        crops = image[next(grid.corners())[0]].astype(np.float32)
+        crops[~grid.inside[..., 0]] = extrapolation_value
+        return crops
     # NumPy is slow along a short last axis, so columns and channels are taken as one.
     across = np.repeat(columns[1][1], channels, 2).astype(np.float32)
     flat = (*shape[:2], shape[2] * channels)

@@ -17,6 +17,7 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Bool, String
 from plait._src.ops.rules import like_input
 from plait._src.ops.strings import each
+from plait._src.ops.summaries import to_bytes, to_text
 from plait._src.shapes.requirements import require_rank
 from plait._src.shapes.sizes import Shape
 
@@ -34,10 +35,6 @@ _TOKEN = (
     r"|\(\?[a-zA-Z-]*[:)]|\(\?P?<\w+>|\(\?|[*+?]\+|\{,|."
 )
 _OUTSIDE_CLASSES = {r"\z": r"\Z", r"\b": r"(?a:\b)", r"\B": r"(?a:\B)", "{,": r"\{,"}
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
 
 
 @functools.cache
@@ -132,13 +129,13 @@ def _replace(input: Array, pattern: str, rewrite: str, replace_global: bool) -> 
         return input  # RE2 gives up, and TensorFlow does not ask.
 
     def replaced(data: bytes) -> bytes:
-        text, parts, end = _text(data), [], None
+        text, parts, end = to_text(data), [], None
         for match in itertools.islice(compiled.finditer(text), None if replace_global else 1):
             # RE2 does not take an empty match that touches the match before it.
             if match.end() != end:
                 parts += [text[end : match.start()], _rewritten(rewrite, match)]
                 end = match.end()
-        return "".join([*parts, text[end:]]).encode(errors="surrogateescape")
+        return to_bytes("".join([*parts, text[end:]]))
 
     return each(replaced, input)
 
@@ -164,7 +161,7 @@ def RegexReplace(
     input: String, pattern: String, rewrite: String, *, replace_global: bool = True
 ) -> String:
     """Each string with `rewrite` in place of every match of `pattern`, or of the first."""
-    return _replace(input, _text(pattern.item()), _text(rewrite.item()), replace_global)
+    return _replace(input, to_text(pattern.item()), to_text(rewrite.item()), replace_global)
 
 
 @op(shape=like_input, differentiable=False)
@@ -177,13 +174,13 @@ def StaticRegexReplace(
 
 def _matches(input: Array, pattern: str) -> Array:
     compiled = _compiled(pattern)
-    return each(lambda data: compiled.fullmatch(_text(data)) is not None, input, np.bool_)
+    return each(lambda data: compiled.fullmatch(to_text(data)) is not None, input, np.bool_)
 
 
 @op(shape=scalar_patterns, differentiable=False)
 def RegexFullMatch(input: String, pattern: String) -> Bool:
     """Whether `pattern` matches the whole of each string."""
-    return _matches(input, _text(pattern.item()))
+    return _matches(input, to_text(pattern.item()))
 
 
 @op(shape=like_input, differentiable=False)

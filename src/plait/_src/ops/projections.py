@@ -12,7 +12,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Float32, Int32, T
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
-from plait._src.ops.arithmetic import Abs, Ceil, Floor, Maximum, Minimum
+from plait._src.ops.arithmetic import Abs, Maximum, Minimum
 from plait._src.ops.casting import cast_to
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.primitives import (
@@ -25,6 +25,7 @@ from plait._src.ops.primitives import (
     size_tensor,
     stretch,
 )
+from plait._src.ops.rounding import Ceil, Floor
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.shapes.requirements import (
     ShapeError,

@@ -12,6 +12,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int64, T, Tidx
 from plait._src.core.tensor import Tensor
+from plait._src.ops.operands import scalar_size
 from plait._src.ops.shaping import Reshape, shape_vector
 from plait._src.ops.unique import refuse_gradient
 from plait._src.shapes.requirements import ShapeError, require_equal, require_rank, require_size
@@ -65,8 +66,7 @@ def RaggedRange(
 
 def bins_shape(splits: Fact, values: Fact, size: Fact, weights: Fact) -> Shape:
     (ends,) = require_rank(splits.shape, 1, "`splits`")
-    require_rank(size.shape, 0, "`size`")
-    return require_size(ends - 1), require_size((size.sizes() or (symbol(),))[0])
+    return require_size(ends - 1), scalar_size(size, "`size`")
 
 
 @op(Tidx=INDICES, T=_COUNTS, shape=bins_shape)

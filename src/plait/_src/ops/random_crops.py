@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -43,11 +42,6 @@ def crop_shapes(
     if max_attempts < 1:
         raise ShapeError(f"needs `max_attempts` to be positive, but got {max_attempts}")
     return [(3,), (3,), (1, 1, 4)]
-
-
-def _words(stream: philox.Stream) -> Iterator[int]:
-    for start in itertools.count(0, 16):
-        yield from stream(np.arange(start, start + 16)).ravel().tolist()
 
 
 def _attempt(
@@ -98,7 +92,7 @@ def _draw(
     sides, crop = np.array([rows, columns], np.float32), np.array([[0, 0], [rows, columns]])
     objects = (boxes.reshape(-1, 2, 2) * sides).astype(np.int64) if boxes.size else crop[None]
     areas = (objects[:, 1] - objects[:, 0]).prod(1).astype(np.float32)
-    words, (ratios, shares) = _words(stream), np.array(ranges, np.float32)
+    words, (ratios, shares) = philox.words(stream, 16), np.array(ranges, np.float32)
     for _ in range(attempts):
         drawn = _attempt(words, rows, columns, ratios, shares)
         if drawn is not None:

@@ -16,7 +16,8 @@ from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import cast_to, conjugate
 from plait._src.ops.comparison import Equal
-from plait._src.ops.creation import OnesLike, Range, ZerosLike
+from plait._src.ops.creation import OnesLike, Range, or_zeros
+from plait._src.ops.division import truncated_quotient
 from plait._src.ops.gathering import (
     GatherV2,
     UnsortedSegmentSum,
@@ -123,8 +124,7 @@ def SegmentMean(data: T, segment_ids: Tindices) -> T:
     if data.dtype.kind not in "iu":
         return (sums / counts).astype(data.dtype)
     wide = sums.astype(f"{data.dtype.kind}8")
-    counts = counts.astype(wide.dtype)
-    return ((wide - np.fmod(wide, counts)) // counts).astype(data.dtype)
+    return truncated_quotient(wide, counts.astype(wide.dtype)).astype(data.dtype)
 
 
 @op(T=NUMBERS, Tindices=INDICES, shape=sorted_shape)
@@ -241,5 +241,4 @@ def partition_gradient(
 ) -> Tensor:
     places = Range(0, Size(partitions), 1)
     parted = DynamicPartition(places, Reshape(partitions, [-1]), num_partitions=num_partitions)
-    rows = [ZerosLike(y) if part is None else part for part, y in zip(dy, result, strict=True)]
-    return Reshape(DynamicStitch(list(parted), rows), shape_vector(data))
+    return Reshape(DynamicStitch(list(parted), or_zeros(dy, result)), shape_vector(data))

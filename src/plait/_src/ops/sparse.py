@@ -13,7 +13,8 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Int32, Int64, T, Tindices
 from plait._src.core.tensor import Tensor, fact_of, sizes_of
-from plait._src.ops.casting import Conj
+from plait._src.ops.broadcasts import unbroadcast
+from plait._src.ops.casting import conjugate
 from plait._src.ops.creation import Range
 from plait._src.ops.gathering import GatherV2, UnsortedSegmentSum, checked_indices
 from plait._src.ops.operands import require_flat
@@ -42,11 +43,18 @@ def require_sparse(indices: Fact, values: Fact, shape: Fact) -> tuple[Size, Size
     return count, rank
 
 
-def _require_inside(indices: Array, shape: Any) -> None:
+def require_inside(indices: Array, shape: Any) -> None:
     outside = ((indices < 0) | (indices >= shape)).any(1)
     if outside.any():
         index, sizes = indices[outside][0].tolist(), np.asarray(shape).tolist()
         raise errors.invalid_argument(f"The index {index} is outside the shape {sizes}.")
+
+
+def out_of_order(index: Array) -> errors.OpError:
+    return errors.invalid_argument(
+        f"The index {index.tolist()} is repeated or out of order. "
+        "tf.sparse.reorder puts indices in order."
+    )
 
 
 def _offsets(indices: Array, shape: Array) -> Array:
@@ -80,13 +88,10 @@ def SparseToDense(
     try:
         offsets: Any = np.ravel_multi_index(tuple(indices.T), sizes) if sizes else indices.sum(1)
     except ValueError:  # An index is outside, or the shape is one that NumPy does not take.
-        _require_inside(indices, output_shape)
+        require_inside(indices, output_shape)
         offsets = _offsets(indices, output_shape)
     if validate_indices and len(faults := (offsets[1:] <= offsets[:-1]).nonzero()[0]):
-        raise errors.invalid_argument(
-            f"The index {indices[faults[0] + 1].tolist()} is repeated or out of order. "
-            "tf.sparse.reorder puts indices in order."
-        )
+        raise out_of_order(indices[faults[0] + 1])
     dense = default_value.repeat(math.prod(sizes))
     dense[offsets] = sparse_values
     return dense.reshape(sizes)
@@ -99,8 +104,7 @@ def sparse_to_dense_gradient(
     if indices.ndim != 2:
         indices = Reshape(indices, [-1, SizeOf(shape)])
     taken = GatherNd(dy, indices)
-    total = Sum(taken, 0)
-    return None, None, total if values.ndim == 0 else taken, Sum(Reshape(dy, [-1]), 0) - total
+    return None, None, unbroadcast(taken, values), Sum(Reshape(dy, [-1]), 0) - Sum(taken, 0)
 
 
 def reordered_shapes(indices: Fact, values: Fact, shape: Fact) -> list[Shape]:
@@ -181,7 +185,7 @@ def SparseTensorDenseMatMul(
     adjoint_b: bool = False,
 ) -> T:
     """The product of a sparse matrix and a dense one."""
-    _require_inside(a_indices, a_shape)
+    require_inside(a_indices, a_shape)
     rows, inner = a_indices.T[::-1] if adjoint_a else a_indices.T
     values, b = a_values.conj() if adjoint_a else a_values, b.conj().T if adjoint_b else b
     product = np.zeros((a_shape[int(adjoint_a)], b.shape[1]), b.dtype)
@@ -202,16 +206,13 @@ def expand_product(
 ) -> Any:
     if result.shape is None or fact_of(shape).value is None:
         return NotImplemented
-    (count,), b = sizes_of(values), permute(b, [1, 0]) if adjoint_b else b
+    (count,), b = sizes_of(values), permute(conjugate(b), [1, 0]) if adjoint_b else b
+    values = conjugate(values) if adjoint_a else values
     rows, inner = (
         regroup(narrow(indices, 1, int(axis), 1), [count]) for axis in (adjoint_a, not adjoint_a)
     )
     terms = GatherV2(b, checked_indices(inner, sizes_of(b)[0]), 0) * regroup(values, [count, 1])
     return Scatter(full(result.shape, 0, b.dtype), rows, terms, kind="sum")
-
-
-def _conjugate(x: Tensor) -> Tensor:
-    return Conj(x) if x.dtype.is_complex else x
 
 
 @SparseTensorDenseMatMul.gradient
@@ -227,10 +228,10 @@ def sparse_product_gradient(
 ) -> Any:
     db = SparseTensorDenseMatMul(indices, values, shape, dy, adjoint_a=not adjoint_a)
     rows, inner = indices[:, int(adjoint_a)], indices[:, int(not adjoint_a)]
-    factor = Transpose(b, [1, 0]) if adjoint_b else _conjugate(b)
+    factor = Transpose(b, [1, 0]) if adjoint_b else conjugate(b)
     da = Sum(GatherV2(dy, rows, 0) * GatherV2(factor, inner, 0), 1)
-    db = _conjugate(Transpose(db, [1, 0])) if adjoint_b else db
-    return None, _conjugate(da) if adjoint_a else da, None, db
+    db = conjugate(Transpose(db, [1, 0])) if adjoint_b else db
+    return None, conjugate(da) if adjoint_a else da, None, db
 
 
 def _merged(indices: Array, values: Array) -> tuple[Array, Array]:
@@ -311,7 +312,7 @@ def dense_sum_shape(a_indices: Fact, a_values: Fact, a_shape: Fact, b: Fact) -> 
 @op(T=NUMBERS, Tindices=INDICES, shape=dense_sum_shape)
 def SparseTensorDenseAdd(a_indices: Tindices, a_values: T, a_shape: Tindices, b: T) -> T:
     """The sum of a sparse tensor and a dense one of its shape."""
-    _require_inside(a_indices, a_shape)
+    require_inside(a_indices, a_shape)
     total = b.flatten()
     np.add.at(total, _offsets(a_indices, a_shape), a_values)
     return total.reshape(b.shape)
@@ -339,7 +340,7 @@ def reduced_shape(
 
 
 def _collapsed(indices: Array, shape: Array, axes: Array, keep_dims: bool) -> tuple[Array, Array]:
-    _require_inside(indices, shape)
+    require_inside(indices, shape)
     is_gone = _is_reduced(axes.ravel().tolist(), len(shape))
     if keep_dims:
         return np.where(is_gone, 0, indices), np.where(is_gone, 1, shape)

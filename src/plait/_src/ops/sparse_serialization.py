@@ -10,7 +10,7 @@ from plait._src.core.facts import Array, Fact, dtype_of_array
 from plait._src.core.registry import op
 from plait._src.core.signature import Int64, String, T
 from plait._src.ops.encodings import parsed_array, serialized_array
-from plait._src.ops.sparse import require_sparse
+from plait._src.ops.sparse import out_of_order, require_inside, require_sparse
 from plait._src.shapes.requirements import require_pattern
 from plait._src.shapes.sizes import Shape, symbol
 
@@ -42,10 +42,12 @@ def SerializeManySparse(
     """`SerializeSparse` of each row."""
     if len(sparse_shape) < 2 or sparse_shape[0] < 0:
         raise errors.invalid_argument(f"The shape {sparse_shape.tolist()} has no sparse rows.")
-    owners = sparse_indices[:, 0]
-    if (owners < 0).any() or (owners >= sparse_shape[0]).any() or (np.diff(owners) < 0).any():
-        raise errors.invalid_argument("The indices must be in order, and inside the shape.")
-    bounds = np.searchsorted(owners, np.arange(sparse_shape[0] + 1))
+    require_inside(sparse_indices, sparse_shape)
+    steps = np.diff(sparse_indices, axis=0)
+    # Each index must be the greater on the first axis where it differs from the one before.
+    if len(faults := np.flatnonzero(steps[np.arange(len(steps)), (steps != 0).argmax(1)] <= 0)):
+        raise out_of_order(sparse_indices[faults[0] + 1])
+    bounds = np.searchsorted(sparse_indices[:, 0], np.arange(sparse_shape[0] + 1))
     result = np.empty((sparse_shape[0], 3), object)
     result.fill(serialized_array(sparse_shape[1:]))
     for row, part in zip(result, map(slice, bounds, bounds[1:]), strict=True):

@@ -14,7 +14,7 @@ from plait._src.core.signature import Float32, String, T
 from plait._src.formats.histograms import write_histogram
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import write_array, write_shape
-from plait._src.formats.waves import write_wave
+from plait._src.formats.waves import quantized, write_wave
 from plait._src.ops.image_formats import encode_png
 from plait._src.ops.rules import scalar
 
@@ -58,8 +58,8 @@ def _tags(tag: Array, kind: str, most: int, count: int) -> list[str]:
 def scalar_summary(tags: Array, values: Array) -> Any:
     if tags.shape != values.shape:
         named = f" (tag '{tag_of(tags.reshape(()))}')" if tags.size == 1 else ""
-        shapes = f"{list(tags.shape)} != {list(values.shape)}"
-        raise errors.invalid_argument(f"tags and values not the same shape: {shapes}{named}")
+        shapes = f"{list(tags.shape)} and {list(values.shape)}"
+        raise errors.invalid_argument(f"Tags and values need one shape, but have {shapes}{named}.")
     summary = message_class("Summary")()
     for tag, value in zip(tags.flat, values.astype(np.float32).ravel().tolist(), strict=True):
         summary.value.add(tag=tag.decode(errors="replace"), simple_value=value)
@@ -92,7 +92,7 @@ def _as_bytes(image: Array, bad_color: Array) -> Array:
 
 def image_summary(tag: Array, images: Array, most: int, bad_color: Array) -> Any:
     if images.ndim != 4 or images.shape[3] not in (1, 3, 4):
-        message = f"Tensor must be 4-D with last dim 1, 3, or 4, not {list(images.shape)}"
+        message = f"A batch of images is 4-D, with 1, 3 or 4 channels, not {list(images.shape)}."
         raise errors.invalid_argument(message)
     count, height, width, depth = images.shape
     if not height * width:
@@ -107,9 +107,11 @@ def image_summary(tag: Array, images: Array, most: int, bad_color: Array) -> Any
 
 def audio_summary(tag: Array, clips: Array, sample_rate: Array, most: int) -> Any:
     if clips.ndim not in (2, 3):
-        raise errors.invalid_argument(f"Tensor must be 3-D or 2-D, got: {list(clips.shape)}")
-    if not 0 < (rate := only(sample_rate, "sample_rate")) < np.inf:
-        raise errors.invalid_argument(f"sample_rate must be > 0, not {rate}.")
+        raise errors.invalid_argument(f"A batch of clips is 2-D or 3-D, not {list(clips.shape)}.")
+    # TensorFlow takes one number of any rank here, though not for a tag.
+    rate = sample_rate.item() if sample_rate.size == 1 else only(sample_rate, "sample_rate")
+    if not 0 < rate < np.inf:
+        raise errors.invalid_argument(f"`sample_rate` must be positive, not {rate}.")
     summary = message_class("Summary")()
     for name, clip in zip(
         _tags(tag, "audio", most, len(clips)), np.atleast_3d(clips), strict=False
@@ -117,9 +119,7 @@ def audio_summary(tag: Array, clips: Array, sample_rate: Array, most: int) -> An
         audio = summary.value.add(tag=name).audio
         audio.sample_rate, audio.content_type = rate, "audio/wav"
         audio.length_frames, audio.num_channels = clip.shape
-        scaled = clip.astype(np.float64) * 2**15
-        samples = np.clip(np.trunc(scaled + np.copysign(0.5, scaled)), -(2**15), 2**15 - 1)
-        audio.encoded_audio_string = write_wave(samples, max(round(rate), 1))
+        audio.encoded_audio_string = write_wave(quantized(clip), max(round(rate), 1))
     return summary
 
 
@@ -175,9 +175,11 @@ def MergeSummary(inputs: list[String]) -> String:
     """The values of all the summaries, whose tags must differ."""
     summary, seen = message_class("Summary")(), set()
     if not all(merge_bytes(summary, data) for each in inputs for data in each.flat):
-        raise errors.invalid_argument("Could not parse one of the summary inputs")
+        raise errors.invalid_argument("A string to merge is not a serialized Summary.")
     for value in summary.value:
         if (tag := value.tag) and tag in seen:
-            raise errors.invalid_argument(f"Duplicate tag {tag} found in summary inputs")
+            raise errors.invalid_argument(
+                f"Duplicate tag {tag}: merged summaries cannot share one."
+            )
         seen.add(tag)
     return _serialized(summary)

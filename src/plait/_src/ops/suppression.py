@@ -10,12 +10,12 @@ from plait._src.core import dtypes, errors
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, Int32, T
+from plait._src.ops.operands import scalar_size
 from plait._src.shapes.requirements import (
     require_any_zero,
     require_at_most,
     require_equal,
     require_rank,
-    require_size,
 )
 from plait._src.shapes.sizes import Shape, Size, minimum, symbol
 
@@ -79,8 +79,7 @@ def _padded(array: Array, length: Any) -> Array:
 
 
 def _count(number: Fact) -> Size:
-    require_rank(number.shape, 0, "the number of boxes to keep")
-    return require_size((number.sizes() or (symbol(),))[0])
+    return scalar_size(number, "the number of boxes to keep")
 
 
 def selection_shape(boxes: Fact, scores: Fact, limit: Fact, *thresholds: Fact) -> Shape:

@@ -19,7 +19,7 @@ from plait._src.ops.parsing import parse
 from plait._src.ops.rules import scalar
 from plait._src.ops.summaries import to_bytes
 from plait._src.shapes.requirements import require_pattern, require_rank
-from plait._src.shapes.sizes import Shape, symbol
+from plait._src.shapes.sizes import Shape
 
 Tin: TypeAlias = Array
 Tout: TypeAlias = Array
@@ -55,6 +55,13 @@ class Table(Held):
         keys = np.array(list(entries), dtypes.numpy_dtype(self.key_dtype))
         return keys, values.reshape(len(keys), *self.value_shape)
 
+    def load(self, keys: Array, values: Array) -> None:
+        """The reverse of `arrays`."""
+        self.fill(*_entries(self, keys, values))
+
+    def listed(self, keys: Array) -> list[Any]:
+        return keys.ravel().tolist()
+
     def require_types(self, keys: DType, values: DType) -> None:
         if (keys, values) != (self.key_dtype, self.value_dtype):
             raise errors.invalid_argument(
@@ -77,10 +84,15 @@ class Table(Held):
                 raise errors.FailedPreconditionError(None, None, message)
             entries[key] = value
         with _filling:
-            if self.entries is not None and repr(self.entries) != repr(entries):
+            if self.entries is not None and _spelled(self.entries) != _spelled(entries):
                 message = "The table is initialized already, with other entries."
                 raise errors.FailedPreconditionError(None, None, message)
             self.entries = entries
+
+
+def _spelled(entries: dict[Any, Any]) -> dict[Any, str]:
+    """A form in which NaN equals itself."""
+    return {key: repr(value) for key, value in entries.items()}
 
 
 class MutableTable(Table):
@@ -100,7 +112,7 @@ def table_from(keys: DType, values: DType, value_shape: Any, entries: Any) -> Ta
     """A pickled table. Only one that may change has a `value_shape`."""
     table = Table(keys, values) if value_shape is None else MutableTable(keys, values, value_shape)
     if entries is not None:
-        table.fill(*_entries(table, *entries))
+        table.load(*entries)
     return table
 
 
@@ -110,7 +122,7 @@ def _mutable(handle: Array) -> MutableTable:
     return table
 
 
-def _shared(table: Table, state: Any) -> Array:
+def shared_handle(table: Table, state: Any) -> Array:
     """In a session's graph, the session's table for this node or this name takes its place."""
     kept = table if state is None else state.setdefault("table", table)
     kept.require_types(table.key_dtype, table.value_dtype)
@@ -134,7 +146,7 @@ def HashTableV2(
     state: Any = None,
 ) -> Resource:
     """A new table. In a session's graph, the session's table for this node or this name."""
-    return _shared(Table(key_dtype, value_dtype), state)
+    return shared_handle(Table(key_dtype, value_dtype), state)
 
 
 @op(shape=scalar, stateful=True, differentiable=False)
@@ -148,7 +160,7 @@ def MutableHashTableV2(
     state: Any = None,
 ) -> Resource:
     """An empty table that takes insertions and removals."""
-    return _shared(MutableTable(key_dtype, value_dtype), state)
+    return shared_handle(MutableTable(key_dtype, value_dtype), state)
 
 
 @op(shape=scalar, stateful=True, differentiable=False)
@@ -165,7 +177,7 @@ def MutableHashTableOfTensorsV2(
     """`MutableHashTableV2`, with vectors as values."""
     if value_shape is None or len(value_shape) != 1 or None in value_shape:
         raise errors.invalid_argument(f"The values must be vectors, not of shape {value_shape}.")
-    return _shared(MutableTable(key_dtype, value_dtype, value_shape), state)
+    return shared_handle(MutableTable(key_dtype, value_dtype, value_shape), state)
 
 
 def entries_shape(table_handle: Fact, keys: Fact, values: Fact) -> None:
@@ -178,12 +190,13 @@ def _entries(table: Table, keys: Array, values: Array) -> tuple[list[Any], list[
     table.require_types(dtype_of_array(keys), dtype_of_array(values))
     if values.shape != (wanted := keys.shape + table.value_shape):
         raise errors.invalid_argument(f"Expected values of shape {wanted}, not {values.shape}.")
-    return keys.ravel().tolist(), values.reshape(keys.size, *table.value_shape).tolist()
+    return table.listed(keys), values.reshape(keys.size, *table.value_shape).tolist()
 
 
-def _fill(table_handle: Array, keys: Array, values: Array) -> None:
-    table = _table(table_handle)
-    table.fill(*_entries(table, keys, values))
+def imported_shape(table_handle: Fact, keys: Fact, values: Fact) -> None:
+    # A dense table has a column of keys, beside a matrix of values.
+    if keys.shape is None or len(keys.shape) != 2:
+        entries_shape(table_handle, keys, values)
 
 
 @op(Tin=ANY, Tout=ANY, shape=entries_shape, effectful=True, differentiable=False)
@@ -198,28 +211,28 @@ def LookupTableRemoveV2(table_handle: Resource, keys: Tin) -> None:
     """Remove the entries of those keys that the table has."""
     table = _mutable(table_handle)
     table.require_types(dtype_of_array(keys), table.value_dtype)
-    for key in keys.ravel().tolist():
+    for key in table.listed(keys):
         table.read().pop(key, None)
 
 
-@op(Tin=ANY, Tout=ANY, shape=entries_shape, effectful=True, differentiable=False)
+@op(Tin=ANY, Tout=ANY, shape=imported_shape, effectful=True, differentiable=False)
 def LookupTableImportV2(table_handle: Resource, keys: Tin, values: Tout) -> None:
     """Fill the table."""
-    _fill(table_handle, keys, values)
+    _table(table_handle).load(keys, values)
 
 
 @op(Tkey=ANY, Tval=ANY, shape=entries_shape, effectful=True, differentiable=False)
 def InitializeTableV2(table_handle: Resource, keys: Tkey, values: Tval) -> None:
     """Fill the table."""
-    _fill(table_handle, keys, values)
+    _table(table_handle).load(keys, values)
 
 
 def _lines(path: bytes) -> list[bytes]:
     permit_reading(path)
     try:
         with open(path, "rb") as file:
-            # TensorFlow drops every carriage return, wherever it is.
-            lines = file.read().replace(b"\r", b"").split(b"\n")
+            # Here TensorFlow keeps a carriage return unless it ends a line, unlike in datasets.
+            lines = [line.removesuffix(b"\r") for line in file.read().split(b"\n")]
     except OSError as error:
         kinds: dict[type, type[errors.OpError]] = {
             FileNotFoundError: errors.NotFoundError,
@@ -230,17 +243,23 @@ def _lines(path: bytes) -> list[bytes]:
     return lines if lines[-1] else lines[:-1]
 
 
-def _column(lines: list[bytes], index: int, dtype: DType, delimiter: bytes, offset: int) -> Any:
+def _column(
+    path: str, lines: list[bytes], index: int, dtype: DType, delimiter: bytes, offset: int
+) -> Any:
     if index == LINE_NUMBER:
         if dtype is not dtypes.int64:
             raise errors.invalid_argument(f"Line numbers are int64, not {dtype.name}.")
         return list(range(offset, offset + len(lines)))
     values = []
-    for number, line in enumerate(lines):
+    for number, line in enumerate(lines, 1):
         fields = line.split(delimiter)
         if index >= len(fields):
-            raise errors.invalid_argument(f"Line {number}, {line!r}, has no column {index}.")
-        value = parse(line if index == WHOLE_LINE else fields[index], dtype)
+            problem = f"has no column {index} with delimiter={delimiter!r}: {line!r:.200}"
+            raise errors.invalid_argument(f"Line {number} of {path} {problem}.")
+        try:
+            value = parse(line if index == WHOLE_LINE else fields[index], dtype)
+        except errors.InvalidArgumentError as error:
+            raise errors.invalid_argument(f"Line {number} of {path}: {error.message}") from None
         values.append(value + offset if dtype is dtypes.int32 else value)
     return values
 
@@ -266,21 +285,17 @@ def InitializeTableFromTextFileV2(
         raise errors.invalid_argument("A file needs a name, columns, and a one-byte delimiter.")
     if table.entries is not None:
         return
-    lines = _lines(filename.item())
+    path, lines = os.fsdecode(filename.item()), _lines(filename.item())
     if len(lines) < vocab_size:
-        raise errors.invalid_argument(f"The file has {len(lines)} lines, not {vocab_size}.")
+        raise errors.invalid_argument(f"{path} has {len(lines)} lines, not {vocab_size}.")
     lines = lines if vocab_size < 0 else lines[:vocab_size]
     if not lines:
-        raise errors.OutOfRangeError(
-            None, None, f"The file {os.fsdecode(filename.item())} is empty."
-        )
+        raise errors.OutOfRangeError(None, None, f"The file {path} is empty.")
     if b"" in lines:
-        raise errors.invalid_argument(
-            f"Line {lines.index(b'')} of {os.fsdecode(filename.item())} is empty."
-        )
+        raise errors.invalid_argument(f"Line {lines.index(b'') + 1} of {path} is empty.")
     table.fill(
-        _column(lines, key_index, table.key_dtype, mark, offset),
-        _column(lines, value_index, table.value_dtype, mark, offset),
+        _column(path, lines, key_index, table.key_dtype, mark, offset),
+        _column(path, lines, value_index, table.value_dtype, mark, offset),
     )
 
 
@@ -301,7 +316,7 @@ def LookupTableFindV2(table_handle: Resource, keys: Tin, default_value: Tout) ->
         defaults = _entries(table, keys, default_value)[1]
     else:
         raise errors.invalid_argument(f"The default cannot have the shape {default_value.shape}.")
-    values = list(map(table.read().get, keys.ravel().tolist(), defaults))
+    values = list(map(table.read().get, table.listed(keys), defaults))
     return np.array(values, default_value.dtype).reshape(shape)
 
 
@@ -312,7 +327,7 @@ def LookupTableSizeV2(table_handle: Resource) -> Int64:
 
 
 def exported_facts(table_handle: Fact, *, Tkeys: DType, Tvalues: DType) -> list[Fact]:
-    return [Fact(Tkeys, (symbol(),)), Fact(Tvalues, None)]
+    return [Fact(Tkeys, None), Fact(Tvalues, None)]
 
 
 @op(shape=exported_facts, stateful=True, differentiable=False)

@@ -67,25 +67,30 @@ class Items(Sequence[Item]):
 class TensorList(Held):
     """An immutable list of arrays of one dtype. An element that was never set is `None`."""
 
-    __slots__ = ("dtype", "expected", "items")
+    __slots__ = ("dtype", "expected", "items", "limit")
     tensor_dtype = dtypes.variant
 
     def __init__(
-        self, dtype: DType, items: Iterable[Item], expected: tuple[int, ...] | None = None
+        self,
+        dtype: DType,
+        items: Iterable[Item],
+        expected: tuple[int, ...] | None = None,
+        limit: int | None = None,
     ) -> None:
         self.dtype = dtype
         self.expected = expected
         """The shape that elements were to have, which is all that an empty list can go by."""
         self.items = items if type(items) is Items else Items(items)
+        self.limit = limit
 
     def content(self) -> Content:
         shapes = {item.shape for item in self.items if item is not None}
         if not shapes:
-            return Content(self.dtype, None, len(self.items), vacant=True)
+            return Content(self.dtype, None, len(self.items), vacant=True, limit=self.limit)
         pattern: Pattern = shapes.pop()
         for shape in shapes:
             pattern = common_pattern(pattern, shape)
-        return Content(self.dtype, pattern, len(self.items))
+        return Content(self.dtype, pattern, len(self.items), limit=self.limit)
 
     def zeros_like(self) -> TensorList:
         def zeros(item: Array) -> Array:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fnmatch
 import os
+import re
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from plait._src.formats.confinement import permit_writing
 from plait._src.formats.local_files import local_path, translated_errors
 from plait._src.shapes.requirements import ShapeError, require_rank
 from plait._src.shapes.sizes import Shape, symbol
+
+# Only the shell, and not `fnmatch`, takes [^a] for [!a]. Inside a class, neither does.
+_CLASS = re.compile(r"\[\^(\]?[^\]]*\])|\[!?\]?[^\]]*\]")
 
 
 def scalars(*inputs: Fact) -> Shape:
@@ -48,6 +52,7 @@ def matching_paths(pattern: str) -> list[str]:
     if not set("*?[") & set(pattern):
         return [pattern] if os.path.lexists(pattern) else []
     parent, last = os.path.split(pattern)
+    last = _CLASS.sub(lambda match: "[!" + match[1] if match[1] else match[0], last)
     found = []
     for folder in matching_paths(parent) if parent else [os.curdir]:
         with contextlib.suppress(OSError):

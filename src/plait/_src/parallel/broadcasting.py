@@ -5,15 +5,41 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from plait._src.api import arrays
 from plait._src.api.v1.monitored.hooks import SessionRunHook
+from plait._src.api.v1.slots import has_open_shape
 from plait._src.api.v1.variables import global_variables
 from plait._src.core.conversion import unwrapped
 from plait._src.core.graph import executing_eagerly, get_default_graph
+from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.frontend.gradients import is_variable
-from plait._src.parallel.collectives import apply_collective, name_of
-from plait._src.parallel.messages import BROADCAST
-from plait._src.parallel.places import global_process_set, require_all_ranks
+from plait._src.ops.shaping import Shape
+from plait._src.parallel.collectives import Name, apply_collective, name_of
+from plait._src.parallel.messages import BROADCAST, GATHER
+from plait._src.parallel.places import global_process_set, rank, require_all_ranks
+
+
+def _values_at(root_rank: int, variables: list[Any]) -> list[Tensor]:
+    """The root's values. One of open shape may have grown there, as after a restore."""
+    sent: list[tuple[Any, str, Name]] = []
+    for variable in variables:
+        name = name_of(variable)
+        if has_open_shape(variable):
+            # Only the root gives anything to the gathers. The broadcast checks who that is.
+            end = None if rank() == root_rank else 0
+            parts = arrays.reshape(variable, [-1]), Shape(variable)
+            sent += [(0, BROADCAST, name), *((part[:end], GATHER, name) for part in parts)]
+        else:
+            sent.append((variable, BROADCAST, name))
+    received = iter(apply_collective(sent, root_rank=root_rank))
+    values = []
+    for variable in variables:
+        value = next(received)
+        if has_open_shape(variable):
+            value = arrays.reshape(next(received), next(received))
+        values.append(value)
+    return values
 
 
 def broadcast_variables(
@@ -29,8 +55,7 @@ def broadcast_variables(
         if not is_variable(variable):
             raise TypeError(f"Only variables can be broadcast in place, not {variable!r}.")
     with scopes.inside(scopes.graph_of(variable.handle for variable in variables)):
-        operations, names = [BROADCAST] * len(variables), list(map(name_of, variables))
-        values = apply_collective(variables, operations, names, root_rank=root_rank)
+        values = _values_at(root_rank, variables)
         updates = [
             x.assign(value, read_value=False) for x, value in zip(variables, values, strict=True)
         ]

@@ -21,7 +21,8 @@ def _answering(name: str, answer: bool) -> Callable[[], bool]:
 mpi_built, mpi_enabled = _answering("mpi_built", True), _answering("mpi_enabled", True)
 gloo_built, gloo_enabled = _answering("gloo_built", False), _answering("gloo_enabled", False)
 nccl_built, cuda_built = _answering("nccl_built", False), _answering("cuda_built", False)
-rocm_built = _answering("rocm_built", False)
+rocm_built, ccl_built = _answering("rocm_built", False), _answering("ccl_built", False)
+ddl_built = _answering("ddl_built", False)
 
 
 def mpi_threads_supported() -> bool:

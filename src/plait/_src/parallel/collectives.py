@@ -72,12 +72,12 @@ def name_of(value: Any, name: str | None = None) -> Name:
     return Name("", repr(value.name) if has_name else "an unnamed tensor")
 
 
-def apply_collective(
-    tensors: Sequence[Any], operations: Sequence[str], names: Sequence[Name], **attributes: Any
-) -> list[Tensor]:
+def apply_collective(sent: Sequence[tuple[Any, str, Name]], **attributes: Any) -> list[Tensor]:
+    """One collective, of tensors that each come with their operation and their name."""
     started()
-    if not tensors:
+    if not sent:
         return []
+    tensors, operations, names = zip(*sent, strict=True)
     keys, labels = zip(*names, strict=True)
     return HorovodCollective(
         list(tensors), operations=operations, keys=keys, labels=labels, **attributes
@@ -117,10 +117,7 @@ def reduce_together(
             sent.append((value.indices, GATHER, Name(name.key, indices)))
         else:
             raise NotImplementedError(f"There is no {reduction} of the slices in {name.label}.")
-    columns: list[Any] = [[row[column] for row in sent] for column in range(3)]
-    received = iter(
-        apply_collective(*columns, prescale_factor=prescale, postscale_factor=postscale)
-    )
+    received = iter(apply_collective(sent, prescale_factor=prescale, postscale_factor=postscale))
     results = []
     for place, value in enumerate(values):
         tensor = next(received)
@@ -183,7 +180,7 @@ def allgather(
 ) -> Tensor:
     """The tensors of all ranks, joined along the first axis, whose sizes alone may differ."""
     require_all_ranks(process_set)
-    return apply_collective([tensor], [GATHER], [name_of(tensor, name)])[0]
+    return apply_collective([(tensor, GATHER, name_of(tensor, name))])[0]
 
 
 def broadcast(
@@ -195,7 +192,7 @@ def broadcast(
 ) -> Tensor:
     """`tensor` as the rank `root_rank` has it. It must have the same shape on all ranks."""
     require_all_ranks(process_set)
-    return apply_collective([tensor], [BROADCAST], [name_of(tensor, name)], root_rank=root_rank)[0]
+    return apply_collective([(tensor, BROADCAST, name_of(tensor, name))], root_rank=root_rank)[0]
 
 
 def _gather_pickles(data: bytes, label: str) -> list[bytes]:

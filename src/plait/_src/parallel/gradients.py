@@ -14,6 +14,7 @@ from plait._src.api.v1.variables import create_variable
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.interrupts import watched_exit
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.control_flow import cond
@@ -58,11 +59,12 @@ def _label(source: Any) -> str:
     return collectives.name_of(source).label
 
 
-def _local_variable(value: Any, name: str) -> Any:
+def _local_variable(value: Any, name: str, shape: Any = None) -> Any:
     """Each rank has its own, which is neither broadcast nor saved."""
     with scopes.init_scope(), scopes.entered_name_scope(None):
+        collections, name = [GraphKeys.LOCAL_VARIABLES], f"horovod/{name}"
         return create_variable(
-            value(), False, [GraphKeys.LOCAL_VARIABLES], name=f"horovod/{name}", use_resource=True
+            value(), False, collections, name=name, use_resource=True, shape=shape
         )
 
 
@@ -78,14 +80,17 @@ class Accumulator:
         # The variable is held so that its id stays its own.
         self._totals: dict[int, tuple[Any, Any]] = {}
 
-    def _total_for(self, variable: Any) -> Any:
+    def _add(self, gradient: Any, variable: Any) -> tuple[Any, Tensor]:
+        """The total of a variable, which follows its shape as a slot does, and the new sum."""
+        zeros = slots.filled_with(0, variable.dtype.base_dtype)
         if id(variable) not in self._totals:
-
-            def zeros() -> Tensor:
-                return creation.zeros(slots.starting_shape(variable), variable.dtype.base_dtype)
-
-            self._totals[id(variable)] = variable, _local_variable(zeros, "total")
-        return self._totals[id(variable)][1]
+            shape = variable._storage.shape
+            total = _local_variable(lambda: zeros(slots.starting_shape(variable)), "total", shape)
+            self._totals[id(variable)] = variable, total
+        total = self._totals[id(variable)][1]
+        resize = slots.follow(total, variable, zeros) if slots.has_open_shape(variable) else None
+        with scopes.control_dependencies([] if resize is None else [resize]):
+            return total, convert_to_tensor(total.assign_add(gradient))
 
     def is_due(self) -> Tensor:
         """Whether the last call gave reduced gradients."""
@@ -106,8 +111,7 @@ class Accumulator:
                     "needs sparse_as_dense=True."
                 )
             if gradient is not None:
-                totals[place] = self._total_for(unwrapped(variable))
-                sums[place] = convert_to_tensor(totals[place].assign_add(gradient))
+                totals[place], sums[place] = self._add(gradient, unwrapped(variable))
 
         def spend() -> dict[int, Tensor]:
             given = {k: x / self.passes if self._averages else x for k, x in sums.items()}
@@ -136,6 +140,7 @@ class _DistributedTape(GradientTape):
         self._tape.__enter__()
         return self
 
+    @watched_exit
     def __exit__(self, *details: object) -> None:
         self._tape.__exit__(*details)
 

@@ -19,10 +19,10 @@ class Asset(Trackable):
     """A file that saving copies into the model. In a loaded model, its path is that of the copy."""
 
     def __init__(self, path: Any) -> None:
-        if isinstance(path, os.PathLike):
-            path = os.fspath(path)
+        # As bytes, since the name of a file need not be UTF-8.
+        spelled = os.fsencode(path) if isinstance(path, (str, os.PathLike)) else path
         with init_scope():
-            self._path = convert_to_tensor(path, dtypes.string, name="asset_path")
+            self._path = convert_to_tensor(spelled, dtypes.string, name="asset_path")
         # A trace captures only the tensor, and its pickle must carry the file.
         vars(self._path)["_asset"] = self
 
@@ -45,4 +45,4 @@ def asset_from(path: str, contents: bytes | None) -> Asset:
     """A pickled asset. If its file is not at `path` on this host, it gets a temporary one."""
     if contents is not None and carried_files.contents_of(path) != contents:
         path = carried_files.placed(os.path.basename(path), contents)
-    return Asset(os.fsencode(path))
+    return Asset(path)

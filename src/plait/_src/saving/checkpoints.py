@@ -22,8 +22,9 @@ from plait._src.ops.checkpoint_ops import SaveV2
 from plait._src.saving import object_states
 from plait._src.saving.checkpoint_state import write_checkpoint_state
 from plait._src.saving.load_status import LoadStatus
-from plait._src.saving.object_graphs import OBJECT_GRAPH_KEY, ObjectGraph
+from plait._src.saving.object_graphs import ObjectGraph
 from plait._src.saving.restoration import Restoration
+from plait._src.saving.stored_objects import OBJECT_GRAPH_KEY
 from plait._src.saving.trackables import AutoTrackable, children_of, is_trackable, original
 
 __all__ = ["Checkpoint", "CheckpointOptions", "CheckpointV1"]
@@ -57,8 +58,8 @@ class CheckpointOptions:
 def _require_trackable(name: str, value: Any) -> None:
     if not is_trackable(value):
         raise ValueError(
-            f"`Checkpoint` was expecting {name} to be a trackable object, such as a variable, "
-            f"a tf.Module, an optimizer, or a list or dictionary of them. Got {value!r}."
+            f"A checkpoint cannot hold {name}={value!r}. It takes a trackable object: a variable, "
+            "a tf.Module, an optimizer, or a list or dictionary of them."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,11 +24,12 @@ from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.frontend.variables import Variable
 from plait._src.saving import model_constants, object_states
 from plait._src.saving.export_objects import ModelObjects
-from plait._src.saving.object_graphs import OBJECT_GRAPH_KEY
+from plait._src.saving.stored_objects import OBJECT_GRAPH_KEY
 from plait._src.saving.structures import structure_to_proto
 
 _OLDEST_CONSUMER = 12
 """The first version of graphs that had functions."""
+_CALL = "StatefulPartitionedCall"
 
 
 def write_meta_graph(
@@ -59,6 +61,21 @@ class _Builder:
             add_constant(self._nodes, name, tensor._concrete("saved"), tensor.dtype)
             self._edges[number] = name
         self._names = Names(list(self._edges.values()))
+        self._calls: collections.Counter[str] = collections.Counter()
+        self._signature_calls = {}
+        for key, concrete in sorted(objects.signatures.items()):
+            signature = objects.written(concrete).definition.signature
+            self._signature_calls[key] = self._call_name(signature.is_stateful)
+
+    def _call_name(self, is_stateful: bool = True) -> str:
+        """Programs in other languages have TensorFlow's names for these written in.
+
+        It numbers the signatures by their keys, then the tables' initializers, then the saver.
+        """
+        kind = _CALL if is_stateful else "PartitionedCall"
+        count = self._calls[kind]
+        self._calls[kind] += 1
+        return self._name(f"{kind}_{count}" if count else kind)
 
     def _name(self, wish: str) -> str:
         return self._names.new(re.sub(r"[^A-Za-z0-9_./]", "_", wish).lstrip("_/") or "unnamed")
@@ -76,11 +93,10 @@ class _Builder:
     def _strings(self, name: str, value: Any) -> str:
         return add_constant(self._nodes, self._name(name), np.array(value, object), dtypes.string)
 
-    def _call(self, concrete: ConcreteFunction, inputs: Sequence[str] = ()) -> str:
+    def _call(self, name: str, concrete: ConcreteFunction, inputs: Sequence[str] = ()) -> str:
         definition, bound = self.objects.written(concrete)
         edges = [*inputs, *(self._edges[number] for number in bound)]
-        op, signature = "StatefulPartitionedCall", definition.signature
-        call = self._add(op, op, edges)
+        call, signature = add_node(self._nodes, name, _CALL, edges), definition.signature
         call.attr["f"].func.name = signature.name
         for key, ports in (("Tin", signature.input_arg), ("Tout", signature.output_arg)):
             call.attr[key].list.SetInParent()
@@ -112,7 +128,7 @@ class _Builder:
                 creator = functions.children["_create_resource"].get_concrete_function()
                 self._edges[number] = self._table(objects.written(creator).definition)
                 fill = functions.children["_initialize"].get_concrete_function()
-                preparations.append(self._call(fill))
+                preparations.append(self._call(self._call_name(), fill))
         self._edges |= reads
         init = self._add("NoOp", "NoOp", [f"^{name}" for name in preparations]).name
         key = model_constants.INIT_OP_SIGNATURE_KEY
@@ -122,10 +138,16 @@ class _Builder:
 
     def _table(self, creator: Any) -> str:
         """The creator's own node, since a session keeps a table for a node of its graph."""
-        node_def = self._nodes.add()
-        node_def.CopyFrom(next(each for each in creator.node_def if each.op != "Identity"))
-        node_def.name = self._name("hash_table")
-        return node_def.name
+        made = {each.name: each for each in creator.node_def}
+
+        def copied(original: Any, name: str) -> str:
+            inputs = [copied(made[x.split(":")[0]], f"{name}/key") for x in original.input]
+            node_def = self._nodes.add()
+            node_def.CopyFrom(original)
+            node_def.name, node_def.input[:] = self._name(name), inputs
+            return node_def.name
+
+        return copied(next(each for each in made.values() if "Table" in each.op), "hash_table")
 
     def add_signatures(self) -> None:
         for key, concrete in self.objects.signatures.items():
@@ -135,7 +157,7 @@ class _Builder:
                 shape = spec.shape._sizes
                 inputs.append(self._shaped(f"{key}_{name}", "Placeholder", spec.dtype, shape))
                 _describe_tensor(signature.inputs[name], spec, f"{inputs[-1]}:0")
-            call = self._call(concrete, inputs)
+            call = self._call(self._signature_calls[key], concrete, inputs)
             edges = (f"{call}:{index}" for index in range(len(concrete.outputs)))
             for name, output in sorted(concrete.structured_outputs.items()):
                 _describe_output(signature.outputs[name], output, edges)
@@ -165,9 +187,10 @@ class _Builder:
         save = self._add("save/SaveV2", "SaveV2", operands + saved)
         for node_def in (save, add_node(self._nodes, restore, "RestoreV2", operands)):
             write_attribute(node_def.attr["dtypes"], "Sequence[DType]", types)
-        done = self._add("save/prefix", "Identity", [prefix, f"^{save.name}"], T=dtypes.string)
+        after = [prefix, f"^{save.name}"]
+        done = add_node(self._nodes, self._call_name(), "Identity", after, T=dtypes.string)
         saver.filename_tensor_name, saver.save_tensor_name = f"{prefix}:0", f"{done.name}:0"
-        saver.restore_op_name = self._add("save/restore_all", "NoOp", restores).name
+        saver.restore_op_name = add_node(self._nodes, self._call_name(), "NoOp", restores).name
         saver.version = saver.V2
 
     def _read_and_assign(

@@ -92,7 +92,7 @@ def _named_outputs(outputs: Any, key: str) -> dict[str, Tensor]:
     for name, value in outputs.items():
         if not isinstance(name, str) or not (isinstance(value, Tensor) or nest.is_composite(value)):
             raise ValueError(
-                f"The signature {key!r} gives {value!r} as its output {name!r}. A signature gives "
-                "one tensor, a sequence of tensors, or a dictionary from strings to tensors."
+                f"The signature {key!r} gives {value!r} as its output {name!r}. Return tensors "
+                "only: alone, in a flat list or tuple, or in a dictionary with string keys."
             )
     return dict(outputs)

@@ -13,6 +13,7 @@ from plait._src.frontend.function import Function
 from plait._src.frontend.scopes import init_scope
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops import tables
+from plait._src.ops.dense_tables import DenseTable, MutableDenseHashTableV2
 from plait._src.ops.text import StringJoin
 from plait._src.saving import object_states
 from plait._src.saving.assets import Asset
@@ -57,10 +58,14 @@ class TableFunctions:
 
     def create(self) -> Tensor:
         table = self._table
-        options: dict[str, Any] = {"key_dtype": table.key_dtype, "value_dtype": table.value_dtype}
-        options["shared_name"] = self._shared_name
+        common: dict[str, Any] = {"value_dtype": table.value_dtype}
+        common["shared_name"] = self._shared_name
+        options = {"key_dtype": table.key_dtype, **common}
         if not isinstance(table, tables.MutableTable):
             return tables.HashTableV2(**options)
+        if isinstance(table, DenseTable):
+            reserved = (convert_to_tensor(x, table.key_dtype) for x in table.reserved)
+            return MutableDenseHashTableV2(*reserved, value_shape=table.value_shape, **common)
         if table.value_shape:
             return tables.MutableHashTableOfTensorsV2(value_shape=table.value_shape, **options)
         return tables.MutableHashTableV2(**options)

@@ -13,10 +13,11 @@ from plait._src.formats.tensors import write_array
 from plait._src.frontend import scopes
 from plait._src.ops.variables import ReadVariableOp
 from plait._src.saving.graph_editing import extract_sub_graph, node_name
+from plait._src.saving.saver_graphs import DECLARATIONS
 
 __all__ = ["convert_variables_to_constants"]
 
-_VARIABLES = "Variable", "VariableV2", "VarHandleOp"
+_INT32 = dtypes.int32.as_datatype_enum
 _PASSING = {"Identity": 1, "Enter": 1, "Switch": 2}
 """The ops that hand their first input on, and to how many outputs."""
 _CALLS = {
@@ -177,9 +178,6 @@ def _read_directly(scope: _Scope, node: Any, dtype: int) -> bool:
     return True
 
 
-_INT32 = dtypes.int32.as_datatype_enum
-
-
 def _make_constant(node: Any, value: Any, dtype: dtypes.DType) -> None:
     _become(node, "Const", dtype=dtype.as_datatype_enum)
     array = np.asarray(value, dtypes.numpy_dtype(dtype))
@@ -222,7 +220,7 @@ def convert_variables_to_constants(
     variables = [
         node
         for node in result.node
-        if node.op in _VARIABLES
+        if node.op in DECLARATIONS
         and (variable_names_whitelist is None or node.name in variable_names_whitelist)
         and node.name not in (variable_names_blacklist or ())
     ]

@@ -34,10 +34,9 @@ from plait._src.saving.assets import Asset
 from plait._src.saving.meta_graphs import import_meta_graph
 from plait._src.saving.model_constants import INIT_OP_SIGNATURE_KEY, TRAIN_OP_SIGNATURE_KEY
 from plait._src.saving.restored_functions import RestoredConcreteFunction, SignatureMap
+from plait._src.saving.saver_graphs import DECLARATIONS
 from plait._src.saving.session_loading import assets_of, start
 from plait._src.saving.signature_defs import get_tensor_from_tensor_info
-
-_DECLARATIONS = ("VariableV2", "Variable", "VarHandleOp")
 
 
 def load_graph_model(meta_graph: Any, folder: PathLike) -> AutoTrackable:
@@ -93,7 +92,7 @@ class GraphModel:
         self.handles: dict[Node, Tensor] = {}
         with scopes.init_scope(), scopes.entered_name_scope(""):
             for node in graph.nodes:
-                if node.type in _DECLARATIONS:
+                if node.type in DECLARATIONS:
                     self._take_variable(node, resources, node in trainable)
         # Each node that makes a table is tied to the session's, so that all functions share that.
         for node, owner in table_nodes(graph):

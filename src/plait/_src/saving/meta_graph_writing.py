@@ -72,7 +72,8 @@ def export_meta_graph(
     clear_extraneous_savers: bool = False,
     strip_default_attrs: bool = False,
     save_debug_info: bool = False,
-    **kwargs: Any,
+    *,
+    unbound_inputs_col_name: str | None = UNBOUND_KEY,
 ) -> Any:
     """The `MetaGraphDef` of a graph, or of `export_scope` in it. It also goes to `filename`."""
     if executing_eagerly() and (graph is None or graph_def is None):
@@ -86,7 +87,7 @@ def export_meta_graph(
     )
     dropped = _other_savers(result) if clear_extraneous_savers else ()
     if dropped or export_scope:
-        _keep_nodes(result, export_scope, dropped)
+        _keep_nodes(result, export_scope, dropped, unbound_inputs_col_name)
     for node in _every_node(result.graph_def) if clear_devices else ():
         node.device = ""
     _describe_ops(result, strip_default_attrs)
@@ -126,7 +127,9 @@ def _other_savers(meta_graph: Any) -> tuple[str, ...]:
     return tuple(f"{scope}/" for scope in found - {own, ""})
 
 
-def _keep_nodes(meta_graph: Any, scope: str | None, dropped: tuple[str, ...]) -> None:
+def _keep_nodes(
+    meta_graph: Any, scope: str | None, dropped: tuple[str, ...], unbound_key: str | None
+) -> None:
     graph_def, unbound = message_class("GraphDef")(), dict[bytes, None]()
     for original in meta_graph.graph_def.node:
         name = without_scope(original.name, scope)
@@ -147,8 +150,8 @@ def _keep_nodes(meta_graph: Any, scope: str | None, dropped: tuple[str, ...]) ->
             groups[:] = [f"loc:@{name}".encode() for name in names if name]
     del meta_graph.graph_def.node[:]
     meta_graph.graph_def.node.extend(graph_def.node)
-    if unbound:
-        meta_graph.collection_def[UNBOUND_KEY].bytes_list.value.extend(unbound)
+    if unbound and unbound_key:
+        meta_graph.collection_def[unbound_key].bytes_list.value.extend(unbound)
     if meta_graph.HasField("saver_def"):
         for field in ("filename_tensor_name", "save_tensor_name", "restore_op_name"):
             name = getattr(meta_graph.saver_def, field)

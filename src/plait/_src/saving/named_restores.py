@@ -9,13 +9,11 @@ from typing import Any
 from plait._src.core import errors
 from plait._src.formats.checkpoints import CheckpointFile
 from plait._src.formats.mismatches import require_entries
-from plait._src.formats.schema import parse_message
 from plait._src.formats.tensor_slices import Slice, parse_slice, shape_of
 from plait._src.ops.cells import Cell
 from plait._src.saving.saver_graphs import Load
+from plait._src.saving.stored_objects import OBJECT_GRAPH_KEY, read_object_graph
 from plait._src.shapes.requirements import numbers_of
-
-_OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 def whole_and_part(text: str) -> tuple[tuple[int, ...], Slice]:
@@ -28,10 +26,10 @@ def whole_and_part(text: str) -> tuple[tuple[int, ...], Slice]:
 
 def with_object_keys(file: CheckpointFile, loads: Sequence[Load]) -> list[Load]:
     """`loads` under the keys that an object-based checkpoint notes for the variables' names."""
-    if _OBJECT_GRAPH_KEY not in file.entries or all(load.key in file.entries for load in loads):
+    if OBJECT_GRAPH_KEY not in file.entries or all(load.key in file.entries for load in loads):
         return list(loads)
-    graph = parse_message("TrackableObjectGraph", file.read(_OBJECT_GRAPH_KEY).item())
-    keys = {item.full_name: item.checkpoint_key for node in graph.nodes for item in node.attributes}
+    nodes = read_object_graph(file)
+    keys = {item.full_name: item.checkpoint_key for node in nodes for item in node.attributes}
     return [
         load if load.key in file.entries else load._replace(key=keys.get(load.key, load.key))
         for load in loads

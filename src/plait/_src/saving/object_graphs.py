@@ -10,10 +10,10 @@ import numpy as np
 from plait._src.core.facts import Array
 from plait._src.formats.schema import message_class
 from plait._src.saving import object_states
+from plait._src.saving.stored_objects import OBJECT_GRAPH_KEY, leading_to_values
 from plait._src.saving.trackables import children_of, escaped, original
 from plait._src.saving.wrapped_variables import variable_of
 
-OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 ATTRIBUTES = "/.ATTRIBUTES/"
 
 
@@ -80,25 +80,11 @@ class ObjectGraph:
         name = object_states.attribute_of(self.nodes[number])
         return None if name is None else f"{self.paths[number]}{ATTRIBUTES}{name}"
 
-    def _leading_to_values(self) -> set[int]:
-        parents: list[list[int]] = [[] for _ in self.nodes]
-        for number, (edges, slots) in enumerate(zip(self.edges, self.slots, strict=True)):
-            for child in (*edges.values(), *(slot.slot for slot in slots)):
-                parents[child].append(number)
-        pending = [number for number in range(len(self.nodes)) if self.key_of(number)]
-        found = set(pending)
-        while pending:
-            fresh = set(parents[pending.pop()]) - found
-            found |= fresh
-            pending += fresh
-        return found
-
     def to_proto(self) -> Any:
         """The `TrackableObjectGraph` message."""
-        message, valued = message_class("TrackableObjectGraph")(), self._leading_to_values()
+        message = message_class("TrackableObjectGraph")()
         for number, node in enumerate(self.nodes):
             entry = message.nodes.add()
-            entry.has_checkpoint_values.value = number in valued
             for name, child in self.edges[number].items():
                 entry.children.add(node_id=child, local_name=name)
             variable = variable_of(node)
@@ -112,6 +98,9 @@ class ObjectGraph:
                 entry.slot_variables.add(
                     original_variable_node_id=trained, slot_name=name, slot_variable_node_id=slot
                 )
+        valued = leading_to_values(message.nodes)
+        for number, entry in enumerate(message.nodes):
+            entry.has_checkpoint_values.value = number in valued
         return message
 
     def entries(self, read: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:

@@ -14,12 +14,12 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.formats.checkpoints import CheckpointFile
 from plait._src.formats.mismatches import require_entries
-from plait._src.formats.schema import message_class
 from plait._src.frontend import scopes
 from plait._src.frontend.tracking import Trackable, Watchers, watchers_of
 from plait._src.frontend.variables import Variable
 from plait._src.saving import object_states
-from plait._src.saving.object_graphs import ATTRIBUTES, OBJECT_GRAPH_KEY
+from plait._src.saving.object_graphs import ATTRIBUTES
+from plait._src.saving.stored_objects import leading_to_values, read_object_graph
 from plait._src.saving.trackables import children_of, is_collection, original
 from plait._src.saving.watched_collections import is_watched, places_of, watched
 
@@ -28,41 +28,6 @@ class _Match(NamedTuple):
     node: int
     obj: Any
     owner: Any = None
-
-
-def read_object_graph(file: CheckpointFile) -> Any:
-    """The nodes of a checkpoint's object graph, whose references are all sound."""
-    from google.protobuf.message import DecodeError
-
-    damaged = errors.DataLossError(None, None, f"The object graph in {file.prefix} is damaged.")
-    try:
-        data = file.read(OBJECT_GRAPH_KEY).item()
-        nodes = message_class("TrackableObjectGraph").FromString(data).nodes
-    except (DecodeError, TypeError, ValueError):
-        raise damaged from None
-    if not nodes or not all(0 <= n < len(nodes) for node in nodes for n in _references(node)):
-        raise damaged
-    return nodes
-
-
-def _references(node: Any) -> list[int]:
-    slots = node.slot_variables
-    numbers = [n for s in slots for n in (s.original_variable_node_id, s.slot_variable_node_id)]
-    return numbers + [child.node_id for child in node.children]
-
-
-def _leading_to_values(nodes: Any) -> set[int]:
-    parents = collections.defaultdict(list)
-    for number, node in enumerate(nodes):
-        for child in _references(node):
-            parents[child].append(number)
-    pending = [number for number, node in enumerate(nodes) if node.attributes]
-    found = set(pending)
-    while pending:
-        fresh = set(parents[pending.pop()]) - found
-        found |= fresh
-        pending += fresh
-    return found
 
 
 def _warn_of_unused(prefix: str, unused: dict[int, str]) -> None:
@@ -94,7 +59,7 @@ class Restoration:
     def start(self, roots: Iterable[Any]) -> None:
         """Restore all that `roots` hold. Each of them stands for the checkpoint's root."""
         self._nodes = nodes = read_object_graph(self.file)
-        self._useful = _leading_to_values(nodes)
+        self._useful = leading_to_values(nodes)
         self.unused = {
             n: node.attributes[0].checkpoint_key for n, node in enumerate(nodes) if node.attributes
         }

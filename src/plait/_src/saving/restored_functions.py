@@ -252,7 +252,7 @@ class RestoredFunction(Function):
         ]
         return "\n".join(
             [
-                "Could not find matching concrete function to call loaded from the SavedModel.",
+                f"Could not find matching concrete function: no saved trace of {self._name} fits.",
                 f"  Got: {shown(call)}",
                 *(options or ["It was never traced, so the file has no graph for it."]),
             ]

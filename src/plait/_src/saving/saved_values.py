@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from plait._src.core import errors
 from plait._src.core.tensor import Tensor
 from plait._src.formats.checkpoints import CheckpointFile, open_checkpoint
 from plait._src.formats.mismatches import require_entries
 from plait._src.formats.saved_models import PathLike, variables_prefix
-from plait._src.formats.schema import parse_message
 from plait._src.formats.tensors import dtype_from_proto, shape_from_proto
-
-_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
+from plait._src.saving.stored_objects import read_object_graph
 
 
 def saved_values(nodes: Sequence[Any], folder: PathLike) -> dict[int, list[Tensor]]:
@@ -22,7 +19,7 @@ def saved_values(nodes: Sequence[Any], folder: PathLike) -> dict[int, list[Tenso
     if "variable" not in kinds and "resource" not in kinds:
         return {}
     file = open_checkpoint(variables_prefix(folder))
-    twins = _twins(nodes, _stored_objects(file))
+    twins = _twins(nodes, read_object_graph(file))
     keys: dict[int, list[str]] = {}
     wanted: dict[str, Any] = {}
     for number, (node, kind) in enumerate(zip(nodes, kinds, strict=True)):
@@ -41,25 +38,12 @@ def saved_values(nodes: Sequence[Any], folder: PathLike) -> dict[int, list[Tenso
     }
 
 
-def _stored_objects(file: CheckpointFile) -> list[Any]:
-    from google.protobuf import message
-
-    if _OBJECT_GRAPH in file.entries:
-        try:
-            return list(
-                parse_message("TrackableObjectGraph", file.read(_OBJECT_GRAPH).item()).nodes
-            )
-        except (message.DecodeError, TypeError, ValueError):
-            pass
-    raise errors.DataLossError(None, None, f"{file.prefix} has no readable graph of objects.")
-
-
 def _twins(nodes: Sequence[Any], stored: Sequence[Any]) -> dict[int, Any]:
     """The checkpoint numbers its objects by itself, so they are matched by their paths."""
-    matched, order = {0: 0}, [0] if stored else []
+    matched, order = {0: 0}, [0]
 
     def match(number: int, twin: int | None) -> None:
-        if number not in matched and twin is not None and 0 <= twin < len(stored):
+        if number not in matched and twin is not None:
             matched[number] = twin
             order.extend([number] if 0 <= number < len(nodes) else [])
 

@@ -175,8 +175,7 @@ class Saver:
         save_debug_info: bool = False,
     ) -> str | None:
         """Write a checkpoint at `save_path`, with the step after it, and give its prefix."""
-        if not self._is_built:
-            raise RuntimeError("A Saver with `defer_build` needs build() before save().")
+        self._require_built("save")
         latest_filename, prefix = latest_filename or "checkpoint", local_path(save_path)
         if os.path.dirname(latest_filename):
             raise ValueError("'latest_filename' must not contain path components")
@@ -201,6 +200,10 @@ class Saver:
         if write_state:
             self._note_checkpoint(folder, prefix, latest_filename, meta_graph_suffix)
         return prefix
+
+    def _require_built(self, action: str) -> None:
+        if not self._is_built:
+            raise RuntimeError(f"A Saver with `defer_build` needs build() before {action}().")
 
     def _require_session(self, sess: Any) -> None:
         if self._is_eager:
@@ -308,15 +311,10 @@ class Saver:
 
     def restore(self, sess: Any, save_path: Any) -> None:
         """Give the variables their values from a checkpoint. If one fails, none changes."""
-        if not self._is_built:
-            raise RuntimeError("A Saver with `defer_build` needs build() before restore().")
+        self._require_built("restore")
         if self._is_empty:
             return
-        if save_path is None:
-            raise ValueError("Can't load save_path when it is None.")
-        prefix = local_path(save_path)
-        if not checkpoint_state.checkpoint_exists(prefix):
-            raise ValueError(f"The passed save_path is not a valid checkpoint: {prefix}")
+        prefix = _existing_prefix(save_path)
         self._require_session(sess)
         file = open_checkpoint(prefix)
         restoration = None if self._variables else self._restoration(sess.graph)
@@ -328,6 +326,15 @@ class Saver:
             require_loads(file, restoration.loads)
             definition = self.saver_def
             sess.run(definition.restore_op_name, {definition.filename_tensor_name: prefix})
+
+
+def _existing_prefix(save_path: Any) -> str:
+    if save_path is not None and checkpoint_state.checkpoint_exists(local_path(save_path)):
+        return local_path(save_path)
+    reason = "No files have that prefix."
+    if save_path is None:
+        reason = "`latest_checkpoint` gives None for a folder that lists no checkpoint."
+    raise ValueError(f"`save_path` is {save_path}, which is not a valid checkpoint. {reason}")
 
 
 def _holder(handle: Any) -> Any:

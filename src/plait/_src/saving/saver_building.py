@@ -69,7 +69,9 @@ def saved_variables(var_list: Any) -> list[Saved]:
     places: set[tuple[str, str]] = set()
     for item in found:
         if (item.key, item.part) in places:
-            raise ValueError(f"At least two variables have the same name: {item.key}")
+            raise ValueError(
+                f"Two variables have the same name, {item.key!r}, so one would be lost."
+            )
         places.add((item.key, item.part))
     return sorted(found, key=lambda item: item.key)
 
@@ -79,13 +81,8 @@ def _saved(item: Any, key: str | None) -> Saved:
         handle, name, whole = item.handle, item._storage.name, item._save_slice_info
         dtype, shape = item.dtype.base_dtype, item._storage.shape
     elif isinstance(item, Tensor) and is_reference(item) and not item.op.inputs:
-        handle, name, whole, dtype, shape = (
-            item,
-            item.op.name,
-            None,
-            item.dtype.base_dtype,
-            item.shape,
-        )
+        handle, name, whole = item, item.op.name, None
+        dtype, shape = item.dtype.base_dtype, item.shape
     else:
         raise TypeError(f"A Saver takes only variables, not {item!r}.")
     sizes = None if shape.rank is None else tuple(shape.as_list())

@@ -14,16 +14,17 @@ from plait._src.core.dtypes import DType
 from plait._src.core.graph import bodies_of, bodies_with_captures, is_reference
 from plait._src.core.node import Node
 from plait._src.core.tensor import Tensor
+from plait._src.formats.checkpoint_files import name_of
 from plait._src.frontend.stand_ins import is_stand_in, op_name
 from plait._src.shapes.requirements import numbers_of
 
 _RESTORES = ("Restore", "RestoreSlice", "RestoreV2")
 _SAVES = ("Save", "SaveSlices", "SaveV2")
 _ASSIGNMENTS = ("Assign", "AssignVariableOp")
-_DECLARATIONS = ("Variable", "VariableV2", "VarHandleOp")
+DECLARATIONS = ("Variable", "VariableV2", "VarHandleOp")
 _CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _WITHOUT_WORK = ("Const", "Identity", "NoOp", "Placeholder", "PlaceholderWithDefault", "Reshape")
-_UNDERSTOOD = frozenset((*_RESTORES, *_ASSIGNMENTS, *_DECLARATIONS, *_CALLS, *_WITHOUT_WORK))
+_UNDERSTOOD = frozenset((*_RESTORES, *_ASSIGNMENTS, *DECLARATIONS, *_CALLS, *_WITHOUT_WORK))
 _TOUCHING_FILES = frozenset(
     (*_SAVES, "InitializeTableFromTextFileV2", "MatchingFiles", "PrintV2", "ReadFile", "WriteFile")
 )
@@ -82,12 +83,12 @@ class Restoration:
         handle, value = map(self._source, assignment.inputs)
         if reshapes := value.op.type == "Reshape":
             value = self._source(value.op.inputs[0])
-        if handle.op.type not in _DECLARATIONS or op_name(value.op) not in _RESTORES:
+        if handle.op.type not in DECLARATIONS or op_name(value.op) not in _RESTORES:
             return None
         columns = [_strings(self._source(tensor)) for tensor in value.op.inputs[1:3]]
         if not columns or any(value.value_index >= len(column) for column in columns):
             return None
-        key, part, *_ = [*(_text(column[value.value_index]) for column in columns), ""]
+        key, part, *_ = [*(name_of(column[value.value_index]) for column in columns), ""]
         if is_reference(handle):
             shape = handle._fact.shape
         else:
@@ -127,10 +128,6 @@ def _strings(tensor: Tensor) -> Any:
     return tensor.op.attributes["value"].reshape(-1) if is_text else ()
 
 
-def _text(item: bytes) -> str:
-    return item.decode(errors="surrogateescape")
-
-
 def saved_tensors(save_op: Node) -> list[tuple[str, str, Tensor]] | None:
     """The key, the part and the value of all that a save op writes. `None` if a function does."""
     found: list[tuple[str, str, Tensor]] = []
@@ -142,5 +139,5 @@ def saved_tensors(save_op: Node) -> list[tuple[str, str, Tensor]] | None:
         parts = [b""] * len(values) if first == 2 else _strings(node.inputs[2])
         if node.graph is not save_op.graph or not len(keys) == len(parts) == len(values):
             return None
-        found += zip(map(_text, keys), map(_text, parts), values, strict=True)
+        found += zip(map(name_of, keys), map(name_of, parts), values, strict=True)
     return found or None

@@ -23,12 +23,14 @@ from plait._src.formats.tensors import (
     write_shape,
 )
 from plait._src.frontend.composite_specs import IndexedSlicesSpec, TensorArraySpec, VariableSpec
+from plait._src.frontend.ragged_tensor import RaggedTensorSpec
 from plait._src.frontend.sparse_tensor import SparseTensorSpec
 from plait._src.frontend.specs import TensorSpec
 
 _SPEC_CLASSES: dict[int, Any] = {
     1: SparseTensorSpec,
     2: IndexedSlicesSpec,
+    3: RaggedTensorSpec,
     4: TensorArraySpec,
     9: VariableSpec,
 }
@@ -149,6 +151,8 @@ def spec_from_proto(message: Any) -> Any:
     if kind is None:
         return UnknownSpec(message.type_spec_class_name or "TypeSpec")
     state = structure_from_proto(message.type_state)
+    if kind is RaggedTensorSpec and state[2] > 1:
+        return UnknownSpec("RaggedTensorSpec of several ragged dimensions")
     return kind(*(state[:3] if kind is VariableSpec else state))
 
 

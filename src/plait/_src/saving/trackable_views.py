@@ -8,8 +8,7 @@ from typing import Any
 
 from plait._src.formats.checkpoints import open_checkpoint
 from plait._src.frontend.function import Function
-from plait._src.saving.object_graphs import OBJECT_GRAPH_KEY
-from plait._src.saving.restoration import read_object_graph
+from plait._src.saving.stored_objects import OBJECT_GRAPH_KEY, read_object_graph
 from plait._src.saving.trackables import Trackable, children_of, is_trackable
 from plait._src.saving.wrapped_variables import is_variable
 

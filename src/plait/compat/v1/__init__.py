@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         queue as queue,
         raw_ops as raw_ops,
         shapes as shapes,
+        sysconfig as sysconfig,
         version as version,
     )
     from plait._src.api.alignments import edit_distance as edit_distance
@@ -508,20 +509,18 @@ if TYPE_CHECKING:
         truncated_normal as truncated_normal,
     )
     from plait._src.api.v1.sparse import (
-        sparse_add as sparse_add,
-        sparse_concat as sparse_concat,
-        sparse_placeholder as sparse_placeholder,
-        sparse_reduce_max as sparse_reduce_max,
-        sparse_reduce_sum as sparse_reduce_sum,
-        sparse_to_dense as sparse_to_dense,
-    )
-    from plait._src.api.v1.sparse_rarer import (
         merge as sparse_merge,
         reduce_max_sparse as sparse_reduce_max_sparse,
         reduce_sum_sparse as sparse_reduce_sum_sparse,
         segment_mean as sparse_segment_mean,
         segment_sqrt_n as sparse_segment_sqrt_n,
         segment_sum as sparse_segment_sum,
+        sparse_add as sparse_add,
+        sparse_concat as sparse_concat,
+        sparse_placeholder as sparse_placeholder,
+        sparse_reduce_max as sparse_reduce_max,
+        sparse_reduce_sum as sparse_reduce_sum,
+        sparse_to_dense as sparse_to_dense,
         split as sparse_split,
     )
     from plait._src.api.v1.strings import (

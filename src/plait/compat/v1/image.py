@@ -75,6 +75,8 @@ if TYPE_CHECKING:
     from plait._src.api.v1.image import (
         ResizeMethod as ResizeMethod,
         crop_and_resize as crop_and_resize,
+        draw_bounding_boxes as draw_bounding_boxes,
+        extract_glimpse as extract_glimpse,
         extract_image_patches as extract_image_patches,
         resize_area as resize_area,
         resize_bicubic as resize_bicubic,
@@ -84,10 +86,6 @@ if TYPE_CHECKING:
         resize_images as resize_images,
         resize_nearest_neighbor as resize_nearest_neighbor,
         sample_distorted_bounding_box as sample_distorted_bounding_box,
-    )
-    from plait._src.api.v1.nn_rarer import (
-        draw_bounding_boxes as draw_bounding_boxes,
-        extract_glimpse as extract_glimpse,
     )
 
 export(globals())

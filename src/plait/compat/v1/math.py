@@ -144,7 +144,6 @@ if TYPE_CHECKING:
         reduce_prod as reduce_prod,
         reduce_sum as reduce_sum,
     )
-    from plait._src.api.v1.nn import log_softmax as log_softmax, softmax as softmax
-    from plait._src.api.v1.nn_rarer import top_k as top_k
+    from plait._src.api.v1.nn import log_softmax as log_softmax, softmax as softmax, top_k as top_k
 
 export(globals())

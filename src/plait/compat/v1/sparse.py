@@ -30,19 +30,17 @@ if TYPE_CHECKING:
         softmax as softmax,
     )
     from plait._src.api.v1.sparse import (
-        sparse_add as add,
-        sparse_concat as concat,
-        sparse_placeholder as placeholder,
-        sparse_reduce_max as reduce_max,
-        sparse_reduce_sum as reduce_sum,
-    )
-    from plait._src.api.v1.sparse_rarer import (
         merge as merge,
         reduce_max_sparse as reduce_max_sparse,
         reduce_sum_sparse as reduce_sum_sparse,
         segment_mean as segment_mean,
         segment_sqrt_n as segment_sqrt_n,
         segment_sum as segment_sum,
+        sparse_add as add,
+        sparse_concat as concat,
+        sparse_placeholder as placeholder,
+        sparse_reduce_max as reduce_max,
+        sparse_reduce_sum as reduce_sum,
         split as split,
     )
     from plait._src.frontend.sparse_tensor import SparseTensor as SparseTensor

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api.contrib.variables import get_variable_full_name, get_variables
+from plait._src.api.contrib.variables import get_variable_full_name, get_variables, own_name
 from plait._src.api.v1.graphs import placeholder
 from plait._src.api.v1.logs import get_logger
 from plait._src.core.tensor_shape import TensorShape
@@ -21,7 +21,7 @@ def _assignment(pairs: list[tuple[Any, Any]]) -> tuple[Any, dict[Any, Any]]:
     """An op that gives each variable its value, and what to feed it."""
     feeds, writes = {}, []
     for variable, value in pairs:
-        name = f"placeholder/{get_variable_full_name(variable)}"
+        name = f"placeholder/{own_name(variable)}"
         fed = placeholder(variable.dtype.base_dtype, variable.shape, name)
         feeds[fed] = np.reshape(value, variable.shape.as_list())
         writes.append(variable.assign(fed))
@@ -34,7 +34,7 @@ def assign_from_values(var_names_to_values: Mapping[str, Any]) -> tuple[Any, dic
     for name, value in var_names_to_values.items():
         found = get_variables(name)
         if len(found) > 1:
-            found = [each for each in found if name in (each.name, get_variable_full_name(each))]
+            found = [each for each in found if name in (each.name, own_name(each))]
         if len(found) != 1:
             raise ValueError(f"{name} does not name exactly one variable.")
         pairs.append((found[0], value))
@@ -50,7 +50,24 @@ def assign_from_values_fn(var_names_to_values: Mapping[str, Any]) -> Callable[[A
 def _by_saved_name(var_list: Any) -> dict[str, Any]:
     if isinstance(var_list, Mapping):
         return dict(var_list)
-    return {get_variable_full_name(variable): variable for variable in var_list}
+    groups: dict[str, list[Any]] = {}
+    for variable in var_list:
+        groups.setdefault(get_variable_full_name(variable), []).append(variable)
+    return {
+        name: group if group[0]._save_slice_info else group[0] for name, group in groups.items()
+    }
+
+
+def _share_of(variable: Any, saved: Any) -> Any:
+    """All that was saved, or the slice of it that a part of a partitioned variable holds."""
+    if (place := variable._save_slice_info) is None:
+        return saved
+    if list(np.shape(saved)) != list(place.full_shape):
+        raise ValueError(
+            f"{place.full_name} was saved with the shape {np.shape(saved)}, not {place.full_shape}."
+        )
+    extents = zip(place.var_offset, place.var_shape, strict=True)
+    return saved[tuple(slice(start, start + size) for start, size in extents)]
 
 
 def _present(reader: CheckpointReader, variables: dict[str, Any]) -> dict[str, Any]:
@@ -69,8 +86,9 @@ def assign_from_checkpoint(
     for name, held in (_present(reader, variables) if ignore_missing_vars else variables).items():
         if not reader.has_tensor(name):
             raise ValueError(f"Checkpoint is missing variable [{name}].")
-        value = reader.get_tensor(name)
+        saved = reader.get_tensor(name)
         for variable in held if isinstance(held, (list, tuple)) else [held]:
+            value = _share_of(variable, saved)
             if not variable.shape.is_compatible_with(shape := TensorShape(np.shape(value))):
                 raise ValueError(f"{name} was saved with the shape {shape}, not {variable.shape}.")
             pairs.append((variable, value))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from plait._src.api.contrib.variables import get_variable_full_name, get_variables
+from plait._src.api.contrib.variables import get_variables, own_name
 from plait._src.api.training.moving_averages import ExponentialMovingAverage
 from plait._src.api.v1.optimizer import Optimizer
 from plait._src.frontend import scopes
@@ -39,7 +39,7 @@ class MovingAverageOptimizer(Optimizer):
         with scopes.control_dependencies([step] if self._sequential_update else []):
             averaging = self._ema.apply(trained)
         for variable in trained:
-            own, average = get_variable_full_name(variable), self._ema.average_name(variable)
+            own, average = own_name(variable), self._ema.average_name(variable)
             self._partners |= {own: average, average: own}
         return scopes.group(step, averaging, name="train_with_avg")
 
@@ -51,11 +51,11 @@ class MovingAverageOptimizer(Optimizer):
             raise RuntimeError("Call `apply_gradients` or `minimize` before `swapping_saver`.")
         saved = get_variables() if var_list is None else var_list
         if not isinstance(saved, Mapping):
-            saved = {get_variable_full_name(variable): variable for variable in saved}
-        by_name = {get_variable_full_name(variable): variable for variable in saved.values()}
+            saved = {own_name(variable): variable for variable in saved}
+        by_name = {own_name(variable): variable for variable in saved.values()}
         swapped = {}
         for key, variable in saved.items():
-            own = get_variable_full_name(variable)
+            own = own_name(variable)
             if (partner := self._partners.get(own, own)) not in by_name:
                 raise ValueError(f"`var_list` has {own}, so it needs {partner} too.")
             swapped[key] = by_name[partner]

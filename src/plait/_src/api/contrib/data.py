@@ -8,6 +8,7 @@ from plait._src.api.data import experimental, record_files, structure
 from plait._src.api.data.dataset import Dataset
 from plait._src.api.data.stages import Function
 from plait._src.api.v1.inputs.iterators import make_one_shot_iterator
+from plait._src.api.v1.synonyms import either
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
 from plait._src.ops.plumbing import EnsureShape
@@ -34,9 +35,8 @@ def sliding_window_batch(
     window_size: Any, stride: Any = None, window_shift: Any = None, window_stride: Any = 1
 ) -> Function:
     """Whole windows of elements, each stacked. `stride` is the older name of `window_shift`."""
-    if stride is not None and window_shift is not None:
-        raise ValueError("Cannot specify both `stride` and `window_shift`")
-    shift = next(each for each in (stride, window_shift, 1) if each is not None)
+    given = either(stride=stride, window_shift=window_shift)
+    shift = 1 if given is None else given
 
     def stacked(*windows: Any) -> Dataset:
         return Dataset.zip(*windows).batch(window_size)

@@ -55,7 +55,9 @@ def implicit_value_and_gradients(f: Function) -> Function:
         with GradientTape() as tape:
             value = _result_of(f, *args, **kwargs)
         if not (used := list(tape.watched_variables())):
-            raise ValueError("No trainable variables were accessed while the function ran.")
+            raise ValueError(
+                "No trainable variables take part in the function, so it has no gradients."
+            )
         return value, list(zip(tape.gradient(nest.flatten(value), used), used, strict=True))
 
     return differentiated

@@ -28,7 +28,7 @@ from plait._src.api.ordering import unique as distinct
 from plait._src.api.reductions import reduce_max
 from plait._src.api.v1 import graphs, layers
 from plait._src.api.v1.arrays import gather, gather_nd, where
-from plait._src.api.v1.nn import embedding_lookup
+from plait._src.api.v1.embeddings import embedding_lookup
 from plait._src.api.v1.variable_scopes import variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor

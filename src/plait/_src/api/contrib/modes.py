@@ -12,5 +12,6 @@ class ModeKeys:
 
     @classmethod
     def validate(cls, key: str) -> None:
-        if key not in (cls.TRAIN, cls.EVAL, cls.INFER):
-            raise ValueError(f"Invalid mode {key}.")
+        modes = cls.TRAIN, cls.EVAL, cls.INFER
+        if key not in modes:
+            raise ValueError(f"The mode must be one of {modes}, not {key!r}.")

@@ -28,18 +28,18 @@ def _walk(
             continue
         if not opens(value):
             raise TypeError(
-                "If shallow structure is a sequence, input must also be a sequence. "
-                f"Input has type: {type(value)}."
+                f"At {path}, the shallow structure has a {type(guide).__name__}, "
+                f"so the input must also be a sequence, not {value!r}."
             )
         if check_types and not nest._same_kind(guide, value):
             raise TypeError(
-                "The two structures don't have the same sequence type: "
+                f"At {path}, the structures don't have the same sequence type: "
                 f"a {type(guide).__name__} meets a {type(value).__name__}."
             )
         guides, values = nest.children(guide), nest.children(value)
         if len(guides) != len(values):
             raise ValueError(
-                "The two structures don't have the same sequence length: "
+                f"At {path}, the structures don't have the same sequence length: "
                 f"{len(guides)} items meet {len(values)}."
             )
         if isinstance(guide, Mapping) and isinstance(value, Mapping) and set(guide) != set(value):

@@ -8,11 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from plait._src.api import arrays, clipping, debugging, initializers
-from plait._src.api.contrib.variables import (
-    assert_or_get_global_step,
-    collect_once,
-    get_variable_full_name,
-)
+from plait._src.api.contrib.variables import assert_or_get_global_step, collect_once, own_name
 from plait._src.api.deep.graphs import with_dependencies
 from plait._src.api.math import cast
 from plait._src.api.summaries.version1 import histogram, scalar
@@ -89,13 +85,11 @@ def multiply_gradients(grads_and_vars: Any, gradient_multipliers: Any) -> Pairs:
         raise ValueError("`grads_and_vars` must be a list.")
     if not gradient_multipliers or not isinstance(gradient_multipliers, dict):
         raise ValueError("`gradient_multipliers` must be a dictionary that is not empty.")
-    named = {
-        key if isinstance(key, str) else get_variable_full_name(key) for key in gradient_multipliers
-    }
+    named = {key if isinstance(key, str) else own_name(key) for key in gradient_multipliers}
     for gradient, variable in grads_and_vars:
-        if gradient is None and get_variable_full_name(variable) in named:
+        if gradient is None and own_name(variable) in named:
             raise ValueError(f"{variable.name} has no gradient to multiply.")
-    return _multiplied(grads_and_vars, gradient_multipliers, get_variable_full_name)
+    return _multiplied(grads_and_vars, gradient_multipliers, own_name)
 
 
 def _gradient_summaries(pairs: Iterable[Any], separator: str) -> list[Tensor]:
@@ -103,7 +97,7 @@ def _gradient_summaries(pairs: Iterable[Any], separator: str) -> list[Tensor]:
     for gradient, variable in pairs:
         if gradient is not None:
             name, values = (
-                f"{get_variable_full_name(variable)}{separator}gradient",
+                f"{own_name(variable)}{separator}gradient",
                 _values(gradient),
             )
             summaries += (

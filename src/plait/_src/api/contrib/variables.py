@@ -144,14 +144,20 @@ def get_variables_by_name(given_name: str, scope: Any = None) -> list[Any]:
 def get_unique_variable(var_op_name: str) -> Any:
     """The variable with this whole name."""
     for candidate in get_variables(var_op_name):
-        if get_variable_full_name(candidate) == var_op_name:
+        if own_name(candidate) == var_op_name:
             return candidate
     raise ValueError(f"No variable is named {var_op_name}.")
 
 
-def get_variable_full_name(var: Any) -> str:
-    """The name that a variable has in a checkpoint."""
+def own_name(var: Any) -> str:
+    """The name of a variable's op."""
     return str(var.name.rpartition(":")[0])
+
+
+def get_variable_full_name(var: Any) -> str:
+    """The name that a variable has in a checkpoint: for a part of one, that of the whole."""
+    place = getattr(var, "_save_slice_info", None)
+    return own_name(var) if place is None else str(place.full_name)
 
 
 def _in_any(scopes: Any, argument: str) -> list[Any]:

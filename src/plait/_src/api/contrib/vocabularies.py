@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import inspect
 import io
+import itertools
 import pickle
 import re
 import sys
@@ -48,11 +49,13 @@ class CategoricalVocabulary:
 
     def get(self, category: Any) -> int:
         """The number of a category. A new one gets the next, or 0 if this is frozen."""
-        if category not in self._mapping and not self._freeze:
-            self._mapping[category] = len(self._mapping)
-            if self._support_reverse:
-                self._reverse_mapping.append(category)
-        return self._mapping.get(category, 0)
+        if self._freeze:
+            return self._mapping.get(category, 0)
+        following = len(self)
+        number = self._mapping.setdefault(category, following)
+        if number == following and self._support_reverse:
+            self._reverse_mapping.append(category)
+        return number
 
     def add(self, category: Any, count: int = 1) -> None:
         """Count occurrences of a category."""
@@ -90,12 +93,13 @@ class VocabularyProcessor:
 
     def fit(self, raw_documents: Any, unused_y: Any = None) -> VocabularyProcessor:
         """Learn the words that occur more than `min_frequency` times, and no others later."""
-        for words in self._tokenizer(raw_documents):
-            for word in words:
-                self.vocabulary_.add(word)
+        vocabulary = self.vocabulary_
+        for word in itertools.chain.from_iterable(self._tokenizer(raw_documents)):
+            vocabulary.add(word)
+        # Trimming renumbers by frequency, so without a minimum the order of arrival stays.
         if self.min_frequency > 0:
-            self.vocabulary_.trim(self.min_frequency)
-        self.vocabulary_.freeze()
+            vocabulary.trim(self.min_frequency)
+        vocabulary.freeze()
         return self
 
     def fit_transform(self, raw_documents: Any, unused_y: Any = None) -> Iterator[Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,29 +19,37 @@ from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
+from plait._src.frontend.ragged_tensor import RaggedTensorSpec
+from plait._src.frontend.sparse_tensor import SparseTensorSpec
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import Element, Items, Source, stack
 
 Join = Callable[[Sequence[Element]], Element]
 
 
-def _leaves(element: Sequence[Any], widths: Sequence[int]) -> list[Any]:
-    """The arrays of each component: one, or the three of a sparse tensor."""
-    ends = itertools.accumulate(widths)
-    return [element[end - width : end] for end, width in zip(ends, widths, strict=True)]
+def _row_count(leaf: Element) -> int | None:
+    if len(leaf) == 2:
+        return len(leaf[1]) - 1
+    shape = leaf[0].shape if len(leaf) == 1 else leaf[2].tolist()
+    return shape[0] if shape else None
+
+
+def _leaf_rows(leaf: Element) -> Iterable[Element | OpError]:
+    if len(leaf) == 2:
+        return ([leaf[0][start:stop]] for start, stop in itertools.pairwise(leaf[1]))
+    return _rows(leaf, ()) if len(leaf) == 1 else sparse_rows(*leaf)
 
 
 def _rows(element: Element, widths: Sequence[int]) -> Items:
-    leaves = _leaves(element, widths) if widths else [[array] for array in element]
-    shapes = [leaf[0].shape if len(leaf) == 1 else tuple(leaf[2].tolist()) for leaf in leaves]
-    if len({shape[:1] for shape in shapes}) != 1 or not shapes[0]:
-        yield errors.invalid_argument(f"The shapes {shapes} do not share a first dimension.")
+    leaves = structure.split(element, widths or [1] * len(element))
+    counts = list(map(_row_count, leaves))
+    if len(set(counts)) != 1 or counts[0] is None:
+        yield errors.invalid_argument(f"Components must share a first dimension, not {counts}.")
     elif len(leaves) == len(element):
-        for index in range(shapes[0][0]):
+        for index in range(counts[0]):
             yield [array[index, ...] for array in element]
     else:
-        columns = [_rows(leaf, ()) if len(leaf) == 1 else sparse_rows(*leaf) for leaf in leaves]
-        for parts in zip(*columns, strict=False):
+        for parts in zip(*map(_leaf_rows, leaves), strict=False):
             failures = [part for part in parts if isinstance(part, OpError)]
             yield failures[0] if failures else list(itertools.chain(*parts))
 
@@ -49,8 +57,8 @@ def _rows(element: Element, widths: Sequence[int]) -> Items:
 def sliced(*arrays: Array, widths: Sequence[int] = ()) -> Source:
     if isinstance(first := next(_rows(list(arrays), widths), None), OpError):
         raise first
-    count = arrays[2][0] if widths and widths[0] > 1 else len(arrays[0])
-    return Source(lambda: _rows(list(arrays), widths), int(count))
+    count = _row_count(list(arrays[: widths[0] if widths else 1]))
+    return Source(lambda: _rows(list(arrays), widths), count or 0)
 
 
 def unbatched(source: Source, *, size: int | None, widths: Sequence[int]) -> Source:
@@ -65,7 +73,6 @@ def unbatched(source: Source, *, size: int | None, widths: Sequence[int]) -> Sou
 
 def first_size(spec: Any) -> int | None:
     """The size of the first axis, which all components must have."""
-    structure.refuse_ragged(spec)
     shapes = [leaf.shape for leaf in nest.flatten(spec) if isinstance(leaf, structure.SHAPED)]
     if not shapes or any(shape.rank == 0 for shape in shapes):
         raise ValueError(f"Only tensors of rank 1 or more can be sliced, but these are {spec}.")
@@ -120,21 +127,36 @@ def _stacked(component: int, arrays: Sequence[Array]) -> Array:
     return stack(arrays)
 
 
-def stacked(batch: Sequence[Element], widths: Sequence[int]) -> Element:
-    result = []
-    for component, columns in enumerate(_leaves(list(zip(*batch, strict=True)), widths)):
-        if len(columns) == 1:
-            result.append(_stacked(component, columns[0]))
-        else:
-            result += sparse_stack(list(map(list, zip(*columns, strict=True))))
-    return result
+def _ragged_stack(component: int, rows: Sequence[Array], spec: RaggedTensorSpec) -> Element:
+    if not rows[0].ndim or len({row.shape[1:] or row.ndim for row in rows}) > 1:
+        message = f"The rows of component {component} may differ only in their first size."
+        raise errors.invalid_argument(message)
+    kind = dtypes.numpy_dtype(spec.row_splits_dtype)
+    return [np.concatenate(rows), np.cumsum([0, *map(len, rows)], dtype=kind)]
 
 
-def batched(
-    source: Source, batch_size: Array, drop: Array, calls: Array, *, widths: Sequence[int]
-) -> Source:
+def stacking(spec: Any) -> Join:
+    """What joins elements into a batch of `spec`."""
+    leaves = [leaf for leaf in nest.flatten(spec) if structure.components(leaf)]
+    widths = [3 if isinstance(leaf, SparseTensorSpec) else 1 for leaf in leaves]
+
+    def join(batch: Sequence[Element]) -> Element:
+        result = []
+        for index, columns in enumerate(structure.split(list(zip(*batch, strict=True)), widths)):
+            if len(columns) > 1:
+                result += sparse_stack(list(map(list, zip(*columns, strict=True))))
+            elif type(leaves[index]) is RaggedTensorSpec:
+                result += _ragged_stack(index, columns[0], leaves[index])
+            else:
+                result.append(_stacked(index, columns[0]))
+        return result
+
+    return join
+
+
+def batched(source: Source, batch_size: Array, drop: Array, calls: Array, *, join: Join) -> Source:
     tunable(calls, "num_parallel_calls", 1)
-    return grouped(source, batch_size, bool(drop), lambda batch: stacked(batch, widths))
+    return grouped(source, batch_size, bool(drop), join)
 
 
 def padded(source: Source, batch_size: Array, drop: Array, *padding: Array) -> Source:
@@ -220,7 +242,7 @@ def windowed(
     span = (number(size, "size", 1) - 1) * gap + 1
 
     def window(elements: collections.deque[Element]) -> Element:
-        rows = [_leaves(element, widths) for element in itertools.islice(elements, 0, None, gap)]
+        rows = [structure.split(x, widths) for x in itertools.islice(elements, 0, None, gap)]
         return [listed(column).boxed() for column in zip(*rows, strict=True)]
 
     def items() -> Items:

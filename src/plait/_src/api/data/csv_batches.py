@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from plait._src.api import folders
-from plait._src.api.data.csv_files import CsvDataset
+from plait._src.api.data.csv_files import CsvDataset, miscounted
 from plait._src.api.data.dataset import AUTOTUNE, Dataset
 from plait._src.api.data.readers import opened
 from plait._src.core.conversion import convert_to_tensor
@@ -26,10 +26,13 @@ _NUMBER_TYPES = (np.int32, int), (np.int64, int), (np.float32, float), (np.float
 
 
 def _header(paths: Sequence[str], rows_of: Rows) -> list[str]:
-    headers = [next(rows_of(path), None) for path in paths]
-    if headers[0] is None or any(header != headers[0] for header in headers):
-        raise ValueError(f"The files must start with the same header, but they have {headers}.")
-    return headers[0]
+    first = next(rows_of(paths[0]), [])
+    for path in paths:
+        if (header := next(rows_of(path), None)) is None:
+            raise ValueError(f"{path} is empty, so it has no header.")
+        if header != first:
+            raise ValueError(f"The header of {path} is {header}, but {paths[0]} has {first}.")
+    return first
 
 
 def _default(fields: Sequence[str]) -> Tensor:
@@ -87,7 +90,11 @@ def make_csv_dataset(
         quoting = csv.QUOTE_MINIMAL if use_quote_delim else csv.QUOTE_NONE
         with opened(os.fsencode(path), (compression_type or "").encode()) as file:
             text = io.TextIOWrapper(file, encoding, newline="")
-            yield from csv.reader(text, delimiter=field_delim, quoting=quoting)  # type: ignore[arg-type]
+            try:
+                yield from csv.reader(text, delimiter=field_delim, quoting=quoting)  # type: ignore[arg-type]
+            except UnicodeDecodeError as error:
+                error.reason += f", in {path}. Pass its `encoding`"
+                raise
 
     if column_names is None and not header:
         raise ValueError("Files without a header need `column_names`.")
@@ -97,11 +104,17 @@ def make_csv_dataset(
     selected = None if select_columns is None else _positions(select_columns, names)
     columns = range(len(names)) if selected is None else selected
     if column_defaults is None:
-        records = (row for path in paths for row in itertools.islice(rows_of(path), header, None))
-        sample = list(itertools.islice(records, num_rows_for_inference))
-        for row in sample:
+        records = (
+            (path, number, row)
+            for path in paths
+            for number, row in itertools.islice(enumerate(rows_of(path), 1), header, None)
+        )
+        sample = []
+        for path, number, row in itertools.islice(records, num_rows_for_inference):
             if len(row) != len(names):
-                raise ValueError(f"Expected {len(names)} fields, but a record has {row}.")
+                problem = miscounted(row, len(names), field_delim)
+                raise ValueError(f"Row {number} of {path} {problem}.")
+            sample.append(row)
         column_defaults = [
             _default([row[column] for row in sample if row[column] not in ("", na_value)])
             for column in columns

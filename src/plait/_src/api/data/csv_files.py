@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from plait._src.api.data.readers import FileDataset, Parser
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.errors import OpError
 from plait._src.core.facts import Array
 from plait._src.frontend.specs import TensorSpec
 from plait._src.ops.datasets import Items
@@ -19,8 +18,11 @@ from plait._src.ops.datasets import Items
 _TYPES = dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64, dtypes.string
 
 
-def _records(file: IO[bytes], delimiter: bytes, quotes: bool) -> Iterator[list[bytes] | OpError]:
-    """The fields of each record. A quoted field may hold delimiters, line ends and `""`."""
+def _records(file: IO[bytes], delimiter: bytes, quotes: bool) -> Iterator[list[bytes] | None]:
+    """The fields of each record, or `None` if a quote is out of place in it.
+
+    A quoted field may hold delimiters, line ends and `""`.
+    """
     mark = re.escape(delimiter)
     quoted = rb'"([^"]*(?:""[^"]*)*)"' if quotes else rb"(?!)()"
     field = re.compile(rb"(?:%b|([^%b\r\n]*))(%b|\r\n?|\n|\Z)" % (quoted, mark, mark))
@@ -37,14 +39,14 @@ def _records(file: IO[bytes], delimiter: bytes, quotes: bool) -> Iterator[list[b
             fields.append(plain if inside is None else inside.replace(b'""', b'"'))
             position = match.end()
             if ending != delimiter:
-                yield errors.invalid_argument("A quote is out of place.") if is_broken else fields
+                yield None if is_broken else fields
                 fields, is_broken = [], False
 
 
 def _value(field: bytes, default: Array, missing: bytes, column: int) -> Array:
     if field in (b"", missing):
         if not default.size:
-            raise errors.invalid_argument(f"Field {column} is required but missing in a record.")
+            raise ValueError(f"lacks field {column}, which has no default")
         return default.reshape(())
     if default.dtype.kind == "O":
         return np.array(field, object)
@@ -56,8 +58,18 @@ def _value(field: bytes, default: Array, missing: bytes, column: int) -> Array:
                 return np.array(float(field), default.dtype)
         return np.array(int(field), default.dtype)
     except (ValueError, OverflowError):
-        message = f"Field {column} in a record is not a valid {default.dtype}: {field!r}"
-        raise errors.invalid_argument(message) from None
+        raise ValueError(
+            f"has {field!r} as field {column}, which is not a valid {default.dtype}"
+        ) from None
+
+
+def miscounted(fields: Sequence[Any], wanted: int, delimiter: str) -> str:
+    """What is wrong with a row that does not have `wanted` fields."""
+    if len(fields) < 2 and not any(field.strip() for field in fields):
+        return "is blank"
+    return (
+        f"has {len(fields)} fields, not {wanted}, with field_delim={delimiter!r}: {fields!r:.200}"
+    )
 
 
 def _check_columns(columns: list[int]) -> None:
@@ -86,25 +98,26 @@ def _parser(
     if any(default.size > 1 or default.ndim > 1 for default in defaults):
         raise errors.invalid_argument("Each of `record_defaults` can have one value at most.")
 
-    def converted(fields: list[bytes]) -> list[Array] | OpError:
+    def converted(record: list[bytes] | None) -> list[Array]:
+        if (fields := record) is None:
+            raise ValueError("has a quote out of place")
         if selected:
             fields = [fields[column] for column in selected if column < len(fields)]
         elif excluded:
             fields = [field for column, field in enumerate(fields) if column not in excluded]
         if len(fields) != len(defaults):
-            message = f"Expected {len(defaults)} fields, but a record has {len(fields)}."
-            return errors.invalid_argument(message)
-        try:
-            return [_value(x, defaults[i], missing.item(), i) for i, x in enumerate(fields)]
-        except OpError as error:
-            return error
+            raise ValueError(miscounted(fields, len(defaults), delimiter.item().decode("latin-1")))
+        return [_value(x, defaults[i], missing.item(), i) for i, x in enumerate(fields)]
 
     def parse(file: IO[bytes]) -> Items:
         records = _records(file, delimiter.item(), bool(quotes))
-        if header and not isinstance(next(records, None), list):
-            raise errors.invalid_argument("Cannot read the header of a file.")
-        for record in records:
-            yield record if isinstance(record, OpError) else converted(record)
+        if header and next(records, None) is None:
+            raise errors.invalid_argument(f"{file.name} is empty, or its header has a stray quote.")
+        for row, record in enumerate(records, 2 if header else 1):
+            try:
+                yield converted(record)
+            except ValueError as error:
+                yield errors.invalid_argument(f"Row {row} of {file.name} {error}.")
 
     return parse
 

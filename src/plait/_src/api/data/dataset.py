@@ -18,6 +18,7 @@ from plait._src.api.data import (
     mixing,
     ragged_batches,
     regrouping,
+    stored,
     streams,
     structure,
 )
@@ -85,6 +86,8 @@ class Dataset(Handle, Trackable, DatasetV2):
     rejection_resample = mixing.rejection_resample
     sample_from_datasets = staticmethod(mixing.sample_from_datasets)
 
+    load = staticmethod(stored.load)
+
     @staticmethod
     def from_tensors(tensors: Any, name: Name = None) -> Dataset:
         """A dataset with one element."""
@@ -97,9 +100,8 @@ class Dataset(Handle, Trackable, DatasetV2):
         """The slices of a structure of tensors along their first axis."""
         element = structure.normalized(tensors)
         batching.first_size(spec := structure.spec_of(element))
-        spec = structure.reshaped(spec, lambda shape: shape[1:])
         return built(
-            spec,
+            structure.reshaped(spec, lambda shape: shape[1:]),
             partial(batching.sliced, widths=structure.widths(spec)),
             *structure.components(element),
         )
@@ -115,7 +117,7 @@ class Dataset(Handle, Trackable, DatasetV2):
     ) -> Dataset:
         """What `generator(*args)` yields. It is called anew for each pass."""
         if not callable(generator):
-            raise TypeError("`generator` must be a Python callable.")
+            raise TypeError(f"Expected a callable that starts a generator, not {generator!r}.")
         spec = generators.generator_spec(output_types, output_shapes, output_signature)
         inputs = map(convert_to_tensor, () if args is None else args)
         return built(spec, partial(generators.generated, generator, spec), *inputs)
@@ -228,7 +230,7 @@ class Dataset(Handle, Trackable, DatasetV2):
         """Consecutive elements, stacked along a new first axis."""
         sizing = int64(batch_size), convert_to_tensor(drop_remainder, dtypes.bool)
         spec = batching.batch_spec(self._element_spec, *sizing)
-        stage = partial(batching.batched, widths=structure.widths(spec))
+        stage = partial(batching.batched, join=batching.stacking(spec))
         return self._then(spec, stage, *sizing, int64(num_parallel_calls, 1))
 
     def padded_batch(
@@ -313,6 +315,16 @@ class Dataset(Handle, Trackable, DatasetV2):
         """The same elements, kept in memory or in a file from the first complete pass on."""
         stage = partial(file_cache.cached, width=len(structure.components(self._element_spec)))
         return self._same(stage, file_names(filename))
+
+    def save(
+        self,
+        path: Any,
+        compression: str | None = None,
+        shard_func: Function | None = None,
+        checkpoint_args: Any = None,
+    ) -> Any:
+        """Write the elements to a folder, for `load`."""
+        return stored.save(self, path, compression, shard_func, checkpoint_args)
 
     def prefetch(self, buffer_size: Any, name: Name = None) -> Dataset:
         """The same elements, computed up to `buffer_size` ahead on another thread."""

@@ -53,7 +53,7 @@ def _array(value: Any, spec: TensorSpec) -> Array:
 
 
 def _arrays(value: Any, spec: Any) -> Element:
-    if isinstance(spec, TensorSpec):
+    if isinstance(spec, TensorSpec) or getattr(spec, "ragged_rank", None) == 0:
         return [_array(value, spec)]
     if not spec.is_compatible_with(value := structure.normalized(value)):
         raise TypeError(f"The generator yielded {value!r}.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from plait._src.api.data import positions, streams, structure
 from plait._src.api.data.structure import DatasetSpec, Handle, HandleSpec
+from plait._src.api.sparse import reorder, to_dense
 from plait._src.core import dtypes, errors, forks
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.facts import Array
@@ -17,8 +18,7 @@ from plait._src.core.pickling import Unpicklable
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest
 from plait._src.frontend.control_flow import cond
-from plait._src.frontend.ragged_tensor import RaggedTensor
-from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorValue
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.tracking import Trackable
 from plait._src.ops.datasets import BuildDataset, Element, IteratorHasNext, IteratorTakeNext, Source
@@ -150,8 +150,8 @@ class Iterator(Handle, Unpicklable, Trackable):
 
 def _as_numpy(leaf: Any) -> Any:
     if isinstance(leaf, SparseTensor):
-        return SparseTensorValue(*(part.numpy() for part in leaf._components()))
-    return leaf if leaf is None or isinstance(leaf, RaggedTensor) else leaf.numpy()
+        return to_dense(reorder(leaf)).numpy()
+    return None if leaf is None else leaf.numpy()
 
 
 class NumpyIterator(Trackable):

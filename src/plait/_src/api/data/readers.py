@@ -36,8 +36,12 @@ def opened(path: bytes, compression: bytes) -> Iterator[Any]:
         try:
             if compression == b"GZIP":
                 yield gzip.GzipFile(fileobj=file)
+            elif compression:
+                unpacked = io.BytesIO(zlib.decompress(file.read()))
+                unpacked.name = file.name
+                yield unpacked
             else:
-                yield io.BytesIO(zlib.decompress(file.read())) if compression else file
+                yield file
         except (zlib.error, gzip.BadGzipFile, EOFError) as error:
             raise errors.DataLossError(None, None, f"{os.fsdecode(path)}; {error}") from None
 

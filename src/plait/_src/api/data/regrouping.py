@@ -164,10 +164,9 @@ def _open_sizes_as(length: Tensor, spec: Any, shapes: Any) -> Any:
     return nest.fill(spec, ([length if n is None else n for n in sizes] for sizes in given))
 
 
-def _rebatched(rows: Source, sizes: Array, drop: Array, *, widths: Sequence[int]) -> Source:
+def _rebatched(rows: Source, sizes: Array, drop: Array, *, join: batching.Join) -> Source:
     if not sizes.size or sizes.ndim > 1 or sizes.min() < 1:
         raise errors.invalid_argument(f"Batch sizes must be positive, unlike {sizes.tolist()}.")
-    join = partial(batching.stacked, widths=widths)
     return Source(lambda: batching.batches(rows, itertools.cycle(sizes.flat), bool(drop), join))
 
 
@@ -182,7 +181,7 @@ def rebatch(self: Any, batch_size: Any, drop_remainder: Any = False, name: Name 
         size = None
     spec = structure.reshaped(self.element_spec, lambda x: TensorShape([size]).concatenate(x[1:]))
     return self.unbatch()._then(
-        spec, partial(_rebatched, widths=structure.widths(spec)), sizes, drop
+        spec, partial(_rebatched, join=batching.stacking(spec)), sizes, drop
     )
 
 

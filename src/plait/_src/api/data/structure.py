@@ -6,8 +6,11 @@ A list is a tensor.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
@@ -15,14 +18,13 @@ from plait._src.core.graph import current_graph
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend import nest
-from plait._src.frontend.ragged_operations import refusal
 from plait._src.frontend.ragged_tensor import RaggedTensor, RaggedTensorSpec
 from plait._src.frontend.sparse_tensor import SparseTensor, SparseTensorSpec, SparseTensorValue
 from plait._src.frontend.specs import TensorSpec
 from plait._src.frontend.trace_types import TypeSpec
 from plait._src.ops.datasets import QueryDataset
 
-SHAPED = TensorSpec, SparseTensorSpec
+SHAPED = TensorSpec, SparseTensorSpec, RaggedTensorSpec
 
 
 class NoneTensorSpec(TypeSpec):
@@ -164,7 +166,19 @@ def normalized(value: Any) -> Any:
         return value
     if nest.is_composite(value):
         raise NotImplementedError(f"plait's datasets cannot hold a {type(value).__name__}.")
-    return convert_to_tensor(value)
+    return convert_to_tensor(value, _dtype_of_arrays(value) if isinstance(value, list) else None)
+
+
+def _dtype_of_arrays(value: Any) -> Any:
+    """Here a list of arrays of one dtype keeps it, whereas `tf.constant` may choose another."""
+    if isinstance(value, np.ndarray):
+        return value.dtype if value.dtype.kind in "iufc" else None
+    if not isinstance(value, (list, tuple)) or not value:
+        return None
+    if (first := _dtype_of_arrays(value[0])) is None:
+        return None
+    kinds = map(_dtype_of_arrays, value)
+    return first if all(kind is not None and kind == first for kind in kinds) else None
 
 
 def spec_of(element: Any) -> Any:
@@ -183,15 +197,15 @@ def components(structure: Any) -> list[Any]:
     return [x for x in nest.flatten(structure, expand_composites=True) if x is not None]
 
 
-def refuse_ragged(spec: Any) -> None:
-    if any(isinstance(leaf, RaggedTensorSpec) for leaf in nest.flatten(spec)):
-        raise NotImplementedError(refusal("Slicing or batching ragged elements"))
-
-
 def widths(spec: Any) -> list[int]:
-    """How many arrays of an element each leaf of `spec` takes: one, or three if it is sparse."""
-    refuse_ragged(spec)
+    """How many arrays each leaf of `spec` takes: one, two if it is ragged, or three if sparse."""
     return [width for leaf in nest.flatten(spec) if (width := len(components(leaf)))]
+
+
+def split(element: Sequence[Any], widths: Sequence[int]) -> list[Any]:
+    """The arrays of each leaf."""
+    ends = itertools.accumulate(widths)
+    return [element[end - width : end] for end, width in zip(ends, widths, strict=True)]
 
 
 def assembled(spec: Any, tensors: Iterable[Any]) -> Any:
@@ -204,6 +218,13 @@ def reshaped(spec: Any, change: Callable[[TensorShape], Any]) -> Any:
     def apply(leaf: Any) -> Any:
         if isinstance(leaf, HandleSpec):
             raise NotImplementedError("plait has no batches of datasets. Use flat_map.")
+        if isinstance(leaf, RaggedTensorSpec):
+            added = len(change(TensorShape([None]))) - 1
+            if (ragged_rank := leaf.ragged_rank + added) >= 0:
+                return RaggedTensorSpec(
+                    change(leaf.shape), leaf.dtype, ragged_rank, leaf.row_splits_dtype
+                )
+            return TensorSpec(change(leaf.shape), leaf.dtype)
         return type(leaf)(change(leaf.shape), leaf.dtype) if type(leaf) in SHAPED else leaf
 
     return nest.map_structure(apply, spec)

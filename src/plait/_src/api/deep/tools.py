@@ -76,8 +76,10 @@ def _message_in(path: Any, kind: str, is_binary: bool) -> Any:
 
     if not path:
         return None
-    data, message = read_file_to_string(path, is_binary), message_class(kind)()
-    return message.FromString(data) if is_binary else text_format.Merge(data, message)
+    data, message = read_file_to_string(path, binary_mode=True), message_class(kind)()
+    if is_binary:
+        return message.FromString(data)
+    return text_format.Merge(data.decode("utf-8-sig"), message)
 
 
 def _listed(names: str) -> list[str]:

@@ -7,15 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from plait._src.api import arrays, math
-from plait._src.core import dtypes, switches
+from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
 from plait._src.ops.strided_slices import TensorStridedSliceUpdate
-
-
-def is_version_2() -> bool:
-    """Whether the process has version 2's behaviour."""
-    return switches.eager_execution
 
 
 def async_wait() -> None:

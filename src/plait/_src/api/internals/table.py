@@ -11,7 +11,7 @@ TABLE: dict[str, str] = {
     "__internal__.eager_context": "api.deep.graphs:eager_mode",
     "__internal__.smart_cond": """smart_cond=api.v1.known_conditions:strict_smart_cond
         api.v1.known_conditions:smart_constant_value""",
-    "__internal__.tf2": f"enabled={_FUNCTIONS}:is_version_2",
+    "__internal__.tf2": "enabled=api.deep.graphs:is_version_2",
     "__internal__.tracking": f"{_BASES} {_UNTRACKED}",
     "__internal__.types": f"Tensor={_CLASSES}:TensorLike",
     "compiler.tf2xla.python.xla": f"{_FUNCTIONS}:dynamic_update_slice",

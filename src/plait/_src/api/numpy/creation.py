@@ -134,8 +134,10 @@ def logspace(
     axis: int = 0,
 ) -> Tensor:
     """`base` to the power of `num` evenly spaced values."""
-    exponents = linspace(start, stop, num, endpoint, dtype=dtype, axis=axis)
-    return transcendental.pow(asarray(base, exponents.dtype), exponents)
+    is_whole = dtype is not None and named_dtype(dtype).is_integer
+    exponents = linspace(start, stop, num, endpoint, dtype=None if is_whole else dtype, axis=axis)
+    powers = transcendental.pow(asarray(base, exponents.dtype), exponents)
+    return asarray(powers, dtype) if is_whole else powers
 
 
 def geomspace(

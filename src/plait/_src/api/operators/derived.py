@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from plait._src.api import linalg
+from plait._src.api.arrays import broadcast_static_shape
 from plait._src.api.operators.base import LinearOperator
 from plait._src.api.operators.parts import (
     Hints,
-    broadcast_batches,
     given_arguments,
     oriented,
 )
@@ -149,7 +149,8 @@ class Combination(LinearOperator):
 
     def _shape(self) -> TensorShape:
         sides = self._sides([(x.range_dimension, x.domain_dimension) for x in self._members])
-        return broadcast_batches([x.batch_shape for x in self._members]).concatenate(sides)
+        batch = functools.reduce(broadcast_static_shape, [x.batch_shape for x in self._members])
+        return batch.concatenate(sides)
 
     def _shape_tensor(self) -> Tensor:
         shapes = [each.shape_tensor() for each in self._members]

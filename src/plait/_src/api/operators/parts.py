@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ from plait._src.api.refusals import refuse, with_rank
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.core.tensor_shape import TensorShape
 from plait._src.frontend.variables import Variable
 from plait._src.ops.casting import cast_to
 from plait._src.ops.fourier import COMPLEX_OF
@@ -65,18 +63,6 @@ def sliced(value: Any, core_rank: int, batch: Tensor, index: tuple[Any, ...]) ->
     if core_rank < 0:
         return [sliced(each, core_rank, batch, index) for each in value]
     return batched(value, batch, core_rank)[(*index, *[slice(None)] * core_rank)]
-
-
-def broadcast_batches(shapes: Sequence[TensorShape]) -> TensorShape:
-    if any(shape.rank is None for shape in shapes):
-        return TensorShape(None)
-    sizes = []
-    for axis in itertools.zip_longest(*(shape.as_list()[::-1] for shape in shapes), fillvalue=1):
-        known = set(axis) - {1, None}
-        if len(known) > 1:
-            raise refuse(f"The batches {', '.join(map(str, shapes))} do not broadcast.")
-        sizes.append(known.pop() if known else None if None in axis else 1)
-    return TensorShape(sizes[::-1])
 
 
 def as_complex(x: Any) -> Tensor:

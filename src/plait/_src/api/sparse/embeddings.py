@@ -8,6 +8,7 @@ from plait._src.api import arrays, creation, indexing, nn
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_prod, reduce_sum
 from plait._src.core import dtypes
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.ops.comparison import Equal
@@ -30,8 +31,7 @@ def _check(ids: Any, weights: Any, combiner: str) -> None:
 
 def _per_row(vector: Tensor, rows: Tensor) -> Tensor:
     """`vector`, shaped to broadcast along the first axis of `rows`."""
-    ones = creation.ones([arrays.rank(rows) - 1], dtypes.int32)
-    return arrays.reshape(vector, arrays.concat([arrays.shape(vector), ones], 0))
+    return creation.along_axis(vector, arrays.rank(rows) - 1)
 
 
 def _combined(rows: Tensor, weights: Tensor | None, combiner: str, add_up: Any) -> Tensor:
@@ -49,6 +49,12 @@ def _combined(rows: Tensor, weights: Tensor | None, combiner: str, add_up: Any) 
     return cast(total, dtype)
 
 
+def _rows(params: Any, ids: Tensor, max_norm: Any) -> Tensor:
+    """A lookup whose gradient has each row once, which its norm, and so clipping, depend on."""
+    distinct, places = OPS["Unique"](ids)
+    return indexing.gather(nn.embedding_lookup(params, distinct, max_norm), places)
+
+
 def embedding_lookup_sparse(
     params: Any,
     sp_ids: Any,
@@ -61,7 +67,7 @@ def embedding_lookup_sparse(
     """The weighted "sum", "mean" or "sqrtn" of each row's embeddings, up to the last with ids."""
     combiner = "mean" if combiner is None else combiner
     _check(sp_ids, sp_weights, combiner)
-    rows, owners = nn.embedding_lookup(params, sp_ids.values, max_norm), sp_ids.indices[:, 0]
+    rows, owners = _rows(params, sp_ids.values, max_norm), sp_ids.indices[:, 0]
     weights = None if sp_weights is None else sp_weights.values
     return arrays.identity(
         _combined(rows, weights, combiner, lambda x: SegmentSum(x, owners)), name
@@ -96,15 +102,17 @@ def safe_embedding_lookup_sparse(
     def add_up(x: Tensor) -> Tensor:
         return UnsortedSegmentSum(x, owners, reduce_prod(outer))
 
-    def look_up(ids: Any) -> Tensor:
-        return nn.embedding_lookup(embedding_weights, ids, max_norm)
-
-    rows = look_up(indexing.gather(sparse_ids.values, kept))
+    ids = indexing.gather(sparse_ids.values, kept)
+    if default_id is None:
+        rows = _rows(embedding_weights, ids, max_norm)
+    else:
+        found = _rows(embedding_weights, arrays.concat([ids, [default_id]], 0), max_norm)
+        rows, default = found[:-1], found[-1:]
     weights = None if sparse_weights is None else indexing.gather(sparse_weights.values, kept)
     total = _combined(rows, weights, combiner, add_up)
     if default_id is not None:
         is_empty = Equal(add_up(creation.ones_like(owners)), 0)
-        total = SelectV2(_per_row(is_empty, total), look_up([default_id]), total)
+        total = SelectV2(_per_row(is_empty, total), default, total)
     shape = arrays.concat([outer, arrays.shape(rows, dtypes.int64)[1:]], 0)
     result = arrays.reshape(total, shape, name)
     result.set_shape(sparse_ids.shape[:-1].concatenate(rows.shape[1:]))

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from plait._src.api.summaries.event_writers import EventFileWriter, SessionEventWriter
 from plait._src.api.summaries.graphs import as_drawing, is_message
@@ -40,7 +39,7 @@ class FileWriter:
         if executing_eagerly():
             raise RuntimeError(
                 "Version 1's FileWriter is not compatible with eager execution. "
-                "Use tf.summary.create_file_writer, or make it inside a graph."
+                "Make it inside a graph, or write with tf.summary.create_file_writer."
             )
         self.event_writer = (
             EventFileWriter(logdir, max_queue, flush_secs, filename_suffix)
@@ -69,11 +68,8 @@ class FileWriter:
         """Write an `Event` as it is."""
         self.event_writer.add_event(event)
 
-    def _add(self, event: Any, step: Any) -> None:
-        event.wall_time = time.time()
-        if step is not None:
-            event.step = int(step)
-        self.add_event(event)
+    def _add(self, step: Any, **content: Any) -> None:
+        self.add_event(new_event(0 if step is None else int(step), **content))
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
         """Write a `Summary`, or its bytes. A tag's metadata is written only the first time."""
@@ -84,18 +80,16 @@ class FileWriter:
                     "A summary op must be run first."
                 )
             summary = summary.SerializeToString()
-        event = new_event()
-        event.summary.SetInParent()
-        event.summary.MergeFromString(summary)
-        for value in event.summary.value:
+        own = message_class("Summary").FromString(summary)
+        for value in own.value:
             if value.HasField("metadata"):
                 if value.tag in self._described_tags:
                     value.ClearField("metadata")
                 self._described_tags.add(value.tag)
-        self._add(event, global_step)
+        self._add(global_step, summary=own)
 
     def add_session_log(self, session_log: Any, global_step: Any = None) -> None:
-        self._add(new_event(session_log=session_log), global_step)
+        self._add(global_step, session_log=session_log)
 
     @staticmethod
     def _drawing(graph: Any, graph_def: Any) -> Any:
@@ -106,11 +100,11 @@ class FileWriter:
     def add_graph(self, graph: Any, global_step: Any = None, graph_def: Any = None) -> None:
         """Write a `GraphDef`, or a `Graph` with the shapes of its tensors."""
         data = self._drawing(graph, graph_def).SerializeToString()
-        self._add(new_event(graph_def=data), global_step)
+        self._add(global_step, graph_def=data)
 
     def add_meta_graph(self, meta_graph_def: Any, global_step: Any = None) -> None:
         _require_message(meta_graph_def, "MetaGraphDef")
-        self._add(new_event(meta_graph_def=meta_graph_def.SerializeToString()), global_step)
+        self._add(global_step, meta_graph_def=meta_graph_def.SerializeToString())
 
     def add_run_metadata(self, run_metadata: Any, tag: str, global_step: Any = None) -> None:
         """Write the `RunMetadata` of one run, under a tag that no other has."""
@@ -118,7 +112,7 @@ class FileWriter:
             raise ValueError(f"The tag {tag!r} was already used for the metadata of a run.")
         self._run_tags.add(tag)
         tagged = {"tag": tag, "run_metadata": run_metadata.SerializeToString()}
-        self._add(new_event(tagged_run_metadata=tagged), global_step)
+        self._add(global_step, tagged_run_metadata=tagged)
 
     def flush(self) -> None:
         self.event_writer.flush()
@@ -132,23 +126,24 @@ class FileWriter:
         self._described_tags.clear()
 
 
+_by_folder: dict[Any, FileWriter] = {}
+_cache_lock = threading.RLock()
+
+
 class FileWriterCache:
     """One `FileWriter` for each folder."""
-
-    _cache: ClassVar[dict[Any, FileWriter]] = {}
-    _lock = threading.RLock()
 
     @staticmethod
     def get(logdir: Any) -> FileWriter:
         """The folder's writer. A new one starts with the default graph."""
-        with FileWriterCache._lock:
-            if logdir not in FileWriterCache._cache:
-                FileWriterCache._cache[logdir] = FileWriter(logdir, get_default_graph())
-            return FileWriterCache._cache[logdir]
+        with _cache_lock:
+            if (writer := _by_folder.get(logdir)) is None:
+                writer = _by_folder[logdir] = FileWriter(logdir, get_default_graph())
+            return writer
 
     @staticmethod
     def clear() -> None:
         """Close and forget every writer."""
-        with FileWriterCache._lock:
-            while FileWriterCache._cache:
-                FileWriterCache._cache.popitem()[1].close()
+        with _cache_lock:
+            while _by_folder:
+                _by_folder.popitem()[1].close()

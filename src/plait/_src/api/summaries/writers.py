@@ -157,7 +157,7 @@ def create_file_writer(
 ) -> SummaryWriter:
     """A writer of a new event file in `logdir`. No event waits in a queue, whatever its limits."""
     if logdir is None:
-        raise ValueError("Argument `logdir` cannot be None.")
+        raise ValueError("A writer needs a folder as its `logdir`, not None.")
     if experimental_mesh is not None:
         raise NotImplementedError("plait has no DTensor meshes.")
     settings = file_settings(logdir, max_queue, flush_millis, filename_suffix)

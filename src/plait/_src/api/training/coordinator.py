@@ -112,9 +112,9 @@ class LooperThread(threading.Thread):
         kwargs: Any = None,
     ) -> None:
         if not isinstance(coord, Coordinator):
-            raise ValueError(f"'coord' argument must be a Coordinator: {coord}")
+            raise ValueError(f"A LooperThread needs a Coordinator to stop it, not {coord!r}.")
         if not target and (args or kwargs):
-            raise ValueError("'args' and 'kwargs' argument require that you also pass 'target'")
+            raise ValueError("There is no `target` to give these `args` and `kwargs` to.")
         super().__init__(daemon=True)
         self._coord, self._timer_interval_secs = coord, timer_interval_secs
         self._step = target and functools.partial(target, *(args or ()), **(kwargs or {}))

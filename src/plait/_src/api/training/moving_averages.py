@@ -136,6 +136,11 @@ class ExponentialMovingAverage(PickledByAttributes):
 
     def _update(self, value: Any, decay: Tensor) -> Any:
         average = self._averages[value.ref()]
+        if isinstance(value, Variable) and slots.has_open_shape(value):
+            # Like a new average, a new entry starts at the variable's value.
+            resize = slots.follow(average, value, lambda _: convert_to_tensor(value))
+            with scopes.control_dependencies([] if resize is None else [resize]):
+                return assign_moving_average(average, value, decay, zero_debias=False)
         if not self._zero_debias or isinstance(value, Variable):
             return assign_moving_average(average, value, decay, zero_debias=False)
         if value.ref() not in self._biased:

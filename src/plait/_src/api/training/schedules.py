@@ -98,7 +98,10 @@ class PiecewiseConstantDecay(LearningRateSchedule):
         self.boundaries, self.values, self.name = boundaries, values, name
 
     def __call__(self, step: Any) -> Tensor:
-        step, (*values, rate) = convert_to_tensor(step), _rate_and(*self.values)
+        first, *others = self.values
+        if isinstance(first, int) and any(isinstance(other, float) for other in others):
+            first = float(first)  # The others take its dtype, and would lose their fractions.
+        step, (*values, rate) = convert_to_tensor(step), _rate_and(first, *others)
         for boundary, value in reversed(list(zip(self.boundaries, values, strict=True))):
             rate = SelectV2(step <= as_type(boundary, step.dtype), value, rate)
         return rate

@@ -207,10 +207,9 @@ def reverse_sequence(
     batch_dim: int | None = None,
 ) -> Tensor:
     """Each sequence of a batch with its first so many steps reversed."""
-    if None not in (seq_axis, seq_dim) or None not in (batch_axis, batch_dim):
-        raise ValueError("Give each axis under one name only.")
-    seq_axis = seq_dim if seq_axis is None else seq_axis
-    return ordering.reverse_sequence(input, seq_lengths, seq_axis, batch_axis or batch_dim, name)
+    seq_axis = either(seq_axis=seq_axis, seq_dim=seq_dim)
+    batch_axis = either(batch_axis=batch_axis, batch_dim=batch_dim)
+    return ordering.reverse_sequence(input, seq_lengths, seq_axis, batch_axis, name)
 
 
 lin_space = creation.linspace

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from plait._src.api.v1.flag_values import (
+    CantOpenFlagFileError as CantOpenFlagFileError,
     DuplicateFlagError as DuplicateFlagError,
     Error as Error,
     Flag as Flag,

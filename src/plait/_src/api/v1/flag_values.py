@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -22,6 +23,10 @@ class IllegalFlagValueError(Error):
 
 class ValidationError(Error):
     """What a validator raises to say what is wrong with a value."""
+
+
+class CantOpenFlagFileError(Error):
+    """The file of a `--flagfile` cannot be read."""
 
 
 class UnrecognizedFlagError(Error):
@@ -89,6 +94,29 @@ class Flag:
         self.present: int = 0
 
 
+def _with_files(arguments: Iterable[str], within: Sequence[str] = ()) -> Iterator[str]:
+    """`arguments`, with each `--flagfile` replaced by the lines of its file."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, has_value, path = argument.partition("=")
+        if name not in ("--flagfile", "-flagfile"):
+            yield argument
+            yield from remaining if argument == "--" else ()
+            continue
+        path = os.path.expanduser((path if has_value else next(remaining, "")).strip())
+        if not path:
+            raise IllegalFlagValueError("--flagfile needs the name of a file.")
+        if os.path.realpath(path) in within:
+            continue
+        try:
+            with open(path, encoding="utf-8-sig") as file:
+                lines = [line.strip() for line in file]
+        except (OSError, UnicodeDecodeError) as error:
+            raise CantOpenFlagFileError(f"Cannot read the flag file {path}: {error}") from None
+        flags = [line for line in lines if line and not line.startswith(("#", "//"))]
+        yield from _with_files(flags, [*within, os.path.realpath(path)])
+
+
 class FlagValues:
     """Flags as attributes. Reading one before any parsing parses `sys.argv` first."""
 
@@ -150,7 +178,7 @@ class FlagValues:
             raise TypeError("`argv` must be a list of strings, not one string.")
         if not argv:
             raise ValueError("`argv` must start with the program's name.")
-        left, arguments = [argv[0]], iter(argv[1:])
+        left, arguments = [argv[0]], _with_files(argv[1:])
         for argument in arguments:
             if argument == "--":
                 left += [argument, *arguments] if known_only else arguments

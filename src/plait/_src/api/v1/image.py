@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from plait._src.api.image import geometry, resizing
+from plait._src.api import arrays
+from plait._src.api.image import boxes as box_functions, geometry, resizing
 from plait._src.api.image.boxes import SampleDistortedBoundingBox
+from plait._src.api.math import cast
 from plait._src.api.v1.synonyms import either
+from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
 from plait._src.ops import resizing as ops
 from plait._src.ops.operands import static_value
@@ -165,3 +168,28 @@ def sample_distorted_bounding_box(
         name=name,
     )
     return SampleDistortedBoundingBox(*outputs)
+
+
+def draw_bounding_boxes(
+    images: Any, boxes: Any, name: str | None = None, colors: Any = None
+) -> Tensor:
+    """The images with an outline for each box, whose corners are fractions of the sides."""
+    return box_functions.draw_bounding_boxes(images, boxes, colors, name)
+
+
+def extract_glimpse(
+    input: Any,
+    size: Any,
+    offsets: Any,
+    centered: bool = True,
+    normalized: bool = True,
+    uniform_noise: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """A window around each of `offsets`, with noise beyond the image's edges."""
+    sides = cast(arrays.shape(input)[1:3], dtypes.float32)
+    middles = cast(offsets, dtypes.float32) * (sides if normalized else 1.0)
+    middles = middles / 2 + sides / 2 if centered else middles
+    corners = middles - cast(size, dtypes.float32) / 2
+    noise = "uniform" if uniform_noise else "gaussian"
+    return box_functions.extract_glimpse(input, size, corners, False, False, noise, name)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from plait._src.api.refusals import refuse
 from plait._src.core import dtypes
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest
 
@@ -56,11 +56,11 @@ def check_inputs(specs: Any, inputs: Any, layer: str) -> None:
     specs, inputs = nest.flatten(specs), nest.flatten(inputs)
     if len(specs) != len(inputs):
         message = f"The layer {layer!r} takes {len(specs)} inputs, but got {len(inputs)}."
-        raise ValueError(located(message, user_location()))
+        raise refuse(message)
     for position, (spec, value) in enumerate(zip(specs, inputs, strict=True)):
         if spec is not None and not _fits(spec, value):
             message = (
                 f"Input {position} of the layer {layer!r} must fit {spec}, but it is "
                 f"{value.dtype.name} of shape {value.shape}."
             )
-            raise ValueError(located(message, user_location()))
+            raise refuse(message)

@@ -8,6 +8,7 @@ import inspect
 import math
 import numbers
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -18,24 +19,27 @@ from plait._src.api.v1.input_spec import check_inputs
 from plait._src.api.v1.named_options import regularizer_function
 from plait._src.api.v1.partitioned import PartitionedVariable
 from plait._src.api.v1.variable_scopes import VariableScope, get_variable, variable_scope
+from plait._src.api.v1.variable_stores import of_graph
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.graph import executing_eagerly, get_default_graph
+from plait._src.core.tensor import Tensor
 from plait._src.frontend import nest, scopes
 from plait._src.frontend.graph_keys import GraphKeys
+from plait._src.frontend.session import get_default_session
+from plait._src.frontend.sparse_tensor import SparseTensor
 from plait._src.frontend.tracking import AutoTrackable, announce
 from plait._src.frontend.variables import VariableAggregation, VariableSynchronization
 from plait._src.ops.shaping import Shape
 
+# Only a Keras model reads these, to make its input. A layer is built for what it is called on.
+_INPUT_HINTS = {"input_shape", "input_dim", "batch_input_shape", "batch_size"}
+
 
 def _unique_name(base: str) -> str:
-    with scopes.inside(scopes.outermost_graph()):
-        # A key that is not a string is never exported.
-        holder = get_default_graph().get_collection_ref(("layer names",))
-    if not holder:
-        holder.append(collections.Counter())
-    holder[0][base] += 1
-    return f"{base}_{holder[0][base]}"
+    counts = of_graph("layer names", collections.Counter)
+    counts[base] += 1
+    return f"{base}_{counts[base]}"
 
 
 def _default_name(kind: type) -> str:
@@ -73,15 +77,19 @@ class Layer(AutoTrackable):
     """A subclass makes its variables in `build`, with `add_weight`, and computes in `call`."""
 
     input_spec: Any = None
-    stateful = False
+    stateful = dynamic = _autocast = False
+    _starting_weights: Any = None
 
     def __init__(
         self, trainable: bool = True, name: Any = None, dtype: Any = None, **kwargs: Any
     ) -> None:
         scope, self._reuse = kwargs.pop("_scope", None), kwargs.pop("_reuse", None)
         self.activity_regularizer = regularizer_function(kwargs.pop("activity_regularizer", None))
-        if kwargs:
-            raise TypeError(f"A layer does not take {', '.join(kwargs)}.")
+        self.dynamic, self._autocast = kwargs.pop("dynamic", False), kwargs.pop("autocast", False)
+        if (weights := kwargs.pop("weights", None)) is not None:
+            self._starting_weights = tuple(map(np.array, weights))
+        if unknown := sorted(kwargs.keys() - _INPUT_HINTS):
+            raise TypeError(f"A layer does not take {', '.join(unknown)}.")
         self.trainable, self.built = trainable, False
         self._dtype = None if dtype is None else dtypes.as_dtype(dtype).name
         given = name.name if isinstance(name, VariableScope) else name
@@ -161,11 +169,33 @@ class Layer(AutoTrackable):
 
     def set_weights(self, weights: Any) -> None:
         """Give each of `weights` a value. In a graph, the default session writes them."""
+        self._check_shapes_of(weights)
+        for weight, value in zip(self.weights, weights, strict=True):
+            (weight.assign if executing_eagerly() else weight.load)(value)
+
+    def _check_shapes_of(self, weights: Any) -> None:
         own, given = [w.shape.as_list() for w in self.weights], [[*np.shape(w)] for w in weights]
         if own != given:
             raise ValueError(f"The layer {self._name!r} has weights of shapes {own}, not {given}.")
-        for weight, value in zip(self.weights, weights, strict=True):
-            (weight.assign if executing_eagerly() else weight.load)(value)
+
+    def _set_starting_weights(self) -> None:
+        weights, self._starting_weights = self._starting_weights, None
+        with scopes.init_scope():
+            if executing_eagerly() or get_default_session() is not None:
+                return self.set_weights(weights)
+        # TensorFlow writes them in a session of Keras's, which the program's own never sees.
+        self._check_shapes_of(weights)
+        warnings.warn(
+            f"There is no default session, so `weights=` does not reach the layer {self._name!r}. "
+            "Give it constant initializers, or call `set_weights` once it is initialized.",
+            stacklevel=3,
+        )
+
+    def _in_own_dtype(self, value: Any) -> Any:
+        is_float = isinstance(value, (Tensor, SparseTensor)) and value.dtype.is_floating
+        if is_float and self._dtype is not None and dtypes.as_dtype(self._dtype).is_floating:
+            return cast(value, self._dtype)
+        return value
 
     def _inner_layers(self) -> Sequence[Any]:
         """As in TensorFlow, a layer that is merely an attribute of another is not inside it."""
@@ -288,6 +318,10 @@ class Layer(AutoTrackable):
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         with scopes.inside(scopes.graph_of(nest.flatten(inputs))):
+            if self.dynamic and not executing_eagerly():
+                raise NotImplementedError(
+                    f"The layer {self._name!r} has dynamic=True, so it runs only eagerly."
+                )
             given = kwargs.pop("scope", None)
             scope = self._own_scope(given)
             with self._entered(), scopes.entered_name_scope(scope.original_name_scope):
@@ -295,6 +329,10 @@ class Layer(AutoTrackable):
                 check_inputs(self.input_spec, inputs, self._name)
                 if not self.built:
                     self._build_for(inputs)
+                if self._starting_weights is not None:
+                    self._set_starting_weights()
+                if self._autocast:
+                    inputs = nest.map_structure(self._in_own_dtype, inputs)
                 if scopes.outermost_graph() is None:
                     self._activity = []
                 if _takes_scope(type(self).call):

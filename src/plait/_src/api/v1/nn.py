@@ -1,50 +1,16 @@
-"""The functions of `tf.nn` whose signatures differ in version 1, or that only it has."""
+"""The activations, cross entropies and statistics of `tf.nn`, with version 1's signatures."""
 
 from __future__ import annotations
 
 import math
 from typing import Any
 
-from plait._src.api import arrays, convolution as windows, embeddings, losses, nn
+from plait._src.api import arrays, losses, nn, ordering, statistics
 from plait._src.api.linalg import matmul
 from plait._src.api.v1.synonyms import either
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
-from plait._src.ops.convolution import Conv2DBackpropFilter
 from plait._src.ops.normalization import FusedBatchNormV3
-
-__all__ = [
-    "avg_pool",
-    "avg_pool_v2",
-    "conv1d",
-    "conv2d",
-    "conv2d_backprop_filter",
-    "conv2d_backprop_input",
-    "conv2d_transpose",
-    "convolution",
-    "crelu",
-    "depthwise_conv2d",
-    "depthwise_conv2d_native",
-    "dropout",
-    "embedding_lookup",
-    "fused_batch_norm",
-    "log_softmax",
-    "max_pool",
-    "max_pool_v2",
-    "moments",
-    "relu_layer",
-    "separable_conv2d",
-    "softmax",
-    "softmax_cross_entropy_with_logits",
-    "softmax_cross_entropy_with_logits_v2",
-    "sparse_softmax_cross_entropy_with_logits",
-    "weighted_cross_entropy_with_logits",
-    "xw_plus_b",
-]
-
-avg_pool_v2 = windows.avg_pool
-max_pool_v2 = windows.max_pool
-_ONES = (1, 1, 1, 1)
 
 
 def crelu(features: Any, name: Any = None, axis: int = -1) -> Tensor:
@@ -118,185 +84,6 @@ def weighted_cross_entropy_with_logits(
     return losses.weighted_cross_entropy_with_logits(labels, logits, pos_weight, name)
 
 
-def conv1d(
-    value: Any = None,
-    filters: Any = None,
-    stride: Any = None,
-    padding: Any = None,
-    use_cudnn_on_gpu: Any = None,
-    data_format: Any = None,
-    name: Any = None,
-    input: Any = None,
-    dilations: Any = None,
-) -> Tensor:
-    """Each window of the sequences times `filters`."""
-    input = either(value=value, input=input)
-    return windows.conv1d(input, filters, stride, padding, data_format, dilations, name)
-
-
-def conv2d(
-    input: Any,
-    filter: Any = None,
-    strides: Any = None,
-    padding: Any = None,
-    use_cudnn_on_gpu: bool = True,
-    data_format: Any = "NHWC",
-    dilations: Any = _ONES,
-    name: Any = None,
-    filters: Any = None,
-) -> Tensor:
-    """Each window of the images times `filter`."""
-    filter = either(filter=filter, filters=filters)
-    return windows.conv2d(input, filter, strides, padding, data_format, dilations, name)
-
-
-def convolution(
-    input: Any,
-    filter: Any = None,
-    padding: Any = None,
-    strides: Any = None,
-    dilation_rate: Any = None,
-    name: Any = None,
-    data_format: Any = None,
-    filters: Any = None,
-    dilations: Any = None,
-) -> Tensor:
-    """`conv1d` or `conv2d`, by the rank of `filter`."""
-    filter = either(filter=filter, filters=filters)
-    dilations = either(dilation_rate=dilation_rate, dilations=dilations)
-    return windows.convolution(input, filter, strides, padding, data_format, dilations, name)
-
-
-def conv2d_transpose(
-    value: Any = None,
-    filter: Any = None,
-    output_shape: Any = None,
-    strides: Any = None,
-    padding: Any = "SAME",
-    data_format: Any = "NHWC",
-    name: Any = None,
-    input: Any = None,
-    filters: Any = None,
-    dilations: Any = None,
-) -> Tensor:
-    """The transpose of `conv2d`."""
-    operands = either(value=value, input=input), either(filter=filter, filters=filters)
-    return windows.conv2d_transpose(
-        *operands, output_shape, strides, padding, data_format, dilations, name
-    )
-
-
-def conv2d_backprop_input(
-    input_sizes: Any,
-    filter: Any = None,
-    out_backprop: Any = None,
-    strides: Any = None,
-    padding: Any = None,
-    use_cudnn_on_gpu: bool = True,
-    data_format: Any = "NHWC",
-    dilations: Any = _ONES,
-    name: Any = None,
-    filters: Any = None,
-) -> Tensor:
-    """The gradient of `conv2d` for its input."""
-    filter = either(filter=filter, filters=filters)
-    return windows.conv2d_transpose(
-        out_backprop, filter, input_sizes, strides, padding, data_format, dilations, name
-    )
-
-
-def conv2d_backprop_filter(
-    input: Any,
-    filter_sizes: Any,
-    out_backprop: Any,
-    strides: Any,
-    padding: Any,
-    use_cudnn_on_gpu: bool = True,
-    data_format: Any = "NHWC",
-    dilations: Any = _ONES,
-    name: Any = None,
-) -> Tensor:
-    """The gradient of `conv2d` for its filter."""
-    attributes = windows.window_attributes(
-        2, padding, data_format, strides=strides, dilations=dilations
-    )
-    return Conv2DBackpropFilter(input, filter_sizes, out_backprop, name=name, **attributes)
-
-
-def depthwise_conv2d(
-    input: Any,
-    filter: Any,
-    strides: Any,
-    padding: Any,
-    rate: Any = None,
-    name: Any = None,
-    data_format: Any = None,
-    dilations: Any = None,
-) -> Tensor:
-    """Each channel convolved with its own filters."""
-    dilations = either(rate=rate, dilations=dilations)
-    return windows.depthwise_conv2d(input, filter, strides, padding, data_format, dilations, name)
-
-
-def depthwise_conv2d_native(
-    input: Any,
-    filter: Any,
-    strides: Any,
-    padding: Any,
-    data_format: Any = "NHWC",
-    dilations: Any = _ONES,
-    name: Any = None,
-) -> Tensor:
-    """`depthwise_conv2d`, with the op's own arguments."""
-    return windows.depthwise_conv2d(input, filter, strides, padding, data_format, dilations, name)
-
-
-def separable_conv2d(
-    input: Any,
-    depthwise_filter: Any,
-    pointwise_filter: Any,
-    strides: Any,
-    padding: Any,
-    rate: Any = None,
-    name: Any = None,
-    data_format: Any = None,
-    dilations: Any = None,
-) -> Tensor:
-    """`depthwise_conv2d`, and then a 1 by 1 `conv2d`."""
-    dilations = either(rate=rate, dilations=dilations)
-    return windows.separable_conv2d(
-        input, depthwise_filter, pointwise_filter, strides, padding, data_format, dilations, name
-    )
-
-
-def max_pool(
-    value: Any = None,
-    ksize: Any = None,
-    strides: Any = None,
-    padding: Any = None,
-    data_format: Any = "NHWC",
-    name: Any = None,
-    input: Any = None,
-) -> Tensor:
-    """The largest element of each window of images."""
-    input = either(value=value, input=input)
-    return windows.max_pool2d(input, ksize, strides, padding, data_format, name)
-
-
-def avg_pool(
-    value: Any = None,
-    ksize: Any = None,
-    strides: Any = None,
-    padding: Any = None,
-    data_format: Any = "NHWC",
-    name: Any = None,
-    input: Any = None,
-) -> Tensor:
-    """The mean of each window of images."""
-    input = either(value=value, input=input)
-    return windows.avg_pool2d(input, ksize, strides, padding, data_format, name)
-
-
 def moments(
     x: Any,
     axes: Any,
@@ -307,6 +94,32 @@ def moments(
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance along `axes`."""
     return nn.moments(x, axes, shift, bool(either(keep_dims=keep_dims, keepdims=keepdims)), name)
+
+
+def weighted_moments(
+    x: Any,
+    axes: Any,
+    frequency_weights: Any,
+    name: Any = None,
+    keep_dims: Any = None,
+    keepdims: Any = None,
+) -> tuple[Tensor, Tensor]:
+    """`moments`, with each element counted by its weight."""
+    keepdims = bool(either(keep_dims=keep_dims, keepdims=keepdims))
+    return nn.weighted_moments(x, axes, frequency_weights, keepdims, name)
+
+
+def sufficient_statistics(
+    x: Any,
+    axes: Any,
+    shift: Any = None,
+    keep_dims: bool | None = None,
+    name: str | None = None,
+    keepdims: bool | None = None,
+) -> Any:
+    """The count, the sum and the sum of squares of `x - shift`, and the shift."""
+    keeps = bool(either(keep_dims=keep_dims, keepdims=keepdims))
+    return statistics.sufficient_statistics(x, axes, shift, keeps, name)
 
 
 def dropout(
@@ -325,18 +138,6 @@ def dropout(
         if isinstance(rate, float) and rate == 1 and keep_prob > 0:
             rate = math.nextafter(1, 0)  # The subtraction lost a tiny `keep_prob`.
     return nn.dropout(x, rate, noise_shape, seed, name)
-
-
-def embedding_lookup(
-    params: Any,
-    ids: Any,
-    partition_strategy: str = "mod",
-    name: Any = None,
-    validate_indices: bool = True,
-    max_norm: Any = None,
-) -> Tensor:
-    """The rows `ids` of `params`, which may be a list of shards."""
-    return embeddings.look_up(params, ids, partition_strategy, max_norm, name)
 
 
 def fused_batch_norm(
@@ -370,6 +171,26 @@ def fused_batch_norm(
     return y, mean, variance
 
 
+def batch_norm_with_global_normalization(
+    t: Any = None,
+    m: Any = None,
+    v: Any = None,
+    beta: Any = None,
+    gamma: Any = None,
+    variance_epsilon: Any = None,
+    scale_after_normalization: Any = None,
+    name: str | None = None,
+    input: Any = None,
+    mean: Any = None,
+    variance: Any = None,
+) -> Tensor:
+    """`batch_normalization`, with its arguments in their old order."""
+    given = either(t=t, input=input), either(m=m, mean=mean), either(v=v, variance=variance)
+    return statistics.batch_norm_with_global_normalization(
+        *given, beta, gamma, variance_epsilon, scale_after_normalization, name
+    )
+
+
 def xw_plus_b(x: Any, weights: Any, biases: Any, name: Any = None) -> Tensor:
     """x @ weights + biases."""
     return nn.bias_add(matmul(x, weights), biases, name=name or "xw_plus_b")
@@ -378,3 +199,8 @@ def xw_plus_b(x: Any, weights: Any, biases: Any, name: Any = None) -> Tensor:
 def relu_layer(x: Any, weights: Any, biases: Any, name: Any = None) -> Tensor:
     """relu(x @ weights + biases)."""
     return nn.relu(xw_plus_b(x, weights, biases), name or "relu_layer")
+
+
+def top_k(input: Any, k: Any = 1, sorted: bool = True, name: str | None = None) -> Any:
+    """The `k` greatest entries of the last axis, greatest first, and their positions."""
+    return ordering.top_k(input, k, sorted, name=name)

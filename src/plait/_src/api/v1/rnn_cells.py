@@ -11,6 +11,7 @@ from plait._src.api.arrays import concat, identity, split
 from plait._src.api.clipping import clip_by_value
 from plait._src.api.linalg import matmul
 from plait._src.api.nn import bias_add
+from plait._src.api.refusals import refuse
 from plait._src.api.transcendental import sigmoid, tanh
 from plait._src.api.v1.layer import Layer
 from plait._src.api.v1.named_options import activation_function, initializer_function
@@ -18,7 +19,6 @@ from plait._src.api.v1.partitioners import fixed_size_partitioner
 from plait._src.api.v1.variable_scopes import get_variable_scope, variable_scope
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest, scopes
@@ -166,7 +166,7 @@ class UnitsCell(LayerRNNCell):
                 f"The cell {self.name!r} needs inputs of rank 2 whose last size is known, "
                 f"but their shape is {TensorShape(input_shape)}."
             )
-            raise ValueError(located(message, user_location()))
+            raise refuse(message)
         return sizes[1]
 
     def _add_affine(
@@ -204,13 +204,13 @@ def _affine(inputs: Any, last_output: Any, kernel: Any, bias: Any) -> Tensor:
         (rows, depth), (state_rows, units), (needed, _) = shapes
         message = f"A cell got inputs of shape {inputs.shape} and a state of {last_output.shape}"
         if None not in (rows, state_rows) and rows != state_rows:
-            raise ValueError(located(f"{message}, which differ in batch size.", user_location()))
+            raise refuse(f"{message}, which differ in batch size.")
         if None not in (depth, units, needed) and depth + units != needed:
             message += (
                 f", but its kernel was made for {needed} columns in all. "
                 "Each layer of a stack needs a cell of its own."
             )
-            raise ValueError(located(message, user_location()))
+            raise refuse(message)
     return bias_add(matmul(concat([inputs, last_output], 1), kernel), bias)
 
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
-from plait._src.api import sparse
+from plait._src.api import arrays, sparse
+from plait._src.api.debugging import named
+from plait._src.api.math import cast
 from plait._src.api.sparse import layout as sparse_layout, math as sparse_math
 from plait._src.api.v1.graphs import placeholder, placeholder_with_default
 from plait._src.api.v1.synonyms import either
@@ -53,30 +56,6 @@ def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any
     return sparse.add(a, b, 0 if threshold is None else threshold)
 
 
-def sparse_reduce_sum(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    reduction_axes: Any = None,
-    keep_dims: bool | None = None,
-) -> Tensor:
-    """The dense sums along `axis`, or along all axes."""
-    axis = either(axis=axis, reduction_axes=reduction_axes)
-    return sparse.reduce_sum(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims))
-
-
-def sparse_reduce_max(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    reduction_axes: Any = None,
-    keep_dims: bool | None = None,
-) -> Tensor:
-    """The greatest entries along `axis`, or along all axes, as a dense tensor."""
-    axis = either(axis=axis, reduction_axes=reduction_axes)
-    return sparse_math.reduce_max(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims))
-
-
 def sparse_concat(
     axis: Any,
     sp_inputs: Any,
@@ -89,3 +68,66 @@ def sparse_concat(
     axis = either(axis=axis, concat_dim=concat_dim)
     expands = expand_nonconcat_dim or bool(expand_nonconcat_dims)
     return sparse_layout.concat(axis, sp_inputs, expands, name)
+
+
+def split(
+    keyword_required: Any = None,
+    sp_input: Any = None,
+    num_split: Any = None,
+    axis: Any = None,
+    name: str | None = None,
+    split_dim: Any = None,
+) -> Any:
+    """`num_split` sparse tensors that make up `sp_input` along `axis`."""
+    if keyword_required is not None:
+        raise ValueError("sparse_split takes only keyword arguments.")
+    return sparse_layout.split(sp_input, num_split, either(axis=axis, split_dim=split_dim), name)
+
+
+def merge(
+    sp_ids: Any, sp_values: Any, vocab_size: Any, name: Any = None, already_sorted: bool = False
+) -> SparseTensor:
+    """`sp_values`, placed along the last axis or axes by the values of `sp_ids`."""
+    is_list = isinstance(sp_ids, (list, tuple))
+    ids, sizes = (sp_ids, vocab_size) if is_list else ([sp_ids], [vocab_size])
+    columns = [cast(each.values, dtypes.int64)[:, None] for each in ids]
+    indices = arrays.concat([ids[0].indices[:, :-1], *columns], 1)
+    shape = arrays.concat([ids[0].dense_shape[:-1], cast(sizes, dtypes.int64)], 0)
+    result = SparseTensor(indices, sp_values.values, shape)
+    return result if already_sorted else sparse.reorder(result)
+
+
+def _of_segments(current: Any) -> Callable[..., Any]:
+    def reduce(
+        data: Any, indices: Any, segment_ids: Any, name: Any = None, num_segments: Any = None
+    ) -> Any:
+        return current(data, indices, segment_ids, num_segments, name)
+
+    return named(reduce, f"sparse_{current.__name__}", current.__doc__)
+
+
+segment_sum = _of_segments(sparse.segment_sum)
+segment_mean = _of_segments(sparse.segment_mean)
+segment_sqrt_n = _of_segments(sparse.segment_sqrt_n)
+
+
+def _reduction(current: Any, is_sparse: bool) -> Callable[..., Any]:
+    def reduce(
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: bool | None = None,
+        reduction_axes: Any = None,
+        keep_dims: bool | None = None,
+    ) -> Any:
+        axis = either(axis=axis, reduction_axes=reduction_axes)
+        return current(sp_input, axis, either(keepdims=keepdims, keep_dims=keep_dims), is_sparse)
+
+    title = f"sparse_{current.__name__}" + ("_sparse" if is_sparse else "")
+    kind = "sparse" if is_sparse else "dense"
+    return named(reduce, title, f"`sparse.{current.__name__}`, which gives a {kind} tensor.")
+
+
+sparse_reduce_sum = _reduction(sparse.reduce_sum, is_sparse=False)
+sparse_reduce_max = _reduction(sparse_math.reduce_max, is_sparse=False)
+reduce_sum_sparse = _reduction(sparse.reduce_sum, is_sparse=True)
+reduce_max_sparse = _reduction(sparse_math.reduce_max, is_sparse=True)

@@ -53,7 +53,7 @@ def split(
 
 
 def length(input: Any, name: str | None = None, unit: str = "BYTE") -> Tensor:
-    """The number of bytes in each string, or of characters if `unit` is "UTF8_CHAR"."""
+    """How long each string is, in bytes or, with the `unit` "UTF8_CHAR", in characters."""
     return strings.length(input, unit, name)
 
 

@@ -92,7 +92,7 @@ def get_or_create(
         initializer = convert_to_tensor(initializer)
         shape, dtype = shape.merge_with(initializer.shape), initializer.dtype.base_dtype
     elif is_value and shape.rank is not None:
-        raise refuse("If initializer is a constant, do not specify shape.")
+        raise refuse(f"The initializer of {name} is a value, so do not specify shape as well.")
     if scopes.outermost_graph() is None:
         # Without a store, eager code shares variables by keeping them, so each call makes one.
         known = {} if _chosen.variables is None else _chosen.variables
@@ -104,8 +104,8 @@ def get_or_create(
         return _reused(known[name], name, shape, dtype, reuse)
     if reuse is True:
         raise refuse(
-            f"Variable {name} does not exist, or was not created with tf.get_variable(). "
-            "Did you mean to set reuse=tf.AUTO_REUSE in its scope?"
+            f"Variable {name} does not exist among those that tf.get_variable has made, and its "
+            "scope only reuses. With reuse=tf.AUTO_REUSE, the scope would make it."
         )
     if not is_parted:
         known[name] = _create(name, shape, dtype, initializer, None, **options)
@@ -159,8 +159,8 @@ def _reused(variable: Any, name: str, shape: TensorShape, dtype: Any, reuse: Any
         is_parted = isinstance(variable, partitioned.PartitionedVariable)
         first = next(iter(variable)) if is_parted else variable
         raise refuse(
-            f"Variable {name} already exists. Did you mean to set reuse=True or "
-            f"reuse=tf.AUTO_REUSE in its scope? It was made at\n  {first.op.location}\nand "
+            f"Variable {name} already exists. To share it, give its scope reuse=True or "
+            f"reuse=tf.AUTO_REUSE. It was made at\n  {first.op.location}\nand "
             "asked for again at"
         )
     if not shape.is_compatible_with(variable.shape):

@@ -8,9 +8,9 @@ from typing import Any
 
 from plait._src.api import arrays, creation, debugging
 from plait._src.api.math import cast, equal, multiply
+from plait._src.api.refusals import refuse
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
-from plait._src.core.locations import located, user_location
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import as_pattern
 from plait._src.frontend import scopes
@@ -35,7 +35,7 @@ def require_given(**values: Any) -> None:
     """Refuse an argument that is `None`."""
     for name, value in values.items():
         if value is None:
-            raise ValueError(located(f"`{name}` must not be None.", user_location()))
+            raise refuse(f"`{name}` must not be None.")
 
 
 def without_spare_axis(value: Any, other: Any, surplus: Any) -> Tensor:
@@ -86,7 +86,7 @@ def checked_weights(weights: Any, values: Any) -> Tensor:
         pairs = list(zip(own, others, strict=False))
         if len(own) != len(others) or any(None not in (a, b) and a not in (1, b) for a, b in pairs):
             report = f"{message}, but their shapes are {weights.shape} and {values.shape}."
-            raise ValueError(located(report, user_location()))
+            raise refuse(report)
         # This checks the open sizes, and unlike an assertion it compiles.
         return arrays.broadcast_to(weights, arrays.shape(values))
     shapes = [arrays.shape(weights), arrays.shape(values)]

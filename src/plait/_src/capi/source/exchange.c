@@ -2,14 +2,11 @@
 #include "forward.h"
 #include "tensorflow/c/c_api.h"
 
-#define EXPORT __attribute__((visibility("default")))
-#define ALIGNMENT 64
-
 enum { SUMMARY_TYPE, SUMMARY_DATA, SUMMARY_BYTES, SUMMARY_SIZES };
 enum { HEADER_TYPE, HEADER_BYTES, HEADER_RANK, HEADER_SIZES };
 
 /* Gives the rank. Only the first `most` sizes are written. */
-EXPORT int plait_summarize_tensor(const TF_Tensor* tensor, int64_t* summary, int most) {
+TF_CAPI_EXPORT int plait_summarize_tensor(const TF_Tensor* tensor, int64_t* summary, int most) {
   int rank = TF_NumDims(tensor);
   summary[SUMMARY_TYPE] = TF_TensorType(tensor);
   summary[SUMMARY_DATA] = W(TF_TensorData(tensor));
@@ -21,7 +18,7 @@ EXPORT int plait_summarize_tensor(const TF_Tensor* tensor, int64_t* summary, int
 }
 
 /* The data of a tensor that is as the header says and is aligned, or else null. */
-EXPORT void* plait_matching_data(const int64_t* header, const TF_Tensor* const* place) {
+TF_CAPI_EXPORT void* plait_matching_data(const int64_t* header, const TF_Tensor* const* place) {
   const TF_Tensor* tensor = *place;
   if (!tensor || TF_TensorType(tensor) != header[HEADER_TYPE] ||
       TF_NumDims(tensor) != header[HEADER_RANK] ||
@@ -31,19 +28,18 @@ EXPORT void* plait_matching_data(const int64_t* header, const TF_Tensor* const* 
   for (int axis = 0; axis < header[HEADER_RANK]; axis++) {
     if (TF_Dim(tensor, axis) != header[HEADER_SIZES + axis]) return NULL;
   }
-  void* data = TF_TensorData(tensor);
-  return W(data) % ALIGNMENT ? NULL : data;
+  return TF_TensorIsAligned(tensor) ? TF_TensorData(tensor) : NULL;
 }
 
 /* Writes the address and the length of each string. */
-EXPORT void plait_locate_strings(const TF_TString* cells, size_t count, int64_t* spans) {
+TF_CAPI_EXPORT void plait_locate_strings(const TF_TString* cells, size_t count, int64_t* spans) {
   for (size_t index = 0; index < count; index++) {
     spans[2 * index] = W(TF_StringGetDataPointer(cells + index));
     spans[2 * index + 1] = (int64_t)TF_StringGetSize(cells + index);
   }
 }
 
-EXPORT TF_Tensor* plait_copied_tensor(const int64_t* header, const void* data) {
+TF_CAPI_EXPORT TF_Tensor* plait_copied_tensor(const int64_t* header, const void* data) {
   size_t length = (size_t)header[HEADER_BYTES];
   TF_Tensor* tensor = TF_AllocateTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
                                         (int)header[HEADER_RANK], length);
@@ -57,15 +53,15 @@ static void plait_release_array(void* data, size_t length, void* key) {
 }
 
 /* A tensor in the memory of an array, which Python keeps under `key` until it is released. */
-EXPORT TF_Tensor* plait_lent_tensor(const int64_t* header, void* data, void* key) {
+TF_CAPI_EXPORT TF_Tensor* plait_lent_tensor(const int64_t* header, void* data, void* key) {
   return TF_NewTensor((TF_DataType)header[HEADER_TYPE], header + HEADER_SIZES,
                       (int)header[HEADER_RANK], data, (size_t)header[HEADER_BYTES],
                       plait_release_array, key);
 }
 
 /* `text` is all the strings, end to end. */
-EXPORT TF_Tensor* plait_string_tensor(const int64_t* header, const char* text,
-                                      const int64_t* lengths) {
+TF_CAPI_EXPORT TF_Tensor* plait_string_tensor(const int64_t* header, const char* text,
+                                              const int64_t* lengths) {
   size_t length = (size_t)header[HEADER_BYTES];
   TF_Tensor* tensor =
       TF_AllocateTensor(TF_STRING, header + HEADER_SIZES, (int)header[HEADER_RANK], length);

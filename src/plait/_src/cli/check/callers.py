@@ -12,7 +12,9 @@ from plait._src.core.locations import PACKAGE_FOLDER
 
 _GRADIENTS = (
     *("autodiff/sweep", "control/backward", "frontend/gradients", "frontend/tape"),
-    "api/v1/optimizer",
+    *("api/v1/optimizer", "parallel/gradients", "parallel/optimizers"),
+    # A managed session's own ops are as little the user's as a gradient's are.
+    "api/v1/monitored/",
 )
 # These only pass operands on, so an elementwise op that they apply is the one that was written.
 _DIRECT = (

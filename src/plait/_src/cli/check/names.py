@@ -1,4 +1,4 @@
-"""The TensorFlow names that a script and its own modules use, and that plait lacks."""
+"""The TensorFlow, Fold and Horovod names that plait lacks, in a script and its own modules."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
+from plait._src.cli.aliasing import NAMES
 from plait._src.cli.check.findings import Finding, finding
 from plait._src.cli.check.python2 import python_2_hint
 from plait._src.cli.check.sources import may_catch, parse
@@ -20,7 +21,7 @@ Name: TypeAlias = tuple[str, ...]
 Scope: TypeAlias = ChainMap[str, set[Name]]
 """The names that each variable may stand for. The empty name is anything else."""
 
-_ROOTS = ("tensorflow", "tensorflow_fold", "plait")
+_ROOTS = (*NAMES, "plait")
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOKUP_ERRORS = (AttributeError, ModuleNotFoundError)
@@ -70,7 +71,7 @@ def _findings(file: str, reader: _Reader, v1: bool) -> Iterator[Finding]:
             if not may_catch(file, line, _LOOKUP_ERRORS) and not any(line in s for s in tested)
         ]
         first = (unguarded or sorted(used))[0]
-        shown = ".".join(name if name[0] == "tensorflow_fold" else ("tf", *name[1:]))
+        shown = ".".join(("tf", *name[1:]) if name[0] in ("tensorflow", "plait") else name)
         message = f"plait lacks {shown}."
         needs_v1 = not v1 and _exists((name[0], "compat", "v1", *name[1:]))
         if needs_v1:

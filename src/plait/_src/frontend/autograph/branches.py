@@ -23,7 +23,7 @@ from plait._src.frontend.autograph.places import Contents, Place, Scope, places_
 from plait._src.frontend.autograph.sites import Exit
 from plait._src.frontend.autograph.truths import known, truth
 from plait._src.frontend.autograph.values import UNDEFINED, UNUSED, Mismatch
-from plait._src.frontend.tape import watch_accessed
+from plait._src.frontend.tape import watch_variables_of
 from plait._src.ops.comparison import Equal
 
 Block = Callable[[], Jump | None]
@@ -187,8 +187,7 @@ def stage_if(
             raise mismatch.explained(subject, times, line) from None
         for side, results in zip(sides, merger.results, strict=True):
             side.graph.finish(results, keeps_effects(side.graph))
-            for variable in side.graph.variables:
-                watch_accessed(variable)
+            watch_variables_of(side.graph)
         outputs = make_if(predicate, sides[0].graph, sides[1].graph, "cond")
     if not ways:
         raise raising(raised_in(sides[0].graph))

@@ -76,7 +76,7 @@ if TYPE_CHECKING:
         xavier_initializer as xavier_initializer,
         xavier_initializer as xavier_initializer_conv2d,
     )
-    from plait._src.api.v1.nn_rarer import (
+    from plait._src.api.v1.embeddings import (
         safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
     )
 

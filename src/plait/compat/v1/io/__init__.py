@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from plait._src.api.examples import (
         FixedLenFeature as FixedLenFeature,
         FixedLenSequenceFeature as FixedLenSequenceFeature,
+        RaggedFeature as RaggedFeature,
         SparseFeature as SparseFeature,
         VarLenFeature as VarLenFeature,
         parse_sequence_example as parse_sequence_example,

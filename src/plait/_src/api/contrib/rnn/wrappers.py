@@ -9,7 +9,8 @@ from plait._src.api import initializers
 from plait._src.api.arrays import concat, expand_dims, reshape, split
 from plait._src.api.contrib.rnn.linear import attended, keys_of, linear, width_of
 from plait._src.api.transcendental import sigmoid
-from plait._src.api.v1.nn import embedding_lookup, xw_plus_b
+from plait._src.api.v1.embeddings import embedding_lookup
+from plait._src.api.v1.nn import xw_plus_b
 from plait._src.api.v1.rnn_cells import RNNCell
 from plait._src.api.v1.rnn_wrappers import Wrapper, check_cell
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope

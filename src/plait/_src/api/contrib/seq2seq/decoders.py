@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
+import itertools
 from typing import Any, NamedTuple
 
 from plait._src.api import creation
@@ -94,11 +95,10 @@ class BasicDecoder(Decoder):
 
     @property
     def output_dtype(self) -> Any:
-        dtype = nest.flatten(self._initial_state)[0].dtype
-        return BasicDecoderOutput(
-            nest.map_structure(lambda _: dtype, self._rnn_output_size()),
-            self._helper.sample_ids_dtype,
-        )
+        """Every output of the cell is taken to have the dtype of the state's first tensor."""
+        first, *_ = nest.flatten(self._initial_state)
+        of_cell = nest.fill(self._rnn_output_size(), itertools.repeat(first.dtype))
+        return BasicDecoderOutput(of_cell, self._helper.sample_ids_dtype)
 
     def initialize(self, name: str | None = None) -> tuple[Any, Any, Any]:
         is_over, inputs = self._helper.initialize()

@@ -13,7 +13,7 @@ from plait._src.api.reductions import argmax, reduce_all
 from plait._src.api.refusals import refuse
 from plait._src.api.sampling import categorical
 from plait._src.api.v1 import rnn_steps as steps
-from plait._src.api.v1.nn import embedding_lookup
+from plait._src.api.v1.embeddings import embedding_lookup
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
 from plait._src.core.tensor import Tensor

@@ -10,7 +10,8 @@ from plait._src.api.arrays import stop_gradient
 from plait._src.api.contrib.rnn.linear import attended, keys_of, linear, width_of
 from plait._src.api.reductions import argmax
 from plait._src.api.refusals import refuse
-from plait._src.api.v1.nn import embedding_lookup, xw_plus_b
+from plait._src.api.v1.embeddings import embedding_lookup
+from plait._src.api.v1.nn import xw_plus_b
 from plait._src.api.v1.rnn_steps import known_size, size_of
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope
 from plait._src.core.conversion import convert_to_tensor

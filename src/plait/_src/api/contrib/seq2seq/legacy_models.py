@@ -9,7 +9,7 @@ from typing import Any
 from plait._src.api.arrays import stack
 from plait._src.api.contrib.rnn.wrappers import EmbeddingWrapper, OutputProjectionWrapper
 from plait._src.api.contrib.seq2seq import legacy_decoders as decoders
-from plait._src.api.v1.nn import embedding_lookup
+from plait._src.api.v1.embeddings import embedding_lookup
 from plait._src.api.v1.rnn_cells import unused_copy
 from plait._src.api.v1.static_rnn import static_rnn
 from plait._src.api.v1.variable_scopes import get_variable, get_variable_scope, variable_scope

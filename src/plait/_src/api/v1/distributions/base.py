@@ -254,8 +254,9 @@ def kl_divergence(
 ) -> Tensor:
     """KL(a || b), by the formula that is registered for their nearest classes."""
     first, second = type(distribution_a), type(distribution_b)
+    # Of two pairs that are as near, the one with the nearer first class wins.
     formulas = {
-        i + j: _DIVERGENCES[a, b]
+        (i + j, i): _DIVERGENCES[a, b]
         for i, a in enumerate(inspect.getmro(first))
         for j, b in enumerate(inspect.getmro(second))
         if (a, b) in _DIVERGENCES

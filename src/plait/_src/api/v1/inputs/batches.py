@@ -32,7 +32,7 @@ def as_lists(sources: Any) -> list[list[Any]]:
     if not isinstance(sources[0], Mapping):
         return [list(source) for source in sources]
     if any(set(source) != set(sources[0]) for source in sources):
-        raise ValueError("All dictionaries in tensors_list must have the same keys.")
+        raise ValueError(f"The sources differ in their keys: {[list(each) for each in sources]}.")
     return [[source[key] for key in sorted(source, key=str)] for source in sources]
 
 
@@ -84,24 +84,27 @@ def enqueuing(queue: QueueBase, row: list[Tensor], keeps: Tensor, enqueue_many: 
 
 
 def _batched(
-    sources: Any,
-    keep_input: Any,
+    default_name: str,
+    *,
     batch_size: Any,
     capacity: int,
     enqueue_many: bool,
     shapes: Any,
     allow_smaller_final_batch: bool,
     shared_name: Name,
-    name: str,
-    *,
+    name: Name,
+    tensors: Any = None,
+    tensors_list: Any = None,
+    keep_input: Any = True,
     num_threads: int = 1,
     dynamic_pad: bool = False,
-    reserve: int | None = None,
+    min_after_dequeue: int | None = None,
     seed: int | None = None,
 ) -> Any:
-    """A queue that keeps a `reserve` shuffles."""
+    """Takes the arguments of any of the functions below. With `min_after_dequeue` it shuffles."""
     require_graph()
-    with name_scope(name) as scope:
+    sources, reserve = tensors_list if tensors is None else [tensors], min_after_dequeue
+    with name_scope(name or default_name) as scope:
         lists = as_lists(sources)
         rows, keeps = _as_rows(lists, enqueue_many), convert_to_tensor(keep_input, dtypes.bool)
         if keeps.ndim is None or keeps.ndim > enqueue_many:
@@ -140,11 +143,7 @@ def batch(
     name: Name = None,
 ) -> Any:
     """Batches of the values that `tensors` has, run after run."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "batch"
-    return _batched(
-        [tensors], True, *layout, *naming, num_threads=num_threads, dynamic_pad=dynamic_pad
-    )
+    return _batched("batch", **locals())
 
 
 def maybe_batch(
@@ -161,11 +160,7 @@ def maybe_batch(
     name: Name = None,
 ) -> Any:
     """`batch`, of the examples for which `keep_input` is true."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "batch"
-    return _batched(
-        [tensors], keep_input, *layout, *naming, num_threads=num_threads, dynamic_pad=dynamic_pad
-    )
+    return _batched("batch", **locals())
 
 
 def batch_join(
@@ -180,9 +175,7 @@ def batch_join(
     name: Name = None,
 ) -> Any:
     """`batch`, with a thread for each of several sources."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "batch_join"
-    return _batched(tensors_list, True, *layout, *naming, dynamic_pad=dynamic_pad)
+    return _batched("batch_join", **locals())
 
 
 def maybe_batch_join(
@@ -198,9 +191,7 @@ def maybe_batch_join(
     name: Name = None,
 ) -> Any:
     """`batch_join`, of the examples for which `keep_input` is true."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "batch_join"
-    return _batched(tensors_list, keep_input, *layout, *naming, dynamic_pad=dynamic_pad)
+    return _batched("batch_join", **locals())
 
 
 def shuffle_batch(
@@ -217,17 +208,7 @@ def shuffle_batch(
     name: Name = None,
 ) -> Any:
     """Batches drawn at random from a queue that keeps `min_after_dequeue` examples back."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "shuffle_batch"
-    return _batched(
-        [tensors],
-        True,
-        *layout,
-        *naming,
-        num_threads=num_threads,
-        reserve=min_after_dequeue,
-        seed=seed,
-    )
+    return _batched("shuffle_batch", **locals())
 
 
 def maybe_shuffle_batch(
@@ -245,17 +226,7 @@ def maybe_shuffle_batch(
     name: Name = None,
 ) -> Any:
     """`shuffle_batch`, of the examples for which `keep_input` is true."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "shuffle_batch"
-    return _batched(
-        [tensors],
-        keep_input,
-        *layout,
-        *naming,
-        num_threads=num_threads,
-        reserve=min_after_dequeue,
-        seed=seed,
-    )
+    return _batched("shuffle_batch", **locals())
 
 
 def shuffle_batch_join(
@@ -271,9 +242,7 @@ def shuffle_batch_join(
     name: Name = None,
 ) -> Any:
     """`shuffle_batch`, with a thread for each of several sources."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "shuffle_batch_join"
-    return _batched(tensors_list, True, *layout, *naming, reserve=min_after_dequeue, seed=seed)
+    return _batched("shuffle_batch_join", **locals())
 
 
 def maybe_shuffle_batch_join(
@@ -290,8 +259,4 @@ def maybe_shuffle_batch_join(
     name: Name = None,
 ) -> Any:
     """`shuffle_batch_join`, of the examples for which `keep_input` is true."""
-    layout = batch_size, capacity, enqueue_many, shapes, allow_smaller_final_batch
-    naming = shared_name, name or "shuffle_batch_join"
-    return _batched(
-        tensors_list, keep_input, *layout, *naming, reserve=min_after_dequeue, seed=seed
-    )
+    return _batched("shuffle_batch_join", **locals())

@@ -31,12 +31,12 @@ def _describe(source: Any, describe: Any) -> Any:
 
 
 def get_output_types(dataset_or_iterator: Any) -> Any:
-    """The dtype of each component of an element."""
+    """An element's structure, with dtypes for leaves."""
     return _describe(dataset_or_iterator, lambda spec: getattr(spec, "dtype", spec))
 
 
 def get_output_shapes(dataset_or_iterator: Any) -> Any:
-    """The shape of each component of an element."""
+    """An element's structure, with shapes for leaves."""
     return _describe(dataset_or_iterator, lambda spec: getattr(spec, "shape", spec))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from plait._src.core.locations import located, user_location
+from plait._src.api.refusals import refuse
 
 _custom_objects: dict[str, Any] = {}
 
@@ -19,7 +19,7 @@ def named(table: Mapping[str, Any], name: str, kind: str, custom_objects: Any = 
     """What a name stands for, among the program's own objects or else in `table`."""
     known = {**table, **_custom_objects, **(custom_objects or {})}
     if name not in known:
-        raise ValueError(located(f"Unknown {kind}: {name!r}.", user_location()))
+        raise refuse(f"Unknown {kind}: {name!r}.")
     return known[name]
 
 
@@ -51,5 +51,5 @@ def resolved(identifier: Any, deserialize: Callable[[Any], Any], kind: str) -> A
     if isinstance(identifier, (str, dict)):
         return deserialize(identifier)
     if identifier is not None and not callable(identifier):
-        raise ValueError(located(f"{identifier!r} stands for no {kind}.", user_location()))
+        raise refuse(f"{identifier!r} stands for no {kind}.")
     return identifier

@@ -73,19 +73,23 @@ class SecondOrStepTimer:
         self._last_triggered_time: Any = None
 
     def should_trigger_for_step(self, step: int) -> bool:
+        """Whether the period has passed. No step triggers twice."""
         if self._last_triggered_step is None:
             return True
-        if self._last_triggered_step == step:
-            return False
-        if self._every_secs is not None:
-            return bool(time.time() >= self._last_triggered_time + self._every_secs)
-        return bool(step >= self._last_triggered_step + self._every_steps)
+        seconds, steps = self._elapsed(time.time(), step)
+        is_timed = self._every_steps is None
+        is_due = seconds >= self._every_secs if is_timed else steps >= self._every_steps
+        return bool(steps and is_due)
+
+    def _elapsed(self, now: float, step: int) -> tuple[Any, Any]:
+        if self._last_triggered_step is None:
+            return None, None
+        return now - self._last_triggered_time, step - self._last_triggered_step
 
     def update_last_triggered_step(self, step: int) -> tuple[Any, Any]:
         """Note a trigger, and give the seconds and steps since the last, or `(None, None)`."""
-        now, elapsed = time.time(), (None, None)
-        if self._last_triggered_step is not None:
-            elapsed = now - self._last_triggered_time, step - self._last_triggered_step
+        now = time.time()
+        elapsed = self._elapsed(now, step)
         self._last_triggered_time, self._last_triggered_step = now, step
         return elapsed
 

@@ -94,7 +94,8 @@ class SessionManager:
         if not self._restore(session, saver, *sources, max_wait_secs if wait_for_checkpoint else 0):
             if init_op is None and not init_fn and self._local_init_op is None:
                 raise RuntimeError(
-                    "Model is not initialized and no init_op or init_fn or local_init_op was given."
+                    "Model is not initialized: there is no checkpoint, and nothing to initialize "
+                    "it with. Give an `init_op`, an `init_fn` or a `local_init_op`."
                 )
             if init_op is not None:
                 session.run(init_op, init_feed_dict)

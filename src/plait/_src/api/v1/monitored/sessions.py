@@ -29,7 +29,7 @@ class _Monitored:
 
         def request_stop(self) -> NoReturn:
             """Leave the session's `with` block."""
-            raise StopIteration("step_fn has requested the iterations to stop.")
+            raise StopIteration("The step function asked to stop.")
 
     def __init__(self, creator: Any, hooks: Any, recovers: bool, grace: float) -> None:
         self._graph = get_default_graph()

@@ -114,14 +114,14 @@ if TYPE_CHECKING:
         xavier_initializer as xavier_initializer,
         xavier_initializer as xavier_initializer_conv2d,
     )
+    from plait._src.api.v1.embeddings import (
+        safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
+    )
     from plait._src.api.v1.global_steps import (
         assert_global_step as assert_global_step,
         create_global_step as create_global_step,
         get_global_step as get_global_step,
         get_or_create_global_step as get_or_create_global_step,
-    )
-    from plait._src.api.v1.nn_rarer import (
-        safe_embedding_lookup_sparse as safe_embedding_lookup_sparse,
     )
     from plait.compat.v1 import nn as nn
     from plait.compat.v1.contrib import layers as layers, losses as losses, metrics as metrics

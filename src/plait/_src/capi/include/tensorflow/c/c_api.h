@@ -349,8 +349,8 @@ TF_CAPI_EXPORT void TF_FunctionGetAttrValueProto(TF_Function* func, const char* 
 /* Lets operations of the graph use the function's name as their type. `grad` may be NULL. */
 TF_CAPI_EXPORT void TF_GraphCopyFunction(TF_Graph* graph, const TF_Function* func,
                                          const TF_Function* grad, TF_Status* status);
-/* The functions that are written are the caller's. */
 TF_CAPI_EXPORT int TF_GraphNumFunctions(TF_Graph* graph);
+/* The functions that are written are the caller's. */
 TF_CAPI_EXPORT int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** funcs, int max_func,
                                         TF_Status* status);
 
