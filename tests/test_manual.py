@@ -6,7 +6,8 @@ A page's examples run in order, in a folder of their own.
   It prints the `text` block that follows it, or nothing. An exception counts as printed.
 - One that starts with a comment such as `# train.py` is only saved under that name.
 - In a `console` block, each `$ plait` command prints the lines below it.
-- An `sh` block installs things or needs the reader's files, so only its names are checked.
+- An `sh` block installs things or needs the reader's files, so only its names are checked here.
+  `test_first_commands.py` runs those of the README and the quick start.
 """
 
 import json
@@ -76,6 +77,7 @@ def test_examples_print_what_the_page_shows(name, tmp_path):
         sources, shown = map(list, zip(*examples, strict=True))
         assert printed_by(sources, tmp_path) == shown
     for transcript, _ in blocks(name, "console"):
+        assert transcript.startswith("$ ")
         for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
             command, _, shown = step.partition("\n")
             program, *arguments = shlex.split(command)

@@ -2,7 +2,7 @@
 
 python tools/installs.py [NAME ...]
 
-It needs uv, git, a C compiler, a package index, and `python3.10`, `python3.11` and `python3.13`
+It needs uv, git, a C compiler, a package index, and `python3.10` and `python3.13`
 where uv finds them. It installs the last commit, so changes that are not committed are left out.
 """
 
@@ -40,8 +40,8 @@ INSTALLS = {
     "3.10-lowest": Install("3.10", "wheel", ",".join(EXTRAS), lowest_versions=True),
     "3.13-lowest": Install("3.13", "wheel", ",".join(EXTRAS), lowest_versions=True),
     "3.13-keras": Install("3.13", "git", "keras"),
-    "3.11-wheel-tensorflow": Install("3.11", "wheel", beside_tensorflow=True),
-    "3.11-git-tensorflow": Install("3.11", "git", beside_tensorflow=True),
+    "3.10-wheel-tensorflow": Install("3.10", "wheel", beside_tensorflow=True),
+    "3.13-git-tensorflow": Install("3.13", "git", beside_tensorflow=True),
 }
 
 
@@ -90,7 +90,8 @@ def check(install: Install, source: str, folder: Path) -> None:
     run("uv", "venv", "--python", install.python, environment, folder=folder.parent)
     requirements = [f"plait[{install.extras}] @ {source}"]
     if install.beside_tensorflow:
-        requirements.append("tensorflow")
+        # TensorFlow 2.22 cannot be imported with NumPy 2.6, though it allows it.
+        requirements += ["tensorflow", "numpy<2.5"]
     if install.lowest_versions:
         # Only the requirements that uv is given directly are taken at their lowest.
         requirements += ["--resolution", "lowest-direct", "--only-binary", ":all:"]
