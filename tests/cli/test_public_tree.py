@@ -25,7 +25,7 @@ NEEDS_KERAS = "plait.horovod.keras.callbacks"
 
 def test_the_names_that_import_keras_resolve_in_a_process_of_their_own():
     code = f"import {NEEDS_KERAS} as m; print(sum(type(getattr(m, x)) is type for x in m.__all__))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "4\n"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "5\n"
 
 
 @pytest.mark.parametrize("name", [name for name in public_modules(tf) if name != NEEDS_KERAS])

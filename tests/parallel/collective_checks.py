@@ -1,7 +1,9 @@
 """Each collective, and each way to disagree. Every rank runs these."""
 
 import contextlib
+import functools
 import os
+import pickle
 import re
 from unittest import mock
 
@@ -10,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.testing import assert_allclose, assert_array_equal
 
-from plait._src.parallel import messages, world
+from plait._src.parallel import exchanges, world
 from plait._src.runtime import threads
 
 RANK, SIZE, v1 = hvd.rank(), hvd.size(), tf.compat.v1
@@ -129,6 +131,122 @@ def check_gradients_of_collectives():
         assert_allclose(gathered, mean * np.arange(start, start + RANK + 1))
 
 
+def check_alltoall():
+    def dealt(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            rows, counts = hvd.alltoall(x, splits=list(range(SIZE)))
+            loss = tf.reduce_sum(rows) * (RANK + 1)
+        return rows, counts, tape.gradient(loss, x), hvd.alltoall(x[:SIZE])
+
+    # Rank `n` gets `n` rows from each, and the last rows go nowhere.
+    start, taken = RANK * (RANK - 1) // 2, TOTAL - SIZE
+    own = np.outer(np.arange(TOTAL + RANK) + 100.0 * RANK, [1, -1])
+    for rows, counts, gradient, even in in_each_mode(dealt, own):
+        assert_array_equal(
+            rows[:, 0], [100 * n + start + k for n in range(SIZE) for k in range(RANK)]
+        )
+        assert_array_equal(counts, np.full(SIZE, RANK, np.int32), strict=True)
+        assert_array_equal(gradient[:taken, 1], np.repeat(np.arange(SIZE) + 1, range(SIZE)))
+        assert_array_equal(gradient[taken:], np.zeros([SIZE + RANK, 2]))
+        assert_array_equal(even[:, 1], -100 * np.arange(SIZE) - RANK)
+    assert hvd.alltoall([RANK == 1] * SIZE).numpy().tolist() == [n == 1 for n in range(SIZE)]
+
+
+def check_one_rank_with_bad_splits_stops_all():
+    for rows, splits, pattern in (
+        (np.ones(SIZE + 1), None, "rows of 'w' do not divide"),
+        (np.ones(SIZE), [1], f"splits of 'w' must be {SIZE} integers"),
+        (np.ones(SIZE), [1.0] * SIZE, "splits of 'w'.*float32"),
+        (np.ones(SIZE), [2] * SIZE, "splits of 'w' must be counts"),
+        (np.ones(SIZE), [-1] * SIZE, "splits of 'w' must be counts"),
+        (np.ones(()), None, "'w' is a scalar"),
+    ):
+        with raising(tf.errors.InvalidArgumentError, f"On rank {SIZE - 1}: .*{pattern}"):
+            hvd.alltoall(*((rows, splits) if IS_LAST else [np.ones(SIZE)]), name="w")
+
+
+def check_reducescatter():
+    def scattered(x):
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            results = [hvd.reducescatter(x, op=hvd.Sum, prescale_factor=2)]
+            results += hvd.grouped_reducescatter([x, x[:1]])
+            losses = [tf.reduce_sum(result) * (RANK + 1) for result in results[:2]]
+        return *results, *(tape.gradient(loss, x) for loss in losses)
+
+    terms = np.arange(2.0 * SIZE + 2).reshape(-1, 2)
+    own, owners = np.array_split(terms, SIZE)[RANK], np.array([1, *range(1, SIZE + 1)])
+    for total, mean, first, of_total, of_mean in in_each_mode(scattered, terms * (RANK + 1)):
+        assert_allclose(total, 2 * TOTAL * own)
+        assert_allclose(mean, TOTAL / SIZE * own)
+        assert first.shape == (RANK == 0, 2)
+        assert_allclose(of_total[:, 0], 2 * SIZE * owners)
+        assert_allclose(of_mean[:, 0], owners)
+    for dtype in (tf.float16, tf.bfloat16, tf.uint8, tf.int64):
+        assert hvd.reducescatter(tf.cast([RANK + 1] * SIZE, dtype), op=hvd.Sum).numpy() == [TOTAL]
+    with raising(tf.errors.InvalidArgumentError, "'w' is a scalar"):
+        hvd.reducescatter(1.0, name="w")
+    with raising(ValueError, "Average or Sum"):
+        hvd.reducescatter([1.0], op=hvd.Max)
+
+
+def check_grouped_allgather():
+    def gathered(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            results = hvd.grouped_allgather([x, 3 * x[:1], [RANK]])
+        return *results, tape.gradient(results[:2], x)
+
+    for rows, firsts, ranks, gradient in in_each_mode(gathered, np.ones(RANK + 1)):
+        assert (len(rows), len(firsts), list(ranks)) == (TOTAL, SIZE, list(range(SIZE)))
+        assert_array_equal(gradient, [4] + [1] * RANK)
+
+
+def check_a_stored_graph_asks_the_rank_that_runs_it():
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [None], name="x")
+        places = [hvd.rank_op(), hvd.size_op(), hvd.local_rank_op(), hvd.local_size_op()]
+        tf.stack(places + [hvd.process_set_included_op(number) for number in (0, 99)], name="at")
+        results = [hvd.allgather(x) * np.arange(SIZE), hvd.broadcast(x, 1) * 10]
+        tf.identity(tf.gradients(results, x)[0], name="gradient")
+    stored = hvd.broadcast_object(graph.as_graph_def().SerializeToString())
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.import_graph_def(v1.GraphDef.FromString(stored), name="")
+        assert session.run("at:0").tolist() == [RANK, SIZE, RANK, SIZE, 1, -3]
+        assert session.run("gradient:0", {"x:0": [1]}) == [RANK + 10 * (RANK == 1)]
+    assert hvd.rank_op() == RANK
+
+
+def check_broadcasting_in_place():
+    for broadcast in (hvd.broadcast_, tf.function(hvd.broadcast_)):
+        variable = tf.Variable(RANK)
+        assert broadcast([variable], 1, name="w") == [1] and variable == 1
+    with tf.Graph().as_default(), v1.Session() as session:
+        variables = [v1.Variable(RANK, use_resource=kind) for kind in (False, True)]
+        session.run(v1.global_variables_initializer())
+        assert session.run(hvd.broadcast_(variables, 1)) == session.run(variables) == [1, 1]
+        assert hvd.broadcast_object_fn(1)({"from": RANK}) == {"from": 1}
+
+
+def check_all_hear_of_an_object_that_does_not_pickle():
+    with raising(pickle.PicklingError, f"Rank {SIZE - 1} could not pickle 'state'"):
+        hvd.allgather_object((x for x in ()) if IS_LAST else 1, name="state")
+    assert hvd.broadcast_object(lambda rank=RANK: rank, 1)() == 1
+
+
+def check_local_sources():
+    own, shared = tf.Variable(1.0), tf.Variable(1.0)
+    for scales in (False, True):
+        with tf.GradientTape() as tape:
+            loss = (own + shared) * (RANK + 1)
+        tape = hvd.DistributedGradientTape(tape, scale_local_gradients=scales)
+        tape.register_local_source(own)
+        [(first, local)], [(_, mean)] = tape.get_local_and_global_gradients(loss, [shared, own])
+        assert first is own
+        assert_allclose([local, mean], [(RANK + 1) / (SIZE if scales else 1), TOTAL / SIZE], 1e-6)
+
+
 def check_objects_and_variables():
     assert hvd.broadcast_object({"from": RANK}, SIZE - 1) == {"from": SIZE - 1}
     assert hvd.allgather_object("x" * RANK) == ["x" * rank for rank in range(SIZE)]
@@ -172,14 +290,27 @@ def check_totals_of_several_passes_follow_a_growing_variable():
         assert table.numpy().tolist() == [-2, -1]
 
 
+def check_deep_imports():
+    from horovod.tensorflow.compression import Compression
+    from horovod.tensorflow.functions import broadcast_object
+    from horovod.tensorflow.mpi_ops import size
+
+    assert (Compression, broadcast_object, size) == (
+        hvd.Compression,
+        hvd.broadcast_object,
+        hvd.size,
+    )
+
+
 def check_the_other_back_ends_are_absent():
     assert not any(built() for built in (hvd.ccl_built, hvd.ddl_built, hvd.nccl_built))
 
 
 def check_small_tensors_share_a_message():
-    large = messages.SHARED_BYTES // 4 + 1
+    large = exchanges.SHARED_BYTES // 4 + 1
     tensors = [tf.fill([count], RANK + 1.0) for count in (3, large, 1, 100)] + [tf.constant(1)]
-    with mock.patch.object(world.current, "communicator", wraps=world.current.communicator) as spy:
+    team = world.current.everyone
+    with mock.patch.object(team, "communicator", wraps=team.communicator) as spy:
         totals = hvd.grouped_allreduce(tensors, op=hvd.Sum)
     assert sorted(call.args[0].size for call in spy.Iallreduce.mock_calls) == [1, 104, large]
     assert [np.unique(each).tolist() for each in totals] == [[TOTAL]] * 4 + [[SIZE]]
@@ -187,7 +318,8 @@ def check_small_tensors_share_a_message():
 
 def check_disagreements():
     shaped, typed = np.zeros([2, 2 + IS_LAST]), np.zeros(2, "int32" if IS_LAST else "float32")
-    for collective in (hvd.allreduce, hvd.allgather, lambda x, name: hvd.broadcast(x, 0, name)):
+    broadcast = functools.partial(hvd.broadcast, root_rank=0)
+    for collective in (hvd.allreduce, hvd.allgather, broadcast, hvd.alltoall, hvd.reducescatter):
         for value, what in (
             (shaped, "shape"),
             (typed, "dtype"),
@@ -228,7 +360,7 @@ def check_refusals():
         hvd.broadcast_object(1, -1)
     with raising(NotImplementedError, "Adasum"):
         hvd.allreduce(1.0, op=hvd.Adasum)
-    with raising(NotImplementedError, "Process sets"):
+    with raising(TypeError, "must be an hvd.ProcessSet"):
         hvd.allgather(1.0, process_set=[0])
     with raising(ValueError, "not both"):
         hvd.allreduce(1.0, average=True, op=hvd.Sum)
@@ -237,7 +369,7 @@ def check_refusals():
     with raising(ValueError, "distributed already"):
         hvd.DistributedOptimizer(hvd.DistributedOptimizer(tf.optimizers.SGD()))
     with raising(AttributeError, "Horovod has that name"):
-        hvd.alltoall([1.0])
+        hvd.start_timeline("timeline.json")
 
 
 def check_starting_again():

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.testing import assert_allclose
 from tensorflow import keras
 
+from tests.parallel.collective_checks import raising
+
 RANK, SIZE = hvd.rank(), hvd.size()
 _draws = np.random.default_rng(0)
 WORDS, TARGETS = _draws.integers(0, 7, [24, 1]), _draws.normal(size=[24, 1, 2])
@@ -47,6 +49,29 @@ def check_fit_and_resuming():
     resumed = hvd.load_model(path)
     fit(resumed, True), fit(alone, False)
     require_same_weights(resumed, alone)
+
+
+def check_the_best_model_is_saved():
+    model = make_model(0, hvd.DistributedOptimizer(keras.optimizers.SGD(0.1)))
+    best = hvd.callbacks.BestModelCheckpoint("loss", mode="max")
+    with raising(ValueError, "Set the `filepath`"):
+        fit(model, True, 1, [best])
+    best.filepath = os.path.join(os.environ["JOB_FOLDER"], f"best_{RANK}.keras")
+    fit(model, True, 3, [hvd.callbacks.MetricAverageCallback(), best])
+    assert keras.models.load_model(best.filepath).optimizer.iterations == 2
+    assert len(model.optimizer.variables()) == len(model.optimizer.variables) == 2
+
+
+def check_local_layers():
+    model = make_model(RANK, None)
+    table = model.layers[0]
+    model.compile(
+        hvd.PartialDistributedOptimizer(keras.optimizers.SGD(), local_layers=table), "mse"
+    )
+    start = hvd.callbacks.BroadcastGlobalVariablesCallback(0, local_variables=table.weights)
+    fit(model, True, 1, [start])
+    versions = [len(set(hvd.allgather_object(each.tobytes()))) for each in model.get_weights()]
+    assert versions == [SIZE, 1, 1]
 
 
 def check_schedules():

@@ -1,5 +1,6 @@
 """However a rank ends, the job does too, and says whether it finished."""
 
+import re
 import sys
 
 import pytest
@@ -38,6 +39,37 @@ def test_the_others_hear_of_a_rank_that_ends(ending):
     assert done.returncode != 0
     assert "allreduce (average) of 'loss' cannot finish: rank 1 has exited" in done.stderr
     assert ("KeyError: 'lost'" in done.stderr) == ("raise" in ending)
+
+
+def test_ranks_that_wait_in_a_circle_of_process_sets_all_raise(tmp_path):
+    code = f"""{START}
+from plait._src.parallel import lifetime
+lifetime._GRACE_SECONDS = 0
+pairs = [hvd.add_process_set([rank, (rank + 1) % 3]) for rank in range(3)]
+try:
+    hvd.allreduce(1.0, name=f"w{{hvd.rank()}}", process_set=pairs[hvd.rank()])
+except Exception as error:
+    with open(os.path.join(sys.argv[1], str(hvd.rank())), "w") as file:
+        file.write(f"{{type(error).__name__}} {{error}}")
+while sum(each.stat().st_size > 0 for each in os.scandir(sys.argv[1])) < 3:
+    time.sleep(0.01)
+"""
+    assert run_job(3, "-c", code, tmp_path).returncode != 0
+    for rank in "012":
+        pattern = r"FailedPrecondition.*'w0' among \[0, 1\].*'w1'.*'w2' among \[0, 2\]"
+        assert re.match(pattern, (tmp_path / rank).read_text())
+
+
+def test_a_process_set_hears_of_a_member_that_ends():
+    code = f"""{START}
+pair = hvd.add_process_set([0, 1])
+if hvd.rank() == 0:
+    from plait._src.parallel import lifetime
+    lifetime._GRACE_SECONDS = 0.2
+    hvd.allreduce(1.0, name="loss", process_set=pair)
+"""
+    done = run_job(3, "-c", code)
+    assert done.returncode != 0 and "'loss' cannot finish: rank 1 has exited" in done.stderr
 
 
 def test_an_uncaught_error_ends_ranks_that_are_far_from_a_collective():

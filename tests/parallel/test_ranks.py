@@ -4,7 +4,10 @@ import pytest
 
 from tests.parallel.jobs import checks_in, outcomes_of, require_passed
 
-JOBS = {2: ["training_checks", "keras_checks"], 3: ["collective_checks", "training_checks"]}
+JOBS = {
+    2: ["training_checks", "keras_checks"],
+    3: ["collective_checks", "subset_checks", "training_checks"],
+}
 
 
 @pytest.mark.parametrize("ranks", JOBS)

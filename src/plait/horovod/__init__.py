@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.parallel.broadcasting import (
         BroadcastGlobalVariablesHook as BroadcastGlobalVariablesHook,
+        broadcast_ as broadcast_,
         broadcast_global_variables as broadcast_global_variables,
         broadcast_variables as broadcast_variables,
     )
@@ -31,29 +32,57 @@ if TYPE_CHECKING:
         Product as Product,
         Sum as Sum,
         allgather as allgather,
-        allgather_object as allgather_object,
         allreduce as allreduce,
+        alltoall as alltoall,
         broadcast as broadcast,
-        broadcast_object as broadcast_object,
+        grouped_allgather as grouped_allgather,
         grouped_allreduce as grouped_allreduce,
+        grouped_reducescatter as grouped_reducescatter,
+        join as join,
+        reducescatter as reducescatter,
     )
-    from plait._src.parallel.gradients import DistributedGradientTape as DistributedGradientTape
+    from plait._src.parallel.gradients import (
+        DistributedGradientTape as DistributedGradientTape,
+        PartialDistributedGradientTape as PartialDistributedGradientTape,
+    )
     from plait._src.parallel.lifetime import (
         init as init,
         is_initialized as is_initialized,
         shutdown as shutdown,
     )
+    from plait._src.parallel.objects import (
+        allgather_object as allgather_object,
+        broadcast_object as broadcast_object,
+        broadcast_object_fn as broadcast_object_fn,
+    )
     from plait._src.parallel.optimizers import DistributedOptimizer as DistributedOptimizer
     from plait._src.parallel.places import (
         cross_rank as cross_rank,
         cross_size as cross_size,
-        global_process_set as global_process_set,
         is_homogeneous as is_homogeneous,
         local_rank as local_rank,
         local_size as local_size,
         rank as rank,
         size as size,
     )
-    from plait.horovod import keras as keras
+    from plait._src.parallel.process_sets import (
+        ProcessSet as ProcessSet,
+        add_process_set as add_process_set,
+        global_process_set as global_process_set,
+        remove_process_set as remove_process_set,
+    )
+    from plait._src.parallel.queries import (
+        local_rank_op as local_rank_op,
+        local_size_op as local_size_op,
+        process_set_included_op as process_set_included_op,
+        rank_op as rank_op,
+        size_op as size_op,
+    )
+    from plait.horovod import (
+        compression as compression,
+        functions as functions,
+        keras as keras,
+        mpi_ops as mpi_ops,
+    )
 
 export(globals())

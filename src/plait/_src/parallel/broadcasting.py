@@ -16,15 +16,16 @@ from plait._src.frontend import scopes
 from plait._src.frontend.gradients import is_variable
 from plait._src.ops.shaping import Shape
 from plait._src.parallel.collectives import Name, apply_collective, name_of
-from plait._src.parallel.messages import BROADCAST, GATHER
-from plait._src.parallel.places import global_process_set, rank, require_all_ranks
+from plait._src.parallel.exchanges import BROADCAST, GATHER
+from plait._src.parallel.places import rank
+from plait._src.parallel.process_sets import global_process_set
 
 
-def _values_at(root_rank: int, variables: list[Any]) -> list[Tensor]:
+def _values_at(root_rank: int, variables: list[Any], key: str, process_set: Any) -> list[Tensor]:
     """The root's values. One of open shape may have grown there, as after a restore."""
     sent: list[tuple[Any, str, Name]] = []
     for variable in variables:
-        name = name_of(variable)
+        name = Name(key, name_of(variable).label)
         if has_open_shape(variable):
             # Only the root gives anything to the gathers. The broadcast checks who that is.
             end = None if rank() == root_rank else 0
@@ -32,7 +33,7 @@ def _values_at(root_rank: int, variables: list[Any]) -> list[Tensor]:
             sent += [(0, BROADCAST, name), *((part[:end], GATHER, name) for part in parts)]
         else:
             sent.append((variable, BROADCAST, name))
-    received = iter(apply_collective(sent, root_rank=root_rank))
+    received = iter(apply_collective(sent, process_set, root_rank=root_rank))
     values = []
     for variable in variables:
         value = next(received)
@@ -42,6 +43,33 @@ def _values_at(root_rank: int, variables: list[Any]) -> list[Tensor]:
     return values
 
 
+def _assign_from(
+    root_rank: int, variables: Iterable[Any], key: str, process_set: Any, read_value: bool
+) -> list[Any]:
+    variables = list(map(unwrapped, variables))
+    for variable in variables:
+        if not is_variable(variable):
+            raise TypeError(f"Only variables can be broadcast in place, not {variable!r}.")
+    with scopes.inside(scopes.graph_of(variable.handle for variable in variables)):
+        pairs = zip(variables, _values_at(root_rank, variables, key, process_set), strict=True)
+        updates = [variable.assign(value, read_value=read_value) for variable, value in pairs]
+        return list(map(arrays.identity, updates)) if read_value else [_grouped(updates)]
+
+
+def _grouped(updates: list[Any]) -> Any:
+    return None if executing_eagerly() else scopes.group(*updates)
+
+
+def broadcast_(
+    variables: Iterable[Any],
+    root_rank: int,
+    name: str | None = None,
+    process_set: Any = global_process_set,
+) -> list[Tensor]:
+    """Give `variables` the values that the root has, and return those."""
+    return _assign_from(root_rank, variables, name or "", process_set, read_value=True)
+
+
 def broadcast_variables(
     variables: Iterable[Any],
     root_rank: int,
@@ -49,17 +77,7 @@ def broadcast_variables(
     inplace: bool = False,
 ) -> Any:
     """Give `variables` the values that the root has. In a graph, it returns the op that does so."""
-    require_all_ranks(process_set)
-    variables = list(map(unwrapped, variables))
-    for variable in variables:
-        if not is_variable(variable):
-            raise TypeError(f"Only variables can be broadcast in place, not {variable!r}.")
-    with scopes.inside(scopes.graph_of(variable.handle for variable in variables)):
-        values = _values_at(root_rank, variables)
-        updates = [
-            x.assign(value, read_value=False) for x, value in zip(variables, values, strict=True)
-        ]
-        return None if executing_eagerly() else scopes.group(*updates)
+    return _assign_from(root_rank, variables, "", process_set, read_value=False)[0]
 
 
 def broadcast_global_variables(root_rank: int) -> Any:

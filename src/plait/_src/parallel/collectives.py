@@ -1,25 +1,21 @@
-"""`allreduce`, `allgather` and `broadcast`, of tensors and of Python objects."""
+"""The collectives of tensors."""
 
 from __future__ import annotations
 
 import enum
-import operator
-import pickle
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from plait._src.api.math import cast
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.indexed_slices import IndexedSlices
 from plait._src.core.tensor import Tensor, is_eager
 from plait._src.frontend.gradients import is_variable
 from plait._src.parallel import messages
-from plait._src.parallel.messages import BROADCAST, GATHER
-from plait._src.parallel.ops import HorovodCollective
-from plait._src.parallel.places import global_process_set, require_all_ranks
+from plait._src.parallel.exchanges import ALL_TO_ALL, BROADCAST, GATHER, SPLITS
+from plait._src.parallel.ops import JOIN, HorovodCollective, ask
+from plait._src.parallel.process_sets import global_process_set, number_of
 from plait._src.parallel.world import started
 
 
@@ -72,9 +68,16 @@ def name_of(value: Any, name: str | None = None) -> Name:
     return Name("", repr(value.name) if has_name else "an unnamed tensor")
 
 
-def apply_collective(sent: Sequence[tuple[Any, str, Name]], **attributes: Any) -> list[Tensor]:
+def _names_in_group(values: Sequence[Any], name: str | None) -> list[Name]:
+    return [name_of(each, f"{name or 'tensors'}[{place}]") for place, each in enumerate(values)]
+
+
+def apply_collective(
+    sent: Sequence[tuple[Any, str, Name]], process_set: Any, **attributes: Any
+) -> list[Tensor]:
     """One collective, of tensors that each come with their operation and their name."""
     started()
+    attributes["process_set_id"] = number_of(process_set)
     if not sent:
         return []
     tensors, operations, names = zip(*sent, strict=True)
@@ -101,6 +104,7 @@ def reduce_together(
     names: Sequence[Name],
     reduction: str,
     compression: Any,
+    process_set: Any,
     prescale: float = 1.0,
     postscale: float = 1.0,
 ) -> list[Any]:
@@ -117,7 +121,8 @@ def reduce_together(
             sent.append((value.indices, GATHER, Name(name.key, indices)))
         else:
             raise NotImplementedError(f"There is no {reduction} of the slices in {name.label}.")
-    received = iter(apply_collective(sent, prescale_factor=prescale, postscale_factor=postscale))
+    factors = {"prescale_factor": prescale, "postscale_factor": postscale}
+    received = iter(apply_collective(sent, process_set, **factors))
     results = []
     for place, value in enumerate(values):
         tensor = next(received)
@@ -127,7 +132,7 @@ def reduce_together(
         if prescale * postscale != 1:
             tensor = tensor * (prescale * postscale)
         if reduction == messages.AVERAGE:
-            tensor = cast(tensor / started().size, tensor.dtype)
+            tensor = cast(tensor / process_set.size(), tensor.dtype)
         results.append(IndexedSlices(tensor, next(received), value.dense_shape))
     return results
 
@@ -146,9 +151,9 @@ def allreduce(
     ignore_name_scope: bool = False,
 ) -> Any:
     """The mean of a tensor or of `IndexedSlices` over the ranks, or the reduction `op`."""
-    require_all_ranks(process_set)
     reduction, factors = reduction_for(op, average), (prescale_factor, postscale_factor)
-    return reduce_together([tensor], [name_of(tensor, name)], reduction, compression, *factors)[0]
+    names = [name_of(tensor, name)]
+    return reduce_together([tensor], names, reduction, compression, process_set, *factors)[0]
 
 
 def grouped_allreduce(
@@ -165,11 +170,10 @@ def grouped_allreduce(
     name: str | None = None,
 ) -> list[Any]:
     """`allreduce` of each of `tensors`. Small ones share a message."""
-    require_all_ranks(process_set)
     tensors = list(tensors)
-    names = [name_of(each, f"{name or 'tensors'}[{place}]") for place, each in enumerate(tensors)]
+    names = _names_in_group(tensors, name)
     reduction, factors = reduction_for(op, average), (prescale_factor, postscale_factor)
-    return reduce_together(tensors, names, reduction, compression, *factors)
+    return reduce_together(tensors, names, reduction, compression, process_set, *factors)
 
 
 def allgather(
@@ -179,8 +183,19 @@ def allgather(
     process_set: Any = global_process_set,
 ) -> Tensor:
     """The tensors of all ranks, joined along the first axis, whose sizes alone may differ."""
-    require_all_ranks(process_set)
-    return apply_collective([(tensor, GATHER, name_of(tensor, name))])[0]
+    return apply_collective([(tensor, GATHER, name_of(tensor, name))], process_set)[0]
+
+
+def grouped_allgather(
+    tensors: Iterable[Any],
+    name: str | None = None,
+    ignore_name_scope: bool = False,
+    process_set: Any = global_process_set,
+) -> list[Tensor]:
+    """`allgather` of each of `tensors`, in one message."""
+    tensors = list(tensors)
+    named = zip(tensors, _names_in_group(tensors, name), strict=True)
+    return apply_collective([(tensor, GATHER, own) for tensor, own in named], process_set)
 
 
 def broadcast(
@@ -191,37 +206,68 @@ def broadcast(
     process_set: Any = global_process_set,
 ) -> Tensor:
     """`tensor` as the rank `root_rank` has it. It must have the same shape on all ranks."""
-    require_all_ranks(process_set)
-    return apply_collective([(tensor, BROADCAST, name_of(tensor, name))], root_rank=root_rank)[0]
+    sent = [(tensor, BROADCAST, name_of(tensor, name))]
+    return apply_collective(sent, process_set, root_rank=root_rank)[0]
 
 
-def _gather_pickles(data: bytes, label: str) -> list[bytes]:
-    sent: list[Any] = [np.frombuffer(data, np.uint8), np.array([len(data)], np.int64)]
-    joined, lengths = messages.exchange(started(), sent, [GATHER] * 2, [label] * 2, [label] * 2)
-    return [part.tobytes() for part in np.split(joined, lengths.cumsum()[:-1])]
-
-
-def broadcast_object(
-    obj: Any,
-    root_rank: int = 0,
-    session: Any = None,
+def alltoall(
+    tensor: Any,
+    splits: Any = None,
     name: str | None = None,
+    ignore_name_scope: bool = False,
     process_set: Any = global_process_set,
 ) -> Any:
-    """A copy of the root's `obj`, by pickle. It happens at once, even while a graph is built."""
-    require_all_ranks(process_set)
-    world, root_rank = started(), operator.index(root_rank)
-    label = f"{repr(name) if name else 'the object'} from rank {root_rank}"
-    pickles = _gather_pickles(pickle.dumps(obj) if world.rank == root_rank else b"", label)
-    if refusal := messages.root_refusal(world, root_rank, label):
-        raise errors.invalid_argument(refusal)
-    return pickle.loads(pickles[root_rank])
+    """Deal out the rows of `tensor`, `splits[i]` of them to rank `i`, and join those that come.
+
+    With `splits`, it also returns how many came from each rank. Without, all get equally many.
+    """
+    own = name_of(tensor, name)
+    counts = convert_to_tensor([], dtypes.int32) if splits is None else splits
+    rows, taken = apply_collective([(tensor, ALL_TO_ALL, own), (counts, SPLITS, own)], process_set)
+    return rows if splits is None else (rows, taken)
 
 
-def allgather_object(
-    obj: Any, session: Any = None, name: str | None = None, process_set: Any = global_process_set
-) -> list[Any]:
-    """Each rank's `obj`, by pickle. It happens at once, even while a graph is built."""
-    require_all_ranks(process_set)
-    pickles = _gather_pickles(pickle.dumps(obj), repr(name) if name else "objects")
-    return list(map(pickle.loads, pickles))
+def _scatter_together(
+    values: Sequence[Any], names: Sequence[Name], op: Any, compression: Any, *rest: Any
+) -> list[Tensor]:
+    if op not in (Average, Sum):
+        raise ValueError(f"The `op` of a reducescatter must be Average or Sum, not {op!r}.")
+    tensors = [convert_to_tensor(value) for value in values]
+    return reduce_together(tensors, names, f"scattered {reduction_for(op)}", compression, *rest)
+
+
+def reducescatter(
+    tensor: Any,
+    device_dense: str = "",
+    compression: Any = Compression.none,
+    op: Any = Average,
+    name: str | None = None,
+    process_set: Any = global_process_set,
+    ignore_name_scope: bool = False,
+    prescale_factor: float = 1.0,
+    postscale_factor: float = 1.0,
+) -> Tensor:
+    """This rank's share of the rows of `allreduce`. The first ranks take those left over."""
+    names, factors = [name_of(tensor, name)], (prescale_factor, postscale_factor)
+    return _scatter_together([tensor], names, op, compression, process_set, *factors)[0]
+
+
+def grouped_reducescatter(
+    tensors: Iterable[Any],
+    device_dense: str = "",
+    compression: Any = Compression.none,
+    op: Any = Average,
+    process_set: Any = global_process_set,
+    prescale_factor: float = 1.0,
+    postscale_factor: float = 1.0,
+) -> list[Tensor]:
+    """`reducescatter` of each of `tensors`. Small ones share a message."""
+    tensors = list(tensors)
+    names, factors = _names_in_group(tensors, None), (prescale_factor, postscale_factor)
+    return _scatter_together(tensors, names, op, compression, process_set, *factors)
+
+
+def join() -> Tensor:
+    """Add zeros to the others' sums and means until all ranks have joined. Gives the last one."""
+    started()
+    return ask(JOIN)

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from plait._src.core.conversion import unwrapped
+from plait._src.frontend import nest
+from plait._src.frontend.gradients import is_variable
 from plait._src.parallel.broadcasting import broadcast_variables
-from plait._src.parallel.collectives import allgather_object, allreduce
+from plait._src.parallel.collectives import allreduce
 from plait._src.parallel.keras_functions import imported_keras
+from plait._src.parallel.objects import allgather_object
 from plait._src.parallel.places import rank, size
 
 keras = imported_keras()
 if TYPE_CHECKING:
     Callback: Any
+    ModelCheckpoint: Any
 else:
-    Callback = keras.callbacks.Callback
+    Callback, ModelCheckpoint = keras.callbacks.Callback, keras.callbacks.ModelCheckpoint
 
 
 class BroadcastGlobalVariablesCallback(Callback):
@@ -27,13 +33,21 @@ class BroadcastGlobalVariablesCallback(Callback):
 
     def __init__(self, root_rank: int, device: str = "", local_variables: Any = None) -> None:
         super().__init__()
-        if local_variables:
-            raise NotImplementedError("Variables that are local to a rank are not supported.")
         self.root_rank, self.device, self.broadcast_done = root_rank, device, False
+        self._local_variables: list[Any] = []
+        for variable in () if local_variables is None else nest.flatten(local_variables):
+            self.register_local_var(variable)
+
+    def register_local_var(self, var: Any) -> None:
+        """Let each rank keep its own value of `var`."""
+        if not is_variable(unwrapped(var)):
+            raise ValueError(f"Only a variable can be local to a rank, not {var!r}.")
+        self._local_variables.append(unwrapped(var))
 
     def _model_variables(self) -> list[Any]:
+        local = set(map(id, self._local_variables))
         # `variables` also has the states of seed generators, which should differ between ranks.
-        return list(self.model.weights)
+        return [weight for weight in self.model.weights if id(unwrapped(weight)) not in local]
 
     def on_train_begin(self, logs: Any = None) -> None:
         if not self.broadcast_done and all(allgather_object(bool(self.model.built), name="built")):
@@ -57,6 +71,29 @@ class MetricAverageCallback(Callback):
         for name in sorted(logs or ()):
             mean = allreduce(np.asarray(logs[name], np.float64), name=name).numpy()
             logs[name] = mean if mean.ndim else float(mean)
+
+
+class BestModelCheckpoint(ModelCheckpoint):
+    """Saves the best model so far at `filepath`, an attribute that must be set before `fit`."""
+
+    def __init__(
+        self,
+        monitor: str = "val_loss",
+        verbose: int = 0,
+        save_weights_only: bool = False,
+        mode: str = "auto",
+        save_freq: str | int = "epoch",
+    ) -> None:
+        # Keras takes no checkpoint without a path that has the right ending.
+        ending = ".weights.h5" if save_weights_only else ".keras"
+        super().__init__(ending, monitor, verbose, True, save_weights_only, mode, save_freq)
+        self.filepath: Any = None
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        if self.filepath is None:
+            raise ValueError("Set the `filepath` of the BestModelCheckpoint before `fit`.")
+        self.filepath = os.fspath(self.filepath)
+        super().on_train_begin(logs)
 
 
 class LearningRateScheduleCallback(Callback):

@@ -8,7 +8,8 @@ from typing import Any
 from plait._src.core.tensor import Tensor
 from plait._src.parallel import collectives, optimizers
 from plait._src.parallel.collectives import Average, Compression
-from plait._src.parallel.places import global_process_set
+from plait._src.parallel.gradients import weights_of
+from plait._src.parallel.process_sets import global_process_set
 
 
 def imported_keras() -> Any:
@@ -44,7 +45,38 @@ def DistributedOptimizer(
         gradient_predivide_factor=gradient_predivide_factor,
         average_aggregated_gradients=average_aggregated_gradients,
         process_set=process_set,
+        scale_local_gradients=scale_local_gradients,
     )
+
+
+def PartialDistributedOptimizer(
+    optimizer: Any,
+    name: str | None = None,
+    device_dense: str = "",
+    device_sparse: str = "",
+    compression: Any = Compression.none,
+    sparse_as_dense: bool = False,
+    gradient_predivide_factor: float = 1.0,
+    op: Any = Average,
+    groups: Any = None,
+    process_set: Any = global_process_set,
+    local_layers: Any = None,
+    scale_local_gradients: bool = True,
+) -> Any:
+    """A `DistributedOptimizer` that does not reduce the gradients of `local_layers`."""
+    distributed = DistributedOptimizer(
+        optimizer,
+        name,
+        compression=compression,
+        sparse_as_dense=sparse_as_dense,
+        gradient_predivide_factor=gradient_predivide_factor,
+        op=op,
+        process_set=process_set,
+        scale_local_gradients=scale_local_gradients,
+    )
+    for weight in weights_of(local_layers):
+        distributed.register_local_var(weight)
+    return distributed
 
 
 def load_model(
@@ -77,3 +109,18 @@ def allreduce(
     return collectives.allreduce(
         value, average, "", "", compression, op, prescale_factor, postscale_factor, name
     )
+
+
+def allgather(value: Any, name: str | None = None) -> Tensor:
+    """The values of all ranks, joined along the first axis."""
+    return collectives.allgather(value, name)
+
+
+def broadcast(value: Any, root_rank: int, name: str | None = None) -> Tensor:
+    """`value` as the rank `root_rank` has it."""
+    return collectives.broadcast(value, root_rank, name)
+
+
+def reducescatter(value: Any, name: str | None = None, op: Any = Average) -> Tensor:
+    """This rank's share of the rows of `allreduce`."""
+    return collectives.reducescatter(value, op=op, name=name)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import atexit
 import os
 import threading
+import time
 from typing import Any
 
 from plait._src.parallel import launching, places, world
+from plait._src.parallel.process_sets import add_first_sets, listed
 from plait._src.parallel.world import World
 
 _GRACE_SECONDS = 5
@@ -19,8 +21,7 @@ _latest: World | None = None
 def init(comm: Any = None, process_sets: Any = None) -> None:
     """Join the job's other ranks, or those of the mpi4py communicator `comm`."""
     global _latest
-    if process_sets:
-        raise NotImplementedError(places.NO_PROCESS_SETS)
+    process_sets = listed(process_sets)
     if world.current is not None:
         return
     mpi = launching.running_mpi()
@@ -34,9 +35,14 @@ def init(comm: Any = None, process_sets: Any = None) -> None:
         atexit.register(_exit)
         launching.after_uncaught_error(_abort_soon)
     else:
-        _latest.communicator.Free()
+        _latest.free()
     world.current = _latest = World(mpi, mpi.COMM_WORLD if comm is None else comm)
     places.survey(_latest)
+    try:
+        add_first_sets(_latest, process_sets)
+    except ValueError:
+        shutdown()
+        raise
 
 
 def is_initialized() -> bool:
@@ -76,6 +82,8 @@ def _exit() -> None:
         if _latest.is_in_step:
             # `Finalize` would wait too, but spinning, and deaf to the timer.
             _latest.wait(_latest.communicator.Ibarrier())
+        elif _latest.is_deadlocked:
+            time.sleep(_GRACE_SECONDS)
     except KeyboardInterrupt:
         _latest.is_in_step = False
     if not _latest.is_in_step and _latest.size > 1:

@@ -1,113 +1,25 @@
-"""Collectives on NumPy arrays. Those that go the same way share a message."""
+"""The messages of MPI, each of which carries some NumPy arrays among the ranks of a team."""
 
 from __future__ import annotations
 
-import collections
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from plait._src.core import errors
-from plait._src.core.facts import Array, dtype_of_array
-from plait._src.parallel.agreement import Entry
-from plait._src.parallel.world import World
+from plait._src.core.facts import Array
+from plait._src.parallel.world import Team
 
-GATHER, BROADCAST = "allgather", "broadcast"
 AVERAGE, SUM, MIN, MAX, PRODUCT = "average", "sum", "min", "max", "product"
-_REDUCTIONS = {
+REDUCTIONS = {
     AVERAGE: ("SUM", np.add),
     SUM: ("SUM", np.add),
     MIN: ("MIN", np.minimum),
     MAX: ("MAX", np.maximum),
     PRODUCT: ("PROD", np.multiply),
 }
-OPERATIONS = (GATHER, BROADCAST, *_REDUCTIONS)
-
-SHARED_BYTES = 1 << 22
-"""The most that a shared message holds. A larger tensor goes alone, which spares it a copy."""
-
-
-def exchange(
-    world: World,
-    arrays: Sequence[Array],
-    operations: Sequence[str],
-    keys: Sequence[str],
-    labels: Sequence[str],
-    root_rank: int = 0,
-    factors: tuple[float, float] = (1.0, 1.0),
-) -> list[Array]:
-    """Each array, after its operation. `factors` scale a reduction's terms and its result."""
-    rows = zip(arrays, operations, keys, labels, strict=True)
-    account = tuple([_entry(*row, root_rank, factors) for row in rows])
-    results: dict[int, Array] = {}
-    # Refusals wait until the ranks have met, so that a rank never raises alone.
-    with world.collective(account):
-        refusals = map(_refusal, arrays, operations, labels)
-        refusal = next(filter(None, refusals), None) or root_refusal(world, root_rank, labels[0])
-        for operation, places in () if refusal else _batches(arrays, operations):
-            batch = [arrays[place] for place in places]
-            if operation == GATHER:
-                received = _gather(world, batch)
-            elif operation == BROADCAST:
-                received = _broadcast(world, batch, root_rank)
-            else:
-                received = _reduce(world, batch, operation, *factors)
-            results.update(zip(places, received, strict=True))
-    if refusal:
-        raise errors.invalid_argument(refusal)
-    return [results[place] for place in range(len(arrays))]
-
-
-def _entry(
-    array: Array, operation: str, key: str, label: str, root: int, factors: tuple[float, float]
-) -> Entry:
-    shape: tuple[int | None, ...] = array.shape
-    if operation == GATHER:
-        shape = (None, *shape[1:])
-    elif operation == BROADCAST:
-        operation = f"broadcast from rank {root}"
-    else:
-        scaling = "" if factors == (1, 1) else f", scaled by {factors[0]} and {factors[1]}"
-        operation = f"allreduce ({operation}{scaling})"
-    return Entry(operation, key, dtype_of_array(array).name, shape, label)
-
-
-def _refusal(array: Array, operation: str, label: str) -> str | None:
-    kinds = "Obc" if operation in (MIN, MAX) else "Ob" if operation in _REDUCTIONS else "O"
-    if array.dtype.kind not in kinds:
-        return None
-    return f"There is no {operation} of {label}, which has the dtype {dtype_of_array(array).name}."
-
-
-def root_refusal(world: World, root_rank: int, label: str) -> str | None:
-    if 0 <= root_rank < world.size:
-        return None
-    return f"The root of {label} must be a rank from 0 to {world.size - 1}, not {root_rank}."
-
-
-def _batches(arrays: Sequence[Array], operations: Sequence[str]) -> Iterator[tuple[str, list[int]]]:
-    """The places of the arrays in each message, from nothing but what the ranks have agreed on."""
-    kinds: dict[tuple[str, Any], list[int]] = collections.defaultdict(list)
-    for place, (array, operation) in enumerate(zip(arrays, operations, strict=True)):
-        kinds[operation, None if operation == GATHER else array.dtype].append(place)
-    for (operation, _), places in kinds.items():
-        batch: list[int] = []
-        filled = 0
-        for place in places:
-            length = 0 if operation == GATHER else arrays[place].nbytes
-            if length > SHARED_BYTES:
-                yield operation, [place]
-                continue
-            if filled + length > SHARED_BYTES:
-                yield operation, batch
-                batch, filled = [], 0
-            batch.append(place)
-            filled += length
-        if batch:
-            yield operation, batch
 
 
 def _joined(arrays: Sequence[Array]) -> Array:
@@ -122,26 +34,26 @@ def _parted(message: Array, models: Sequence[Array]) -> list[Array]:
     return parts
 
 
-def _broadcast(world: World, arrays: Sequence[Array], root_rank: int) -> list[Array]:
-    if world.rank == root_rank:
+def broadcast(team: Team, arrays: Sequence[Array], root_rank: int) -> list[Array]:
+    if team.rank == root_rank:
         message = _joined(arrays)
     else:
         message = np.empty(sum(array.size for array in arrays), arrays[0].dtype)
-    world.wait(world.communicator.Ibcast(message.view(np.uint8), root_rank), message.nbytes)
+    team.world.wait(team.communicator.Ibcast(message.view(np.uint8), root_rank), message.nbytes)
     # These become variables, which should each own their memory.
     return [part.copy() for part in _parted(message, arrays)]
 
 
-def _gather(world: World, arrays: Sequence[Array]) -> list[Array]:
+def gather(team: Team, arrays: Sequence[Array]) -> list[Array]:
     arrays = [np.atleast_1d(array) for array in arrays]
     own = np.array([len(array) for array in arrays], np.int64)
-    heights = np.empty((world.size, len(arrays)), np.int64)
-    world.wait(world.communicator.Iallgather(own, heights))
+    heights = np.empty((team.size, len(arrays)), np.int64)
+    team.world.wait(team.communicator.Iallgather(own, heights))
     lengths = heights * [array.itemsize * math.prod(array.shape[1:]) for array in arrays]
     sent = _joined([array.ravel().view(np.uint8) for array in arrays])
     message = np.empty(lengths.sum(), np.uint8)
-    request = world.communicator.Iallgatherv(sent, [message, lengths.sum(1).tolist()])
-    world.wait(request, message.nbytes)
+    request = team.communicator.Iallgatherv(sent, [message, lengths.sum(1).tolist()])
+    team.world.wait(request, message.nbytes)
     pieces = np.split(message, lengths.cumsum()[:-1])
     return [
         np.concatenate(pieces[place :: len(arrays)])
@@ -149,6 +61,21 @@ def _gather(world: World, arrays: Sequence[Array]) -> list[Array]:
         .reshape(height, *array.shape[1:])
         for place, (array, height) in enumerate(zip(arrays, heights.sum(0), strict=True))
     ]
+
+
+def all_to_all(team: Team, array: Array, splits: Array) -> list[Array]:
+    """The rows that the ranks have for this one, and how many came from each."""
+    given = splits.astype(np.int64) if splits.size else np.full(team.size, len(array) // team.size)
+    taken = np.empty_like(given)
+    team.world.wait(team.communicator.Ialltoall(given, taken))
+    width = array.itemsize * math.prod(array.shape[1:])
+    rows = np.empty((taken.sum(), *array.shape[1:]), array.dtype)
+    request = team.communicator.Ialltoallv(
+        [array.ravel().view(np.uint8), (given * width).tolist()],
+        [rows.ravel().view(np.uint8), (taken * width).tolist()],
+    )
+    team.world.wait(request, array.nbytes + rows.nbytes)
+    return [rows, taken.astype(np.int32)]
 
 
 @functools.cache
@@ -166,20 +93,40 @@ def _scaled(array: Array, factor: float) -> Array:
     return array if factor == 1 else (array * factor).astype(array.dtype, copy=False)
 
 
-def _reduce(
-    world: World, arrays: Sequence[Array], operation: str, before: float, after: float
-) -> list[Array]:
-    sent = _scaled(_joined(arrays), before)
-    total, (name, function) = np.empty_like(sent), _REDUCTIONS[operation]
+def _combine(
+    team: Team, start: Callable[..., Any], sent: Array, total: Array, operation: str
+) -> Array:
+    """Fill `total` by the reduction of MPI that `start` begins."""
+    name, function = REDUCTIONS[operation]
     is_whole = sent.dtype.kind in "iu"
     if sent.itemsize == 2 and not is_whole:
-        reduction = _half_reduction(world.mpi, function, sent.dtype)
-        request = world.communicator.Iallreduce(sent.view("u2"), total.view("u2"), reduction)
+        reduction = _half_reduction(team.world.mpi, function, sent.dtype)
+        request = start(sent.view("u2"), total.view("u2"), op=reduction)
     else:
-        request = world.communicator.Iallreduce(sent, total, getattr(world.mpi, name))
-    world.wait(request, sent.nbytes)
+        request = start(sent, total, op=getattr(team.world.mpi, name))
+    team.world.wait(request, sent.nbytes)
     if operation == AVERAGE and is_whole:
-        total = (total - np.fmod(total, world.size)) // world.size
-    elif operation == AVERAGE:
-        total /= total.dtype.type(world.size)
+        return (total - np.fmod(total, team.size)) // team.size
+    if operation == AVERAGE:
+        total /= total.dtype.type(team.size)
+    return total
+
+
+def reduce(
+    team: Team, arrays: Sequence[Array], operation: str, before: float, after: float
+) -> list[Array]:
+    sent = _scaled(_joined(arrays), before)
+    total = _combine(team, team.communicator.Iallreduce, sent, np.empty_like(sent), operation)
     return _parted(_scaled(total, after), arrays)
+
+
+def reduce_and_scatter(
+    team: Team, arrays: Sequence[Array], operation: str, before: float, after: float
+) -> list[Array]:
+    """This rank's rows of each reduction. The first ranks take the rows that are left over."""
+    shares = list(zip(*(np.array_split(array, team.size) for array in arrays), strict=True))
+    counts = [sum(part.size for part in share) for share in shares]
+    sent = _scaled(_joined([part for share in shares for part in share]), before)
+    start = functools.partial(team.communicator.Ireduce_scatter, recvcounts=counts)
+    total = _combine(team, start, sent, np.empty(counts[team.rank], sent.dtype), operation)
+    return _parted(_scaled(total, after), shares[team.rank])

@@ -17,7 +17,7 @@ from plait._src.frontend import scopes
 from plait._src.frontend.control_flow import cond
 from plait._src.parallel.collectives import Average, Compression
 from plait._src.parallel.gradients import Accumulator, Reducer
-from plait._src.parallel.places import global_process_set, require_all_ranks
+from plait._src.parallel.process_sets import global_process_set
 
 _DECAY_EXCLUSIONS = "_undecayed", "_exclude_from_weight_decay"
 """How the attributes start that plait's and Keras's optimizers leave out of their configs."""
@@ -65,6 +65,10 @@ class _Version1Optimizer(version_1.Optimizer):
                 lambda: None if global_step is None else assign_add(global_step, 1),
             )
 
+    def register_local_var(self, var: Any) -> None:
+        """Leave the gradient of `var` out of the reduction."""
+        self._reduce.reducer.local_sources.append(var)
+
     def get_slot(self, var: Any, name: str) -> Any:
         return self._optimizer.get_slot(var, name)
 
@@ -76,6 +80,13 @@ class _Version1Optimizer(version_1.Optimizer):
 
     def _trackable_children(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         return {"_optimizer": self._optimizer}
+
+
+class _CallableList(list[Any]):
+    """Horovod's optimizers serve both `variables` and the older `variables()`."""
+
+    def __call__(self) -> list[Any]:
+        return self
 
 
 def _reducing_class(base: Any, reduce: Accumulator) -> Any:
@@ -101,10 +112,16 @@ def _reducing_class(base: Any, reduce: Accumulator) -> Any:
         # As in Horovod, `iterations` counts passes.
         _when_due(reduce, lambda: base.apply(self, reduced, variables), count_pass)
 
+    def register_local_var(self: Any, var: Any) -> None:
+        """Leave the gradient of `var` out of the reduction."""
+        reduce.reducer.local_sources.append(var)
+
     # When Keras is imported, it takes over the optimizers of plait's own modules.
     module = "horovod.tensorflow" if base.__module__.startswith("plait.") else base.__module__
     members = {
         "apply": apply,
+        "register_local_var": register_local_var,
+        "variables": property(lambda self: _CallableList(base.variables.fget(self))),
         "__module__": module,
         "__doc__": base.__doc__,
         "_is_distributed": True,
@@ -144,10 +161,16 @@ def DistributedOptimizer(
 
     Version 1's optimizers reduce in `compute_gradients`, and the others in `apply_gradients`.
     """
-    require_all_ranks(process_set)
     if isinstance(optimizer, _Version1Optimizer) or hasattr(optimizer, "_is_distributed"):
         raise ValueError("This optimizer is distributed already.")
-    reducer = Reducer(compression, sparse_as_dense, op, gradient_predivide_factor)
+    reducer = Reducer(
+        compression,
+        sparse_as_dense,
+        op,
+        gradient_predivide_factor,
+        process_set,
+        scale_local_gradients,
+    )
     reduce = Accumulator(reducer, backward_passes_per_step, average_aggregated_gradients)
     if isinstance(optimizer, version_1.Optimizer):
         name = name or f"Distributed{type(optimizer).__name__}"

@@ -7,12 +7,10 @@ import math
 import sys
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from plait._src.parallel.world import World, started
 from plait._src.runtime import threads
-
-NO_PROCESS_SETS = "Process sets are not supported: a collective takes all the ranks."
 
 
 class _Place(NamedTuple):
@@ -93,25 +91,3 @@ def cross_size() -> int:
 def is_homogeneous() -> bool:
     """Whether all hosts have equally many ranks."""
     return _here().is_homogeneous
-
-
-class _AllRanks:
-    """The one process set."""
-
-    process_set_id = 0
-    rank, size = staticmethod(rank), staticmethod(size)
-
-    @property
-    def ranks(self) -> list[int]:
-        return list(range(size()))
-
-    def included(self) -> bool:
-        return True
-
-
-global_process_set = _AllRanks()
-
-
-def require_all_ranks(process_set: Any) -> None:
-    if process_set is not global_process_set:
-        raise NotImplementedError(NO_PROCESS_SETS)

@@ -29,30 +29,39 @@ if TYPE_CHECKING:
         Min as Min,
         Product as Product,
         Sum as Sum,
-        allgather as allgather,
-        allgather_object as allgather_object,
-        broadcast as broadcast,
-        broadcast_object as broadcast_object,
     )
     from plait._src.parallel.keras_functions import (
         DistributedOptimizer as DistributedOptimizer,
+        PartialDistributedOptimizer as PartialDistributedOptimizer,
+        allgather as allgather,
         allreduce as allreduce,
+        broadcast as broadcast,
         load_model as load_model,
+        reducescatter as reducescatter,
     )
     from plait._src.parallel.lifetime import (
         init as init,
         is_initialized as is_initialized,
         shutdown as shutdown,
     )
+    from plait._src.parallel.objects import (
+        allgather_object as allgather_object,
+        broadcast_object as broadcast_object,
+    )
     from plait._src.parallel.places import (
         cross_rank as cross_rank,
         cross_size as cross_size,
-        global_process_set as global_process_set,
         is_homogeneous as is_homogeneous,
         local_rank as local_rank,
         local_size as local_size,
         rank as rank,
         size as size,
+    )
+    from plait._src.parallel.process_sets import (
+        ProcessSet as ProcessSet,
+        add_process_set as add_process_set,
+        global_process_set as global_process_set,
+        remove_process_set as remove_process_set,
     )
     from plait.horovod.keras import callbacks as callbacks
 

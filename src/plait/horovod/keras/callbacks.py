@@ -5,6 +5,7 @@ from plait._src.parallel.exports import export
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait._src.parallel.keras_callbacks import (
+        BestModelCheckpoint as BestModelCheckpoint,
         BroadcastGlobalVariablesCallback as BroadcastGlobalVariablesCallback,
         LearningRateScheduleCallback as LearningRateScheduleCallback,
         LearningRateWarmupCallback as LearningRateWarmupCallback,
