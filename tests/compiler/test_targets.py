@@ -36,6 +36,15 @@ def windows(x, w):
     return (tf.nn.max_pool2d(tf.nn.conv2d(images, kernel, 1, "SAME"), 2, 2, "SAME"),)
 
 
+def patches(x, w):
+    images = tf.reshape(tf.tile(x[:20, :14], [4, 8]), [2, 7, 10, 64])
+    kernel = tf.reshape(tf.tile(w[:18, :32], [8, 8]), [3, 3, 64, 64]) / 64
+    with tf.GradientTape() as tape:
+        tape.watch(kernel)
+        y = tf.nn.conv2d(images, kernel, 1, "SAME")
+    return y, tape.gradient(y, kernel, images / 64)
+
+
 def maps(x, w):
     edges = tf.concat([x[0] * 9, [np.nan, np.inf, -np.inf, -0.0, 2.5, 1e30, -1e30]], 0)
     functions = tf.exp, tf.math.log, tf.sigmoid, tf.tanh, tf.math.erf, tf.round, tf.floor, tf.sqrt
@@ -82,7 +91,7 @@ def test_target(name, monkeypatch):
         for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
             objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
-    for model in (products, narrow_products, windows, maps, rows, short_rows):
+    for model in (products, narrow_products, windows, patches, maps, rows, short_rows):
         check(model, tf.float32)
     for model in (products, maps):
         check(model, tf.float64)

@@ -10,6 +10,7 @@ from plait._src.compiler import (
     random_code,
     scan_code,
     scatter_code,
+    winograd_code,
 )
 from plait._src.compiler.engine import Code
 from plait._src.compiler.loops import Structure
@@ -47,6 +48,16 @@ def left_pack_kernel(dtype: DType, height: int, target: Target) -> Code:
 @engine.remembered
 def pack_kernel(dtype: DType, blocking: Blocking, layout: str, target: Target) -> Code:
     return engine.load(packing_code.write_pack(dtype, blocking, layout), target)("kernel")
+
+
+@engine.remembered
+def spread_kernel(dtype: DType, blocking: Blocking, square: str, target: Target) -> Code:
+    return engine.load(winograd_code.write_spread(dtype, blocking, square), target)("kernel")
+
+
+@engine.remembered
+def gather_kernel(dtype: DType, lanes: int, square: str, target: Target) -> Code:
+    return engine.load(winograd_code.write_gather(dtype, lanes, square), target)("kernel")
 
 
 @engine.remembered

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from typing import Any
+
 import numpy as np
 
 from plait._src.compiler.assembly import Function, Module, Operand
@@ -14,13 +17,18 @@ PACK_PARAMETERS = ("packed", "source", "depth_step", "column_step", "depth", "co
 """Steps count bytes."""
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """They start on a cache line."""
+    count = math.prod(shape)
+    spare = np.zeros(count + 64, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + count].reshape(shape)
+
+
 def pack_constant(matrix: Array, width: int) -> Array:
     """What the packing kernels would make of a whole matrix."""
     depth, columns = matrix.shape
-    panels = -(-columns // width)
-    spare = np.zeros(panels * depth * width + 64, matrix.dtype)
-    start = -spare.ctypes.data % 64 // matrix.itemsize
-    packed = spare[start : start + panels * depth * width].reshape(panels, depth, width)
+    packed = aligned_zeros((-(-columns // width), depth, width), matrix.dtype)
     full = columns // width
     packed[:full] = matrix[:, : full * width].reshape(depth, full, width).transpose(1, 0, 2)
     packed[full:, :, : columns - full * width] = matrix[:, full * width :]

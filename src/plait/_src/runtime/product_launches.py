@@ -22,10 +22,12 @@ from plait._src.compiler.product_code import (
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import View, coalesce
+from plait._src.compiler.winograd_code import spread_constant
 from plait._src.core.facts import Array
 from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import instructions, product_fields as field, products
 from plait._src.runtime.native.product_tiles import CACHE_WAY_BYTES
+from plait._src.runtime.patch_launches import Patching, patching_for
 from plait._src.runtime.program import Program
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product
@@ -60,9 +62,10 @@ class ProductLauncher(Launcher):
         program, (left, right), result = self.program, step.inputs, step.outputs[0]
         size, batch_rank = result.buffer.dtype.size, step.batch_rank
         matrix, batches = _matrix_of(right, batch_rank), coalesce([right], range(batch_rank))[0]
-        blocking, row_rank = self._blocking(matrix, result.shape[:-1]), len(result.shape) - 1
+        patching, row_rank = patching_for(step, self.target), len(result.shape) - 1
+        blocking = patching.blocking if patching else self._blocking(matrix, result.shape[:-1])
         is_shared = all(stride == 0 for stride in batches.strides)
-        packed = self._packed_ahead(matrix, blocking, kept) if is_shared else None
+        packed = self._packed_ahead(matrix, blocking, kept) if is_shared and not patching else None
         along_rows = coalesce([left], range(row_rank))[0]
         along_depth = coalesce([left], range(row_rank, len(left.shape)))[0]
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
@@ -86,8 +89,14 @@ class ProductLauncher(Launcher):
             field.IS_TRANSPOSED: int(along_rows.strides[-1:] == (1,)),
             field.IS_TRAINED: int(is_trained),
             field.IS_PRIVATE: int(is_private),
-            **self._kernels(blocking, along_rows, along_depth, matrix, batch_rows, bool(packed)),
         }
+        if patching:
+            fields |= patching.kernels(self.target)
+        else:
+            is_packed = bool(packed)
+            fields |= self._kernels(
+                blocking, along_rows, along_depth, matrix, batch_rows, is_packed
+            )
         if epilogue is not None:
             (kernel, operands), _ = self.loop_call(epilogue)
             fields |= {field.EPILOGUE: kernel, field.EPILOGUE_OPERANDS: program.table(operands)}
@@ -98,8 +107,12 @@ class ProductLauncher(Launcher):
         registers[field.RESULT] = program.block(result.buffer)
         axes = [x for view in (along_depth, along_rows, batches) for x in _axes(view)]
         table = program.table([*registers.values(), *map(program.size, axes)])
-        program.emit(products.multiply, table)
-        self.kernels.add(code_of(products.multiply))
+        if patching is None:
+            program.emit(products.multiply, table)
+        else:
+            ready = self._spread_constant(right, patching)
+            program.emit(patching.instruction, table, patching.table(program, self.target, ready))
+        self.kernels.add(code_of(patching.instruction if patching else products.multiply))
 
     def _blocking(self, matrix: View, rows: Sequence[Size]) -> Blocking:
         dtype, (depth, columns) = matrix.buffer.dtype, matrix.shape
@@ -150,7 +163,7 @@ class ProductLauncher(Launcher):
     ) -> int | None:
         """The register that holds the matrix in panels, if it is worth packing just once."""
         buffer = matrix.buffer
-        if not all(type(x) is int for x in (*matrix.shape, *matrix.strides, matrix.offset)):
+        if not _is_fixed(matrix):
             return None
         if buffer.constant is not None:
             return self._packed_constant(matrix, buffer.constant, blocking.width)
@@ -165,6 +178,16 @@ class ProductLauncher(Launcher):
                 pack_constant(_as_array(constant, matrix), width)
             )
         return self._packed[matrix, width]
+
+    def _spread_constant(self, filter: View, patching: Patching) -> int | None:
+        constant, key = filter.buffer.constant, (filter, patching.blocking.width)
+        is_worthwhile = patching.has_few_patches and not patching.is_gradient
+        if constant is None or not is_worthwhile or not _is_fixed(filter):
+            return None
+        if key not in self._packed:
+            spread = spread_constant(_as_array(constant, filter), patching.blocking.width)
+            self._packed[key] = self.program.constant_block(spread)
+        return self._packed[key]
 
     def _packed_on_first_use(self, matrix: View, blocking: Blocking, kept: KeptPanels) -> int:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
@@ -195,6 +218,10 @@ def _matrix_of(right: View, batch_rank: int) -> View:
     (depth_step,) = coalesce([right], depth_axes)[0].strides or (1,)
     columns, column_step = right.shape[-1], right.strides[-1] if right.shape[-1] != 1 else 1
     return View(right.buffer, (depth, columns), (depth_step, column_step), right.offset)
+
+
+def _is_fixed(view: View) -> bool:
+    return all(type(x) is int for x in (*view.shape, *view.strides, view.offset))
 
 
 def _layout_of(matrix: View) -> str:

@@ -11,12 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from plait._src.compiler.steps import Command, Control, Nest, Product, Step
+from plait._src.compiler.target import host
 from plait._src.compiler.views import Buffer, View
+from plait._src.compiler.winograd_code import PLANES
 from plait._src.core import dtypes
 from plait._src.core.facts import Array
 from plait._src.core.locations import Location
 from plait._src.core.node import Node
 from plait._src.runtime.native import clocks
+from plait._src.runtime.patch_launches import patching_for
 from plait._src.runtime.program import Program
 from plait._src.shapes.sizes import Size, minimum, product
 
@@ -95,7 +98,8 @@ def _product_sizes(step: Product) -> tuple[Size, Size, Size]:
 
 def _operations(step: Step) -> Size:
     if isinstance(step, Product):
-        return 2 * product(_product_sizes(step))
+        direct = 2 * product(_product_sizes(step))
+        return direct * PLANES // 36 if patching_for(step, host()) else direct
     if not isinstance(step, Nest):
         return 0
     computing = [s for s in step.statements if s.operation not in ("Copy", "Pick")]

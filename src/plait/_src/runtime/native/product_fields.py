@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from plait._src.compiler.native import Word
+from plait._src.compiler.native import Word, call, unhurried
+from plait._src.runtime.native.memory import DATA
 
 # These come from registers, which the instruction lists in this order.
 LEFT = 0
@@ -72,6 +73,27 @@ PACKED_LEFT_AT = LEFTS_AT + 8 * TALLEST_TILE
 
 def after_axes(registers: Word, axes: Word) -> Word:
     return axes + 8 + 16 * registers[axes[0]]
+
+
+@unhurried
+def read_product(product: Word, registers: Word, operands: Word) -> Word:
+    """Fill in the words that the instruction gives. False if the result is empty."""
+    for index in range(GIVEN):
+        product[index] = registers[operands[index]]
+    product[LEFT] = product[LEFT][DATA] + product[LEFT_OFFSET]
+    product[RIGHT] = product[RIGHT][DATA] + product[RIGHT_OFFSET]
+    product[RESULT], product[REGISTERS] = product[RESULT][DATA], registers
+    product[DEPTH_AXES] = operands + 8 * GIVEN
+    product[ROW_AXES] = after_axes(registers, product[DEPTH_AXES])
+    product[BATCH_AXES] = after_axes(registers, product[ROW_AXES])
+    return product[ROWS] > 0 and product[COLUMNS] > 0
+
+
+def finish_rows(
+    product: Word, row: Word, row_end: Word, column: Word, column_end: Word, scratch: Word
+) -> None:
+    registers, operands = product[REGISTERS], product[EPILOGUE_OPERANDS]
+    call(product[EPILOGUE], registers, operands, row, row_end, column, column_end, scratch)
 
 
 def offset_along(registers: Word, axes: Word, index: Word) -> Word:

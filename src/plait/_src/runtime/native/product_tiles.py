@@ -6,7 +6,7 @@ from plait._src.compiler.native import Word, call, stack
 from plait._src.compiler.product_code import LOW_HEIGHT, UNROLLING, WIDEST_LINE
 from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up
-from plait._src.runtime.native.product_fields import fill_offsets, offset_along
+from plait._src.runtime.native.product_fields import fill_offsets, finish_rows, offset_along
 
 CACHE_WAY_BYTES = 4096
 SPARE_LINE_WORDS = (WIDEST_LINE + 64) // 8
@@ -219,10 +219,3 @@ def multiply_strip(product: Word, block: Word, rows: Word, is_alone: Word) -> No
             rows, columns - done, accumulates, block[AHEAD], block[AHEAD + 1], block[AHEAD + 2],
             block[AHEAD + 3],
         )  # fmt: skip
-
-
-def finish_rows(
-    product: Word, row: Word, row_end: Word, column: Word, column_end: Word, scratch: Word
-) -> None:
-    registers, operands = product[field.REGISTERS], product[field.EPILOGUE_OPERANDS]
-    call(product[field.EPILOGUE], registers, operands, row, row_end, column, column_end, scratch)

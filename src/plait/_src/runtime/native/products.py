@@ -11,8 +11,8 @@ from plait._src.compiler.product_code import UNROLLING, WIDEST_LINE
 from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up, run_tiles, threads_for
 from plait._src.runtime.native.memory import DATA, allocate, release
-from plait._src.runtime.native.product_fields import after_axes
-from plait._src.runtime.native.product_tiles import finish_rows, multiply_tile
+from plait._src.runtime.native.product_fields import finish_rows, read_product
+from plait._src.runtime.native.product_tiles import multiply_tile
 from plait._src.runtime.native.registers import NO_MEMORY, fail
 
 BLOCK_BYTES = 160 << 10
@@ -39,18 +39,10 @@ LONGEST_PRIVATE_ROW = 16 << 10
 @unhurried
 def multiply(registers: Word, at: Word) -> Word:
     """The address of the registers of `product_fields`."""
-    product, operands = stack(field.WORDS), at[1]
-    for index in range(field.GIVEN):
-        product[index] = registers[operands[index]]
-    rows, columns = product[field.ROWS], product[field.COLUMNS]
-    if rows <= 0 or columns <= 0:
+    product = stack(field.WORDS)
+    if not read_product(product, registers, at[1]):
         return at + 16
-    product[field.LEFT] = product[field.LEFT][DATA] + product[field.LEFT_OFFSET]
-    product[field.RIGHT] = product[field.RIGHT][DATA] + product[field.RIGHT_OFFSET]
-    product[field.RESULT], product[field.REGISTERS] = product[field.RESULT][DATA], registers
-    product[field.DEPTH_AXES] = operands + 8 * field.GIVEN
-    product[field.ROW_AXES] = after_axes(registers, product[field.DEPTH_AXES])
-    product[field.BATCH_AXES] = after_axes(registers, product[field.ROW_AXES])
+    rows, columns = product[field.ROWS], product[field.COLUMNS]
     # A few rows cost what a strip of them does, in reading the right operand.
     work = saturating_multiply(max(rows, 4) * columns, product[field.CELL_COST])
     threads = threads_for(registers, work)
