@@ -162,9 +162,12 @@ class Assembler:
             safe = {k: [b for b in v if b not in operands] for k, v in layout.overwritable.items()}
             self.allocate(step.epilogue.writes, layout._replace(overwritable=safe), True)
         right = step.inputs[1].buffer
-        is_trained = right in self.read_from and self.slots[self.read_from[right]].is_assigned
-        kept = self.kept_panels(right)
-        self.launcher.product(step, layout, kept, is_private=is_private, is_trained=is_trained)
+        cell = self.read_from.get(right)
+        is_trained = cell is not None and self.slots[cell].is_assigned
+        kept, steady = self.kept_panels(right), None if is_trained else cell
+        self.launcher.product(
+            step, layout, kept, steady, is_private=is_private, is_trained=is_trained
+        )
 
     def kept_panels(self, buffer: Buffer) -> KeptPanels | None:
         cell = self.read_from.get(buffer)

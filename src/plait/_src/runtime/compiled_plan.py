@@ -59,6 +59,7 @@ class CompiledPlan:
         self._program = program = Program()
         self._boundary = Node(graph, OPS["Identity"], (), {}, "inputs and results", None)
         launcher = ProductLauncher(program, host())
+        self._steady = launcher.steady
         resident = ResidentVariables(program, scheduler.residence)
 
         program.blame(Site(self._boundary, lambda _: "A value does not fit its tensor's shape."))
@@ -116,10 +117,12 @@ class CompiledPlan:
             program.emit(instructions.drop_block, register)
         program.land(success)
         giving_back = len(program.words)
+        self._steady.write_giving_back()
         resident.write_giving_back()
         taking = len(program.words)
         changed = "A variable changed its rank while a graph that uses it was running."
         program.blame(Site(self._boundary, lambda _: changed))
+        self._steady.write_taking()
         resident.write_taking()
         self._code = program.table(program.words)
         program.initial[registers.GIVE_BACK] = self._code + 8 * giving_back
@@ -134,6 +137,8 @@ class CompiledPlan:
             for place, buffer in self._special_inputs:
                 value = values[place].copy() if self._borrowed else values[place]
                 values[place] = exchange.to_native(buffer, value)
+        if self._steady.places:
+            self._steady.offer(values)
         failure = self._enter(values)
         if failure is not None:
             raise self._error(failure)

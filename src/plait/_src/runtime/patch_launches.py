@@ -55,7 +55,7 @@ class Patching(NamedTuple):
             field.ADD: kernels.addition_kernel(dtype, target) if self.is_gradient else 0,
         }
 
-    def table(self, program: Program, target: Target, ready_filter: int | None) -> int:
+    def table(self, program: Program, target: Target) -> int:
         """The registers of `patches`."""
         (images, tall, wide, _, _, channels), steps = self.windows.shape, self.windows.strides
         dtype, blocking = self.windows.buffer.dtype, self.blocking
@@ -72,8 +72,7 @@ class Patching(NamedTuple):
             patches.SPREAD_RIGHT: kernels.spread_kernel(dtype, blocking, spread, target),
             patches.GATHER: kernels.gather_kernel(dtype, blocking.lanes, gathered, target),
         }
-        given = [program.size(words[name]) for name in range(patches.IMAGES, patches.READY_FILTER)]
-        return program.table([*given, ready_filter or program.size(0)])
+        return program.table([program.size(words[name]) for name in sorted(words)])
 
 
 def patching_for(step: Product, target: Target) -> Patching | None:

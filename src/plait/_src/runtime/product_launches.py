@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +25,13 @@ from plait._src.compiler.target import Target
 from plait._src.compiler.views import View, coalesce
 from plait._src.compiler.winograd_code import spread_constant
 from plait._src.core.facts import Array
+from plait._src.ops.cells import Cell
 from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import instructions, product_fields as field, products
 from plait._src.runtime.native.product_tiles import CACHE_WAY_BYTES
 from plait._src.runtime.patch_launches import Patching, patching_for
 from plait._src.runtime.program import Program
+from plait._src.runtime.steady_weights import SteadyWeights
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product
 
@@ -38,6 +41,7 @@ it was packed from, until a loop ends."""
 
 _MOST_KEPT_BYTES = 64 << 20
 _SURELY_IN_CACHE = 64 << 10
+_SMALLEST_STEADY = 32 << 10
 _SHALLOWEST_FITTED = 64
 """Less deep, a product would not repay the time to compile kernels of another width, unless it
 has very many rows."""
@@ -48,17 +52,20 @@ class ProductLauncher(Launcher):
     def __init__(self, program: Program, target: Target) -> None:
         super().__init__(program, target)
         self._packed: dict[tuple[View, int], int] = {}
+        self.steady = SteadyWeights(program)
 
     def product(
         self,
         step: Product,
         epilogue: Layout | None,
         kept: KeptPanels | None,
+        steady: Cell | None,
         *,
         is_private: bool,
         is_trained: bool,
     ) -> None:
-        """`kept` is given if the right operand is the same in every turn of a loop."""
+        """`kept` is given if the right operand is the same in every turn of a loop, and `steady`
+        if it is a variable that the plan does not assign."""
         program, (left, right), result = self.program, step.inputs, step.outputs[0]
         size, batch_rank = result.buffer.dtype.size, step.batch_rank
         matrix, batches = _matrix_of(right, batch_rank), coalesce([right], range(batch_rank))[0]
@@ -70,7 +77,12 @@ class ProductLauncher(Launcher):
         along_depth = coalesce([left], range(row_rank, len(left.shape)))[0]
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
         steps = (blocking.width, matrix.shape[0]) if packed else matrix.strides
+        ready = self._spread_ahead(right, patching, steady) if patching else None
+        # A single strip reads the matrix where it lies.
+        if is_shared and not (patching or packed or proofs.at_most(batch_rows, blocking.height)):
+            ready = self._while_steady(matrix, steady, pack_constant, blocking.width)
         is_large = not proofs.at_most(product(matrix.shape) * size, _SURELY_IN_CACHE)
+        is_steady = bool(packed or ready)
         fields: dict[int, Size | Code] = {
             field.LEFT_OFFSET: left.offset * size,
             field.RIGHT_OFFSET: 0 if packed else right.offset * size,
@@ -85,9 +97,10 @@ class ProductLauncher(Launcher):
             field.WIDTH: blocking.width,
             field.CELL_COST: (matrix.shape[0] + 4) * (size // 4)
             + (epilogue.cost if epilogue else 0),
-            field.PREFETCHES_RIGHT: int(is_large and (bool(packed) or steps[1] == 1)),
+            field.PREFETCHES_RIGHT: int(is_large and (is_steady or steps[1] == 1)),
             field.IS_TRANSPOSED: int(along_rows.strides[-1:] == (1,)),
             field.IS_TRAINED: int(is_trained),
+            field.IS_STEADY: int(is_steady),
             field.IS_PRIVATE: int(is_private),
         }
         if patching:
@@ -104,14 +117,14 @@ class ProductLauncher(Launcher):
         registers = {name: program.size(fields.get(name, 0)) for name in range(field.GIVEN)}
         registers[field.LEFT] = program.block(left.buffer)
         registers[field.RIGHT] = packed or program.block(right.buffer)
+        registers[field.READY] = ready or program.size(0)
         registers[field.RESULT] = program.block(result.buffer)
         axes = [x for view in (along_depth, along_rows, batches) for x in _axes(view)]
         table = program.table([*registers.values(), *map(program.size, axes)])
         if patching is None:
             program.emit(products.multiply, table)
         else:
-            ready = self._spread_constant(right, patching)
-            program.emit(patching.instruction, table, patching.table(program, self.target, ready))
+            program.emit(patching.instruction, table, patching.table(program, self.target))
         self.kernels.add(code_of(patching.instruction if patching else products.multiply))
 
     def _blocking(self, matrix: View, rows: Sequence[Size]) -> Blocking:
@@ -175,19 +188,38 @@ class ProductLauncher(Launcher):
         """Constant weights are packed once, here."""
         if (matrix, width) not in self._packed:
             self._packed[matrix, width] = self.program.constant_block(
-                pack_constant(_as_array(constant, matrix), width)
+                pack_constant(_as_array(constant, *matrix[1:]), width)
             )
         return self._packed[matrix, width]
 
-    def _spread_constant(self, filter: View, patching: Patching) -> int | None:
-        constant, key = filter.buffer.constant, (filter, patching.blocking.width)
-        is_worthwhile = patching.has_few_patches and not patching.is_gradient
-        if constant is None or not is_worthwhile or not _is_fixed(filter):
+    def _spread_ahead(self, filter: View, patching: Patching, steady: Cell | None) -> int | None:
+        """A register for the address of the filter's planes."""
+        if patching.is_gradient or not patching.has_few_patches or not _is_fixed(filter):
             return None
-        if key not in self._packed:
-            spread = spread_constant(_as_array(constant, filter), patching.blocking.width)
-            self._packed[key] = self.program.constant_block(spread)
-        return self._packed[key]
+        constant, width = filter.buffer.constant, patching.blocking.width
+        if constant is None:
+            return self._while_steady(filter, steady, spread_constant, width)
+        if (filter, width) not in self._packed:
+            planes = spread_constant(_as_array(constant, *filter[1:]), width)
+            self.program.keep(planes)
+            self._packed[filter, width] = self.program.size(planes.ctypes.data)
+        return self._packed[filter, width]
+
+    def _while_steady(
+        self, view: View, steady: Cell | None, pack: Callable[[Array, int], Array], width: int
+    ) -> int | None:
+        """A register for the address of a variable's packed form, in the runs that have one."""
+        if steady is None or not _is_fixed(view):
+            return None
+        # A view that repeats elements could be far larger than its variable.
+        count, layout = product(view.shape), view[1:]
+        is_small = proofs.at_most(count * view.buffer.dtype.size, _SMALLEST_STEADY - 1)
+        if is_small or not proofs.at_most(count, view.buffer.count):
+            return None
+        block, form = self.program.block(view.buffer), (layout, pack, width)
+        return self.steady.address(
+            steady, block, form, lambda x: pack(_as_array(x, *layout), width)
+        )
 
     def _packed_on_first_use(self, matrix: View, blocking: Blocking, kept: KeptPanels) -> int:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
@@ -235,7 +267,7 @@ def _axes(view: View) -> list[Size]:
     return [len(pairs), *(x for length, step in pairs for x in (length, step * size))]
 
 
-def _as_array(constant: Array, view: View) -> Array:
-    flat = np.ascontiguousarray(constant).reshape(-1)
-    strides = [stride * flat.itemsize for stride in view.strides]
-    return np.lib.stride_tricks.as_strided(flat[view.offset :], view.shape, strides)  # type: ignore[arg-type, misc]
+def _as_array(whole: Array, shape: Any, strides: Any, offset: Any) -> Array:
+    flat = np.ascontiguousarray(whole).reshape(-1)
+    steps = [stride * flat.itemsize for stride in strides]
+    return np.lib.stride_tricks.as_strided(flat[offset:], shape, steps)

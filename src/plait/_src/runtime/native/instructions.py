@@ -153,6 +153,17 @@ def pass_block(registers: Word, at: Word) -> Word:
     return at + 24
 
 
+def find_packed(registers: Word, at: Word) -> Word:
+    """result, no block or one with the addresses of a value and of its packed form, a block.
+
+    It gives the second address if the block has that value, and otherwise 0.
+    """
+    addresses, registers[at[1]] = registers[at[2]], 0
+    if addresses and addresses[DATA][0] == registers[at[3]][DATA]:
+        registers[at[1]] = addresses[DATA][1]
+    return at + 32
+
+
 def drop_block(registers: Word, at: Word) -> Word:
     """block, which may be empty already."""
     release(registers[at[1]])

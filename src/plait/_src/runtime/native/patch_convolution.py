@@ -9,7 +9,6 @@ from plait._src.compiler.native import Word, call, saturating_multiply, stack, u
 from plait._src.compiler.winograd_code import PLANES
 from plait._src.runtime.native import patches, product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up, run_tiles, threads_for
-from plait._src.runtime.native.memory import DATA
 from plait._src.runtime.native.patches import (
     find_run,
     first_pixel,
@@ -69,7 +68,7 @@ def plan_scratch(job: Word, line: Word) -> Word:
     job[patches.PITCH] = job[patches.CHANNELS] * size
     job[patches.LEFT_STEP] = staggered(group * job[patches.PITCH])
     plane = staggered(job[patches.CHANNELS] * line)
-    job[patches.RIGHT_STEP] = 0 if job[patches.READY_FILTER] else plane
+    job[patches.RIGHT_STEP] = 0 if job[field.READY] else plane
     job[patches.SUMS_STEP] = staggered(group * line)
     job[patches.LEFT_AT] = patches.PLANES_AT
     job[patches.RIGHT_AT] = job[patches.LEFT_AT] + PLANES * job[patches.LEFT_STEP]
@@ -115,8 +114,8 @@ def prepare_filter(job: Word, product: Word, column: Word, scratch: Word) -> Non
     line, places, offsets = job[field.WIDTH] * size, stack(9), scratch + patches.PLANE_OFFSETS_AT
     for channel in range(channels):
         offsets[channel] = channel * size
-    if job[patches.READY_FILTER]:
-        planes = job[patches.READY_FILTER][DATA] + column * PLANES * channels * size
+    if job[field.READY]:
+        planes = job[field.READY] + column * PLANES * channels * size
         product[patches.RIGHT], product[patches.RIGHT_PLANE_STEP] = planes, channels * line
         product[patches.PANEL_STEP] = PLANES * channels * line
         return

@@ -35,27 +35,29 @@ IS_PRIVATE = 24  # Only the epilogue reads the result.
 PREFETCHES_RIGHT = 25
 IS_TRANSPOSED = 26  # The left operand's rows lie side by side.
 IS_TRAINED = 27  # The plan also assigns the variable that the right operand is.
-GIVEN = 28
+IS_STEADY = 28  # The right operand is packed ahead, in some runs at least.
+READY = 29  # Where it is packed for this run, if that depends on the run, or 0.
+GIVEN = 30
 # After them the instruction has three lists of axes, each a count and pairs of size and step,
 # innermost first: the left operand's depth, its rows with its batches, and the right's batches.
-DEPTH_AXES = 28
-ROW_AXES = 29
-BATCH_AXES = 30
-REGISTERS = 31
+DEPTH_AXES = 30
+ROW_AXES = 31
+BATCH_AXES = 32
+REGISTERS = 33
 # How the work is cut.
-SLICES = 32
-SLICE_DEPTH = 33
-BLOCK = 34
-BANDS = 35
-ACROSS = 36
-DOWN = 37
-ROW_GRAIN = 38
-PARTIALS = 39  # The sums of every slice but the first.
-KEEPS_PANELS = 40  # A thread has room for a tile's panels along the whole depth.
-PANELS_AT = 41
-RESULTS_AT = 42  # 0 unless results wait for the epilogue in scratch memory.
-GROUP = 43  # The rows that wait for one turn of the epilogue.
-WORDS = 44
+SLICES = 34
+SLICE_DEPTH = 35
+BLOCK = 36
+BANDS = 37
+ACROSS = 38
+DOWN = 39
+ROW_GRAIN = 40
+PARTIALS = 41  # The sums of every slice but the first.
+KEEPS_PANELS = 42  # A thread has room for a tile's panels along the whole depth.
+PANELS_AT = 43
+RESULTS_AT = 44  # 0 unless results wait for the epilogue in scratch memory.
+GROUP = 45  # The rows that wait for one turn of the epilogue.
+WORDS = 46
 
 DEEPEST_BLOCK = 1152
 TALLEST_TILE = 256

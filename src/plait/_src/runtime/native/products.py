@@ -43,6 +43,11 @@ def multiply(registers: Word, at: Word) -> Word:
     if not read_product(product, registers, at[1]):
         return at + 16
     rows, columns = product[field.ROWS], product[field.COLUMNS]
+    if product[field.READY]:
+        product[field.RIGHT], size = product[field.READY], product[field.ELEMENT_BYTES]
+        product[field.DEPTH_STEP] = product[field.WIDTH] * size
+        product[field.COLUMN_STEP] = product[field.DEPTH] * size
+        product[field.PACK], product[field.PACKING_STRIP] = 0, 0
     # A few rows cost what a strip of them does, in reading the right operand.
     work = saturating_multiply(max(rows, 4) * columns, product[field.CELL_COST])
     threads = threads_for(registers, work)
@@ -72,7 +77,7 @@ def roominess(product: Word) -> Word:
 def cut_depth(product: Word) -> None:
     depth, rows, columns = max(product[field.DEPTH], 1), product[field.ROWS], product[field.COLUMNS]
     slices = 1
-    is_shareable = not product[field.PACK] and columns >= WIDE_ENOUGH
+    is_shareable = product[field.IS_STEADY] and columns >= WIDE_ENOUGH
     if rows * columns <= MOST_SLICED_RESULTS and not is_shareable:
         if depth >= 2 * max(rows, columns):
             slices += depth >= SHALLOWEST_SLICED
