@@ -28,7 +28,7 @@ from plait._src.core.facts import Array
 from plait._src.ops.cells import Cell
 from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import instructions, product_fields as field, products
-from plait._src.runtime.native.product_tiles import CACHE_WAY_BYTES
+from plait._src.runtime.native.product_tiles import CLASHING_BYTES
 from plait._src.runtime.patch_launches import Patching, patching_for
 from plait._src.runtime.program import Program
 from plait._src.runtime.steady_weights import SteadyWeights
@@ -163,7 +163,7 @@ class ProductLauncher(Launcher):
                 )
         if not proofs.at_most(2, batch_rows) and not is_narrow:
             found[field.ROW_KERNEL] = kernels.row_kernel(dtype, blocking, target)
-        clashes = [step * dtype.size % CACHE_WAY_BYTES for step in along_depth.strides[-1:]]
+        clashes = [step * dtype.size % CLASHING_BYTES for step in along_depth.strides[-1:]]
         may_clash = any(each == 0 or type(each) is not int for each in clashes)
         if along_rows.strides[-1:] == (1,) and may_clash and not is_narrow:
             found[field.PACK_LEFT] = kernels.left_pack_kernel(dtype, blocking.height, target)

@@ -8,7 +8,8 @@ from plait._src.runtime.native import product_fields as field
 from plait._src.runtime.native.launching import pieces, round_up
 from plait._src.runtime.native.product_fields import fill_offsets, finish_rows, offset_along
 
-CACHE_WAY_BYTES = 4096
+CLASHING_BYTES = 512
+"""Steps of a multiple of this meet so few sets of the first-level cache that a strip leaves it."""
 SPARE_LINE_WORDS = (WIDEST_LINE + 64) // 8
 
 # The words of a block: some rows of a tile, along some of the depth.
@@ -162,10 +163,10 @@ def look_ahead(
 def pack_left(product: Word, block: Word, remaining: Word, scratch: Word) -> Word:
     """Copy the next few strips of a transposed left operand, and count the rows copied.
 
-    Reading it in place is quicker, unless every step along the depth meets the same cache set.
+    Reading it in place is quicker, unless its steps along the depth clash in the cache.
     """
     size, height, lefts = product[field.ELEMENT_BYTES], product[field.HEIGHT], block[LEFTS]
-    if block[COUNT] < 2 or (block[OFFSETS][1] - block[OFFSETS][0]) % CACHE_WAY_BYTES:
+    if block[COUNT] < 2 or (block[OFFSETS][1] - block[OFFSETS][0]) % CLASHING_BYTES:
         return 0
     rows, most = 1, min(remaining, field.PACKED_STRIPS * height)
     while rows < most and lefts[rows] == lefts[0] + rows * size:
