@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import plait as tf
+from plait._src.compiler import kernels
 from plait._src.compiler.steps import Product, all_steps
 from plait._src.ops.windows import Cover, Sliding
 from plait._src.runtime import compiled_plan
@@ -80,6 +81,29 @@ def test_one_matrix_is_packed_for_each_width_that_its_products_use():
 
     for found, a in zip(run(many, few, b), (many, few), strict=True):
         np.testing.assert_array_equal(found, (4 * a + 3) @ b)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("depth", "columns"), [(5, 64), (200, 640)])
+def test_a_light_epilogue_runs_in_registers(monkeypatch, dtype, depth, columns):
+    made, make = [], kernels.finishing_kernel
+    monkeypatch.setattr(kernels, "finishing_kernel", lambda *x: made.append(x) or make(*x))
+    b, bias = whole_numbers(depth, columns, dtype=dtype), whole_numbers(columns, dtype=dtype)
+    margins, spec = [[0, 0], [1, 2], [2, 1], [0, 0]], tf.TensorSpec([None] * 3 + [depth], dtype)
+
+    @tf.function(input_signature=[spec, tf.TensorSpec(b.shape, dtype)])
+    def run(a, fed):
+        total = (a + 1) @ fed + a[..., :1]
+        return tf.pad(tf.nn.relu6(a @ b + bias), margins), total, total > 0
+
+    for rows in [(1, 1, 1), (2, 3, 5), (3, 2, 29), (1, 1, 300), (0, 2, 2)]:
+        a = whole_numbers(*rows, depth, dtype=dtype)
+        a[:, 0, 0, 0] = np.nan
+        total = (a + 1) @ b + a[..., :1]
+        expected = np.pad(np.clip(a @ b + bias, 0, 6), margins), total, total > 0
+        for found, wanted in zip(run(a, b), expected, strict=True):
+            np.testing.assert_array_equal(found, wanted)
+    assert len(made) == 2
 
 
 def test_batches():

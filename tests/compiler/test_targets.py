@@ -31,6 +31,10 @@ def narrow_products(x, w):
     return [deep @ tall[:, :columns] for columns in (4, 8, 16)]
 
 
+def shallow_products(x, w):
+    return (tf.nn.relu(tf.tile(x, [50, 1]) @ w[:, :32] + w[0, :32]),)
+
+
 def windows(x, w):
     images, kernel = tf.reshape(x[:20], [1, 4, 5, 19]), tf.reshape(w[:, :36], [2, 2, 19, 9])
     return (tf.nn.max_pool2d(tf.nn.conv2d(images, kernel, 1, "SAME"), 2, 2, "SAME"),)
@@ -91,7 +95,16 @@ def test_target(name, monkeypatch):
         for function in (bridge.enter, pool.serve, pool.run_job, memory.allocate):
             objects.append(engine.build_object(linking.write_function(function, target), target))
     monkeypatch.setattr(compiled_plan, "host", lambda: target)
-    for model in (products, narrow_products, windows, patches, maps, rows, short_rows):
+    for model in (
+        products,
+        narrow_products,
+        shallow_products,
+        windows,
+        patches,
+        maps,
+        rows,
+        short_rows,
+    ):
         check(model, tf.float32)
     for model in (products, maps):
         check(model, tf.float64)

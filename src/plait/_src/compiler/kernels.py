@@ -32,7 +32,14 @@ def staging_kernel(element_bytes: int, target: Target) -> Code:
 
 @engine.remembered
 def strip_kernel(dtype: DType, blocking: Blocking, kind: str, target: Target) -> Code:
-    return engine.load(product_code.write_strip(dtype, blocking, kind), target)("kernel")
+    return engine.load(product_code.write_strip(dtype, blocking, kind, None), target)("kernel")
+
+
+@engine.remembered
+def finishing_kernel(
+    dtype: DType, blocking: Blocking, kind: str, epilogue: Structure, target: Target
+) -> Code:
+    return engine.load(product_code.write_strip(dtype, blocking, kind, epilogue), target)("kernel")
 
 
 @engine.remembered

@@ -110,6 +110,8 @@ class Layout(NamedTuple):
     """For each output, the inputs whose memory it may take over."""
     staged_block: tuple[Size, Size] = (0, 0)
     """The most rows and columns that are staged at a time."""
+    run: Size = 1
+    """The length of the last axis of rows."""
 
 
 def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
@@ -161,7 +163,7 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
         cost *= block[0]
     cells = product(grid), width if columns == "kept" else 1
     overwritable = _overwritable(touched, program)
-    return Layout(structure, arguments, *cells, cost, row_shape, overwritable, block)
+    return Layout(structure, arguments, *cells, cost, row_shape, overwritable, block, *grid[-1:])
 
 
 def _staged_views(nest: Nest, views: list[View], groups: list[list[View]]) -> list[View]:

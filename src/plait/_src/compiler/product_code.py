@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from plait._src.compiler.assembly import Function, Module
 from plait._src.compiler.blocks import Variable
+from plait._src.compiler.epilogue_code import EPILOGUE_PARAMETERS, Epilogue
+from plait._src.compiler.loops import Structure
 from plait._src.compiler.target import Target
 from plait._src.compiler.vectors import Part, Vectors
 from plait._src.core.dtypes import DType
@@ -70,15 +72,19 @@ def panel_parts(v: Vectors, blocking: Blocking, count: str) -> list[Part]:
     return [v.first(v.function.add(count, -k * v.lanes)) for k in range(blocking.vectors)]
 
 
-def write_strip(dtype: DType, blocking: Blocking, kind: str) -> str:
+def write_strip(dtype: DType, blocking: Blocking, kind: str, epilogue: Structure | None) -> str:
     """A kernel for up to `blocking.height` rows of the result, across any number of panels.
 
     Of the kind "plain", it reads packed panels. So does "runs", which needs only one offset for
     each `UNROLLING` steps, since the left operand's depth is contiguous over them. "packing" reads
     full panels where they lie, and leaves a packed copy for the strips that follow.
+
+    With an epilogue it takes only whole blocks along the whole depth, and stores no sums.
     """
     module = Module()
-    f = module.function("kernel", _UNPACKED_PARAMETERS if kind == "packing" else _PACKED_PARAMETERS)
+    parameters = _UNPACKED_PARAMETERS if kind == "packing" else _PACKED_PARAMETERS
+    f = module.function("kernel", (*parameters, *(EPILOGUE_PARAMETERS if epilogue else ())))
+    ending = epilogue and Epilogue(f, epilogue, blocking.lanes)
     v, line = Vectors(f, dtype, blocking.lanes), blocking.width * dtype.size
     # Rows past the last repeat it, and write the same values to the same place.
     rows = [f.smaller(row, f.add("%rows", -1)) for row in range(blocking.height)]
@@ -90,7 +96,10 @@ def write_strip(dtype: DType, blocking: Blocking, kind: str) -> str:
         corner = f.advance(f.pointer("%result"), column, v.element)
         starts = [f.advance(corner, f.multiply(row, "%result_step")) for row in rows]
         count = None if kind == "packing" else f.integer("sub", "%columns", column)
-        totals.start(starts, count)
+        if ending:
+            totals.clear()
+        else:
+            totals.start(starts, count)
         right = f.variable("ptr", f.pointer(f.get(panel)))
 
         def steps(index: str, length: int, right: Variable = right) -> None:
@@ -121,7 +130,10 @@ def write_strip(dtype: DType, blocking: Blocking, kind: str) -> str:
                 steps(index, UNROLLING)
         with f.loop(unrolled, "%depth") as index:
             steps(index, 1)
-        totals.finish(starts, count)
+        if ending:
+            ending.run(column, [list(map(f.get, each)) for each in totals.lines])
+        else:
+            totals.finish(starts, count)
         f.set(panel, f.add(f.get(panel), "%panel_step"))
     return module.text()
 
@@ -175,12 +187,16 @@ class _Totals:
         for factor, total in zip(factors, self.lines[line], strict=True):
             self.f.set(total, self.v.intrinsic("fmuladd", scale, factor, self.f.get(total)))
 
+    def clear(self) -> None:
+        for line in self.lines:
+            for total in line:
+                self.f.set(total, "zeroinitializer")
+
     def start(self, starts: list[str], count: str | None) -> None:
         f = self.f
         for accumulates in f.either(f.compare("ne", "%accumulate", 0)):
             if not accumulates:
-                for total in (total for line in self.lines for total in line):
-                    f.set(total, "zeroinitializer")
+                self.clear()
             elif count is None:
                 self._load(starts, [None] * self.blocking.vectors)
             else:

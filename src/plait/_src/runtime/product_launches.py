@@ -10,6 +10,7 @@ import numpy as np
 
 from plait._src.compiler import kernels
 from plait._src.compiler.engine import Code
+from plait._src.compiler.epilogue_code import is_light
 from plait._src.compiler.linking import code_of
 from plait._src.compiler.loops import Layout
 from plait._src.compiler.packing_code import pack_constant
@@ -46,6 +47,9 @@ _SHALLOWEST_FITTED = 64
 """Less deep, a product would not repay the time to compile kernels of another width, unless it
 has very many rows."""
 _VERY_MANY_ROWS = 2048
+_DEEPEST_FINISHED = 256
+_FEW_RESULTS = 1 << 15
+"""Deeper or smaller, it would not repay a kernel with its epilogue inside."""
 
 
 class ProductLauncher(Launcher):
@@ -114,6 +118,10 @@ class ProductLauncher(Launcher):
             (kernel, operands), _ = self.loop_call(epilogue)
             fields |= {field.EPILOGUE: kernel, field.EPILOGUE_OPERANDS: program.table(operands)}
             self.kernels.add(kernel)
+            if is_private and not patching and _repays_finishing(epilogue, matrix, blocking):
+                form = blocking, _kind_of(along_depth), epilogue.structure, self.target
+                fields[field.FINISHING_STRIP] = kernels.finishing_kernel(matrix.buffer.dtype, *form)
+                fields[field.EPILOGUE_RUN] = epilogue.run
         registers = {name: program.size(fields.get(name, 0)) for name in range(field.GIVEN)}
         registers[field.LEFT] = program.block(left.buffer)
         registers[field.RIGHT] = packed or program.block(right.buffer)
@@ -145,11 +153,7 @@ class ProductLauncher(Launcher):
     ) -> dict[int, Size | Code]:
         """Only those that these operands can need, since each takes time to compile."""
         dtype, target, (depth, columns) = matrix.buffer.dtype, self.target, matrix.shape
-        is_along = along_depth.strides[-1:] == (1,)
-        in_runs = is_along and (
-            len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
-        )
-        low, kind = blocking._replace(height=LOW_HEIGHT), "runs" if in_runs else "plain"
+        low, kind = blocking._replace(height=LOW_HEIGHT), _kind_of(along_depth)
         found: dict[int, Size | Code] = {
             field.HIGH_STRIP: kernels.strip_kernel(dtype, blocking, kind, target),
             field.LOW_STRIP: kernels.strip_kernel(dtype, low, kind, target),
@@ -250,6 +254,20 @@ def _matrix_of(right: View, batch_rank: int) -> View:
     (depth_step,) = coalesce([right], depth_axes)[0].strides or (1,)
     columns, column_step = right.shape[-1], right.strides[-1] if right.shape[-1] != 1 else 1
     return View(right.buffer, (depth, columns), (depth_step, column_step), right.offset)
+
+
+def _kind_of(along_depth: View) -> str:
+    if along_depth.strides[-1:] != (1,):
+        return "plain"
+    in_runs = len(along_depth.shape) == 1 or along_depth.shape[-1] % UNROLLING == 0
+    return "runs" if in_runs else "plain"
+
+
+def _repays_finishing(epilogue: Layout, matrix: View, blocking: Blocking) -> bool:
+    (depth, columns), structure = matrix.shape, epilogue.structure
+    is_shallow = bool(proofs.at_most(depth, _DEEPEST_FINISHED)) and columns % blocking.width == 0
+    is_small = proofs.at_most(epilogue.rows * columns, _FEW_RESULTS)
+    return is_shallow and not is_small and structure.parallel > 0 and is_light(structure)
 
 
 def _is_fixed(view: View) -> bool:

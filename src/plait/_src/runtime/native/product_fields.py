@@ -37,27 +37,29 @@ IS_TRANSPOSED = 26  # The left operand's rows lie side by side.
 IS_TRAINED = 27  # The plan also assigns the variable that the right operand is.
 IS_STEADY = 28  # The right operand is packed ahead, in some runs at least.
 READY = 29  # Where it is packed for this run, if that depends on the run, or 0.
-GIVEN = 30
+FINISHING_STRIP = 30  # A high one with the epilogue inside, or 0.
+EPILOGUE_RUN = 31  # The length of the last axis of the epilogue's rows.
+GIVEN = 32
 # After them the instruction has three lists of axes, each a count and pairs of size and step,
 # innermost first: the left operand's depth, its rows with its batches, and the right's batches.
-DEPTH_AXES = 30
-ROW_AXES = 31
-BATCH_AXES = 32
-REGISTERS = 33
+DEPTH_AXES = 32
+ROW_AXES = 33
+BATCH_AXES = 34
+REGISTERS = 35
 # How the work is cut.
-SLICES = 34
-SLICE_DEPTH = 35
-BLOCK = 36
-BANDS = 37
-ACROSS = 38
-DOWN = 39
-ROW_GRAIN = 40
-PARTIALS = 41  # The sums of every slice but the first.
-KEEPS_PANELS = 42  # A thread has room for a tile's panels along the whole depth.
-PANELS_AT = 43
-RESULTS_AT = 44  # 0 unless results wait for the epilogue in scratch memory.
-GROUP = 45  # The rows that wait for one turn of the epilogue.
-WORDS = 46
+SLICES = 36
+SLICE_DEPTH = 37
+BLOCK = 38
+BANDS = 39
+ACROSS = 40
+DOWN = 41
+ROW_GRAIN = 42
+PARTIALS = 43  # The sums of every slice but the first.
+KEEPS_PANELS = 44  # A thread has room for a tile's panels along the whole depth.
+PANELS_AT = 45
+RESULTS_AT = 46  # 0 unless results wait for the epilogue in scratch memory.
+GROUP = 47  # The rows that wait for one turn of the epilogue.
+WORDS = 48
 
 DEEPEST_BLOCK = 1152
 TALLEST_TILE = 256

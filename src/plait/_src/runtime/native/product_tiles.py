@@ -126,9 +126,13 @@ def multiply_block(
         if product[field.RESULTS_AT]:
             results = scratch + product[field.RESULTS_AT] - finished * row_bytes
         block[CORNER] = results + row * row_bytes + column * size
-        multiply_strip(product, block, rows, end - first <= height)
+        if rows == height and finish_in_registers(product, block, row, scratch):
+            finished += rows
+        else:
+            multiply_strip(product, block, rows, end - first <= height)
         row += rows
-        if finishes and (row == end or row - finished >= product[field.GROUP]):
+        is_due = row == end or row - finished >= product[field.GROUP]
+        if finishes and row > finished and (is_due or product[field.FINISHING_STRIP]):
             scratch[field.RAW_RESULT] = results
             finish_rows(product, finished, row, column, column + block[COLUMNS], scratch)
             finished = row
@@ -179,6 +183,23 @@ def pack_left(product: Word, block: Word, remaining: Word, scratch: Word) -> Wor
         packed = scratch + field.PACKED_LEFT_AT
         call(product[field.PACK_LEFT], packed, lefts[0], block[OFFSETS], block[COUNT], strips)
     return strips * height
+
+
+def finish_in_registers(product: Word, block: Word, row: Word, scratch: Word) -> Word:
+    """Multiply a high strip and run its epilogue in one kernel, if there is one that can."""
+    kernel, run = product[field.FINISHING_STRIP], product[field.EPILOGUE_RUN]
+    if not kernel or block[UNPACKED] or block[COUNT] < product[field.DEPTH]:
+        return False
+    height = product[field.HEIGHT]
+    if row % run + height > run:
+        return False
+    call(
+        kernel, block[LEFTS], block[OFFSETS], block[COUNT], block[PANELS], block[PANEL_STEP], 0, 0,
+        height, block[COLUMNS], False, block[AHEAD], block[AHEAD + 1], block[AHEAD + 2],
+        block[AHEAD + 3], product[field.REGISTERS], product[field.EPILOGUE_OPERANDS], row,
+        block[COLUMN], scratch,
+    )  # fmt: skip
+    return True
 
 
 def multiply_strip(product: Word, block: Word, rows: Word, is_alone: Word) -> None:
