@@ -1,5 +1,6 @@
 """The Compiler's corners: pools, lazy feeds, other graphs, and eager calls."""
 
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -99,6 +100,15 @@ class TestInGraphs:
                 list(compiler.build_loom_inputs(range(6), chunk_size=2))
             with pytest.raises(NeedsTwo):
                 list(compiler.build_loom_inputs([7]))
+
+    @pytest.mark.parametrize("has_pool", [False, True])
+    def test_a_stop_iteration_does_not_cut_the_batch_short(self, has_pool):
+        compiler = transformed(lambda items: next(iter(items)))
+        with compiler.multiprocessing_pool(1) if has_pool else contextlib.nullcontext():
+            for build in (compiler.build_loom_inputs, compiler.build_loom_input_batched):
+                with pytest.raises(RuntimeError) as caught:
+                    list(build([[1], [], [2]]))
+                assert "example 1" in str(caught.value.__cause__)
 
     def test_what_pickle_cannot_carry_is_walked_by_the_parent(self):
         deep = []

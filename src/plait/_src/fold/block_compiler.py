@@ -244,7 +244,9 @@ class Compiler(Trackable):
         return self._initialized().walk_chunk(chunk)
 
     def _walk(self, tasks: Iterator[Chunk]) -> Iterator[Walked]:
-        walked = self._pools[-1].map(tasks) if self._pools else map(self._walk_chunk, tasks)
+        # With `map`, a StopIteration of the user's would pass for the end of the examples.
+        here = (self._walk_chunk(task) for task in tasks)
+        walked = self._pools[-1].map(tasks) if self._pools else here
         return itertools.chain.from_iterable(walked)
 
     def _batches(self, examples: Iterable[Any], batch_size: int | None) -> Iterator[Walked]:
