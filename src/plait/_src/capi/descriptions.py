@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from plait._src.capi.dataflow import build_dataflow_node
 from plait._src.capi.entries import entry
 from plait._src.capi.graphs import node_named
 from plait._src.capi.handles import CGraph, COperation, Handle, Port
@@ -17,6 +18,7 @@ from plait._src.core.registry import OPS, Op
 from plait._src.core.tensor import Tensor
 from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 from plait._src.frontend.attributes import attributes_from_proto, keep_attributes
+from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS
 from plait._src.frontend.importer import functions
 
 _COLOCATION = "_class"
@@ -79,8 +81,10 @@ def _finish(description: COperationDescription) -> Node:
     with owner.building() as graph, graph.name_scope(None):
         if node_named(graph, node_def.name) is not None:
             raise ValueError(f"Duplicate node name in graph: {node_def.name!r}.")
+        if node_def.op in DATAFLOW_OPS:
+            node = build_dataflow_node(node_def, description.arguments)
         # Primitives trust their inputs, so a client may not name them.
-        if op is None or op.internal or op.name in _NEED_FUNCTIONS:
+        elif op is None or op.internal or op.name in _NEED_FUNCTIONS:
             node = _build_other(owner, node_def, flatten(description.arguments))
         else:
             node = _build_registered(graph, op, node_def, description.arguments)

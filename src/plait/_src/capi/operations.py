@@ -77,7 +77,7 @@ def _lengths(node: Node) -> tuple[dict[str, int], dict[str, int]]:
     """How many tensors each input has, and each output, by their names in TensorFlow."""
     op, library, outputs = _op_type(node), library_of(node.graph), len(node.outputs)
     if is_verbatim(node):
-        raise errors.unimplemented(f"plait cannot run this {op}, so it has no names for its edges.")
+        raise errors.unimplemented(f"plait has no names for the edges of this {op}.")
     if is_functional(node):
         if op in library:
             signature = library.functions[op].signature
