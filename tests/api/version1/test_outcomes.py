@@ -5,11 +5,11 @@ import pytest
 import plait.compat.v1 as tf
 from plait._src.autodiff.registered import REGISTERED
 from tests.api.recorded_programs import compare
-from tests.api.version1 import distributions, functions, gradients, graphs, scopes
+from tests.api.version1 import distributions, functions, gradients, graphs, libraries, scopes
 
 MODULES = {
     name: module
-    for module in (distributions, functions, gradients, graphs, scopes)
+    for module in (distributions, functions, gradients, graphs, libraries, scopes)
     for name in module.PROGRAMS
 }
 

@@ -179,7 +179,10 @@ TABLE: dict[str, dict[str, str]] = {
             ModelAverageOptimizer PowerSignOptimizer ShampooOptimizer VariableClippingOptimizer""",
         "v1.contrib.slim.dataset": "Dataset",
         "v1.contrib.slim.dataset_data_provider": "DatasetDataProvider",
-        "v1.contrib.slim.evaluation": "evaluate_once evaluation_loop",
+        "v1.contrib.slim.data_decoder": "DataDecoder",
+        "v1.contrib.slim.python.slim.data.data_decoder": "DataDecoder",
+        "v1.contrib.image": "connected_components interpolate_spline sparse_image_warp",
+        "v1.contrib.nn": "nth_element rank_sampled_softmax_loss sampled_sparse_softmax_loss",
         "v1.contrib.slim.nets.alexnet": "alexnet_v2 alexnet_v2_arg_scope",
         "v1.contrib.slim.nets.inception": """inception_v1 inception_v1_arg_scope inception_v2
             inception_v2_arg_scope inception_v3 inception_v3_arg_scope inception_v3_base""",
@@ -188,13 +191,12 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.slim.nets.resnet_v2": "resnet_arg_scope resnet_v2 resnet_v2_50 resnet_v2_101",
         "v1.contrib.slim.nets.vgg": "vgg_16 vgg_19 vgg_a vgg_arg_scope",
         "v1.contrib.slim.tfexample_decoder": "Image ItemHandler TFExampleDecoder Tensor",
-        "v1.contrib.training": """SummaryAtEndHook evaluate_once
-            evaluate_repeatedly stratified_sample""",
+        "v1.contrib.training": "stratified_sample",
         "v1.contrib.losses.metric_learning": "cluster_loss npairs_loss_multilabel",
         "v1.contrib.metrics": """auc_using_histogram auc_with_confidence_intervals
             precision_recall_at_equal_thresholds streaming_dynamic_auc""",
         "v1.contrib.graph_editor": """copy_with_input_replacements filter_ts filter_ts_from_regex
-            get_forward_walk_ops graph_replace reroute_ts sgv""",
+            get_forward_walk_ops reroute_ts sgv""",
         "v1.contrib.memory_stats": "BytesInUse BytesLimit MaxBytesInUse",
         "v1.contrib.rnn": """BidirectionalGridLSTMCell GLSTMCell GridLSTMCell IndyGRUCell
             IndyLSTMCell IntersectionRNNCell LSTMBlockWrapper PhasedLSTMCell TimeFreqLSTMCell""",

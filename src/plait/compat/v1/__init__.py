@@ -711,6 +711,7 @@ if TYPE_CHECKING:
         data as data,
         debugging as debugging,
         distributions as distributions,
+        estimator as estimator,
         flags as flags,
         gfile as gfile,
         graph_util as graph_util,

@@ -1,7 +1,8 @@
-"""Evaluating a checkpoint, as `tensorflow.python.training.evaluation` does for slim."""
+"""Evaluating a checkpoint, as `contrib.training` and slim do."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from plait._src.api.initializers import zeros_initializer
@@ -63,16 +64,34 @@ def evaluate_once(
     config: Any = None,
 ) -> Any:
     """Restore, run `eval_ops` until a hook or the input stops them, and give `final_ops`."""
+    return evaluator(
+        master, scaffold, eval_ops, feed_dict, final_ops, final_ops_feed_dict, hooks, config
+    )(checkpoint_path)
+
+
+def evaluator(
+    master: Any,
+    scaffold: Any,
+    eval_ops: Any,
+    feed_dict: Any,
+    final_ops: Any,
+    final_ops_feed_dict: Any,
+    hooks: Any,
+    config: Any,
+) -> Callable[[Any], Any]:
+    """`evaluate_once` as a function of the checkpoint, so that its ops are made only once."""
     step, hooks = get_or_create_eval_step(), list(hooks or ())
     counted = None if eval_ops is None else step.assign_add(1)
     for hook in hooks:
         if isinstance(hook, StopAfterNEvalsHook):
             hook._set_evals_completed_tensor(counted)
-    creator = ChiefSessionCreator(
-        scaffold, master, config, checkpoint_filename_with_path=checkpoint_path
-    )
-    final = FinalOpsHook(final_ops, final_ops_feed_dict)
-    with MonitoredSession(creator, [*hooks, final]) as session:
-        while eval_ops is not None and not session.should_stop():
-            session.run([eval_ops, counted], feed_dict)
-    return final.final_ops_values
+
+    def evaluate(path: Any) -> Any:
+        creator = ChiefSessionCreator(scaffold, master, config, checkpoint_filename_with_path=path)
+        final = FinalOpsHook(final_ops, final_ops_feed_dict)
+        with MonitoredSession(creator, [*hooks, final]) as session:
+            while eval_ops is not None and not session.should_stop():
+                session.run([eval_ops, counted], feed_dict)
+        return final.final_ops_values
+
+    return evaluate

@@ -165,6 +165,9 @@ TABLE: dict[str, str] = {
         enable_numpy_behavior=v2.experimental.numpy.experimental_enable_numpy_behavior""",
     "python.ops.numpy_ops.np_random": "v2.experimental.numpy.random.*",
     "python.ops.op_selector": "api.deep.dependencies:get_backward_walk_ops",
+    "python.ops.parallel_for": "api.deep.jacobians:*",
+    "python.ops.parallel_for.{control_flow_ops,gradients}": """api.deep.jacobians:*
+        v1.vectorized_map""",
     "python.ops.random_ops": "v1.* v1.random.* ops",
     "python.ops.resource_variable_ops": """ResourceVariable=v2.Variable
         BaseResourceVariable=v2.Variable api.deep.graphs:is_resource_variable ops""",
@@ -209,6 +212,7 @@ TABLE: dict[str, str] = {
     "python.summary.writer.event_file_writer": "api.summaries.event_writers:EventFileWriter",
     "python.summary.writer.{writer,writer_cache}": "v1.summary.*",
     "python.tf2": "enabled=api.deep.graphs:is_version_2",
+    "python.tpu.tpu_function": "api.deep.replicas:get_tpu_context",
     "python.tools.freeze_graph": """api.deep.tools:freeze_graph
         api.deep.tools:freeze_graph_with_def_protos""",
     "python.tools.inspect_checkpoint": "api.deep.tools:print_tensors_in_checkpoint_file",
@@ -252,7 +256,9 @@ TABLE: dict[str, str] = {
     "contrib.keras.activations": "v1.keras.activations.*",
     "contrib.keras.initializers": "v1.keras.initializers.*",
     "contrib.keras.regularizers": "v1.keras.regularizers.*",
-    "contrib.graph_editor": "api.deep.dependencies:get_backward_walk_ops",
+    "contrib.graph_editor": """api.deep.dependencies:get_backward_walk_ops
+        api.contrib.graph_editing:graph_replace""",
+    "contrib.image.python.ops.{dense_image_warp,image_ops}": "v1.contrib.image.*",
     "contrib.layers.python.layers": "v1.contrib.layers.* v1.contrib.slim.utils",
     "contrib.layers.python.layers.{embedding_ops,encoders,feature_column,initializers,layers,"
     "normalization,optimizers,regularizers,summaries}": "v1.contrib.layers.*",
@@ -284,6 +290,8 @@ TABLE: dict[str, str] = {
         _unstack_ta=api.v1.rnn_steps:unstack_steps""",
     "contrib.seq2seq.python.ops.decoder": """v1.contrib.seq2seq.*
         _transpose_batch_time=api.v1.rnn_steps:transpose_batch_time""",
+    "contrib.signal": "v1.signal.*",
+    "contrib.util": "constant_value=v1.get_static_value v1.make_ndarray v1.make_tensor_proto",
     "contrib.slim.python.slim": "v1.contrib.slim.*",
-    "contrib.training.python.training.{hparam,training}": "v1.contrib.training.*",
+    "contrib.training.python.training.{evaluation,hparam,training}": "v1.contrib.training.*",
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api.v1.layers import checked_data_format
+from plait._src.api.v1.windows.base import normalize_tuple
 
 __all__ = [
     "conv_input_length",
@@ -13,6 +14,7 @@ __all__ = [
     "deconv_output_length",
     "normalize_data_format",
     "normalize_padding",
+    "normalize_tuple",
 ]
 
 

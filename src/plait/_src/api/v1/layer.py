@@ -95,7 +95,9 @@ class Layer(AutoTrackable):
         given = name.name if isinstance(name, VariableScope) else name
         self._base_name = given or _default_name(type(self))
         self._name = given or _unique_name(self._base_name)
-        self._weights: list[tuple[Any, bool]] = []
+        # Subclasses add to these two, as they may in TensorFlow.
+        self._trainable_weights: list[Any] = []
+        self._non_trainable_weights: list[Any] = []
         self._named_weights: dict[str, Any] = {}
         self._losses: list[Callable[[], Any]] = []
         self._activity: list[Any] = []
@@ -106,12 +108,14 @@ class Layer(AutoTrackable):
                 pass
 
     def _trackable_children(self, save_type: str = "checkpoint", **kwargs: Any) -> dict[str, Any]:
-        lists = "_weights", "_named_weights", "_losses", "_activity", "_updates"
+        lists = ["_named_weights", "_losses", "_activity", "_updates"]
+        lists += ["_trainable_weights", "_non_trainable_weights"]
         own = super()._trackable_children().items()
         children = self._named_weights | {name: v for name, v in own if name not in lists}
         # Weights that `call` got from `get_variable` have no name here.
         named = set(map(id, children.values()))
-        return children | {"_weights": [w for w, _ in self._weights if id(w) not in named] or None}
+        unnamed = [weight for weight, _ in self._own_weights() if id(weight) not in named]
+        return children | {"_weights": unnamed or None}
 
     @property
     def name(self) -> str:
@@ -139,9 +143,10 @@ class Layer(AutoTrackable):
     def weights(self) -> list[Any]:
         return self.trainable_weights + self.non_trainable_weights
 
-    variables = weights
-    trainable_variables = trainable_weights
-    non_trainable_variables = non_trainable_weights
+    # A subclass may override the other names.
+    variables = property(lambda layer: layer.weights)
+    trainable_variables = property(lambda layer: layer.trainable_weights)
+    non_trainable_variables = property(lambda layer: layer.non_trainable_weights)
 
     @property
     def losses(self) -> list[Any]:
@@ -217,13 +222,17 @@ class Layer(AutoTrackable):
         """Each variable of this layer and of those inside it, once, and whether it trains."""
         found: dict[int, tuple[Any, bool]] = {}
         for layer, layer_trains in self._family():
-            for weight, trains in layer._weights:
+            for weight, trains in layer._own_weights():
                 found.setdefault(id(weight), (weight, trains and layer_trains))
         return list(found.values())
 
+    def _own_weights(self) -> list[tuple[Any, bool]]:
+        frozen = [(weight, False) for weight in self._non_trainable_weights]
+        return [(weight, True) for weight in self._trainable_weights] + frozen
+
     def _note_weight(self, weight: Any, trains: bool) -> None:
-        if not any(weight is known for known, _ in self._weights):
-            self._weights.append((weight, trains))
+        if not any(weight is known for known, _ in self._own_weights()):
+            (self._trainable_weights if trains else self._non_trainable_weights).append(weight)
 
     def _own_scope(self, given: Any = None) -> VariableScope:
         if self._scope is None:

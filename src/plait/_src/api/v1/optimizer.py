@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from plait._src.api.math import cast
 from plait._src.api.refusals import refuse
 from plait._src.api.v1 import slots
 from plait._src.api.v1.variables import Variable, assign_add, create_variable
@@ -15,6 +16,7 @@ from plait._src.core.conversion import convert_to_tensor, unwrapped
 from plait._src.core.dtypes import DType
 from plait._src.core.graph import FunctionGraph, Graph, executing_eagerly, get_default_graph
 from plait._src.core.indexed_slices import IndexedSlices
+from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 from plait._src.frontend import nest, scopes
@@ -257,18 +259,53 @@ class Optimizer(AutoTrackable):
         """Make the tensors that all the updates of one step share."""
 
     def _apply_dense(self, grad: Any, var: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} lacks _apply_dense.")
+        return self._update_with(var, grad)
 
     def _resource_apply_dense(self, grad: Any, handle: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} lacks _resource_apply_dense.")
+        return self._update_with(handle, grad)
 
     def _apply_sparse(self, grad: Any, var: Any) -> Any:
         """Apply `IndexedSlices` in which no index repeats."""
-        raise NotImplementedError(f"{type(self).__name__} lacks _apply_sparse.")
+        return self._update_with(var, grad.values, grad.indices)
 
     def _resource_apply_sparse(self, grad: Any, handle: Any, indices: Any) -> Any:
         """Apply the rows `grad` at `indices`, of which none repeats."""
-        raise NotImplementedError(f"{type(self).__name__} lacks _resource_apply_sparse.")
+        return self._update_with(handle, grad, indices)
+
+    def _update_with(self, var: Any, *gradient: Tensor) -> Any:
+        """All four updates in one: of a dense gradient, or a sparse one's values and indices."""
+        kind = "" if isinstance(var, RefVariable) else "_resource"
+        form = "dense" if len(gradient) == 1 else "sparse"
+        raise NotImplementedError(f"{type(self).__name__} lacks {kind}_apply_{form}.")
+
+    def _tensor(self, hyperparameter: Any, name: str) -> Tensor:
+        return convert_to_tensor(self._call_if_callable(hyperparameter), name=name)
+
+    def _run(
+        self,
+        name: str,
+        var: Any,
+        slot_names: list[str],
+        before: list[Any],
+        gradient: tuple[Tensor, ...],
+        after: tuple[Any, ...] = (),
+        global_step: Tensor | None = None,
+        **options: Any,
+    ) -> Any:
+        """Apply the right form of an op, whose hyperparameters stand around the gradient."""
+        is_reference, dtype = isinstance(var, RefVariable), var.dtype.base_dtype
+        form = ("" if is_reference else "Resource") + ("Sparse" if len(gradient) > 1 else "")
+        update = OPS[form + name](
+            var.handle,
+            *[self.get_slot(var, slot_name).handle for slot_name in slot_names],
+            *[cast(value, dtype) for value in before],
+            *gradient,
+            *[cast(value, dtype) for value in after],
+            *([] if global_step is None else [global_step]),
+            use_locking=self._use_locking,
+            **options,
+        )
+        return update.op if is_reference else update
 
     def _apply_sparse_duplicate_indices(self, grad: Any, var: Any) -> Any:
         values, indices = _summed(grad.values, grad.indices)

@@ -1,6 +1,7 @@
 """Gradient descent, momentum, Adagrad, RMSProp and Adam, as in TensorFlow 1.15.
 
-Private attributes have TensorFlow's names too, since subclasses read them.
+Private attributes have TensorFlow's names too, since subclasses read them. Each class derives
+straight from `Optimizer`, which libraries such as GPflow check.
 """
 
 from __future__ import annotations
@@ -12,65 +13,14 @@ from plait._src.api.v1.optimizer import Optimizer
 from plait._src.api.v1.variables import scatter_add, scatter_sub
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.indexed_slices import IndexedSlices
-from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
-from plait._src.frontend.reference_variables import RefVariable
 from plait._src.ops import optimizer_steps  # noqa: F401
 from plait._src.ops.scattering import ScatterNd
 from plait._src.ops.shaping import shape_vector
 
 
-class OneOpOptimizer(Optimizer):
-    """An optimizer whose update is one op, which has dense, sparse and resource forms."""
-
-    def _update_with(self, var: Any, *gradient: Tensor) -> Any:
-        """Apply a dense gradient, or the values and indices of a sparse one."""
-        raise NotImplementedError
-
-    def _apply_dense(self, grad: Any, var: Any) -> Any:
-        return self._update_with(var, grad)
-
-    def _resource_apply_dense(self, grad: Any, var: Any) -> Any:
-        return self._update_with(var, grad)
-
-    def _apply_sparse(self, grad: Any, var: Any) -> Any:
-        return self._update_with(var, grad.values, grad.indices)
-
-    def _resource_apply_sparse(self, grad: Any, var: Any, indices: Any) -> Any:
-        return self._update_with(var, grad, indices)
-
-    def _tensor(self, hyperparameter: Any, name: str) -> Tensor:
-        return convert_to_tensor(self._call_if_callable(hyperparameter), name=name)
-
-    def _run(
-        self,
-        name: str,
-        var: Any,
-        slot_names: list[str],
-        before: list[Any],
-        gradient: tuple[Tensor, ...],
-        after: tuple[Any, ...] = (),
-        global_step: Tensor | None = None,
-        **options: Any,
-    ) -> Any:
-        """Apply the right form of an op, whose hyperparameters stand around the gradient."""
-        is_reference, dtype = isinstance(var, RefVariable), var.dtype.base_dtype
-        form = ("" if is_reference else "Resource") + ("Sparse" if len(gradient) > 1 else "")
-        update = OPS[form + name](
-            var.handle,
-            *[self.get_slot(var, slot_name).handle for slot_name in slot_names],
-            *[cast(value, dtype) for value in before],
-            *gradient,
-            *[cast(value, dtype) for value in after],
-            *([] if global_step is None else [global_step]),
-            use_locking=self._use_locking,
-            **options,
-        )
-        return update.op if is_reference else update
-
-
-class GradientDescentOptimizer(OneOpOptimizer):
+class GradientDescentOptimizer(Optimizer):
     """Subtracts `learning_rate` times the gradient."""
 
     def __init__(
@@ -98,7 +48,7 @@ class GradientDescentOptimizer(OneOpOptimizer):
         return self._update_with(handle, grad, indices)
 
 
-class MomentumOptimizer(OneOpOptimizer):
+class MomentumOptimizer(Optimizer):
     """Steps along a decaying sum of gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -127,7 +77,7 @@ class MomentumOptimizer(OneOpOptimizer):
         return self._run("ApplyMomentum", var, ["momentum"], before, gradient, after, **options)
 
 
-class AdagradOptimizer(OneOpOptimizer):
+class AdagradOptimizer(Optimizer):
     """Slows each entry by all its past gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -157,7 +107,7 @@ class AdagradOptimizer(OneOpOptimizer):
         return self._run("ApplyAdagrad", var, ["accumulator"], [rate], gradient)
 
 
-class RMSPropOptimizer(OneOpOptimizer):
+class RMSPropOptimizer(Optimizer):
     """Slows each entry by its recent gradients. A sparse gradient changes only its own rows."""
 
     def __init__(
@@ -196,7 +146,7 @@ class RMSPropOptimizer(OneOpOptimizer):
         return self._run("ApplyRMSProp", var, ["rms", "momentum"], rates, gradient)
 
 
-class AdamOptimizer(OneOpOptimizer):
+class AdamOptimizer(Optimizer):
     """Adam. Every row decays and moves in every step, even if the gradient is sparse."""
 
     def __init__(

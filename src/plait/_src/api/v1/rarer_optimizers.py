@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import Any
 
 from plait._src.api.math import cast
-from plait._src.api.v1.optimizers import OneOpOptimizer
+from plait._src.api.v1.optimizer import Optimizer
 from plait._src.core import dtypes
 from plait._src.core.tensor import Tensor
-from plait._src.ops import rarer_steps  # noqa: F401
+from plait._src.ops import optimizer_steps, rarer_steps  # noqa: F401
 
 
 def _require(holds: bool, name: str, value: Any, rule: str) -> None:
@@ -19,7 +19,7 @@ def _require(holds: bool, name: str, value: Any, rule: str) -> None:
         raise ValueError(f"`{name}` must be {rule}, not {value}.")
 
 
-class AdadeltaOptimizer(OneOpOptimizer):
+class AdadeltaOptimizer(Optimizer):
     """Scales each entry by the ratio of its recent steps to its recent gradients."""
 
     def __init__(
@@ -48,24 +48,20 @@ class AdadeltaOptimizer(OneOpOptimizer):
         return self._run("ApplyAdadelta", var, ["accum", "accum_update"], rates, gradient)
 
 
-class _Penalized(OneOpOptimizer):
-    """An optimizer with a learning rate and the strengths of two penalties."""
-
-    def __init__(self, rate: Any, l1: Any, l2: Any, use_locking: bool, name: str) -> None:
-        super().__init__(use_locking, name)
-        self._learning_rate = rate
-        self._l1_regularization_strength, self._l2_regularization_strength = l1, l2
-
-    def _prepare(self) -> None:
-        self._learning_rate_tensor = self._tensor(self._learning_rate, "learning_rate")
-        self._rates = [
-            self._learning_rate_tensor,
-            self._tensor(self._l1_regularization_strength, "l1_regularization_strength"),
-            self._tensor(self._l2_regularization_strength, "l2_regularization_strength"),
-        ]
+def _penalize(optimizer: Any, rate: Any, l1: Any, l2: Any) -> None:
+    """Give an optimizer a learning rate and the strengths of two penalties."""
+    optimizer._learning_rate = rate
+    optimizer._l1_regularization_strength, optimizer._l2_regularization_strength = l1, l2
 
 
-class ProximalGradientDescentOptimizer(_Penalized):
+def _penalized_rates(optimizer: Any) -> list[Tensor]:
+    names = "learning_rate", "l1_regularization_strength", "l2_regularization_strength"
+    rates = [optimizer._tensor(getattr(optimizer, f"_{name}"), name) for name in names]
+    optimizer._learning_rate_tensor = rates[0]
+    return rates
+
+
+class ProximalGradientDescentOptimizer(Optimizer):
     """Gradient descent, after which the penalties shrink each entry."""
 
     def __init__(
@@ -77,13 +73,17 @@ class ProximalGradientDescentOptimizer(_Penalized):
         name: str = "ProximalGradientDescent",
     ) -> None:
         strengths = l1_regularization_strength, l2_regularization_strength
-        super().__init__(learning_rate, *strengths, use_locking, name)
+        super().__init__(use_locking, name)
+        _penalize(self, learning_rate, *strengths)
+
+    def _prepare(self) -> None:
+        self._rates = _penalized_rates(self)
 
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
         return self._run("ApplyProximalGradientDescent", var, [], self._rates, gradient)
 
 
-class ProximalAdagradOptimizer(_Penalized):
+class ProximalAdagradOptimizer(Optimizer):
     """Adagrad, after which the penalties shrink each entry."""
 
     def __init__(
@@ -98,18 +98,22 @@ class ProximalAdagradOptimizer(_Penalized):
         start = initial_accumulator_value
         _require(start > 0, "initial_accumulator_value", start, "positive")
         strengths = l1_regularization_strength, l2_regularization_strength
-        super().__init__(learning_rate, *strengths, use_locking, name)
+        super().__init__(use_locking, name)
+        _penalize(self, learning_rate, *strengths)
         self._initial_accumulator_value = start
 
     def _create_slots(self, var_list: list[Any]) -> None:
         for var in var_list:
             self._filled_slot(var, self._initial_accumulator_value, "accumulator", self._name)
 
+    def _prepare(self) -> None:
+        self._rates = _penalized_rates(self)
+
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
         return self._run("ApplyProximalAdagrad", var, ["accumulator"], self._rates, gradient)
 
 
-class AdagradDAOptimizer(_Penalized):
+class AdagradDAOptimizer(Optimizer):
     """Dual averaging: sets each entry from the sum of all its gradients so far."""
 
     def __init__(
@@ -125,7 +129,8 @@ class AdagradDAOptimizer(_Penalized):
         start = initial_gradient_squared_accumulator_value
         _require(start > 0, "initial_gradient_squared_accumulator_value", start, "positive")
         strengths = l1_regularization_strength, l2_regularization_strength
-        super().__init__(learning_rate, *strengths, use_locking, name)
+        super().__init__(use_locking, name)
+        _penalize(self, learning_rate, *strengths)
         self._initial_gradient_squared_accumulator_value, self._global_step = start, global_step
 
     def _create_slots(self, var_list: list[Any]) -> None:
@@ -135,7 +140,7 @@ class AdagradDAOptimizer(_Penalized):
             self._filled_slot(var, start, "gradient_squared_accumulator", self._name)
 
     def _prepare(self) -> None:
-        super()._prepare()
+        self._rates = _penalized_rates(self)
         self._global_step_on_worker = cast(self._global_step, dtypes.int64) + 1
 
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
@@ -144,7 +149,7 @@ class AdagradDAOptimizer(_Penalized):
         return self._run("ApplyAdagradDA", var, slot_names, [], gradient, after, global_step=step)
 
 
-class FtrlOptimizer(_Penalized):
+class FtrlOptimizer(Optimizer):
     """Follows the regularized leader."""
 
     def __init__(
@@ -170,7 +175,8 @@ class FtrlOptimizer(_Penalized):
         for title, amount in amounts.items():
             _require(amount >= 0, title, amount, "at least 0")
         strengths = l1_regularization_strength, l2_regularization_strength
-        super().__init__(learning_rate, *strengths, use_locking, name)
+        super().__init__(use_locking, name)
+        _penalize(self, learning_rate, *strengths)
         self._learning_rate_power = learning_rate_power
         self._initial_accumulator_value = initial_accumulator_value
         self._l2_shrinkage_regularization_strength = l2_shrinkage_regularization_strength
@@ -181,6 +187,9 @@ class FtrlOptimizer(_Penalized):
         for var in var_list:
             self._filled_slot(var, start, "accum", self._accum_name or self._name)
             self._zeros_slot(var, "linear", self._linear_name or self._name)
+
+    def _prepare(self) -> None:
+        self._rates = _penalized_rates(self)
 
     def _update_with(self, var: Any, *gradient: Tensor) -> Any:
         name, after = "ApplyFtrl", (*self._rates,)

@@ -121,7 +121,8 @@ def unused_copy(cell: Any) -> Any:
     twin = copy.deepcopy(cell, copies)
     for part in copies.values():
         if isinstance(part, RNNCell):
-            part._scope, part.built, part._weights = None, False, []
+            part._scope, part.built = None, False
+            part._trainable_weights, part._non_trainable_weights = [], []
     return twin
 
 

@@ -126,6 +126,9 @@ def assign(
     name: str | None = None,
 ) -> Any:
     """Give a variable a value. Without `validate_shape`, it takes a value of any shape."""
+    if isinstance(ref, Tensor) and hasattr(ref, "assign"):
+        # A slice of a variable.
+        return ref.assign(value, name=name)
     if not _is_reference(ref := unwrapped(ref)):
         if validate_shape is not None and not validate_shape:
             value = ref._operand(value)

@@ -4,6 +4,16 @@ from plait._src.api.exports import export
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from plait._src.api.contrib.evaluation import (
+        StopAfterNEvalsHook as StopAfterNEvalsHook,
+        evaluate_once as evaluate_once,
+        get_or_create_eval_step as get_or_create_eval_step,
+    )
+    from plait._src.api.contrib.evaluation_loops import (
+        SummaryAtEndHook as SummaryAtEndHook,
+        evaluate_repeatedly as evaluate_repeatedly,
+        wait_for_new_checkpoint as wait_for_new_checkpoint,
+    )
     from plait._src.api.contrib.hparams import HParams as HParams, parse_values as parse_values
     from plait._src.api.contrib.queues import (
         bucket as bucket,

@@ -14,6 +14,19 @@ from plait._src.core.tensor import Tensor
 from plait._src.core.tensor_shape import TensorShape, as_pattern
 
 
+def normalize_tuple(value: Any, n: int, name: str) -> tuple[int, ...]:
+    """`n` integers, from as many or from one."""
+    try:
+        numbers = (
+            tuple(map(int, value)) if hasattr(value, "__len__") else (operator.index(value),) * n
+        )
+    except (TypeError, ValueError):
+        numbers = ()
+    if len(numbers) != n:
+        raise ValueError(f"`{name}` must be an integer, or {n} of them, not {value!r}.")
+    return numbers
+
+
 class Window(Layer):
     """A layer on inputs with a batch axis, `rank` spatial axes, and channels first or last."""
 
@@ -38,17 +51,7 @@ class Window(Layer):
         self.input_spec = InputSpec(ndim=self.rank + 2)
 
     def _per_axis(self, value: Any, name: str) -> tuple[int, ...]:
-        try:
-            numbers = (
-                tuple(map(int, value))
-                if hasattr(value, "__len__")
-                else (operator.index(value),) * self.rank
-            )
-        except (TypeError, ValueError):
-            numbers = ()
-        if len(numbers) != self.rank:
-            raise ValueError(f"`{name}` must be an integer, or {self.rank} of them, not {value!r}.")
-        return numbers
+        return normalize_tuple(value, self.rank, name)
 
     @property
     def _is_channels_first(self) -> bool:

@@ -45,6 +45,14 @@ if TYPE_CHECKING:
         marker as deprecated_arg_values,
         marker as deprecated_args,
     )
+    from plait._src.api.deep.graphs import (
+        graph_from_inputs as get_graph_from_inputs,
+        prepend_name_scope as prepend_name_scope,
+        strip_name_scope as strip_name_scope,
+    )
+    from plait._src.api.deep.metrics import (
+        remove_squeezable_dimensions as remove_squeezable_dimensions,
+    )
     from plait._src.api.math import add_n as reduce_sum_n
     from plait._src.api.ordering import argsort as argsort, sort as sort
     from plait._src.api.shape_assertions import assert_same_float_dtype as assert_same_float_dtype

@@ -126,6 +126,7 @@ if TYPE_CHECKING:
     from plait.compat.v1 import nn as nn
     from plait.compat.v1.contrib import layers as layers, losses as losses, metrics as metrics
     from plait.compat.v1.contrib.slim import (
+        evaluation as evaluation,
         learning as learning,
         model_analyzer as model_analyzer,
         prefetch_queue as prefetch_queue,

@@ -1,0 +1,135 @@
+"""What libraries of version 1's day reach for: corners of contrib, and TensorFlow's own classes."""
+
+import importlib
+import tempfile
+
+import numpy as np
+
+from tests.api.version1.functions import numbers
+from tests.api.version1.outcomes import collector
+
+PROGRAMS, program = collector()
+
+
+def deep(tf, path):
+    return importlib.import_module(f"{tf.__name__.partition('.')[0]}.python.{path}")
+
+
+@program
+def assigning_to_a_slice(tf):
+    for is_resource in (False, True):
+        variable = tf.Variable([1, 2, 3, 4], use_resource=is_resource)
+        yield tf.identity(tf.assign(variable[: tf.constant(2)], variable[2:]))
+
+
+@program
+def the_bases_of_optimizers(tf):
+    names = "Adadelta AdagradDA Adagrad Adam Ftrl GradientDescent Momentum ProximalAdagrad RMSProp"
+    for name in [*names.split(), "ProximalGradientDescent"]:
+        yield getattr(tf.train, f"{name}Optimizer").__base__ is tf.train.Optimizer
+    yield lambda: tf.train.Optimizer(False, "bare").minimize(tf.Variable(1.0) * 2)
+    yield tf.estimator.SessionRunHook is tf.train.SessionRunHook
+
+
+@program
+def a_layer_that_adopts_weights(tf):
+    class Holder(tf.layers.Layer):
+        def build(self, shape):
+            self._weights = self.add_weight("own", [])
+            inner = tf.layers.BatchNormalization()
+            inner(tf.zeros(shape))
+            self._trainable_weights += inner._trainable_weights
+            self._non_trainable_weights += inner._non_trainable_weights
+
+    layer = Holder()
+    layer(numbers(tf, 2, 3))
+    yield layer.trainable_variables, "and", layer.non_trainable_variables
+
+
+@program
+def projected_images(tf):
+    image, images = tf.contrib.image, numbers(tf, 2, 4, 5, 2)
+    turned = image.rotate(images, [0.3, -1.1], "BILINEAR")
+    yield turned, turned.shape, tf.gradients(turned * images, images)
+    yield image.rotate(images[0], 0.4), image.translate(images[0, :, :, 0], [1, -2])
+    yield image.translate(tf.cast(images * 50 + 50, tf.uint8), [[1, 0], [0, 2]])
+    both = image.compose_transforms(
+        image.angles_to_projective_transforms(0.2, 4.0, 5.0),
+        image.translations_to_projective_transforms([0.5, 1]),
+        [1.0, 0.1, 0, 0, 1, 0, 0.01, 0.02],
+    )
+    yield both, image.transform(images, both, "BILINEAR", [3, 6])
+    yield lambda: image.rotate(images[0, 0, 0], 1.0), lambda: image.rotate(images, [[1.0]])
+    flow = 2.3 * images + 0.1
+    warped = image.dense_image_warp(images, flow)
+    yield warped, warped.shape, tf.gradients(warped * warped, [flow, images])
+
+
+@program
+def replacing_in_a_graph(tf):
+    replace = tf.contrib.graph_editor.graph_replace
+    weights, other = tf.Variable([1.0, 2.0]), tf.placeholder_with_default(3.0, [])
+    with tf.name_scope("model"):
+        loss = tf.reduce_sum(weights**3 * other, name="loss")
+    ahead = {weights.value(): weights - 0.01 * tf.gradients(loss, weights)[0]}
+    unrolled, same = replace([loss, other], ahead)
+    yield unrolled, unrolled.name, same is other, tf.gradients(unrolled, weights), loss
+    yield replace(loss, ahead, "copy", "model").name, replace(loss, ahead, "copy").name
+    yield lambda: replace(loss, {tf.constant(1.0): other})
+    with tf.control_dependencies([tf.assert_positive(other)]):
+        checked = loss + 1
+    yield replace(checked, {other: -other + 4}), lambda: replace(checked, {other: -other})
+
+
+@program
+def jacobians_in_a_graph(tf):
+    gradients = deep(tf, "ops.parallel_for.gradients")
+    loops = deep(tf, "ops.parallel_for.control_flow_ops")
+    x, weights = numbers(tf, 3, 2), tf.Variable(numbers(tf, 2, 4))
+    y = tf.tanh(x @ weights)
+    yield gradients.jacobian(y, [x, weights]), gradients.batch_jacobian(y, x)
+    yield gradients.jacobian(y[0, :2], {"x": x})["x"], lambda: gradients.batch_jacobian(y, weights)
+    yield loops.pfor(lambda i: tf.gather(x, i) * 2, 3)
+    yield loops.for_loop(lambda i: [x[i], i], [tf.float32, tf.int32], 2)
+
+
+@program
+def small_parts_of_contrib(tf):
+    contrib, x, labels = tf.contrib, numbers(tf, 3, 4), tf.one_hot([0, 3, 1], 4)
+    yield contrib.nn.alpha_dropout(x, 0.6, seed=1), lambda: contrib.nn.alpha_dropout(x, 0.0)
+    yield contrib.nn.scaled_softplus(x, 0.3), contrib.nn.scaled_softplus(x, 0.3, 0.5)
+    yield contrib.nn.deprecated_flipped_softmax_cross_entropy_with_logits(x, labels)
+    yield contrib.nn.deprecated_flipped_sigmoid_cross_entropy_with_logits(x, labels)
+    yield contrib.nn.deprecated_flipped_sparse_softmax_cross_entropy_with_logits(x, [0, 3, 1])
+    chances = contrib.sparsemax.sparsemax(x)
+    loss = contrib.sparsemax.sparsemax_loss(x, chances, labels)
+    yield chances, loss, tf.gradients(loss, x), tf.gradients(chances * x, x)
+    yield contrib.sparsemax.sparsemax([[0.5, -np.inf, 0.0]])
+    yield contrib.util.constant_value(x), contrib.signal.frame(x, 2, 2)
+    yield deep(tf, "layers.utils").normalize_tuple(3, 2, "size")
+    yield deep(tf, "tpu.tpu_function").get_tpu_context().number_of_shards
+
+
+@program
+def evaluating_checkpoints(tf):
+    training, evaluation = tf.contrib.training, tf.contrib.slim.evaluation
+    step, weight = tf.train.get_or_create_global_step(), tf.Variable(2.0)
+    total = tf.Variable(0.0, collections=[tf.GraphKeys.LOCAL_VARIABLES])
+    update, session = total.assign_add(weight), tf.get_default_session()
+    tf.summary.scalar("total", total)
+    session.run([step.assign(7), weight.initializer])
+    with tempfile.TemporaryDirectory() as folder:
+        yield training.wait_for_new_checkpoint(folder, timeout=0)
+        path, logs = tf.train.Saver().save(session, f"{folder}/model"), f"{folder}/logs"
+        yield training.wait_for_new_checkpoint(folder) == path
+        yield evaluation.evaluate_once("", path, logs, 3, eval_op=update, final_op=total)
+        with tf.Graph().as_default():
+            tf.train.get_or_create_global_step()
+            weight = tf.Variable(0.0)
+            loop = {"eval_interval_secs": 0, "timeout": 0}
+            value = evaluation.evaluation_loop("", folder, logs, final_op=weight, **loop)
+        yield value
+        for name in tf.gfile.Glob(f"{logs}/events*"):
+            for event in tf.train.summary_iterator(name):
+                yield [(event.step, x.tag, x.simple_value) for x in event.summary.value]
+        tf.summary.FileWriterCache.clear()
