@@ -143,7 +143,7 @@ def test_a_graph_that_was_written_once_serves_later_steps(plait):
     shutil.copy("run/plait.meta", "steps/m-0.meta")
     for name in ("m-9", "other-9"):
         write_checkpoint(f"steps/{name}", [("w", np.zeros(1))])
-    assert locate(Path("steps/m-9")) == ("graph", Path("steps/m-0.meta"), Path("steps/m-9"))
+    assert locate(Path("steps/m-9")) == ("graph", Path("steps/m-0.meta"), "steps/m-9")
     assert locate(Path("steps/other-9")).kind == "checkpoint"
 
 

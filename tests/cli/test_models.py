@@ -56,6 +56,35 @@ def test_a_meta_graph_is_found_from_any_part(plait, trained, path):
     assert plait(f"run run/{path} --input [[3,4]]") == SUMS
 
 
+@pytest.mark.parametrize("path", ["", "checkpoint", ".meta", ".index", ".data-00000-of-00001"])
+def test_a_checkpoint_whose_prefix_is_a_folder(plait, trained, monkeypatch, path):
+    for file in Path("run").glob("model-3.*"):
+        file.rename(f"run/{file.suffix}")
+    Path("run/checkpoint").write_text('model_checkpoint_path: "/elsewhere/run/"')
+    assert plait(f"run run/{path} --input [[3,4]]") == SUMS
+    monkeypatch.chdir("run")
+    assert plait(f"run ./{path} --input [[3,4]]") == SUMS
+    Path(".meta").unlink()
+    Path("checkpoint").unlink()
+    assert "a checkpoint of 1 tensor" in plait("inspect .")
+
+
+def test_what_building_left_behind_is_not_an_output(plait):
+    with tf.Graph().as_default() as graph, tf.Session() as session:
+        rows = tf.placeholder(tf.float32, [None, 2], "rows")
+        weights = tf.Variable([[1.0], [2.0]], name="w")
+        tf.summary.histogram("spread", tf.matmul(rows, weights))
+        tf.matmul(rows, weights, name="head/sums")
+        tf.zeros(tf.shape(rows), name="cell/zeros")
+        tf.placeholder_with_default(False, [], "is_training")
+        session.run(weights.initializer)
+        tf.train.Saver()
+        tf.train.Saver().save(session, "run/model")
+    assert plait("run run --input [[3,4]]") == f"head/{SUMS}"
+    Path("graph.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    assert "save" not in plait("inspect graph.pb")
+
+
 @pytest.mark.parametrize(
     "given", ["named.npz", "plain.npz", "rows=plain.npz", "named.json", "x:0=[[3,4]]"]
 )

@@ -77,7 +77,7 @@ def main(arguments: list[str]) -> int:
         if place.kind == "checkpoint":
             if options.input or options.svg or options.signature or options.tags:
                 raise ValueError(f"{place.path} is a checkpoint, with no graph for these options.")
-            _print(_checkpoint_lines(place.path, options.all))
+            _print(_checkpoint_lines(place.checkpoint or "", options.all))
             return 0
         model = open_model(place, options.signature, options.tags)
         supplied = parse_inputs(options.input, model.inputs)
@@ -139,7 +139,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _checkpoint_lines(prefix: Path, everything: bool) -> Iterator[str]:
+def _checkpoint_lines(prefix: str, everything: bool) -> Iterator[str]:
     entries = checkpoint_entries(prefix)
     numbers = [entry for entry in entries.values() if entry.dtype is not dtypes.string]
     count = sum(math.prod(entry.shape) for entry in numbers)

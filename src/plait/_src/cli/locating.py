@@ -27,16 +27,16 @@ class Place(NamedTuple):
     kind: Literal["SavedModel", "graph", "checkpoint"]
     path: Path
     """A SavedModel's folder, a GraphDef's or a MetaGraph's file, or a checkpoint's prefix."""
-    checkpoint: Path | None = None
-    """The prefix of the checkpoint that goes with a SavedModel or a MetaGraph."""
+    checkpoint: str | None = None
+    """The prefix of the model's checkpoint. It may end in a slash, which a `Path` would drop."""
 
 
 def locate(path: Path) -> Place:
     if folder := _saved_model_around(path):
-        return Place("SavedModel", folder, Path(variables_prefix(folder)))
+        return Place("SavedModel", folder, variables_prefix(folder))
     if path.is_dir():
         return _within(path)
-    if path.suffix == ".meta" and path.is_file():
+    if path.name.endswith(".meta") and path.is_file():
         return Place("graph", path, _checkpoint_for(path))
     if checkpoint := _checkpoint_at(path):
         return _with_graph(checkpoint)
@@ -60,63 +60,68 @@ def _saved_model_around(path: Path) -> Path | None:
     return None
 
 
-def _stem(path: Path) -> str:
+def _stem(path: Path | str) -> str:
     """What the names of a checkpoint's files and of its MetaGraph have in common."""
-    return SHARD_SUFFIX.sub("", prefix_of(str(path)))
+    return SHARD_SUFFIX.sub("", _prefix(path))
 
 
-def _checkpoint_at(path: Path) -> Path | None:
+def _prefix(path: Path | str) -> str:
+    # A run that was saved to "folder/" has files called `.index` and `.meta`.
+    return prefix_of(str(path)) or os.curdir + os.sep
+
+
+def _checkpoint_at(path: Path | str) -> str | None:
     """The prefix of the checkpoint that this names. It may lack files, which opening reports."""
-    prefix = Path(prefix_of(str(path)))
-    if os.path.isfile(f"{prefix}.index") or glob.glob(
-        f"{glob.escape(str(prefix))}.data-*-of-?????"
-    ):
+    prefix = _prefix(path)
+    if os.path.isfile(f"{prefix}.index") or glob.glob(f"{glob.escape(prefix)}.data-*-of-?????"):
         return prefix
     stem = _stem(path)
     shards = map(SHARD_SUFFIX.search, sorted(glob.glob(f"{glob.escape(stem)}-?????-of-?????")))
     if shard := next(filter(None, shards), None):
-        return Path(f"{stem}-?????-of-{shard[1]}")
-    return prefix if prefix.is_file() and is_table(prefix) else None
+        return f"{stem}-?????-of-{shard[1]}"
+    return prefix if os.path.isfile(prefix) and is_table(Path(prefix)) else None
 
 
-def _with_graph(checkpoint: Path) -> Place:
+def _with_graph(checkpoint: str) -> Place:
     graph = Path(f"{_stem(checkpoint)}.meta")
     # A run often writes its MetaGraph once, and numbers the checkpoints that follow.
-    if not graph.is_file() and len(graphs := list(checkpoint.parent.glob("*.meta"))) == 1:
-        runs = {re.sub(r"-\d+$", "", _stem(path)) for path in (checkpoint, *graphs)}
+    if not graph.is_file() and len(graphs := list(graph.parent.glob("*.meta"))) == 1:
+        runs = {re.sub(r"-\d+$", "", _stem(path)) for path in (checkpoint, str(graphs[0]))}
         graph = graphs[0] if len(runs) == 1 else graph
-    return Place("graph", graph, checkpoint) if graph.is_file() else Place("checkpoint", checkpoint)
+    if graph.is_file():
+        return Place("graph", graph, checkpoint)
+    return Place("checkpoint", Path(checkpoint), checkpoint)
 
 
-def _latest(folder: Path) -> Path:
+def _latest(folder: Path) -> str:
     """The state file often has the paths of the machine that wrote it, so only the name counts."""
     path = folder / _STATE
     state = read_message(
         path, "CheckpointState", lambda state: state.model_checkpoint_path, "a list of checkpoints"
     )
     name = re.split(r"[/\\]", state.model_checkpoint_path)[-1]
-    if not (checkpoint := _checkpoint_at(folder / name)):
+    if not (checkpoint := _checkpoint_at(os.path.join(folder, name))):
         raise ValueError(f"{path} names the checkpoint {name!r}, which is not in its folder.")
     return checkpoint
 
 
-def _latest_if_any(folder: Path) -> Path | None:
+def _latest_if_any(folder: Path) -> str | None:
     try:
         return _latest(folder)
     except (OSError, ValueError):
         return None
 
 
-def _checkpoints_in(folder: Path) -> list[Path]:
+def _checkpoints_in(folder: Path) -> list[str]:
     patterns = ("*.index", "*.meta", "*.ckpt*", "*-of-?????")
     found = {_checkpoint_at(path) for pattern in patterns for path in folder.glob(pattern)}
     return sorted(filter(None, found))
 
 
-def _checkpoint_for(graph: Path) -> Path | None:
+def _checkpoint_for(graph: Path) -> str | None:
     if checkpoint := _checkpoint_at(graph):
         return checkpoint
-    if (damaged := Path(_stem(graph))).is_file():
+    if os.path.isfile(damaged := _stem(graph)):
         return damaged
     if len(list(graph.parent.glob("*.meta"))) > 1:
         return None
@@ -131,19 +136,22 @@ def _within(folder: Path) -> Place:
     models = [child for child in children if model_file(child)]
     if models and all(child.name.isdecimal() for child in models):
         return locate(max(models, key=lambda child: int(child.name)))
-    graphs = [child for child in children if child.suffix == ".meta"]
+    graphs = [child for child in children if child.name.endswith(".meta")]
     frozen = [
         child
         for child in children
         if child.suffix in (".pb", ".pbtxt") and child.is_file() and child.name not in _NOT_GRAPHS
     ]
-    found = models or graphs or _checkpoints_in(folder) or frozen
+    checkpoints = [] if models or graphs else _checkpoints_in(folder)
+    if len(checkpoints) == 1:
+        return _with_graph(checkpoints[0])
+    found = models or graphs or list(map(Path, checkpoints)) or frozen
     if len(found) == 1:
         return locate(found[0])
     if found:
         names = ", ".join(child.name for child in found[:10]) + " and more" * (len(found) > 10)
         raise ValueError(f"{folder} holds several models. Name one: {names}.")
-    if _checkpoint_at(Path(variables_prefix(folder))):
+    if _checkpoint_at(variables_prefix(folder)):
         raise ValueError(f"{folder} has a SavedModel's variables, but lacks its {BINARY_NAME}.")
     others = (foreign_description(child) for child in children if child.suffix in FOREIGN_SUFFIXES)
     raise ValueError(

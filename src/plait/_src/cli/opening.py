@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
-import re
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from plait._src.api import weights
+from plait._src.cli.ends import likely_results
 from plait._src.cli.locating import Place
 from plait._src.cli.models import find_tensor, listing, nearest
 from plait._src.core import errors
@@ -22,8 +23,6 @@ from plait._src.formats.recognition import foreign_description
 from plait._src.formats.saved_models import meta_graph_with, model_file, read_saved_model
 from plait._src.frontend.importer import Importer
 from plait._src.saving.model_constants import DEFAULT_SERVING_SIGNATURE_DEF_KEY, SERVING
-
-_FOR_TRAINING = re.compile(r"(^|/)(gradients(_\d+)?/|assert_broadcastable/|IteratorToStringHandle)")
 
 
 @dataclasses.dataclass
@@ -58,7 +57,7 @@ class Model:
     def ends(self, graph: Graph) -> list[Tensor]:
         """What the graph seems to compute, when no signature says."""
         found = [x for x in weights.outputs_of(graph) if not self.is_for_saving(x.op.name)]
-        return [x for x in found if not _FOR_TRAINING.search(x.op.name)] or found
+        return likely_results(graph, found)
 
     @contextlib.contextmanager
     def blamed_if_damaged(self) -> Iterator[None]:
@@ -80,9 +79,15 @@ class Model:
             raise
 
     def is_for_saving(self, node_name: str) -> bool:
-        """Whether a node is in the scope of the MetaGraph's saver."""
-        restore = self.meta_graph.saver_def.restore_op_name if self.meta_graph else ""
-        return "/" in restore and node_name.startswith(restore.rpartition("/")[0] + "/")
+        """Whether a node is in the scope of a saver."""
+        return node_name.startswith(self._saver_scopes)
+
+    @functools.cached_property
+    def _saver_scopes(self) -> tuple[str, ...]:
+        """A graph may have many savers, of which a MetaGraph names at most one."""
+        names = [node.name for node in self.graph_def.node if node.name.endswith("/restore_all")]
+        names += [self.meta_graph.saver_def.restore_op_name] if self.meta_graph else []
+        return tuple(name.rpartition("/")[0] + "/" for name in names if "/" in name)
 
 
 def _find(graph: Graph, name: str, keys: Mapping[str, str], kind: str) -> Tensor:
@@ -107,7 +112,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tags", metavar="TAG,...", help="which MetaGraph of a SavedModel")
 
 
-def checkpoint_entries(prefix: Path) -> dict[str, Entry]:
+def checkpoint_entries(prefix: str) -> dict[str, Entry]:
     """What a checkpoint holds, once it is clear that all of its files are there."""
     checkpoint = open_checkpoint(prefix)
     checkpoint.check_files()
@@ -168,7 +173,7 @@ def _graph(place: Place) -> Model:
     if description := foreign_description(place.path):
         raise ValueError(description)
     readers = [_from_graph_def, _from_meta_graph]
-    likely, other = readers[::-1] if place.path.suffix == ".meta" else readers
+    likely, other = readers[::-1] if place.path.name.endswith(".meta") else readers
     try:
         return likely(place)
     except ValueError:

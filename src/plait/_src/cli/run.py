@@ -202,7 +202,7 @@ class _Run:
             session_loading.start(session, self.model.meta_graph, self.saver, place.path)
             return
         if checkpoint:
-            self.saver.restore(session, str(checkpoint))
+            self.saver.restore(session, checkpoint)
         elif variables := [node.name for node in nodes if node.type in weights.VARIABLES]:
             lack = "is not frozen" if self.saver is None else "has no checkpoint beside it"
             raise ValueError(f"{place.path} {lack}, and the outputs need {listing(variables)}.")
