@@ -33,7 +33,10 @@ def apply(name, sample):
     function = getattr(tf.raw_ops, name)
     # `raw_ops` renames a few inputs and attributes.
     parameters = list(inspect.signature(function).parameters)
-    arguments = {RENAMED.get(key, key): value for key, value in sample.attributes.items()}
+    arguments = {
+        key if key in parameters else RENAMED[key]: value
+        for key, value in sample.attributes.items()
+    }
     for port, value in zip(definition.input_arg, sample.inputs, strict=True):
         parameter = port.name if port.name in parameters else RENAMED[port.name]
         is_list = port.number_attr or port.type_list_attr

@@ -131,3 +131,50 @@ for kind in ("", "Resource"):
             RECORDS[-1].scenarios += scaled.scenarios[:1]
         if name not in ("GradientDescent", "Adam", "AdaMax"):
             RECORDS.append(stepping(f"{kind}SparseApply{name}", *numbers))
+
+
+def at_blocks(op, expected):
+    def scatter(ops, table, indices, updates):
+        target, read = variable(ops, op, table)
+        getattr(ops, op)(target, indices, updates)
+        return [read()]
+
+    good = [([TABLE, [[2, 0], [0, 1]], [0.5, 7.0]], [expected], False)]
+    return record(op, scatter, good, [[TABLE, [[3, 0]], [1.0]], [TABLE, [[0]], [1.0]]])
+
+
+def in_a_slice(op):
+    def assign(ops, table, value):
+        target, read = variable(ops, op, table)
+        getattr(ops, op)(target, [1, 0], [0, 1], [1, 1], value, end_mask=1, shrink_axis_mask=2)
+        return [read()]
+
+    good = [([TABLE, [8.0, 9.0]], [[TABLE[0], [8.0, 4.0], [9.0, 6.0]]], False)]
+    return record(op, assign, good, [[TABLE, [1.0, 2.0, 3.0]]])
+
+
+def gathers_blocks(ops, table, indices):
+    handle, _ = variable(ops, "ResourceGatherNd", table)
+    return [ops.ResourceGatherNd(handle, indices, dtype="float32")]
+
+
+# What the elements at [2, 0] and [0, 1] become.
+BLOCKS = {
+    "Update": (0.5, 7.0),
+    "Add": (5.5, 9.0),
+    "Sub": (4.5, -5.0),
+    "Min": (0.5, 2.0),
+    "Max": (5.0, 7.0),
+}
+RECORDS.append(
+    record(
+        "ResourceGatherNd",
+        gathers_blocks,
+        [([TABLE, [[2, 0], [0, 1]]], [[5.0, 2.0]], False)],
+        [[TABLE, [[3, 0]]]],
+    )
+)
+for kind in ("", "Resource"):
+    RECORDS.append(in_a_slice(f"{kind}StridedSliceAssign"))
+    for name, (last, first) in BLOCKS.items():
+        RECORDS.append(at_blocks(f"{kind}ScatterNd{name}", [[1.0, first], TABLE[1], [last, 6.0]]))

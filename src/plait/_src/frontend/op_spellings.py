@@ -44,6 +44,11 @@ _OUTPUTS = {
     "SparseAdd": "sum_indices sum_values sum_shape",
     "SparseAddGrad": "a_val_grad b_val_grad",
     "SparseReduceSumSparse": "output_indices output_values output_shape",
+    "DenseCountSparseOutput": "output_indices output_values output_dense_shape",
+    "SparseConcat": "output_indices output_values output_shape",
+    **dict.fromkeys(("SparseSparseMaximum", "SparseSparseMinimum"), "output_indices output_values"),
+    "RaggedFillEmptyRows": """output_value_rowids output_values empty_row_indicator
+        reverse_index_map""",
     "SparseReorder": "output_indices output_values",
     "SparseReshape": "output_indices output_shape",
     "SparseTensorDenseMatMul": "product",
@@ -137,7 +142,7 @@ _OUTPUTS = {
     "Unique": "y idx",
     "VarHandleOp": "resource",
     "Where": "index",
-    **dict.fromkeys(("BatchMatMul", "BatchMatMulV2"), "output"),
+    **dict.fromkeys(("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3"), "output"),
     **dict.fromkeys(("Cumprod", "Cumsum"), "out"),
     **dict.fromkeys(("Complex", "CumulativeLogsumexp", "HistogramFixedWidth"), "out"),
     **dict.fromkeys(("Betainc", "Igamma", "IgammaGradA", "Igammac", "Polygamma", "Zeta"), "z"),
@@ -170,7 +175,7 @@ _OUTPUTS = {
 }
 _NORMALIZED = "y batch_mean batch_variance reserve_space_1 reserve_space_2 reserve_space_3"
 
-_REDUCTIONS = ("All", "Any", "Max", "Mean", "Min", "Prod", "Sum")
+_REDUCTIONS = ("All", "Any", "EuclideanNorm", "Max", "Mean", "Min", "Prod", "Sum")
 _INPUTS = {
     **{name: {"axis": "reduction_indices"} for name in _REDUCTIONS},
     "Select": {"x": "t", "y": "e"},
