@@ -77,6 +77,7 @@ def test_what_building_left_behind_is_not_an_output(plait):
         tf.matmul(rows, weights, name="head/sums")
         tf.zeros(tf.shape(rows), name="cell/zeros")
         tf.placeholder_with_default(False, [], "is_training")
+        tf.identity(rows[0, 0] > 0, "cond/pred_id")
         session.run(weights.initializer)
         tf.train.Saver()
         tf.train.Saver().save(session, "run/model")

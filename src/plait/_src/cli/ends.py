@@ -12,6 +12,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.frontend.stand_ins import back_edges, is_stand_in
 
 _FOR_TRAINING = re.compile(r"(^|/)(gradients(_\d+)?/|assert_broadcastable/|IteratorToStringHandle)")
+_PIVOTS = ("/switch_t", "/switch_f", "/pred_id")
 _MEASURES = frozenset({"Rank", "Shape", "ShapeN", "Size", "TensorArraySizeV3"})
 _INPUTS = frozenset({"Placeholder", "PlaceholderWithDefault"})
 
@@ -22,6 +23,7 @@ def likely_results(graph: Graph, ends: list[Tensor]) -> list[Tensor]:
     for is_wanted in (
         lambda node: not _FOR_TRAINING.search(node.name),
         lambda node: node.type not in _INPUTS and not node.type.endswith("Summary"),
+        lambda node: not node.name.endswith(_PIVOTS),
         # Cells and loops leave counters, sizes and zero states about, always in their own scopes.
         lambda node: node in fed or "/" not in node.name,
     ):
