@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import plait as tf
-from plait._src.compiler import kernels
+from plait._src.compiler import kernels, loop_code
+from plait._src.compiler.target import host
 
 rng = np.random.default_rng(0)
 
@@ -41,6 +42,12 @@ def test_a_staged_row_is_passed_over_again(structures):
     result = tf.function(lambda a: tf.nn.softmax(tf.transpose(a)))(x)
     np.testing.assert_allclose(result, softmax(x.T), 1e-12)
     assert structures[0].staged
+
+
+def test_totals_that_go_round_a_loop_fill_a_power_of_two_of_lanes(structures):
+    x = rng.integers(-9, 9, (4000, 20)).astype(np.float32)
+    np.testing.assert_array_equal(tf.function(lambda a: tf.reduce_sum(a, 0))(x), x.sum(0))
+    assert loop_code.lanes_for(structures[0], host()) == 32
 
 
 @pytest.mark.parametrize("width", [2, 3, 7, 10, 16, 19, 27])

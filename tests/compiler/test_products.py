@@ -147,6 +147,18 @@ def test_a_product_with_a_vector_is_a_loop(products, left, right, flip_a, flip_b
     assert products == []
 
 
+@pytest.mark.parametrize(("rows", "depth", "columns"), [(3, 3, 3), (40, 16, 13), (2, 70, 20)])
+@pytest.mark.parametrize("flip_a", [False, True])
+def test_many_little_used_matrices_are_a_loop(products, rows, depth, columns, flip_a):
+    left = (depth, rows) if flip_a else (rows, depth)
+    specs = [tf.TensorSpec(["n", *left]), tf.TensorSpec(["n", depth, columns])]
+    run = tf.function(lambda a, b: tf.matmul(a, b, flip_a) + 1, specs)
+    for count in (0, 1, 301):
+        a, b = whole_numbers(count, *left), whole_numbers(count, depth, columns)
+        np.testing.assert_array_equal(run(a, b), (a.mT if flip_a else a) @ b + 1)
+    assert not products
+
+
 def test_only_the_columns_in_use_are_computed(products):
     def parts(x, y):
         product = x @ y

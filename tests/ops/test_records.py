@@ -162,7 +162,8 @@ def test_plans_agree_with_eager(family, record, compiled):
                 trace, outputs = trace_sample(settings, sample, knowledge)
                 assert_close(trace.run(outputs), expected, settings.tolerance)
                 if compiled and should_compile(settings, flatten(arrays_of(op, sample)) + expected):
-                    assert not trace.callbacks
+                    # For open sides, Python works out a resize's few taps.
+                    assert not set(trace.callbacks) - {"ResizeTaps"}
 
 
 @each_record(lambda record: record.bad)

@@ -27,7 +27,9 @@ def lanes_for(structure: Structure, target: Target) -> int:
     if structure.columns == "none":
         return 1
     if width := structure.width:
-        return 2 if width <= 2 else 4 if width <= 4 else -(-width // 8) * 8
+        # From one turn of a loop to the next, LLVM keeps 24 lanes as so many scalars.
+        is_carried = structure.serial and not structure.window
+        return 24 if 16 < width <= 24 and not is_carried else 1 << max(width - 1, 1).bit_length()
     widest = max(4, *(instruction.dtype.size for instruction in structure.program))
     return (
         min(structure.registers * target.vector_bytes, 32 * max(structure.registers, 2)) // widest

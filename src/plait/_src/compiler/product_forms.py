@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from plait._src.compiler.views import View
 from plait._src.core.node import Node
 from plait._src.shapes import proofs
-from plait._src.shapes.sizes import Size
+from plait._src.shapes.sizes import Size, product
+
+_TINY_SIDE = 16
+_FEW_MATRICES = 15
 
 
 def columns_in_use(columns: Size, users: Sequence[Node | None]) -> tuple[Size, Size]:
@@ -57,6 +60,18 @@ def as_dot_products(a: View, b: View, batch_rank: int) -> tuple[View, View, list
             list(range(batch_rank + 1, len(y.shape))),
         )
     return None
+
+
+def are_little_used(shape: Sequence[Size], b: View, batch_rank: int) -> bool:
+    """Whether there are many right matrices, each tiny or met by too few rows to repay a tile."""
+    count = product(shape[:batch_rank])
+    is_shared = all(stride == 0 for stride in b.strides[:batch_rank])
+    if is_shared or proofs.at_most(count, _FEW_MATRICES):
+        return False
+    if b.strides[-1] == 1 and proofs.at_most(product(shape[batch_rank:-1]), 2):
+        return True
+    sides = product(b.shape[batch_rank:-1]), b.shape[-1]
+    return all(proofs.at_most(side, _TINY_SIDE) for side in sides)
 
 
 def as_terms(a: View, b: View, batch_rank: int) -> tuple[View, View, list[int]]:

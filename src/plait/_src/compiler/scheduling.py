@@ -18,7 +18,12 @@ from plait._src.compiler.finishing import finish
 from plait._src.compiler.fusion import Fuser
 from plait._src.compiler.indexing import SPAN, Gathered, pick_operands
 from plait._src.compiler.loops import Structure
-from plait._src.compiler.product_forms import as_dot_products, as_terms, columns_in_use
+from plait._src.compiler.product_forms import (
+    are_little_used,
+    as_dot_products,
+    as_terms,
+    columns_in_use,
+)
 from plait._src.compiler.steps import Block, Command, Control, Nest, Product, Statement, Step
 from plait._src.compiler.views import Buffer, View, coalesce, fresh, whole
 from plait._src.core import dtypes
@@ -352,7 +357,9 @@ class _BlockBuilder:
         if b.buffer.kind == "index" or len(coalesce([b], depth)[0].shape) > 1:
             b = self.whole(b)
         a = self.whole(a) if a.buffer.kind == "index" else a
-        factors = (as_dot_products if dtype.is_floating else as_terms)(a, b, batch_rank)
+        factors = as_dot_products(a, b, batch_rank) if dtype.is_floating else None
+        if factors is None and (not dtype.is_floating or are_little_used(shape, b, batch_rank)):
+            factors = as_terms(a, self.by_lines(b), batch_rank)
         if factors is not None:
             x, y, axes = factors
             kept = tuple(1 if axis in axes else size for axis, size in enumerate(x.shape))

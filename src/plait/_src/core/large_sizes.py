@@ -4,7 +4,8 @@ _BY_SIZE = {
     1 << 14: (
         "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
         "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
-        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad Softplus Elu Selu"
+        "MaxPool MaxPoolGrad AvgPool AvgPoolGrad Softplus Elu Selu Lgamma Digamma "
+        "ResizeBilinearGrad ResizeBicubicGrad ResizeNearestNeighborGrad"
     ),
     1 << 16: (
         "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
@@ -14,7 +15,7 @@ _BY_SIZE = {
     1 << 18: (
         "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt "
         "BiasAdd BiasAddGrad Relu ReluGrad Relu6 LeakyRelu TanhGrad SigmoidGrad Sum Mean Max Min "
-        "Cumsum Cumprod TopKV2 "
+        "Cumsum Cumprod TopKV2 ResizeBilinear ResizeBicubic "
         "UnsortedSegmentSum UnsortedSegmentMax SegmentSum SegmentMean SegmentMax"
     ),
 }

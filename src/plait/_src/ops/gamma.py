@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,9 +21,11 @@ from plait._src.ops.comparison import Equal
 from plait._src.ops.creation import OnesLike
 from plait._src.ops.elementwise import binary, unary
 from plait._src.ops.logic import SelectV2
+from plait._src.ops.rounding import Round
 from plait._src.ops.rules import broadcasting
 from plait._src.ops.scipy_functions import from_scipy
 from plait._src.ops.transcendental import Exp, Log
+from plait._src.ops.trigonometric import Cos, Sin
 from plait._src.shapes.requirements import ShapeError, require_any_zero
 from plait._src.shapes.sizes import Shape
 
@@ -67,6 +71,33 @@ def Lgamma(x: T) -> T:
     return values.astype(x.dtype).reshape(x.shape)
 
 
+def _raised(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`x` or `1 - x`, whichever is not negative; whether it is too low for the series; and where
+    the series is taken instead."""
+    y = SelectV2(x < 0, 1 - x, x)
+    return y, y < _SHIFT, SelectV2(y < _SHIFT, y + _SHIFT, y)
+
+
+def _in_powers(x: Tensor, coefficients: Sequence[float]) -> Any:
+    return functools.reduce(lambda total, each: total * x + each, coefficients[::-1])  # type: ignore[arg-type, return-value]
+
+
+@Lgamma.expansion
+def expand_lgamma(x: Tensor) -> Tensor:
+    """Stirling's series, and for negative numbers the reflection formula."""
+    wide = cast_to(x, dtypes.float64)
+    y, is_low, far = _raised(wide)
+    steps = SelectV2(is_low, math.prod((y + step for step in range(1, _SHIFT)), start=y), 1)
+    terms = [b / (2 * n * (2 * n - 1)) for n, b in enumerate(_BERNOULLI, 1)]
+    series = _in_powers(1 / (far * far), terms) / far + (math.log(2 * math.pi) - 1) / 2
+    sine = abs(Sin(math.pi * (wide - Round(wide))))
+    divisor = SelectV2(wide < 0, steps * math.pi / sine, steps)
+    value = (far - 0.5) * (Log(far) - 1) + series - Log(divisor)
+    reflected = SelectV2(Equal(wide, Round(wide)), math.inf, -value)
+    value = SelectV2(Equal(wide, 1) | Equal(wide, 2), 0, value)
+    return cast_to(SelectV2(wide < 0, reflected, value), x.dtype)
+
+
 @Lgamma.gradient
 def lgamma_gradient(dy: Tensor, x: Tensor) -> Tensor:
     return dy * Digamma(x)
@@ -76,6 +107,18 @@ def lgamma_gradient(dy: Tensor, x: Tensor) -> Tensor:
 def Digamma(x: T) -> T:
     """The derivative of `Lgamma`."""
     return _digamma(x.astype(np.float64)).astype(x.dtype)
+
+
+@Digamma.expansion
+def expand_digamma(x: Tensor) -> Tensor:
+    wide = cast_to(x, dtypes.float64)
+    y, is_low, far = _raised(wide)
+    steps = SelectV2(is_low, sum(1 / (y + step) for step in range(_SHIFT)), 0)
+    terms = [0, *(b / (2 * n) for n, b in enumerate(_BERNOULLI, 1))]
+    value = Log(far) - 0.5 / far - _in_powers(1 / (far * far), terms) - steps
+    angle = math.pi * (wide - Round(wide))
+    reflected = SelectV2(Equal(angle, 0), math.nan, value - math.pi * Cos(angle) / Sin(angle))
+    return cast_to(SelectV2(wide < 0, reflected, value), x.dtype)
 
 
 @Digamma.gradient

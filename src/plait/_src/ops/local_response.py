@@ -33,8 +33,10 @@ def _nearby(x: Any, radius: int) -> Any:
             total[..., :-shift] += x[..., shift:]
         return total
     shape, padded = sizes_of(x), surround(x, [(0, 0)] * 3 + [(radius, radius)])
-    windows = view(padded, [*map(Walk, range(4), shape), Walk(3, 2 * radius + 1)])
-    return regroup(Reduce(windows, kind="sum", axes=[4]), shape)
+    windows = view(
+        padded, [*map(Walk, range(3), shape), Walk(3, 2 * radius + 1), Walk(3, shape[3])]
+    )
+    return regroup(Reduce(windows, kind="sum", axes=[3]), shape)
 
 
 def _damped(x: Any, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Any:

@@ -22,6 +22,7 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Bool, Int32, Int64, T, Tindices, UInt64
 from plait._src.core.tensor import Tensor, sizes_of
 from plait._src.ops import philox
+from plait._src.ops.ranking import greatest_places
 from plait._src.ops.rules import broadcasting
 from plait._src.shapes.requirements import (
     excess,
@@ -301,8 +302,7 @@ SEARCHABLE = INDICES | {dtypes.float32, dtypes.float64}
 @op(T=SEARCHABLE, shape=greatest_shape, internal=True)
 def Greatest(x: T, *, count: Any) -> Int64:
     """Where the greatest of each row are, greatest first. Ties keep order, and NaN is greatest."""
-    backwards = np.argsort(x[..., ::-1], axis=-1, kind="stable")[..., ::-1]
-    return x.shape[-1] - 1 - backwards[..., :count]
+    return greatest_places(x, count)
 
 
 def words_shape(stream: Fact, *, count: Size) -> Shape:

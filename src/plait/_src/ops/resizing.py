@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,8 +15,9 @@ from plait._src.core.registry import Op, op
 from plait._src.core.signature import Float32, Int32, T
 from plait._src.core.tensor import Tensor
 from plait._src.ops import resampling, shaping
-from plait._src.ops.casting import Cast
+from plait._src.ops.casting import Cast, cast_to
 from plait._src.ops.resampling import Taps, resample, spread
+from plait._src.ops.resampling_plans import Method, copy_nearest, interpolate, weigh
 from plait._src.shapes.requirements import (
     ShapeError,
     require_at_most,
@@ -197,6 +199,30 @@ ResizeNearestNeighborGrad.gradient(_undone_by(ResizeNearestNeighbor))
 def ResizeArea(images: T, size: Int32, *, align_corners: bool = False) -> Float32:
     """Each new pixel is the mean of the area that it covers. TensorFlow gives it no gradient."""
     return resample(images, _taps(resampling.area, images.shape, size, align_corners, False))
+
+
+def _expand(resize: Op, kind: Callable[..., Taps], apply: Callable[..., Tensor]) -> None:
+    @resize.expansion
+    def _(
+        images: Tensor,
+        *_: Tensor,
+        result: Fact,
+        align_corners: bool,
+        half_pixel_centers: bool = False,
+    ) -> Tensor:
+        assert result.shape is not None
+        resized = apply(images, result.shape[1:3], Method(kind, align_corners, half_pixel_centers))
+        return cast_to(resized, result.dtype)
+
+
+_forwards, _backwards = (functools.partial(weigh, transposed=flag) for flag in (False, True))
+_expand(ResizeNearestNeighbor, resampling.nearest, copy_nearest)
+_expand(ResizeBilinear, resampling.linear, interpolate)
+_expand(ResizeBicubic, resampling.cubic, _forwards)
+_expand(ResizeArea, resampling.area, _forwards)
+_expand(ResizeNearestNeighborGrad, resampling.nearest, _backwards)
+_expand(ResizeBilinearGrad, resampling.linear, _backwards)
+_expand(ResizeBicubicGrad, resampling.cubic, _backwards)
 
 
 def _check_transform(scale: Fact, translation: Fact, kernel_type: str) -> None:

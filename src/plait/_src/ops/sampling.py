@@ -28,6 +28,8 @@ from plait._src.shapes.sizes import Shape, symbol
 R: TypeAlias = Array
 S: TypeAlias = Array
 
+_MOST_COMPARED = 256
+"""So many comparisons cost less than a call to search one row."""
 _DOUBLE = np.dtype(np.float64)
 _SMALL_RATE = 10
 log_gamma = np.vectorize(math.lgamma, otypes=[float])
@@ -58,8 +60,11 @@ def _classes(stream: philox.Stream, logits: Array, count: int, dtype: DType) -> 
     totals = np.exp(logits - largest).cumsum(1)
     units = philox.uniform(stream, len(logits) * count, _DOUBLE).reshape(len(logits), count)
     classes = np.empty(units.shape, dtypes.numpy_dtype(dtype))
-    for row, targets in enumerate(units * totals[:, -1:]):
-        classes[row] = totals[row].searchsorted(targets, "right")
+    targets = units * totals[:, -1:]
+    if count * logits.shape[1] <= _MOST_COMPARED:
+        return (totals[:, None] <= targets[..., None]).sum(2, classes.dtype, classes)
+    for row, wanted in enumerate(targets):
+        classes[row] = totals[row].searchsorted(wanted, "right")
     return classes
 
 

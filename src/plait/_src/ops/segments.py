@@ -232,7 +232,7 @@ def DynamicPartition(data: T, partitions: Int32, *, num_partitions: int) -> list
     """For each partition, the rows of `data` that `partitions` sends there, in order."""
     check_indices(partitions, num_partitions)
     rows = data.reshape(partitions.size, *data.shape[partitions.ndim :])
-    return [rows[partitions.ravel() == part] for part in range(num_partitions)]
+    return [rows.compress(partitions.ravel() == part, 0) for part in range(num_partitions)]
 
 
 @DynamicPartition.gradient

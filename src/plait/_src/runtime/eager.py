@@ -65,7 +65,7 @@ def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Pla
     with context.safeguard():
         lowered = lower(request, [each._fact for each in graph.parameters], compiled=True)
     plan = compile_plan(lowered.graph, borrowed=False)
-    return None if plan.callbacks else plan
+    return None if op.name in plan.callbacks else plan
 
 
 seams.run_large = run_large
