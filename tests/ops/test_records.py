@@ -9,11 +9,13 @@ from plait._src.core import dtypes
 from plait._src.core.conversion import from_array
 from plait._src.core.graph import bodies_of
 from plait._src.core.inference import infer
+from plait._src.core.large_sizes import LARGE_SIZES
 from plait._src.core.node import flatten, map_arguments
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import fact_of
 from plait._src.ops.primitives import ELEMENTWISE
 from plait._src.passes import policy
+from plait._src.runtime.eager import run_large
 from tests.ops.harness import KNOWLEDGE, as_array, family_names, load_answers, load_family
 from tests.ops.running import (
     Trace,
@@ -172,6 +174,19 @@ def test_bad_input_raises_tensorflows_error(family, record):
     for sample in record.bad:
         with naming(sample):
             assert error_of(eager_outputs, op, sample) == expected_error(family, record, sample)
+
+
+@each_record(lambda record: record.samples and record.op in LARGE_SIZES)
+def test_large_eager_ops_agree_with_their_kernels(family, record):
+    op, compiled = OPS[record.op], 0
+    for sample in record.samples:
+        with naming(sample):
+            results = run_large(op, arrays_of(op, sample), op.signature.complete(sample.attributes))
+            if results is not None:
+                compiled += 1
+                tolerance = record.for_sample(sample).tolerance
+                assert_close(results, eager_outputs(op, sample), tolerance)
+    assert compiled
 
 
 @each_record(lambda record: record.bad)

@@ -155,6 +155,9 @@ def lay_out(nest: Nest, handed: Buffer | None = None) -> Layout:
     cost += sum(COSTS.get(each.operation, 1) for each in program if each.operation != "Load")
     row_shape = (*serial, *inner)
     cost *= product(row_shape if columns == "reduced" else serial)
+    if columns == "kept" and serial and not parallel:
+        # Threads would take columns of what they wrote by rows, which needs more work to repay.
+        cost //= 2
     block: tuple[Size, Size] = (0, 0)
     if staged:
         span = width if columns == "reduced" else minimum(width, STAGED_COLUMNS)

@@ -5,6 +5,8 @@ _BY_SIZE = {
         "Conv2D Conv2DBackpropInput Conv2DBackpropFilter DepthwiseConv2dNative "
         "DepthwiseConv2dNativeBackpropInput DepthwiseConv2dNativeBackpropFilter "
         "MaxPool MaxPoolGrad AvgPool AvgPoolGrad Softplus Elu Selu Lgamma Digamma "
+        "Conv3D Conv3DBackpropInputV2 Conv3DBackpropFilterV2 MaxPool3D MaxPool3DGrad AvgPool3D "
+        "AvgPool3DGrad LRN LRNGrad SparseTensorDenseMatMul Unique "
         "ResizeBilinearGrad ResizeBicubicGrad ResizeNearestNeighborGrad"
     ),
     1 << 16: (
