@@ -133,3 +133,64 @@ def evaluating_checkpoints(tf):
             for event in tf.train.summary_iterator(name):
                 yield [(event.step, x.tag, x.simple_value) for x in event.summary.value]
         tf.summary.FileWriterCache.clear()
+
+
+def one_of_three(tf, x, choice):
+    flow = deep(tf, "ops.control_flow_ops")
+    cases = [flow.switch(x, tf.equal(choice, case))[1] * (case + 2) for case in range(3)]
+    return flow.merge(cases)
+
+
+@program
+def switching_and_merging(tf):
+    for choice in range(3):
+        value, index = one_of_three(tf, numbers(tf, 2), tf.placeholder_with_default(choice, []))
+        yield value, value.shape, value.name, index
+    x = numbers(tf, 2)
+    value = one_of_three(tf, x, tf.placeholder_with_default(1, []))[0]
+    yield tf.import_graph_def(x.graph.as_graph_def(), return_elements=[value.name])
+    yield tf.gradients(value, x)
+    flow, flag = deep(tf, "ops.control_flow_ops"), tf.placeholder_with_default(False, [])
+    no, yes = flow.switch(x, flag)
+    never, also = flow.switch(no * 2, no[1] > 0)
+    yield flow.merge([yes, never, also + no])
+    chosen = tf.data.Dataset.range(3).map(lambda i: one_of_three(tf, i + 1, i)[0]).batch(3)
+    yield tf.data.make_one_shot_iterator(chosen).get_next()
+
+
+@program
+def resampling(tf):
+    data, warp = numbers(tf, 2, 3, 4, 2), numbers(tf, 2, 5, 3, 2) * 3.1 + 1.3
+    result = tf.contrib.resampler.resampler(data, warp)
+    yield result, result.shape, tf.gradients(result * result, [data, warp])
+
+
+@program
+def cells_for_the_weights_of_cudnn(tf):
+    cudnn, start = tf.contrib.cudnn_rnn, tf.random_normal_initializer(seed=1)
+    with tf.variable_scope("model", initializer=start):
+        for cell in cudnn.CudnnCompatibleLSTMCell(2), cudnn.CudnnCompatibleGRUCell(2):
+            outputs, _ = tf.nn.dynamic_rnn(cell, numbers(tf, 2, 3, 4), dtype=tf.float32)
+            yield cell.weights, outputs
+
+
+@program
+def the_back_end_of_keras(tf):
+    backend, x = tf.keras.backend, numbers(tf, 2, 3, 2)
+    for name in ("sum", "prod", "max", "min", "mean", "var", "std", "any", "all"):
+        yield getattr(backend, name)(x), getattr(backend, name)(x, -1, True)
+    yield backend.mean(x > 0), backend.sqrt(x), backend.epsilon(), backend.floatx()
+    yield backend.clip(x, 0, None), backend.clip(x, -0.2, 0.3), backend.clip(x, 0.3, 0.1)
+    yield backend.int_shape(x), backend.ndim(x), backend.flatten(x), backend.batch_flatten(x)
+    yield backend.squeeze(backend.expand_dims(x), 3), backend.concatenate([x, x])
+    yield backend.permute_dimensions(x, (1, 0, 2)), backend.repeat(x[0], 2)
+    yield backend.cast(backend.round(x), "int32"), backend.stack([x, backend.square(x)], 1)
+
+
+@program
+def percentiles(tf):
+    percentile, x = tf.contrib.distributions.percentile, numbers(tf, 2, 3, 4)
+    for way in (None, "lower", "higher"):
+        yield percentile(x, 50.0, interpolation=way), percentile(x, 30, [0, -1], way, True)
+    yield percentile(x, 100, 1), percentile(x, 0, keep_dims=True), percentile(x, 50, -1).shape
+    yield lambda: percentile(x, [1, 2]), lambda: percentile(x, 5, interpolation="linear")

@@ -162,7 +162,7 @@ TABLE: dict[str, dict[str, str]] = {
     },
     "GPU ops": {
         "raw_ops": "CudnnRNNV2 CudnnRNNV3 NcclAllReduce NcclBroadcast NcclReduce",
-        "v1.contrib.cudnn_rnn": "CudnnCompatibleGRUCell CudnnCompatibleLSTMCell CudnnGRU CudnnLSTM",
+        "v1.contrib.cudnn_rnn": "CudnnGRU CudnnLSTM",
         "v1.contrib.nccl": "all_sum broadcast",
     },
     "Most of contrib": {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from plait._src.api.deep.dependencies import get_backward_walk_ops
@@ -57,6 +58,30 @@ def _as_folder(scope: str) -> str:
     return scope and f"{scope.rstrip('/')}/"
 
 
+def _dependents(targets: list[Tensor], replacements: dict[int, Tensor]) -> list[Node]:
+    """The nodes between the replaced tensors and the targets, in order."""
+    changed: dict[Node, None] = {}
+    everything = get_backward_walk_ops(targets, control_inputs=True)
+    stops = [x for node in everything for x in node.outputs if id(x) in replacements]
+    ancestors = get_backward_walk_ops(targets, stop_at_ts=stops, control_inputs=True)
+    for node in sorted(ancestors, key=lambda node: node.position):
+        values = [x for x in node.inputs if not (_writes(node) and is_reference(x))]
+        reads = any(id(x) in replacements or x.op in changed for x in values)
+        if reads or any(control in changed for control in node.control_inputs):
+            changed[node] = None
+    return list(changed)
+
+
+def rebuilt(
+    targets: list[Tensor], replacements: dict[int, Tensor], source: str = "", target: str = ""
+) -> list[Tensor]:
+    """The targets, made again in the current context. `replacements` is keyed by `id`."""
+    replacer, nodes = _Replacer(replacements, source, target), _dependents(targets, replacements)
+    replacer.nodes.update({control: control for node in nodes for control in node.control_inputs})
+    replacer.copy(nodes)
+    return [replacer[tensor] for tensor in targets]
+
+
 def graph_replace(
     target_ts: Any,
     replacement_ts: dict[Any, Any],
@@ -72,20 +97,11 @@ def graph_replace(
             for old, new in replacement_ts.items()
             for spelling in _spellings(convert_to_tensor(old))
         }
-        ancestors = get_backward_walk_ops(
-            targets, stop_at_ts=list(replacement_ts), control_inputs=True
-        )
-        changed: dict[Node, None] = {}
-        for node in sorted(ancestors, key=lambda node: node.position):
-            values = [x for x in node.inputs if not (_writes(node) and is_reference(x))]
-            reads = any(id(x) in replacements or x.op in changed for x in values)
-            if reads or any(control in changed for control in node.control_inputs):
-                changed[node] = None
-        if not changed and not any(id(target) in replacements for target in targets):
-            raise ValueError("The targets do not depend on any of the replaced tensors.")
         if dst_scope and not reuse_dst_scope:
             dst_scope = targets[0].graph.unique_name(dst_scope.rstrip("/"))
-        replacer = _Replacer(replacements, _as_folder(src_scope), _as_folder(dst_scope))
-        replacer.nodes.update({node: node for node in ancestors})
-        replacer.copy(changed)
-    return nest.map_structure(lambda x: replacer[x] if isinstance(x, Tensor) else x, target_ts)
+        copies = rebuilt(targets, replacements, _as_folder(src_scope), _as_folder(dst_scope))
+    if all(map(operator.is_, copies, targets)):
+        raise ValueError("The targets do not depend on any of the replaced tensors.")
+    made = iter(copies)
+    leaves = [next(made) if isinstance(x, Tensor) else x for x in nest.flatten(target_ts)]
+    return nest.pack_sequence_as(target_ts, leaves)

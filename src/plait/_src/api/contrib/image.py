@@ -1,4 +1,4 @@
-"""`contrib.image`: projective transforms of images, and warps by a field of offsets.
+"""`contrib.image` and `contrib.resampler`: projective transforms of images, and dense warps.
 
 A transform is the first 8 entries of the 3 by 3 matrix that takes a pixel to its source.
 """
@@ -11,7 +11,7 @@ from typing import Any
 from plait._src.api import arrays, creation
 from plait._src.api.clipping import clip_by_value
 from plait._src.api.math import cast
-from plait._src.api.v1.arrays import gather
+from plait._src.api.v1.arrays import gather, gather_nd
 from plait._src.core import dtypes
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.registry import OPS
@@ -150,3 +150,29 @@ def dense_image_warp(image: Any, flow: Any, name: str = "dense_image_warp") -> T
             for start in (corners, corners + width)
         )
         return (1 - lower) * above + lower * below
+
+
+def resampler(data: Any, warp: Any, name: str = "resampler") -> Tensor:
+    """Each image at its points `[x, y]`, between pixels. Those outside the image are 0."""
+    with scopes.entered_name_scope(name):
+        data, warp = convert_to_tensor(data), convert_to_tensor(warp)
+        warp.shape.with_rank_at_least(2)[-1:].assert_is_compatible_with([2])
+        count, height, width, _ = arrays.unstack(arrays.shape(data), 4)
+        x, y = arrays.unstack(arrays.reshape(warp, [count, -1, 2]), axis=2)
+        left, top = (arrays.stop_gradient(OPS["Floor"](z)) for z in (x, y))
+        # All that is outside reads from a frame of zeros.
+        framed = arrays.pad(data, [[0, 0], [1, 1], [1, 1], [0, 0]])
+
+        def read(row: Tensor, column: Tensor) -> Tensor:
+            places = [
+                cast(clip_by_value(z, -1, cast(size, z.dtype)), dtypes.int32) + 1
+                for z, size in ((row, height), (column, width))
+            ]
+            return gather_nd(framed, arrays.stack(places, 2), batch_dims=1)
+
+        lower, right = (y - top)[..., None], (x - left)[..., None]
+        above, below = (
+            (1 - right) * read(row, left) + right * read(row, left + 1) for row in (top, top + 1)
+        )
+        sizes = arrays.concat([arrays.shape(warp)[:-1], arrays.shape(data)[3:]], 0)
+        return arrays.reshape((1 - lower) * above + lower * below, sizes)

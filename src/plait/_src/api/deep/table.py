@@ -85,6 +85,7 @@ TABLE: dict[str, str] = {
     "python.eager.def_function": "v2.function",
     "python.eager.function": "defun=v2.function",
     "python.eager.wrap_function": "v1.wrap_function",
+    "python.framework.common_shapes": "broadcast_shape=v1.broadcast_static_shape",
     "python.framework.constant_op": """v2.constant constant_v1=v1.constant
         _tensor_shape_tensor_conversion_function=v1.convert_to_tensor""",
     "python.framework.{device,device_spec}": "v1.DeviceSpec DeviceSpecV1=v1.DeviceSpec",
@@ -95,6 +96,7 @@ TABLE: dict[str, str] = {
     "python.framework.{graph_util,graph_util_impl}": "v1.graph_util.*",
     "python.framework.importer": "v1.import_graph_def",
     "python.framework.indexed_slices": "v1.IndexedSlices v1.convert_to_tensor_or_indexed_slices",
+    "python.framework.meta_graph": "read_meta_graph_file=saving.meta_graphs:read_meta_graph",
     "python.framework.ops": """v2.Tensor v1.* api.deep.graphs:*
         _get_graph_from_inputs=api.deep.graphs:graph_from_inputs
         internal_convert_to_tensor=v1.convert_to_tensor autodiff.registered:_gradient_registry
@@ -115,6 +117,7 @@ TABLE: dict[str, str] = {
     "python.framework.type_spec": "v2.TypeSpec BatchableTypeSpec=v2.TypeSpec",
     "python.framework.versions": "v2.version.*",
     "python.keras.activations": "v1.keras.activations.*",
+    "python.keras.backend": "v1.keras.backend.*",
     "python.keras.engine.input_spec": "v1.layers.InputSpec",
     "python.keras.initializers": "v1.keras.initializers.*",
     "python.keras.regularizers": "v1.keras.regularizers.*",
@@ -135,7 +138,8 @@ TABLE: dict[str, str] = {
         v1.random.* ops""",
     "python.ops.check_ops": "v1.debugging.* v1.*",
     "python.ops.confusion_matrix": "v1.* api.deep.metrics:remove_squeezable_dimensions",
-    "python.ops.control_flow_ops": "v1.* api.deep.graphs:with_dependencies ops",
+    "python.ops.control_flow_ops": """v1.* api.deep.graphs:with_dependencies
+        api.deep.switching:merge api.deep.switching:switch ops""",
     "python.ops.control_flow_util": "GraphOrParentsInXlaContext=api.deep.graphs:is_for_xla",
     "python.ops.data_flow_ops": "v1.* ops",
     "python.ops.gradient_checker": "v1.test.compute_gradient v1.test.compute_gradient_error",

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait.compat.v1.contrib import (
         crf as crf,
+        cudnn_rnn as cudnn_rnn,
         data as data,
         distributions as distributions,
         eager as eager,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
         metrics as metrics,
         nn as nn,
         opt as opt,
+        resampler as resampler,
         rnn as rnn,
         seq2seq as seq2seq,
         slim as slim,

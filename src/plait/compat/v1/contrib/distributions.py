@@ -45,6 +45,7 @@ if TYPE_CHECKING:
         MultivariateNormalFullCovariance as MultivariateNormalFullCovariance,
         MultivariateNormalTriL as MultivariateNormalTriL,
     )
+    from plait._src.api.v1.distributions.samples import percentile as percentile
     from plait._src.api.v1.distributions.scales import (
         fill_triangular as fill_triangular,
         matrix_diag_transform as matrix_diag_transform,

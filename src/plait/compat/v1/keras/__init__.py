@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from plait.compat.v1.keras import (
         activations as activations,
+        backend as backend,
         initializers as initializers,
         losses as losses,
         regularizers as regularizers,
