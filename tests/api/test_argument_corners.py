@@ -171,3 +171,28 @@ def test_the_nearest_pixel_of_a_crop_may_be_infinite(call):
         return tf.image.crop_and_resize(image, [[0, 0, 0, 2]], [0], [1, 3], "nearest", -1)
 
     assert call(crop, [[[[np.inf], [1.0]]]]) == [[[[np.inf], [1], [-1]]]]
+
+
+def test_axes_may_be_tensors(call):
+    def function(x):
+        one = tf.rank(x) - 1
+        return [
+            tf.gather(x, [1, 0], batch_dims=one),
+            tf.gather_nd(x, [[1], [0]], batch_dims=one),
+            tf.reverse_sequence(x, [2, 1], one, one - 1),
+            tf.linspace(x[0], x[1], 3, axis=one),
+            tf.linspace(x[0], x[1], 3, axis=-2 * one),
+        ]
+
+    assert call(function, [[1.0, 2.0], [3.0, 4.0]]) == [
+        [2, 3],
+        [2, 3],
+        [[2, 1], [3, 4]],
+        [[1, 2, 3], [2, 3, 4]],
+        [[1, 2], [2, 3], [3, 4]],
+    ]
+
+
+def test_batch_dims_must_be_known():
+    with pytest.raises(TypeError, match="must be known"):
+        tf.function(lambda n: tf.gather_nd([[1]], [[0]], batch_dims=n))(tf.constant(1))

@@ -213,3 +213,21 @@ def test_the_numpy_iterator_makes_a_sparse_tensor_dense():
 def test_a_list_of_arrays_keeps_their_dtype(kind):
     for item in np.ones(2, kind), np.ones((), kind), [np.ones(2, kind)]:
         assert tf.data.Dataset.from_tensor_slices([item, item]).element_spec.dtype == kind
+
+
+@pytest.mark.parametrize("ahead", [0, 2])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_seeded_draws_start_again_in_each_iterator(ahead, is_nested):
+    def draw(_=None):
+        return tf.random.uniform([], seed=1)
+
+    def drawn(elements):
+        return [round(float(x), 2) for x in elements]
+
+    tf.random.set_seed(None)
+    function = (lambda x: tf.cond(x >= 0, draw, lambda: 0.0)) if is_nested else draw
+    dataset = numbers(2).map(function).prefetch(ahead)
+    assert drawn(dataset) == drawn(dataset) == [0.24, 0.22]
+    twice = dataset.repeat(2)
+    first, second = zip(*zip(twice, twice, strict=True), strict=True)
+    assert drawn(first) == drawn(second) == [0.24, 0.22, 0.34, 0.85]

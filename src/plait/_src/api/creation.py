@@ -241,7 +241,10 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     count = as_counts(num, "`num`")
     gaps = Maximum(count - 1, 1)
     step = (last - first) / _with_type(gaps, first.dtype)
-    later_axes = -1 - axis if axis < 0 else rank_operand(first) - 1 - axis
+    if isinstance(axis, Tensor):
+        later_axes = (-1 - as_counts(axis, "`axis`")) % rank_operand(first)
+    else:
+        later_axes = -1 - axis if axis < 0 else rank_operand(first) - 1 - axis
     places = along_axis(Range(0, count, 1), later_axes)
     values = _with_type(first, step.dtype) + step * _with_type(places, step.dtype)
     # Neither rounding nor an infinite step may move the ends.

@@ -17,7 +17,7 @@ from plait._src.ops.creation import OnesLike, Range
 from plait._src.ops.gathering import GatherV2
 from plait._src.ops.joining import ConcatV2
 from plait._src.ops.logic import SelectV2
-from plait._src.ops.operands import static_integer
+from plait._src.ops.operands import known_number, static_integer
 from plait._src.ops.readings import tighten_selection
 from plait._src.ops.shaping import BroadcastTo, rank_operand, shape_vector
 from plait._src.ops.slicing import Slice
@@ -93,6 +93,8 @@ def gather(
     name: str | None = None,
 ) -> Tensor:
     """The entries `indices` of one axis, by default the first after the batch axes."""
+    if type(batch_dims) is not int:
+        batch_dims = known_number(batch_dims, "batch_dims")
     axis = batch_dims if axis is None else axis
     if batch_dims and RaggedTensor in (type(params), type(indices)):
         raise NotImplementedError(refusal("`gather` with `batch_dims`"))
@@ -113,7 +115,7 @@ def gather_nd(
     bad_indices_policy: str = "",
 ) -> Tensor:
     """`params[i, j, ...]` for each row `[i, j, ...]` along the last axis of `indices`."""
-    if batch_dims:
+    if batch_dims := known_number(batch_dims, "batch_dims"):
         params = convert_to_tensor(params)
         indices = _with_batch_positions(params, convert_to_tensor(indices), int(batch_dims))
     return scattering.GatherNd(params, indices, bad_indices_policy=bad_indices_policy, name=name)

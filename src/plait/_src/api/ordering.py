@@ -12,7 +12,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.frontend.counts import require_counts
 from plait._src.ops import ordering
 from plait._src.ops.logic import Invert
-from plait._src.ops.operands import static_integer
+from plait._src.ops.operands import known_number, static_integer
 from plait._src.ops.plumbing import Identity
 from plait._src.ops.sequences import MatrixBandPart, ReverseSequence, Roll
 from plait._src.ops.shaping import shape_vector
@@ -98,7 +98,8 @@ def reverse_sequence(
     """Each sequence of a batch with its first so many steps reversed."""
     if seq_axis is None:
         raise TypeError("reverse_sequence needs `seq_axis`.")
-    batch_dim = batch_axis or 0
+    seq_axis = known_number(seq_axis, "seq_axis")
+    batch_dim = known_number(batch_axis, "batch_axis") or 0
     return ReverseSequence(input, seq_lengths, seq_dim=seq_axis, batch_dim=batch_dim, name=name)
 
 

@@ -115,6 +115,7 @@ TABLE: dict[str, dict[str, str]] = {
     "DTensor": {"experimental.dtensor": "Layout Mesh create_mesh"},
     "Sparse matrices in CSR form": {
         "v2.python.ops.linalg.sparse.sparse_csr_matrix_ops": "CSRSparseMatrix matmul",
+        "v2.python.ops.linalg.sparse.sparse": "CSRSparseMatrix matmul",
     },
     "Lite": {
         "lite": """Interpreter OpsSet.SELECT_TF_OPS=SELECT_TF_OPS

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -59,6 +60,14 @@ class Source(_Opaque):
         """Those of this stage and of every earlier one, which decide the order of the next pass."""
 
 
+class Visit:
+    """Stands for one pass of an iterator, to the stages that keep something for each."""
+
+
+current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
+"""The pass for which this thread computes an element."""
+
+
 class _Interrupted(Iterator[Any]):
     def __next__(self) -> Any:
         message = "This iterator was interrupted while it computed an element. Start a new one."
@@ -68,7 +77,7 @@ class _Interrupted(Iterator[Any]):
 class Cursor(_Opaque):
     """An iterator: one pass over a dataset. Threads may share it."""
 
-    __slots__ = ("_items", "_lock", "_source", "_start", "_taken", "_waiting")
+    __slots__ = ("_items", "_lock", "_source", "_start", "_taken", "_visit", "_waiting")
 
     def __init__(self, source: Source) -> None:
         self._source, self._lock = source, forks.new_lock()
@@ -76,8 +85,18 @@ class Cursor(_Opaque):
 
     def _open(self) -> None:
         self._start = [seeds.state for seeds in self._source.seeds]
-        self._items, self._taken = self._source.items(), 0
+        self._visit = Visit()
+        with self._visiting():
+            self._items, self._taken = self._source.items(), 0
         self._waiting: Element | None = None
+
+    @contextlib.contextmanager
+    def _visiting(self) -> Iterator[None]:
+        token = current_visit.set(self._visit)
+        try:
+            yield
+        finally:
+            current_visit.reset(token)
 
     def position(self) -> tuple[int, list[tuple[int, int, int]]]:
         """How many items have been given, and the state of each random stage before the first."""
@@ -93,7 +112,8 @@ class Cursor(_Opaque):
                 with seeds.lock:
                     seeds.state = state
             self._open()
-            self._taken = sum(1 for _ in itertools.islice(self._items, taken))
+            with self._visiting():
+                self._taken = sum(1 for _ in itertools.islice(self._items, taken))
 
     def has_next(self) -> bool:
         with self._lock:
@@ -107,12 +127,15 @@ class Cursor(_Opaque):
             if self._waiting is not None:
                 element, self._waiting = self._waiting, None
                 return element
+            token = current_visit.set(self._visit)  # Quicker than `_visiting`.
             try:
                 item = next(self._items, None)
             except KeyboardInterrupt:
                 # That ends the stages' generators, which must not pass for the end of the data.
                 self._items = _Interrupted()
                 raise
+            finally:
+                current_visit.reset(token)
             self._taken += item is not None
         if not isinstance(item, errors.OpError):
             return item

@@ -139,6 +139,15 @@ def static_integer(tensor: Tensor) -> int | None:
     return None if value is None else int(value.item())
 
 
+def known_number(value: Any, name: str) -> Any:
+    """An argument that becomes an attribute. A tensor will do if its value is known now."""
+    if not isinstance(value, Tensor):
+        return value
+    if (number := static_integer(value)) is None:
+        raise TypeError(f"`{name}` must be known before the graph runs, but it is {value!r}.")
+    return number
+
+
 def folded(tensor: Tensor) -> Any:
     """The value if it is known, and otherwise the tensor.
 

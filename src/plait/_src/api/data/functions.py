@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from plait._src.api.data import structure
+from plait._src.api.data.seeded_draws import SeededRuns, has_seeded_draws
 from plait._src.core import dtypes, errors
 from plait._src.core.facts import Array
 from plait._src.core.tensor import Tensor, is_eager
@@ -46,11 +47,16 @@ class ElementFunction:
         self.captured = [outer for outer, _ in passed]
         """Tensors of enclosing graphs, whose values are known only when the dataset is built."""
         inputs = [*graph.parameters, *(inner for _, inner in passed)]
-        self._executable = Executable(inputs, graph.results, graph.effects, constants=constants)
+        states: dict[Any, Any] = {}
+        self._executable = Executable(
+            inputs, graph.results, graph.effects, constants=constants, resources=states
+        )
+        run = self._executable.run
+        self._run = SeededRuns(run, states) if has_seeded_draws(graph) else run
         self._trace = concrete.trace
 
     def bound(self, captured: Sequence[Array]) -> Bound:
-        trace, run = self._trace, self._executable.run
+        trace, run = self._trace, self._run
 
         def call(element: Element) -> Element | errors.OpError:
             try:

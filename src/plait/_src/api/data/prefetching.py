@@ -12,7 +12,7 @@ from plait._src.api.data.streams import tunable
 from plait._src.core import errors, waiting
 from plait._src.core.facts import Array
 from plait._src.core.interrupts import Deferral
-from plait._src.ops.datasets import Items, Source
+from plait._src.ops.datasets import Items, Source, current_visit
 
 _AUTOMATIC_SIZE = 2
 _SECONDS_AT_EXIT = 1.0
@@ -24,7 +24,7 @@ class _Producer(threading.Thread):
     def __init__(self, items: Items, size: int) -> None:
         super().__init__(name="plait-prefetch", daemon=True)
         self._items, self._is_wanted = items, True
-        self._reader = threading.current_thread()
+        self._reader, self._visit = threading.current_thread(), current_visit.get()
         self._places, self._is_computing = size, False
         self.process = os.getpid()
         # Unlike a semaphore, this cannot be left locked by Ctrl-C or by a fork.
@@ -38,6 +38,7 @@ class _Producer(threading.Thread):
 
     def run(self) -> None:
         _running.add(self)
+        current_visit.set(self._visit)
         ending = None
         try:
             while self._await_room():
