@@ -196,3 +196,20 @@ def test_axes_may_be_tensors(call):
 def test_batch_dims_must_be_known():
     with pytest.raises(TypeError, match="must be known"):
         tf.function(lambda n: tf.gather_nd([[1]], [[0]], batch_dims=n))(tf.constant(1))
+
+
+def test_a_variance_has_its_true_second_derivative(call):
+    def hessian(x):
+        with tf.GradientTape() as outer:
+            outer.watch(x)
+            with tf.GradientTape() as inner:
+                inner.watch(x)
+                _, variance = tf.nn.moments(x, [0])
+            slope = inner.gradient(variance, x)
+        return outer.jacobian(slope, x)
+
+    assert call(hessian, [1.0, 3.0]) == [[0.5, -0.5], [-0.5, 0.5]]
+
+
+def test_one_replica_is_not_several_workers():
+    assert not tf.distribute.get_strategy().extended._in_multi_worker_mode()

@@ -173,6 +173,10 @@ class StrategyExtended:
     def __init__(self, device: str) -> None:
         self.worker_devices = self.parameter_devices = (device,)
 
+    def _in_multi_worker_mode(self) -> bool:
+        """KerasTuner asks this before it writes a file."""
+        return False
+
     def value_container(self, value: Any) -> Any:
         """The value over all replicas that `value` is part of, which is itself."""
         return value

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.api import arrays, creation, embeddings, random
+from plait._src.api import arrays, creation, embeddings, random, version
 from plait._src.api.last_axis import last_axis_swapped
 from plait._src.api.math import cast, divide_no_nan
 from plait._src.api.reductions import reduce_mean, reduce_sum
@@ -170,7 +170,9 @@ def moments(
     with scopes.entered_name_scope(name or "moments"):
         wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
         mean = reduce_mean(wide, axes, keepdims=True, name="mean")
-        squares = SquaredDifference(wide, arrays.stop_gradient(mean))
+        # 1.15 holds the mean fixed, which changes only the second derivative.
+        is_fixed = version.RELEASES[1] == version.VERSION
+        squares = SquaredDifference(wide, arrays.stop_gradient(mean) if is_fixed else mean)
         variance = reduce_mean(
             squares, axes, keepdims, name="variance" if keepdims else "Squeeze_1"
         )
