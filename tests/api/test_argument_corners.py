@@ -213,3 +213,29 @@ def test_a_variance_has_its_true_second_derivative(call):
 
 def test_one_replica_is_not_several_workers():
     assert not tf.distribute.get_strategy().extended._in_multi_worker_mode()
+
+
+@pytest.mark.parametrize(
+    "length",
+    [
+        lambda x: tf.norm(x, axis=1),
+        lambda x: tf.norm(x[:, None], "fro", [1, 2]),
+        lambda x: tf.math.reduce_euclidean_norm(x, 1),
+        lambda x: tf.experimental.numpy.hypot(x[:, 0], x[:, 1]),
+    ],
+)
+def test_a_length_of_zero_has_a_gradient_of_zero(call, length):
+    def function(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            lengths = length(x)
+        return lengths, tape.gradient(lengths, x)
+
+    lengths, slopes = call(function, [[0.0, 0.0], [3.0, 4.0]])
+    assert lengths == [0, 5]
+    np.testing.assert_allclose(slopes, [[0, 0], [0.6, 0.8]], 1e-6)
+
+
+def test_hypot_does_not_overflow(call):
+    lengths = call(tf.experimental.numpy.hypot, [3e30, 3e-30, np.inf], [4e30, 4e-30, np.nan])
+    np.testing.assert_allclose(lengths, [5e30, 5e-30, np.inf], 1e-6)

@@ -15,7 +15,7 @@ from plait._src.frontend.ragged_tensor import RaggedTensor
 from plait._src.ops import reductions
 from plait._src.ops.arithmetic import Maximum, Mul, Square
 from plait._src.ops.casting import cast_to, conjugate
-from plait._src.ops.comparison import IsFinite, NotEqual
+from plait._src.ops.comparison import Equal, IsFinite, NotEqual
 from plait._src.ops.creation import Range
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.plumbing import StopGradient
@@ -161,12 +161,14 @@ def reduce_std(
 def reduce_euclidean_norm(
     input_tensor: Any, axis: Any = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
-    """The square root of the sum of the squares."""
+    """The square root of the sum of the squares. Where that is 0, so is its gradient."""
     x = convert_to_tensor(input_tensor)
     total = reduce_sum(x * conjugate(x), axis, keepdims)
     if x.dtype.is_integer:
         return cast_to(Sqrt(cast_to(total, dtypes.float64)), x.dtype)
-    return Sqrt(total, name=name)
+    # The root has no slope at 0, and a NaN from one empty row would spoil every weight.
+    is_zero = Equal(total, 0)
+    return SelectV2(is_zero, 0, Sqrt(SelectV2(is_zero, 1, total)), name=name)
 
 
 def count_nonzero(

@@ -159,9 +159,12 @@ def arctan2(x1: Any, x2: Any) -> Tensor:
 
 
 def hypot(x1: Any, x2: Any) -> Tensor:
-    """sqrt(x1**2 + x2**2)."""
-    first, second = (math.square(inexact(x)) for x in promoted(x1, x2))
-    return transcendental.sqrt(first + second)
+    """sqrt(x1**2 + x2**2), which does not overflow."""
+    first, second = (math.abs(inexact(x)) for x in promoted(x1, x2))
+    longer = math.maximum(first, second)
+    unit = indexing.where(math.equal(longer, 0), 1, longer)
+    length = longer * transcendental.sqrt(1 + math.square(math.minimum(first, second) / unit))
+    return indexing.where(math.is_inf(first) | math.is_inf(second), scalars.inf, length)
 
 
 def _log_of_sum(x1: Any, x2: Any, log_of_base: float) -> Tensor:
