@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import plait as tf
-from plait._src.runtime import product_launches, steady_weights
+from plait._src.runtime import packing, steady_weights
 
 DRAWS = np.random.default_rng(0)
 
@@ -23,12 +23,12 @@ def packings(monkeypatch):
     made = []
     for name in ("pack_constant", "spread_constant"):
 
-        def noting(*arguments, pack=getattr(product_launches, name)):  # noqa: B008
+        def noting(*arguments, pack=getattr(packing, name)):  # noqa: B008
             packed = pack(*arguments)
             made.append(weakref.ref(packed))
             return packed
 
-        monkeypatch.setattr(product_launches, name, noting)
+        monkeypatch.setattr(packing, name, noting)
     return made
 
 

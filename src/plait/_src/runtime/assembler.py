@@ -16,7 +16,8 @@ from plait._src.runtime.list_code import write_list_op
 from plait._src.runtime.native import instructions, variables
 from plait._src.runtime.native.instructions import NO_REGISTER
 from plait._src.runtime.native.registers import PAUSES
-from plait._src.runtime.product_launches import KeptPanels, ProductLauncher
+from plait._src.runtime.packing import KeptPanels
+from plait._src.runtime.product_launches import ProductLauncher
 from plait._src.runtime.program import Site
 from plait._src.runtime.resident_variables import Slot
 from plait._src.runtime.tallies import timing

@@ -59,7 +59,7 @@ class CompiledPlan:
         self._program = program = Program()
         self._boundary = Node(graph, OPS["Identity"], (), {}, "inputs and results", None)
         launcher = ProductLauncher(program, host())
-        self._steady = launcher.steady
+        self._steady = launcher.packer.steady
         resident = ResidentVariables(program, scheduler.residence)
 
         program.blame(Site(self._boundary, lambda _: "A value does not fit its tensor's shape."))

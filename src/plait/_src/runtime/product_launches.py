@@ -1,19 +1,15 @@
-"""The instructions that launch a matrix product, and that pack its weights ahead of it."""
+"""The instructions that launch a matrix product."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Sequence
 
 from plait._src.compiler import kernels
 from plait._src.compiler.engine import Code
 from plait._src.compiler.epilogue_code import is_light
 from plait._src.compiler.linking import code_of
 from plait._src.compiler.loops import Layout
-from plait._src.compiler.packing_code import pack_constant
 from plait._src.compiler.product_code import (
     LOW_HEIGHT,
     UNROLLING,
@@ -24,25 +20,17 @@ from plait._src.compiler.product_code import (
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import View, coalesce
-from plait._src.compiler.winograd_code import spread_constant
-from plait._src.core.facts import Array
 from plait._src.ops.cells import Cell
 from plait._src.runtime.launches import Launcher
-from plait._src.runtime.native import instructions, product_fields as field, products
+from plait._src.runtime.native import product_fields as field, products
 from plait._src.runtime.native.product_tiles import CLASHING_BYTES
-from plait._src.runtime.patch_launches import Patching, patching_for
+from plait._src.runtime.packing import KeptPanels, Packer, layout_of
+from plait._src.runtime.patch_launches import patching_for
 from plait._src.runtime.program import Program
-from plait._src.runtime.steady_weights import SteadyWeights
 from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product
 
-KeptPanels = dict[object, tuple[int, int]]
-"""By view of one buffer or variable, and width: registers that hold it packed, and the block that
-it was packed from, until a loop ends."""
-
-_MOST_KEPT_BYTES = 64 << 20
 _SURELY_IN_CACHE = 64 << 10
-_SMALLEST_STEADY = 32 << 10
 _SHALLOWEST_FITTED = 64
 """Less deep, a product would not repay the time to compile kernels of another width, unless it
 has very many rows."""
@@ -55,8 +43,7 @@ _FEW_RESULTS = 1 << 15
 class ProductLauncher(Launcher):
     def __init__(self, program: Program, target: Target) -> None:
         super().__init__(program, target)
-        self._packed: dict[tuple[View, int], int] = {}
-        self.steady = SteadyWeights(program)
+        self.packer = Packer(self)
 
     def product(
         self,
@@ -76,15 +63,18 @@ class ProductLauncher(Launcher):
         patching, row_rank = patching_for(step, self.target), len(result.shape) - 1
         blocking = patching.blocking if patching else self._blocking(matrix, result.shape[:-1])
         is_shared = all(stride == 0 for stride in batches.strides)
-        packed = self._packed_ahead(matrix, blocking, kept) if is_shared and not patching else None
         along_rows = coalesce([left], range(row_rank))[0]
         along_depth = coalesce([left], range(row_rank, len(left.shape)))[0]
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
+        packed = ready = None
+        if patching is None and is_shared:
+            packed = self.packer.panels(matrix, blocking, kept)
+            # A single strip reads the matrix where it lies.
+            if not packed and not proofs.at_most(batch_rows, blocking.height):
+                ready = self.packer.steady_panels(matrix, blocking.width, steady)
+        elif patching and patching.has_few_patches and not patching.is_gradient:
+            ready = self.packer.planes(right, blocking.width, steady)
         steps = (blocking.width, matrix.shape[0]) if packed else matrix.strides
-        ready = self._spread_ahead(right, patching, steady) if patching else None
-        # A single strip reads the matrix where it lies.
-        if is_shared and not (patching or packed or proofs.at_most(batch_rows, blocking.height)):
-            ready = self._while_steady(matrix, steady, pack_constant, blocking.width)
         is_large = not proofs.at_most(product(matrix.shape) * size, _SURELY_IN_CACHE)
         is_steady = bool(packed or ready)
         fields: dict[int, Size | Code] = {
@@ -110,18 +100,16 @@ class ProductLauncher(Launcher):
         if patching:
             fields |= patching.kernels(self.target)
         else:
-            is_packed = bool(packed)
-            fields |= self._kernels(
-                blocking, along_rows, along_depth, matrix, batch_rows, is_packed
-            )
+            views = along_rows, along_depth, matrix
+            fields |= self._kernels(blocking, *views, batch_rows, bool(packed))
+            if epilogue and is_private and _repays_finishing(epilogue, matrix, blocking):
+                form = blocking, _kind_of(along_depth), epilogue.structure, self.target
+                fields[field.FINISHING_STRIP] = kernels.finishing_kernel(matrix.buffer.dtype, *form)
+                fields[field.EPILOGUE_RUN] = epilogue.run
         if epilogue is not None:
             (kernel, operands), _ = self.loop_call(epilogue)
             fields |= {field.EPILOGUE: kernel, field.EPILOGUE_OPERANDS: program.table(operands)}
             self.kernels.add(kernel)
-            if is_private and not patching and _repays_finishing(epilogue, matrix, blocking):
-                form = blocking, _kind_of(along_depth), epilogue.structure, self.target
-                fields[field.FINISHING_STRIP] = kernels.finishing_kernel(matrix.buffer.dtype, *form)
-                fields[field.EPILOGUE_RUN] = epilogue.run
         registers = {name: program.size(fields.get(name, 0)) for name in range(field.GIVEN)}
         registers[field.LEFT] = program.block(left.buffer)
         registers[field.RIGHT] = packed or program.block(right.buffer)
@@ -160,8 +148,8 @@ class ProductLauncher(Launcher):
         }
         is_narrow = proofs.at_most(columns, blocking.width - 1)
         if not is_packed:
-            found[field.PACK] = kernels.pack_kernel(dtype, blocking, _layout_of(matrix), target)
-            if _layout_of(matrix) == "rows" and not is_narrow:
+            found[field.PACK] = kernels.pack_kernel(dtype, blocking, layout_of(matrix), target)
+            if layout_of(matrix) == "rows" and not is_narrow:
                 found[field.PACKING_STRIP] = kernels.strip_kernel(
                     dtype, blocking, "packing", target
                 )
@@ -174,77 +162,6 @@ class ProductLauncher(Launcher):
         if not proofs.at_most(depth, products.SHALLOWEST_TRAINED - 1):
             found[field.ADD] = kernels.addition_kernel(dtype, target)
         return found
-
-    def _packed_ahead(
-        self, matrix: View, blocking: Blocking, kept: KeptPanels | None
-    ) -> int | None:
-        """The register that holds the matrix in panels, if it is worth packing just once."""
-        buffer = matrix.buffer
-        if not _is_fixed(matrix):
-            return None
-        if buffer.constant is not None:
-            return self._packed_constant(matrix, buffer.constant, blocking.width)
-        if kept is not None and math.prod(matrix.shape) * buffer.dtype.size <= _MOST_KEPT_BYTES:  # type: ignore[arg-type, operator]
-            return self._packed_on_first_use(matrix, blocking, kept)
-        return None
-
-    def _packed_constant(self, matrix: View, constant: Array, width: int) -> int:
-        """Constant weights are packed once, here."""
-        if (matrix, width) not in self._packed:
-            self._packed[matrix, width] = self.program.constant_block(
-                pack_constant(_as_array(constant, *matrix[1:]), width)
-            )
-        return self._packed[matrix, width]
-
-    def _spread_ahead(self, filter: View, patching: Patching, steady: Cell | None) -> int | None:
-        """A register for the address of the filter's planes."""
-        if patching.is_gradient or not patching.has_few_patches or not _is_fixed(filter):
-            return None
-        constant, width = filter.buffer.constant, patching.blocking.width
-        if constant is None:
-            return self._while_steady(filter, steady, spread_constant, width)
-        if (filter, width) not in self._packed:
-            planes = spread_constant(_as_array(constant, *filter[1:]), width)
-            self.program.keep(planes)
-            self._packed[filter, width] = self.program.size(planes.ctypes.data)
-        return self._packed[filter, width]
-
-    def _while_steady(
-        self, view: View, steady: Cell | None, pack: Callable[[Array, int], Array], width: int
-    ) -> int | None:
-        """A register for the address of a variable's packed form, in the runs that have one."""
-        if steady is None or not _is_fixed(view):
-            return None
-        # A view that repeats elements could be far larger than its variable.
-        count, layout = product(view.shape), view[1:]
-        is_small = proofs.at_most(count * view.buffer.dtype.size, _SMALLEST_STEADY - 1)
-        if is_small or not proofs.at_most(count, view.buffer.count):
-            return None
-        block, form = self.program.block(view.buffer), (layout, pack, width)
-        return self.steady.address(
-            steady, block, form, lambda x: pack(_as_array(x, *layout), width)
-        )
-
-    def _packed_on_first_use(self, matrix: View, blocking: Blocking, kept: KeptPanels) -> int:
-        program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
-        key, size = (matrix[1:], blocking.width), dtype.size
-        if key not in kept:
-            kept[key] = program.temporary(), program.temporary()
-        (register, source), block = kept[key], program.block(matrix.buffer)
-        # While a loop pauses, another thread may assign the variable. It returns in a new block.
-        is_there = program.emit(instructions.jump_if_equal, 0, source, block)
-        program.emit(instructions.drop_block, register)
-        program.emit(instructions.drop_block, source)
-        program.emit(instructions.share_block, source, block)
-        width = -(-columns // blocking.width) * blocking.width
-        program.emit(instructions.new_block, register, program.size(depth * width * size))
-        numbers = [step * size for step in (matrix.offset, *matrix.strides)]
-        kernel = kernels.pack_kernel(dtype, blocking, _layout_of(matrix), self.target)
-        operands = [register, block, *map(program.size, [*numbers, depth, size, kernel])]
-        call = code_of(products.pack_whole), operands
-        self.launch((1, columns, 8 * depth), call)
-        program.land(is_there)
-        return register
 
 
 def _matrix_of(right: View, batch_rank: int) -> View:
@@ -270,22 +187,7 @@ def _repays_finishing(epilogue: Layout, matrix: View, blocking: Blocking) -> boo
     return is_shallow and not is_small and structure.parallel > 0 and is_light(structure)
 
 
-def _is_fixed(view: View) -> bool:
-    return all(type(x) is int for x in (*view.shape, *view.strides, view.offset))
-
-
-def _layout_of(matrix: View) -> str:
-    depth_step, column_step = matrix.strides
-    return "rows" if column_step == 1 else "columns" if depth_step == 1 else "neither"
-
-
 def _axes(view: View) -> list[Size]:
     pairs = list(zip(view.shape, view.strides, strict=True))[::-1] or [(1, 0)]
     size = view.buffer.dtype.size
     return [len(pairs), *(x for length, step in pairs for x in (length, step * size))]
-
-
-def _as_array(whole: Array, shape: Any, strides: Any, offset: Any) -> Array:
-    flat = np.ascontiguousarray(whole).reshape(-1)
-    steps = [stride * flat.itemsize for stride in strides]
-    return np.lib.stride_tricks.as_strided(flat[offset:], shape, steps)
