@@ -20,7 +20,7 @@ from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.frontend import scopes
 from plait._src.ops import activations
-from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference
+from plait._src.ops.arithmetic import AddV2, Mul, SquaredDifference, Sub
 from plait._src.ops.biases import BiasAdd
 from plait._src.ops.comparison import Equal
 from plait._src.ops.local_response import LRN
@@ -170,12 +170,14 @@ def moments(
     with scopes.entered_name_scope(name or "moments"):
         wide = cast(x, dtypes.float32) if x.dtype is dtypes.float16 else x
         mean = reduce_mean(wide, axes, keepdims=True, name="mean")
-        # 1.15 holds the mean fixed, which changes only the second derivative.
-        is_fixed = version.RELEASES[1] == version.VERSION
-        squares = SquaredDifference(wide, arrays.stop_gradient(mean) if is_fixed else mean)
-        variance = reduce_mean(
-            squares, axes, keepdims, name="variance" if keepdims else "Squeeze_1"
-        )
+        centre, last = arrays.stop_gradient(mean), "variance" if keepdims else "Squeeze_1"
+        squares = SquaredDifference(wide, centre)
+        if version.RELEASES[1] == version.VERSION:
+            variance = reduce_mean(squares, axes, keepdims, name=last)
+        else:
+            # Zero, but it mends the second derivative, which 1.15 has wrong, at little cost.
+            drift = reduce_mean(SquaredDifference(mean, centre), axes, keepdims)
+            variance = Sub(reduce_mean(squares, axes, keepdims), drift, name=last)
         if not keepdims:
             mean = reduce_mean(mean, axes, name="Squeeze")
         return cast(mean, x.dtype), cast(variance, x.dtype)
