@@ -1,5 +1,7 @@
 """Weights that a loop only reads are packed once for the loop, and never go stale."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -49,3 +51,35 @@ def test_weights_made_in_an_outer_loop_are_packed_again():
         wanted = powers(wanted, [wanted[0, 0] * W] * 2)
     got = tf.function(lambda x: repeat(tf.constant(2), inner, x))(X)
     np.testing.assert_allclose(got, wanted, rtol=1e-8)
+
+
+def test_the_turn_after_a_pause_computes_its_invariants_from_the_new_value():
+    scale = tf.Variable(1.0)
+
+    @tf.function
+    def count_mixed_turns(x):
+        mixed = 0
+        while True:
+            value = scale.read_value()
+            # The doubled value is the same on every turn, and the sum is not.
+            mixed += tf.cast(value * 2 != (x + value) + value, tf.int32)
+            x *= 0
+            if value > 4:
+                break
+        return mixed
+
+    def assign():
+        while not finished.wait(0.05):
+            scale.assign_add(1)
+
+    scale.assign(5)
+    count_mixed_turns(tf.constant(0.0))
+    scale.assign(1)
+    finished = threading.Event()
+    thread = threading.Thread(target=assign)
+    thread.start()
+    try:
+        assert int(count_mixed_turns(tf.constant(0.0))) == 0
+    finally:
+        finished.set()
+        thread.join()

@@ -51,8 +51,8 @@ def invariant_nodes(body: PlanGraph, nodes: Sequence[Node], resident: Container[
 def _gives_no_bounds(read: Tensor) -> bool:
     """Whether no size or index comes straight from this value of a variable.
 
-    Another thread may assign it while a loop pauses. For a turn the new value then meets what was
-    computed from the old one, which must not be a buffer of another size or a check of indices.
+    Another thread may assign it while an inner loop pauses. For the rest of a turn the new value
+    meets what came from the old one, which must not be a buffer's size or a check of indices.
     """
     return read.dtype.is_floating and is_static(read._fact.shape)
 

@@ -326,7 +326,9 @@ class Assembler:
         program.emit(instructions.move, loop.is_first, program.size(1))
         pauses = program.register()
         program.emit(instructions.move, pauses, PAUSES)
-        top = len(program.words)
+        top, has_invariants = len(program.words), any(inner.once for inner in body.steps)
+        if has_invariants:
+            self.restart_after_pause(loop, pauses)
         self.measure_outputs(step)
         with program.scope():
             test = self.nested(cond, ())
@@ -334,8 +336,8 @@ class Assembler:
             test.drop([cond.results[0].buffer])
             exit_jump = program.emit(instructions.jump_if_zero, 0, flag)
             self.nested(body, [view.buffer for view in body.parameters]).leave(registers, sizes)
-            if any(inner.once for inner in body.steps):
-                self.end_first_turn(loop, pauses)
+            if has_invariants:
+                program.emit(instructions.move, loop.is_first, program.size(0))
             program.blame(Site(step.node))
             program.emit(variables.repeat, 8 * (top - len(program.words)))
         program.land(exit_jump)
@@ -344,10 +346,9 @@ class Assembler:
             for register in itertools.chain.from_iterable(panels.values()):
                 program.emit(instructions.drop_block, register)
 
-    def end_first_turn(self, loop: _Loop, pauses: int) -> None:
+    def restart_after_pause(self, loop: _Loop, pauses: int) -> None:
         """After a pause the next turn is a first one: another thread may have assigned."""
         program = self.program
-        program.emit(instructions.move, loop.is_first, program.size(0))
         has_not_paused = program.emit(instructions.jump_if_equal, 0, pauses, PAUSES)
         program.emit(instructions.move, pauses, PAUSES)
         program.emit(instructions.move, loop.is_first, program.size(1))
