@@ -165,7 +165,7 @@ def test_plans_agree_with_eager(family, record, compiled):
                 assert_close(trace.run(outputs), expected, settings.tolerance)
                 if compiled and should_compile(settings, flatten(arrays_of(op, sample)) + expected):
                     # For open sides, Python works out a resize's few taps.
-                    assert not set(trace.callbacks) - {"ResizeTaps"}
+                    assert not set(trace.callbacks) - {"ResizeTaps", "FilterTaps"}
 
 
 @each_record(lambda record: record.bad)

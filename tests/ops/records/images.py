@@ -52,10 +52,14 @@ def through_a_file(ops, text):
 
 
 RECORDS = [
+    # With an open last axis, these two are left to their kernels.
     Record(
-        "RGBToHSV", [Sample(unit(7, 3))], bad=[Sample(unit(2, 4)).raises("FailedPreconditionError")]
+        "RGBToHSV",
+        [Sample(unit(7, 3))],
+        bad=[Sample(unit(2, 4)).raises("FailedPreconditionError")],
+        compiles=False,
     ),
-    Record("HSVToRGB", [Sample(unit(7, 3))]),
+    Record("HSVToRGB", [Sample(unit(7, 3))], compiles=False),
     *(
         Record(
             op,

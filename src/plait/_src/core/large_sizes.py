@@ -12,7 +12,9 @@ _BY_SIZE = {
     1 << 16: (
         "MatMul BatchMatMul BatchMatMulV2 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
         "Softmax LogSoftmax Sigmoid Tanh Erf Exp Log "
-        "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits"
+        "SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits "
+        "RGBToHSV HSVToRGB AdjustHue AdjustSaturation AdjustContrastv2 "
+        "ScaleAndTranslate ScaleAndTranslateGrad"
     ),
     1 << 18: (
         "Add AddV2 Sub Mul RealDiv Maximum Minimum SquaredDifference Square Sqrt Rsqrt "

@@ -10,6 +10,7 @@ from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
 from plait._src.core.signature import Float32, T
 from plait._src.core.tensor import Tensor
+from plait._src.ops import color_plans
 from plait._src.ops.casting import Cast
 from plait._src.ops.comparison import Equal
 from plait._src.ops.joining import Pack
@@ -138,3 +139,10 @@ def adjust_contrast_gradient(dy: Tensor, images: Tensor, factor: Tensor) -> tupl
     pulls = dy * (images - Mean(images, [-3, -2], keep_dims=True))
     d_factor = Sum(Cast(Reshape(pulls, [-1]), DstT=dtypes.float32), 0)
     return AdjustContrastv2(dy, factor), d_factor
+
+
+RGBToHSV.expansion(color_plans.rgb_to_hsv)
+HSVToRGB.expansion(color_plans.hsv_to_rgb)
+AdjustHue.expansion(color_plans.adjust_hue)
+AdjustSaturation.expansion(color_plans.adjust_saturation)
+AdjustContrastv2.expansion(color_plans.adjust_contrast)

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from plait._src.core import errors
 from plait._src.core.facts import Array
 
 _HALF = np.float32(0.5)
@@ -136,3 +137,14 @@ def filtered(before: int, after: int, scale: Array, shift: Array, kind: str, wid
     weights = weigh(np.abs((indices.astype(np.float32) + _HALF - places) * (1 / width)))
     inside = (indices < before) & (places >= 0) & (places <= before)
     return Taps(indices, _normalized(weights * inside).astype(np.float32))
+
+
+def filters(
+    before: Sequence[int], after: Any, scale: Array, shift: Array, kind: str, widen: bool
+) -> list[Taps]:
+    """`filtered`, for the rows and for the columns."""
+    if not (scale > 0).all():
+        raise errors.invalid_argument(f"Scales must be positive, but they are {scale}.")
+    return [
+        filtered(before[i], int(after[i]), scale[i], shift[i], kind.lower(), widen) for i in (0, 1)
+    ]

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from plait._src.core import dtypes, errors
+from plait._src.core import dtypes
 from plait._src.core.dtypes import FLOATS, REALS
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import Op, op
 from plait._src.core.signature import Float32, Int32, T
 from plait._src.core.tensor import Tensor
-from plait._src.ops import resampling, shaping
+from plait._src.ops import filter_plans, resampling, shaping
 from plait._src.ops.casting import Cast, cast_to
 from plait._src.ops.resampling import Taps, resample, spread
 from plait._src.ops.resampling_plans import Method, copy_nearest, interpolate, weigh
@@ -242,17 +242,6 @@ def unscaled_shape(grads: Fact, images: Fact, *transform: Fact, kernel_type: str
     return original_shape(grads, images)
 
 
-def _filters(
-    shape: Sequence[int], size: Any, scale: Array, shift: Array, kind: str, antialias: bool
-) -> list[Taps]:
-    if not (scale > 0).all():
-        raise errors.invalid_argument(f"Scales must be positive, but they are {scale}.")
-    return [
-        resampling.filtered(shape[i + 1], int(size[i]), scale[i], shift[i], kind.lower(), antialias)
-        for i in (0, 1)
-    ]
-
-
 @op(T=PIXELS, shape=scaled_shape)
 def ScaleAndTranslate(
     images: T,
@@ -264,7 +253,7 @@ def ScaleAndTranslate(
     antialias: bool = True,
 ) -> Float32:
     """Images stretched and then shifted, sampled through a filter."""
-    taps = _filters(images.shape, size, scale, translation, kernel_type, antialias)
+    taps = resampling.filters(images.shape[1:3], size, scale, translation, kernel_type, antialias)
     return resample(images, taps)
 
 
@@ -280,7 +269,12 @@ def ScaleAndTranslateGrad(
 ) -> T:
     """The transpose of `ScaleAndTranslate`."""
     shape, size = original_image.shape, grads.shape[1:3]
-    return spread(grads, shape, _filters(shape, size, scale, translation, kernel_type, antialias))
+    taps = resampling.filters(shape[1:3], size, scale, translation, kernel_type, antialias)
+    return spread(grads, shape, taps)
+
+
+ScaleAndTranslate.expansion(filter_plans.scale_and_translate)
+ScaleAndTranslateGrad.expansion(filter_plans.scale_and_translate_back)
 
 
 @ScaleAndTranslate.gradient

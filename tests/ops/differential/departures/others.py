@@ -223,7 +223,7 @@ def rounded_gradients(difference):
     if _of(difference, *CONVOLUTIONS) and names & {"float16", "bfloat16"}:
         return _close(difference.expected, difference.actual, 4e-2)
     return (
-        _of(difference, "ResizeBi", "CropAndResize")
+        _of(difference, "ResizeBi", "ScaleAndTranslate", "CropAndResize")
         and "float64" in names
         and _close(difference.expected, difference.actual, 1e-6)
     )
