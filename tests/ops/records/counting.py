@@ -15,6 +15,8 @@ RECORDS = [
                 Sample(integers(1, 0), integers(1, 2), out_type="int64"),
             ],
             bad=[Sample(SORTED, floats(3, 1))],
+            # Only many values in rows of a known length are expanded.
+            compiles=False,
         )
         for name in ("LowerBound", "UpperBound")
     ),

@@ -21,12 +21,14 @@ from plait._src.ops.primitives import (
     SEARCHABLE,
     Checked,
     Scatter,
+    Take,
     full,
     positions,
     regroup,
     size_tensor,
 )
 from plait._src.ops.unique import Unique, refuse_gradient, unique_shapes
+from plait._src.shapes import proofs
 from plait._src.shapes.requirements import (
     ShapeError,
     require_at_most,
@@ -36,6 +38,7 @@ from plait._src.shapes.requirements import (
 from plait._src.shapes.sizes import Shape, product, symbol
 
 _WEIGHTS = INDICES | {dtypes.float32, dtypes.float64}
+_FEW_SEARCHES = 256
 _NEGATIVE = "Only numbers that are not negative can be counted."
 
 
@@ -80,6 +83,35 @@ def LowerBound(sorted_inputs: T, values: T, *, out_type: DType = dtypes.int32) -
 def UpperBound(sorted_inputs: T, values: T, *, out_type: DType = dtypes.int32) -> Array:
     """Row by row, the last place at which each value could go and keep the order."""
     return _search(sorted_inputs, values, out_type, True)
+
+
+def _expand_search(sequences: Tensor, values: Tensor, result: Fact, after_equals: bool) -> Any:
+    """The steps of `_search`, unrolled. Few values are better left to one call."""
+    (rows, size), shape = sizes_of(sequences), sizes_of(values)
+    count = product(shape)
+    if type(size) is not int or not size or proofs.at_most(count, _FEW_SEARCHES):
+        return NotImplemented
+    dtype = dtypes.int32 if proofs.at_most(rows * size, dtypes.int32.max) else dtypes.int64
+    table, starts = regroup(sequences, [1, rows * size, 1]), positions(shape, 0, dtype) * size
+    low, length = full(shape, 0, dtype), full(shape, size, dtype)
+    for _ in range(size.bit_length()):
+        half = OPS["RightShift"](length, 1)
+        places = regroup(starts + Minimum(low + half, size - 1), [count])
+        middle = regroup(Take(table, places), shape)
+        is_later = (length > 0) & (~(values < middle) if after_equals else middle < values)
+        low = SelectV2(is_later, low + half + 1, low)
+        length = SelectV2(is_later, length - half - 1, half)
+    return cast_to(low, result.dtype)
+
+
+@LowerBound.expansion
+def expand_lower_bound(sequences: Tensor, values: Tensor, *, result: Fact) -> Any:
+    return _expand_search(sequences, values, result, False)
+
+
+@UpperBound.expansion
+def expand_upper_bound(sequences: Tensor, values: Tensor, *, result: Fact) -> Any:
+    return _expand_search(sequences, values, result, True)
 
 
 def buckets_fact(input: Fact, *, boundaries: Sequence[float]) -> Fact:
