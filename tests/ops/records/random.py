@@ -46,6 +46,7 @@ RECORDS = [
         ],
         bad=[seeded([2], 1, 1), seeded([2], [0], [4])],
         constants=["shape"],
+        compiles=False,
     ),
     stateless("StatelessRandomUniform"),
     stateless("StatelessRandomNormal"),

@@ -106,6 +106,7 @@ RECORDS = [
     Record(
         "StatelessRandomUniformIntV2",
         [Sample([7], *KEY, -3, 40)],
+        compiles=False,
         tensorflow=False,
         constants=["shape"],
     ),

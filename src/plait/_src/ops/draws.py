@@ -15,7 +15,8 @@ from plait._src.core.tensor import Tensor, fact_of, sizes_of
 from plait._src.ops import philox
 from plait._src.ops.arithmetic import Maximum
 from plait._src.ops.casting import cast_to
-from plait._src.ops.primitives import Join, RandomWords, Walk, narrow, regroup, view
+from plait._src.ops.logic import SelectV2
+from plait._src.ops.primitives import Checked, Join, RandomWords, Walk, narrow, regroup, view
 from plait._src.shapes.requirements import require_pattern, require_rank
 from plait._src.shapes.sizes import Shape, Size, product
 
@@ -59,6 +60,20 @@ def normal(stream: Tensor, result: Fact) -> Tensor:
     lengths, turns = _alternate(_units(stream, (count + 1) // 2 * 2, dtype))
     angles = cast_to(cast_to(turns, dtypes.float64) * (2 * math.pi), dtype)
     return regroup(narrow(Polar(Maximum(lengths, philox.SHORTEST), angles), 0, 0, count), shape)
+
+
+def integers(stream: Tensor, result: Fact, *, low: Tensor, high: Tensor) -> Tensor:
+    shape, count = result.shape or (), product(result.shape or ())
+    if low.dtype.size == 4:
+        words = cast_to(RandomWords(stream, count=count), dtypes.uint32)
+    else:
+        halves = _alternate(RandomWords(stream, count=2 * count))
+        lower, upper = (cast_to(cast_to(x, dtypes.uint32), dtypes.uint64) for x in halves)
+        words = OPS["LeftShift"](upper, 32) + lower
+    # The difference may wrap, but as an unsigned number it is right.
+    span = SelectV2(low < high, cast_to(high - low, words.dtype), 1)
+    drawn = cast_to(words % span, low.dtype) + low
+    return regroup(Checked(drawn, low < high, message="No integer is in [minval, maxval)."), shape)
 
 
 def keyed(

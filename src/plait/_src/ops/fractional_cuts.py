@@ -31,7 +31,7 @@ def _count(size: int, ratio: float) -> int:
 def _cuts(stream: philox.Stream, size: int, count: int, is_regular: bool) -> Array:
     least, spare = divmod(size, count)
     if not is_regular:
-        widths = least + (np.array(philox.permutation(stream, count)) < spare)
+        widths = least + (philox.permutation(stream, count) < spare)
         return np.append(0, widths.cumsum())
     step = size / count
     most = min((least + 2) / step - 1, (size + 1 - least) / step - (count - 1))

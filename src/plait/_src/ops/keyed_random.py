@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -151,6 +152,14 @@ def StatelessRandomUniformIntV2(
     if minval >= maxval:
         raise errors.invalid_argument(f"No integer is in [{minval}, {maxval}).")
     return philox.uniform_integers(stream, count, minval, maxval).reshape(shape)
+
+
+@StatelessRandomUniformIntV2.expansion
+def expand_integers(
+    shape: Tensor, key: Tensor, counter: Tensor, alg: Tensor, *bounds: Tensor, result: Fact
+) -> Any:
+    expand = _expanding(functools.partial(draws.integers, low=bounds[0], high=bounds[1]))
+    return expand(shape, key, counter, alg, result=result)
 
 
 def shuffled_shape(value: Fact, key: Fact, counter: Fact, alg: Fact) -> Shape:

@@ -30,6 +30,7 @@ _WORD = 0xFFFFFFFF
 _MULTIPLIERS = np.array(MULTIPLIERS, np.uint64)[:, None]
 _KEY_OFFSETS = np.outer(range(ROUNDS), KEY_STEPS).astype(np.uint64)[..., None]
 _CHUNK = 4096
+_MOST_SWAPPED = 256
 _MANTISSA_BITS = {"float16": 10, "bfloat16": 7, "float32": 23, "float64": 52}
 
 
@@ -53,8 +54,12 @@ def philox(key: int, upper: int, start: int = 0) -> Stream:
                 wrapped = counters < np.uint64(start % 2**64)
                 even[1, wrapped], odd[1, wrapped] = _words(upper + 1)
             for round_key in keys:
+                # Nothing reads the upper halves of `odd`, so they are not cleared.
                 products = (even * _MULTIPLIERS)[::-1]
-                even, odd = (products >> 32) ^ odd ^ round_key, products & _WORD
+                odd ^= round_key
+                odd ^= products >> 32
+                odd &= _WORD
+                even, odd = odd, products
             bits[first : first + _CHUNK, 0::2], bits[first : first + _CHUNK, 1::2] = even.T, odd.T
         return bits
 
@@ -88,8 +93,11 @@ def _words_per_element(dtype: np.dtype[Any]) -> int:
 def _unit_interval(words: Array, dtype: np.dtype[Any]) -> Array:
     """Numbers in [0, 1) whose mantissas are the low bits of one word, or of two."""
     bits = _MANTISSA_BITS[dtype.name]
+    # Signed integers become floats several times faster.
     if dtype.itemsize == 8:
-        words = words[0::2].astype(np.uint64) << 32 | words[1::2]
+        words = words[0::2].astype(np.int64) << 32 | words[1::2]
+    else:
+        words = words.view(np.int32)
     fractions = (words & (2**bits - 1)).astype(np.float64 if bits > 23 else np.float32)
     return (fractions * 2.0**-bits).astype(dtype, copy=False)
 
@@ -104,12 +112,31 @@ def unsigned(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
     return words[1::2].astype(np.uint64) << 32 | words[0::2] if dtype.itemsize == 8 else words
 
 
-def permutation(stream: Stream, count: int) -> list[int]:
+def permutation(stream: Stream, count: int) -> Array:
     """A Fisher-Yates shuffle of `range(count)`, which takes `count - 1` words."""
-    order = list(range(count))
     steps = draw_words(stream, count - 1) % np.arange(count, 1, -1)
+    if count > _MOST_SWAPPED:
+        return _after_swaps(np.append(steps, 0) + np.arange(count))
+    order = list(range(count))
     for place, step in enumerate(steps.tolist()):
         order[place], order[place + step] = order[place + step], order[place]
+    return np.array(order, np.intp)
+
+
+def _after_swaps(partners: Array) -> Array:
+    """The order after each place in turn swaps with its partner, which is never before it."""
+    bits = np.uint64(len(partners).bit_length())
+    pairs = np.sort(partners.astype(np.uint64) << bits | np.arange(len(partners), dtype=np.uint64))
+    targets, turns = (x.astype(np.intp) for x in (pairs >> bits, pairs - (pairs >> bits << bits)))
+    is_last = np.append(targets[1:] != targets[:-1], True)
+    # On its turn, a place holds what the last to swap with it held. Such chains halve each round.
+    held = np.arange(len(partners))
+    held[targets[is_last]] = turns[is_last]
+    while ((further := held[held]) != held).any():
+        held = further
+    # A place gets what the one before it left with the same partner, or else the partner itself.
+    order, repeats = partners.copy(), np.flatnonzero(~is_last)
+    order[turns[repeats + 1]] = held[turns[repeats]]
     return order
 
 
@@ -144,19 +171,23 @@ def normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
 def truncated_normal(stream: Stream, count: int, dtype: np.dtype[Any]) -> Array:
     """Each group of elements takes the first samples within 2 of 0 from its own run of blocks."""
     width = 4 // _words_per_element(dtype)
-    result = np.empty((-(-count // width), width), dtype)
-    pending, depth = np.arange(len(result)), 1
+    blocks = np.arange(-(-count // width)) * (width * BLOCKS_PER_ELEMENT // 4)
+    result = _box_muller(stream(blocks).ravel(), dtype).reshape(-1, width)
+    pending = np.flatnonzero(np.abs(result) >= 2) // width
+    pending = pending[np.diff(pending, prepend=-1) > 0]
+    # Groups with a rejected sample are written again. A sample that is accepted keeps its place.
+    places, samples = pending * width, result[pending]
+    flat = result.ravel()
     while len(pending):
-        blocks = pending[:, None] * (width * BLOCKS_PER_ELEMENT // 4) + np.arange(depth)
-        samples = _box_muller(stream(blocks.ravel()).ravel(), dtype).reshape(len(pending), -1)
-        accepted = np.abs(samples) < 2
-        ranks = accepted.cumsum(1)
-        done = ranks[:, -1] >= width
-        result[pending[done]] = samples[accepted & (ranks <= width) & done[:, None]].reshape(
-            -1, width
-        )
-        pending, depth = pending[~done], depth * 2
-    return result.ravel()[:count]
+        ends = (pending + 1) * width
+        for column in samples.T:
+            has_room = places < ends
+            flat[places[has_room]] = column[has_room]
+            places += has_room & (np.abs(column) < 2)
+        pending, places = pending[places < ends], places[places < ends]
+        blocks[pending] += 1
+        samples = _box_muller(stream(blocks[pending]).ravel(), dtype).reshape(-1, width)
+    return flat[:count].astype(dtype, copy=False)
 
 
 def words(stream: Stream, blocks_at_once: int = 256) -> Iterator[int]:

@@ -214,6 +214,14 @@ def RandomUniformInt(
     return philox.uniform_integers(stream, count, minval, maxval).reshape(shape)
 
 
+@RandomUniformInt.expansion
+def expand_integers(
+    shape: Tensor, low: Tensor, high: Tensor, *, seed: int, seed2: int, state: Any, result: Fact
+) -> Any:
+    expand = _expanding(functools.partial(draws.integers, low=low, high=high))
+    return expand(shape, seed=seed, seed2=seed2, state=state, result=result)
+
+
 def stateless_shape(shape: Fact, seed: Fact, *, dtype: DType) -> Shape:
     require_pattern(seed.shape, (2,), "the seed")
     return drawn_shape(shape, dtype=dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -32,7 +33,6 @@ _MOST_COMPARED = 256
 """So many comparisons cost less than a call to search one row."""
 _DOUBLE = np.dtype(np.float64)
 _SMALL_RATE = 10
-log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 
 @op(T=ANY, shape=like_input, stateful=True)
@@ -103,6 +103,12 @@ def StatelessMultinomial(
     return _classes(stream, logits, int(num_samples), output_dtype)
 
 
+def log_gamma(x: Array) -> Array:
+    # The arguments are counts, of which few differ.
+    distinct, places = np.unique(x, return_inverse=True)
+    return np.array([math.lgamma(each) for each in distinct.tolist()])[places].reshape(x.shape)
+
+
 class Supply:
     """Numbers for rejection sampling: each output uses up its own blocks, last number first."""
 
@@ -110,18 +116,20 @@ class Supply:
         self, law: Callable[..., Array], stream: philox.Stream, blocks: Array, dtype: np.dtype[Any]
     ) -> None:
         self._law, self._stream, self._blocks = law, stream, blocks
-        self._numbers = np.empty((len(blocks), 16 // dtype.itemsize), dtype)
+        self._numbers = np.empty((16 // dtype.itemsize, len(blocks)), dtype)
         self._left = np.zeros(len(blocks), np.intp)
 
     def take(self, outputs: Array) -> Array:
         """The next number of each of these outputs."""
-        spent, width = outputs[self._left[outputs] == 0], self._numbers.shape[1]
-        words = self._stream(self._blocks[spent])
-        fresh = self._law(lambda _: words, len(spent) * width, self._numbers.dtype)
-        self._numbers[spent], self._left[spent] = fresh.reshape(-1, width), width
-        self._blocks[spent] += 1
-        self._left[outputs] -= 1
-        return self._numbers[outputs, self._left[outputs]]
+        left, (width, count) = self._left[outputs], self._numbers.shape
+        if len(spent := outputs[left == 0]):
+            blocks = self._blocks[spent]
+            self._blocks[spent], words = blocks + 1, self._stream(blocks)
+            fresh = self._law(lambda _: words, len(spent) * width, self._numbers.dtype)
+            for place, numbers in enumerate(self._numbers):
+                numbers[spent] = fresh[place::width]
+        self._left[outputs] = left = (left - 1) & (width - 1)
+        return self._numbers.take(left * count + outputs)
 
 
 def gamma_draws(stream: philox.Stream, alpha: Array) -> Array:
@@ -139,7 +147,8 @@ def gamma_draws(stream: philox.Stream, alpha: Array) -> Array:
         v = (1 + x / 3 / np.sqrt(scales[pending])) ** 3
         pending, x, v = pending[v > 0], x[v > 0], v[v > 0]
         u, d = uniforms.take(pending), scales[pending]
-        accepted = (u < 1 - 0.0331 * x**4) | (np.log(u) < x * x / 2 + d * (1 - v + np.log(v)))
+        is_sure = u < 1 - 0.0331 * (x * x) ** 2
+        accepted = is_sure | (np.log(u) < x * x / 2 + d * (1 - v + np.log(v)))
         result[pending[accepted]], waiting[pending[accepted]] = (d * v)[accepted], False
     small = np.flatnonzero(alpha < 1)
     result[small] *= uniforms.take(small) ** (1 / alpha[small])
@@ -148,17 +157,27 @@ def gamma_draws(stream: philox.Stream, alpha: Array) -> Array:
 
 def poisson_draws(stream: philox.Stream, rates: Array) -> Array:
     """Knuth's products for small rates, and Hormann's transformed rejection (1993) for the rest."""
-    blocks = np.arange(len(rates)) * philox.BLOCKS_PER_ELEMENT
-    uniforms = Supply(philox.uniform, stream, blocks, _DOUBLE)
-    result, products = np.where(np.isfinite(rates), 0, rates), np.ones_like(rates)
-    pending = np.flatnonzero(rates < _SMALL_RATE)
+
+    def next_two(outputs: Array, turn: int) -> Array:
+        # As from a `Supply`, which these outputs would all use up at the same pace.
+        words = stream(outputs * philox.BLOCKS_PER_ELEMENT + turn)
+        return philox.uniform(lambda _: words, 2 * len(outputs), _DOUBLE).reshape(-1, 2).T[::-1]
+
+    result = np.where(np.isfinite(rates), 0, rates)
+    pending, turns = np.flatnonzero(rates < _SMALL_RATE), itertools.count()
+    products, limits = np.ones(len(pending)), np.exp(-rates[pending])
     while len(pending):
-        products[pending] *= uniforms.take(pending)
-        pending = pending[products[pending] > np.exp(-rates[pending])]
-        result[pending] += 1
-    pending = np.flatnonzero((rates >= _SMALL_RATE) & np.isfinite(rates))
+        first, second = next_two(pending, next(turns))
+        products *= first
+        counts = (products > limits).astype(np.float64)
+        products *= second
+        result[pending] += counts + (products > limits)
+        going = np.flatnonzero(products > limits)
+        pending, products, limits = pending[going], products[going], limits[going]
+    pending, turns = np.flatnonzero((rates >= _SMALL_RATE) & np.isfinite(rates)), itertools.count()
     while len(pending):
-        rate, u, v = rates[pending], uniforms.take(pending) - 0.5, uniforms.take(pending)
+        u, v = next_two(pending, next(turns))
+        rate, u = rates[pending], u - 0.5
         b = 0.931 + 2.53 * np.sqrt(rate)
         a, margin = -0.059 + 0.02483 * b, 0.5 - np.abs(u)
         k = np.floor((2 * a / margin + b) * u + rate + 0.43)
