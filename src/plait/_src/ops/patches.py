@@ -179,8 +179,12 @@ def CropAndResizeGradImage(
     """The transpose of `CropAndResize`."""
     grid = _Grid(image_size, boxes, box_ind, grads.shape[1:3], method)
     total, grads = np.zeros(image_size.tolist(), np.float32), np.where(grid.inside, grads, 0)
-    for index, weight, _, _ in grid.corners():
-        np.add.at(total, index, grads * weight)
+    _, height, width, channels = total.shape
+    for (image, row, column), weight, _, _ in grid.corners():
+        # `at` is quick only along one axis.
+        starts = ((image * np.int64(height) + row) * width + column) * channels
+        places = starts[..., None] + np.arange(channels)
+        np.add.at(total.reshape(-1), places.ravel(), (grads * weight).ravel())
     return total.astype(dtypes.numpy_dtype(T), copy=False)
 
 

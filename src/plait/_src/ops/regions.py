@@ -12,6 +12,7 @@ from plait._src.core.registry import op
 from plait._src.core.signature import Float32, Int32, T
 from plait._src.ops import philox
 from plait._src.ops.random import seeding
+from plait._src.ops.suppression import best_first, edges_of, shared_and_united, survivors
 from plait._src.shapes.requirements import (
     ShapeError,
     fresh_shape,
@@ -106,15 +107,6 @@ def ExtractGlimpseV2(
     return glimpses
 
 
-def _greedy(order: Array, limit: Any, survives: Any) -> Array:
-    """The first of `order`, then the first of those that survive it, and so on."""
-    chosen: list[int] = []
-    while len(order) and len(chosen) < limit:
-        chosen.append(order[0])
-        order = order[1:][survives(order[0], order[1:])]
-    return np.array(chosen, np.int32)
-
-
 def chosen_shape(overlaps: Fact, scores: Fact, *numbers: Fact) -> Shape:
     (count,) = require_rank(scores.shape, 1, "`scores`")
     require_pattern(overlaps.shape, (count, count), "`overlaps`")
@@ -134,11 +126,10 @@ def NonMaxSuppressionWithOverlaps(
     """The indices of the boxes that are kept, best first, given how much each pair overlaps."""
     if max_output_size < 0:
         raise ValueError(f"cannot keep {max_output_size} boxes")
-    order = np.argsort(-scores, kind="stable")
-    return _greedy(
-        order[scores[order] > score_threshold],
+    return survivors(
+        best_first(scores, scores > score_threshold),
         max_output_size,
-        lambda best, others: ~(overlaps[others, best] > overlap_threshold),
+        lambda better, worse: ~(overlaps[worse, better] > overlap_threshold),
     )
 
 
@@ -156,16 +147,13 @@ def padded_shapes(boxes: Fact, scores: Fact, limit: Fact, *thresholds: Fact) -> 
 
 
 def _apart(boxes: Array, threshold: Array) -> Any:
-    corners = boxes.reshape(-1, 2, 2)
-    low, high = corners.min(1), corners.max(1)
-    areas = (high - low).prod(1)
+    edges = edges_of(boxes)
 
-    def survives(best: int, others: Array) -> Array:
-        sides = np.minimum(high[others], high[best]) - np.maximum(low[others], low[best])
-        shared = np.maximum(sides, 0).prod(1)
-        return shared / (areas[others] + areas[best] - shared + np.float32(1e-8)) < threshold
+    def spares(better: Array, worse: Array) -> Array:
+        shared, united = shared_and_united(edges.take(better, 1), edges.take(worse[None], 1))
+        return shared / (united + np.float32(1e-8)) < threshold
 
-    return survives
+    return spares
 
 
 @op(shape=padded_shapes, differentiable=False, internal=True)
@@ -183,9 +171,9 @@ def PaddedNonMaxSuppression(
     indices = np.zeros((*counts.shape, limit), np.int32)
     for image in np.ndindex(counts.shape):
         own = scores[image]
-        order = np.arange(len(own)) if is_sorted else np.argsort(-own, kind="stable")
         # A box with no positive coordinate is padding.
         is_real = (boxes[image] > 0).any(1) & (own > score_threshold)
-        chosen = _greedy(order[is_real[order]], limit, _apart(boxes[image], iou_threshold))
+        order = np.flatnonzero(is_real) if is_sorted else best_first(own, is_real)
+        chosen = survivors(order, limit, _apart(boxes[image], iou_threshold))
         indices[image][: len(chosen)], counts[image] = chosen, len(chosen)
     return indices, counts

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,24 +23,73 @@ from plait._src.shapes.sizes import Shape, Size, minimum, symbol
 T_threshold: TypeAlias = Array
 
 _NARROW = frozenset({dtypes.float16, dtypes.float32})
-_FEW = 192
-"""Up to this many boxes, comparing all pairs at once is quicker than a step for each."""
+_BLOCK = 128
+"""So many boxes are compared with each other at once."""
 
 
-def _survivors(low: Array, high: Array, areas: Array, overlap: Any) -> list[int]:
-    """Of boxes that are sorted best first, those that no better survivor overlaps too much."""
-    down, across = (
-        np.maximum(np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts), 0)
-        for starts, ends in zip(low.T, high.T, strict=True)
-    )
-    shared = down * across
-    apart = np.where(shared > 0, shared / (np.add.outer(areas, areas) - shared), 0) <= overlap
-    alive, found = np.ones(len(areas), bool), []
-    for index in range(len(areas)):
-        if alive[index]:
-            found.append(index)
-            alive &= apart[index]
-    return found
+def best_first(scores: Array, is_candidate: Array) -> Array:
+    """The candidates' indices. Ties keep their order."""
+    indices = np.flatnonzero(is_candidate)
+    return indices[np.argsort(-scores[indices], kind="stable")]
+
+
+def survivors(order: Array, limit: Any, spares: Callable[[Array, Array], Array]) -> Array:
+    """The first `limit` of `order` that every earlier survivor spares.
+
+    `spares` gives a matrix, for a column of better boxes and a row of worse ones.
+    """
+    chosen = order[:0]
+    for start in range(0, len(order), _BLOCK):
+        if len(chosen) >= limit:
+            break
+        block = order[start : start + _BLOCK]
+        block = block[spares(chosen[:, None], block).all(0)] if start else block
+        rows = np.packbits(spares(block[:, None], block), 1, bitorder="little")
+        alive, found = (1 << len(block)) - 1, []
+        while alive:
+            found.append((alive & -alive).bit_length() - 1)
+            alive &= (alive - 1) & int.from_bytes(rows[found[-1]].tobytes(), "little")
+        chosen = np.concatenate([chosen, block[found]])
+    return chosen[: max(limit, 0)].astype(np.int32)
+
+
+def edges_of(boxes: Array) -> Array:
+    """Rows of the tops, the lefts, the bottoms, the rights and the areas."""
+    corners = boxes.T.astype(np.float32, order="C")
+    low, high = np.minimum(corners[:2], corners[2:]), np.maximum(corners[:2], corners[2:])
+    return np.concatenate([low, high, (high - low).prod(0, keepdims=True)])
+
+
+def shared_and_united(some: Array, others: Array) -> tuple[Array, Array]:
+    """The areas of the intersections and of the unions of two `edges_of`, which broadcast."""
+    sides = np.minimum(some[2:4], others[2:4])
+    sides -= np.maximum(some[:2], others[:2])
+    np.maximum(sides, 0, out=sides)
+    shared = sides[0] * sides[1]
+    return shared, some[4] + others[4] - shared
+
+
+def _overlaps(some: Array, others: Array) -> Array:
+    shared, united = shared_and_united(some, others)
+    return np.where(shared > 0, shared / united, 0)
+
+
+def _select_softly(
+    boxes: Array, scores: Array, limit: Any, least: Any, sigma: Any
+) -> tuple[Array, Array]:
+    left = np.flatnonzero(scores > least)
+    edges, scores = edges_of(boxes[left]), scores[left]
+    chosen: list[int] = []
+    is_alive, kept = np.ones(len(left), bool), []
+    while len(chosen) < limit and is_alive.any():
+        best = np.where(is_alive, scores, -np.inf).argmax()
+        chosen.append(left[best])
+        kept.append(scores[best])
+        ratios = _overlaps(edges, edges[:, best, None])
+        scores *= np.exp(-0.5 / sigma * ratios * ratios).astype(scores.dtype)
+        is_alive &= scores > least
+        is_alive[best] = False
+    return np.array(chosen, np.int32), np.array(kept, scores.dtype)
 
 
 def _select(
@@ -50,28 +100,17 @@ def _select(
         raise errors.invalid_argument(f"`iou_threshold` must be in [0, 1], but it is {overlap}.")
     if sigma < 0:
         raise errors.invalid_argument(f"`soft_nms_sigma` cannot be negative, but it is {sigma}.")
-    corners = boxes.astype(np.float32).reshape(-1, 2, 2)
-    low, high = corners.min(1), corners.max(1)
-    areas, scores = (high - low).prod(1), scores.copy()
-    left = np.flatnonzero(scores > least)
-    chosen: list[int] = []
-    if sigma == 0 and len(left) <= _FEW:
-        order = left[np.argsort(-scores[left], kind="stable")]
-        kept = order[_survivors(low[order], high[order], areas[order], overlap)][: max(limit, 0)]
-        return kept.astype(np.int32), scores[kept]
-    while len(left) and len(chosen) < limit:
-        best = left[scores[left].argmax()]
-        chosen.append(int(best))
-        left = left[left != best]
-        sides = np.minimum(high[left], high[best]) - np.maximum(low[left], low[best])
-        shared = np.maximum(sides, 0).prod(1)
-        ratios = np.where(shared > 0, shared / (areas[left] + areas[best] - shared), 0)
-        if sigma > 0:
-            scores[left] *= np.exp(-0.5 / sigma * ratios * ratios).astype(scores.dtype)
-            left = left[scores[left] > least]
-        else:
-            left = left[ratios <= overlap]
-    return np.array(chosen, np.int32), scores[chosen]
+    if sigma > 0:
+        return _select_softly(boxes, scores, limit, least, sigma)
+    edges = edges_of(boxes)
+    chosen = survivors(
+        best_first(scores, scores > least),
+        limit,
+        lambda better, worse: (
+            _overlaps(edges.take(better, 1), edges.take(worse[None], 1)) <= overlap
+        ),
+    )
+    return chosen, scores[chosen]
 
 
 def _padded(array: Array, length: Any) -> Array:
@@ -179,7 +218,7 @@ def CombinedNonMaxSuppression(
         for kind in range(classes):
             own = boxes[image, :, kind]
             indices, kept = _select(
-                own, scores[image, :, kind], limit, iou_threshold, score_threshold
+                own, scores[image, :, kind], min(limit, length), iou_threshold, score_threshold
             )
             found.append(np.column_stack([own[indices], kept, np.full(len(kept), kind)]))
         table = np.concatenate(found)

@@ -5,13 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from plait._src.compiler.engine import Code
 from plait._src.compiler.linking import code_of
 from plait._src.compiler.steps import Command
+from plait._src.compiler.target import host
 from plait._src.compiler.views import View
 from plait._src.core import dtypes
+from plait._src.core.node import Node
 from plait._src.ops.random import place_of, seeding
 from plait._src.runtime.launches import infinity_of
-from plait._src.runtime.native import attempts, sparse, streams, strings
+from plait._src.runtime.native import attempts, cropping, sparse, streams, strings, suppressing
+from plait._src.runtime.native.crop_code import crop_kernel, pull_kernel, spread_kernel
+from plait._src.runtime.native.overlap_code import admission_kernel, decay_kernel
 from plait._src.runtime.program import Program
 
 _WORDS = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)
@@ -20,7 +27,7 @@ _MOST_BUCKETS = 1 << 62
 
 class Attempt(NamedTuple):
     function: Callable[..., Any]
-    attributes: Sequence[int] = ()
+    attributes: Sequence[int | Code] = ()
 
 
 def attempt_at(step: Command) -> Attempt | None:
@@ -52,6 +59,34 @@ def attempt_at(step: Command) -> Attempt | None:
             if attributes["state"] is not None:
                 place = place_of(attributes["state"]).ctypes.data
                 return Attempt(streams.next_seeded, [words, place, *seeds])
+    return _attempt_on_boxes(node)
+
+
+def _attempt_on_boxes(node: Node) -> Attempt | None:
+    attributes, types = node.attributes, [tensor.dtype for tensor in node.inputs]
+    if dtypes.float16 in types:
+        return None
+    is_nearest = attributes.get("method") == "nearest"
+    match node.type:
+        case "NonMaxSuppressionV2":
+            return Attempt(suppressing.suppress_among_all, [admission_kernel(host())])
+        case "NonMaxSuppressionV3":
+            return Attempt(suppressing.suppress_above_least, [admission_kernel(host())])
+        case "NonMaxSuppressionV5":
+            kernels = admission_kernel(host()), decay_kernel(host())
+            pads = attributes["pad_to_max_output_size"]
+            return Attempt(suppressing.suppress_with_scores, [*kernels, pads])
+        case "CombinedNonMaxSuppression":
+            flags = attributes["pad_per_class"], attributes["clip_boxes"]
+            return Attempt(suppressing.suppress_by_class, [admission_kernel(host()), *flags])
+        case "CropAndResize":
+            with np.errstate(over="ignore"):
+                fill = int(np.float32(attributes["extrapolation_value"]).view(np.int32))
+            return Attempt(cropping.crop, [crop_kernel(types[0], is_nearest, host()), fill])
+        case "CropAndResizeGradImage" if attributes["T"] is dtypes.float32:
+            return Attempt(cropping.spread_crops, [spread_kernel(is_nearest, host())])
+        case "CropAndResizeGradBoxes":
+            return Attempt(cropping.pull_boxes, [pull_kernel(types[1], host())])
     return None
 
 
