@@ -15,6 +15,7 @@ from plait._src.core.registry import OPS
 from plait._src.core.tensor import fact_of
 from plait._src.ops.primitives import ELEMENTWISE
 from plait._src.passes import policy
+from plait._src.runtime import eager
 from plait._src.runtime.eager import run_large
 from tests.ops.harness import KNOWLEDGE, as_array, family_names, load_answers, load_family
 from tests.ops.running import (
@@ -187,6 +188,15 @@ def test_large_eager_ops_agree_with_their_kernels(family, record):
                 tolerance = record.for_sample(sample).tolerance
                 assert_close(results, eager_outputs(op, sample), tolerance)
     assert compiled
+
+
+def test_one_eager_plan_serves_all_the_labels_of_a_small_batch():
+    op, logits = OPS["SparseSoftmaxCrossEntropyWithLogits"], np.zeros((8, 9), np.float32)
+    run_large(op, [logits, np.zeros(8, np.int32)], {})
+    made = eager._plan.cache_info().misses
+    _, slopes = run_large(op, [logits, np.arange(8, dtype=np.int32)], {})
+    assert slopes.argmin(1).tolist() == list(range(8))
+    assert eager._plan.cache_info().misses == made
 
 
 @each_record(lambda record: record.bad)

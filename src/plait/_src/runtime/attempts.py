@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plait._src.compiler.crop_code import crop_kernel, pull_kernel, spread_kernel
 from plait._src.compiler.engine import Code
 from plait._src.compiler.linking import code_of
+from plait._src.compiler.overlap_code import admission_kernel, decay_kernel
 from plait._src.compiler.steps import Command
 from plait._src.compiler.target import host
 from plait._src.compiler.views import View
@@ -17,8 +19,6 @@ from plait._src.core.node import Node
 from plait._src.ops.random import place_of, seeding
 from plait._src.runtime.launches import infinity_of
 from plait._src.runtime.native import attempts, cropping, sparse, streams, strings, suppressing
-from plait._src.runtime.native.crop_code import crop_kernel, pull_kernel, spread_kernel
-from plait._src.runtime.native.overlap_code import admission_kernel, decay_kernel
 from plait._src.runtime.program import Program
 
 _WORDS = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64)

@@ -20,6 +20,7 @@ from plait._src.core.tensor import Tensor, shape_of
 from plait._src.passes.plan_graph import PlanGraph
 from plait._src.runtime import exchange
 from plait._src.runtime.assembler import Assembler
+from plait._src.runtime.attempts import attempt_at
 from plait._src.runtime.native import bridge, instructions, memory, registers, variables
 from plait._src.runtime.product_launches import ProductLauncher
 from plait._src.runtime.program import Program, Site, Snapshot
@@ -75,7 +76,9 @@ class CompiledPlan:
 
         self.kernel_count = len(launcher.kernels)
         commands = [step for step in all_steps(block) if isinstance(step, Command)]
-        self.callbacks = [step.node.type for step in commands if step.action == "callback"]
+        called = [step for step in commands if step.action == "callback"]
+        self.callbacks = [step.node.type for step in called]
+        self.attempts = [step.node.type for step in called if attempt_at(step)]
 
     def _take_inputs(self, graph: PlanGraph, block: Block) -> None:
         program = self._program

@@ -18,6 +18,8 @@ from plait._src.runtime.plans import Plan, compile_plan
 from plait._src.shapes.sizes import Size, symbol
 
 _LARGEST_FIXED_SIZE = 7
+_DATA_PORTS = frozenset({"labels", "segment_ids", "a_indices", "box_ind"})
+"""Other short integer inputs are axes or sizes, which a plan takes as constants."""
 
 
 def run_large(op: Op, arrays: Sequence[Array], attributes: dict[str, Any]) -> list[Array] | None:
@@ -27,9 +29,9 @@ def run_large(op: Op, arrays: Sequence[Array], attributes: dict[str, Any]) -> li
     names: dict[int, str] = {}
     operands: list[tuple[dtypes.DType, tuple[int | str, ...], bytes | None]] = []
     data = []
-    for array in arrays:
+    for port, array in zip(op.signature.inputs, arrays, strict=True):
         dtype = dtype_of_array(array)
-        if dtype in dtypes.INDICES and array.size <= MOST_VALUES:
+        if dtype in dtypes.INDICES and array.size <= MOST_VALUES and port.name not in _DATA_PORTS:
             operands.append((dtype, array.shape, array.tobytes()))
             continue
         # Equal sizes share a symbol, so one plan serves every shape with this pattern.
@@ -52,20 +54,21 @@ def _plan(op: Op, operands: tuple[Any, ...], attributes: tuple[Any, ...]) -> Pla
     graph.late_errors = True
     symbols: dict[str, Size] = {}
     with context.safeguard(), context.changed(graph=graph, tapes=()):
-        inputs = []
+        inputs, facts = [], []
         for dtype, sizes, constant in operands:
             if constant is None:
                 shape = [symbols.setdefault(s, symbol()) if type(s) is str else s for s in sizes]
-                inputs.append(graph.add_parameter(Fact(dtype, tuple(shape))))
+                facts.append(Fact(dtype, tuple(shape)))
+                inputs.append(graph.add_parameter(facts[-1]))
             else:
                 array = np.frombuffer(constant, dtypes.numpy_dtype(dtype)).reshape(sizes)
                 inputs.append(graph.add_constant(fact_of_array(array)))
         result = op(*inputs, **dict(attributes))
     request = Request(graph.parameters, result if type(result) is list else [result], [], [], {})
     with context.safeguard():
-        lowered = lower(request, [each._fact for each in graph.parameters], compiled=True)
+        lowered = lower(request, facts, compiled=True)
     plan = compile_plan(lowered.graph, borrowed=False)
-    return None if op.name in plan.callbacks else plan
+    return None if op.name in plan.callbacks and op.name not in plan.attempts else plan
 
 
 seams.run_large = run_large

@@ -16,6 +16,8 @@ class Plan(Protocol):
     compiled: bool
     callbacks: list[str]
     """The ops that run as NumPy kernels."""
+    attempts: list[str]
+    """Those of them that machine code tries first."""
     kernel_count: int
 
     def run(self, inputs: Sequence[Array]) -> list[Array]: ...
@@ -38,6 +40,7 @@ class InterpretedPlan:
     def __init__(self, graph: FunctionGraph, borrowed: bool) -> None:
         self.graph, self.borrowed = graph, borrowed
         self.callbacks = _op_names(graph)
+        self.attempts: list[str] = []
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         if not self.borrowed:

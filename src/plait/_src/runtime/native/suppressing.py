@@ -7,10 +7,10 @@ place, `class * boxes + index`, so that ties go to the earlier one.
 from __future__ import annotations
 
 from plait._src.compiler.native import Word, bit_length, c, call, load_integer, stack, store_integer
+from plait._src.compiler.overlap_code import GROUP_BYTES, LANES
 from plait._src.runtime.native.attempts import data_of, produce, produce_rows, size_of
 from plait._src.runtime.native.launching import account, pieces
 from plait._src.runtime.native.memory import DATA, allocate, release
-from plait._src.runtime.native.overlap_code import GROUP_BYTES, LANES
 from plait._src.runtime.native.searching import rank_of
 
 _PLACES = (1 << 32) - 1

@@ -1,18 +1,17 @@
-"""Vector IR for the tiles of `cropping`'s jobs. Places are rounded as in the NumPy kernels."""
+"""Vector IR for the tiles of `CropAndResize` and its gradients, rounded as their kernels round."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from plait._src.compiler import engine
+from plait._src.compiler import crop_fields as field, engine
 from plait._src.compiler.assembly import Module, Operand
 from plait._src.compiler.elementwise import cast
 from plait._src.compiler.target import Target
 from plait._src.compiler.vectors import Vectors, each_piece, load_index
 from plait._src.core import dtypes
 from plait._src.core.dtypes import DType
-from plait._src.runtime.native import cropping
 
 
 class _Ruler(NamedTuple):
@@ -35,7 +34,7 @@ class _Writer:
         self.module, self.dtype, self.is_nearest, self.target = Module(), dtype, is_nearest, target
         self.f = f = self.module.function("kernel", ["job", "tile", "scratch"], "i64")
         self.one = Vectors(f, dtypes.float32, 1)
-        self.job = [f.word("%job", word) for word in range(cropping.JOB_WORDS)]
+        self.job = [f.word("%job", word) for word in range(field.JOB_WORDS)]
         self.batch, self.height, self.width, self.channels = self.job[:4]
         self.count, self.crop_height, self.crop_width = self.job[4:7]
 
@@ -44,7 +43,7 @@ class _Writer:
 
     def share_of(self, total: str) -> list[str]:
         """The start and the end of this tile's part of `total`."""
-        f, tiles = self.f, self.job[cropping.TILES]
+        f, tiles = self.f, self.job[field.TILES]
         return [f.integer("udiv", f.multiply(total, f.add("%tile", n)), tiles) for n in (0, 1)]
 
     def flat(self, outer: Operand, size: Operand, inner: Operand = 0) -> str:
@@ -67,9 +66,9 @@ class _Writer:
         return _Ruler(first, one.select(is_lone, 0, step), last)
 
     def ruler(self, box: str, axis: int) -> _Ruler:
-        ends = (self.one.load(self.at(cropping.BOXES, self.flat(box, 4, axis + n))) for n in (0, 2))
-        last = self.as_float(self.f.add(self.job[cropping.HEIGHT + axis], -1))
-        return self.along(next(ends), next(ends), last, self.job[cropping.CROP_HEIGHT + axis])
+        ends = (self.one.load(self.at(field.BOXES, self.flat(box, 4, axis + n))) for n in (0, 2))
+        last = self.as_float(self.f.add(self.job[field.HEIGHT + axis], -1))
+        return self.along(next(ends), next(ends), last, self.job[field.CROP_HEIGHT + axis])
 
     def mark(self, ruler: _Ruler, position: str) -> str:
         one = self.one
@@ -93,7 +92,7 @@ class _Writer:
 
     def rows(self, box: str, row: str) -> _Place:
         """Counted through the whole batch."""
-        owner = load_index(self.f, self.f.pointer(self.job[cropping.OWNERS]), box, dtypes.int32)
+        owner = load_index(self.f, self.f.pointer(self.job[field.OWNERS]), box, dtypes.int32)
         down = self.place(self.ruler(box, 0), row)
         return down._replace(neighbours=[self.flat(owner, self.height, y) for y in down.neighbours])
 
@@ -109,7 +108,7 @@ class _Writer:
 
     def read(self, v: Vectors, pixel: str, channel: str) -> str:
         own = v.of(self.dtype)
-        x = own.load(self.at(cropping.IMAGES, self.f.add(pixel, channel), self.dtype))
+        x = own.load(self.at(field.IMAGES, self.f.add(pixel, channel), self.dtype))
         return x if self.dtype is dtypes.float32 else cast(own, x, v)
 
     def each_line(self, start: Operand, stop: str) -> Iterator[tuple[str, _Place, _Ruler]]:
@@ -128,7 +127,7 @@ def _towards(v: Vectors, start: str, end: str, share: str) -> str:
 def crop_kernel(dtype: DType, is_nearest: bool, target: Target) -> engine.Code:
     """A tile has some rows of the crops."""
     w = _Writer(dtype, is_nearest, target)
-    f, fill = w.f, w.one.load(w.f.pointer(w.f.add("%job", 8 * cropping.FILL)))
+    f, fill = w.f, w.one.load(w.f.pointer(w.f.add("%job", 8 * field.FILL)))
     for line, down, ruler in w.each_line(*w.share_of(f.multiply(w.count, w.crop_height))):
         with f.loop(0, w.crop_width) as column:
             across, result = w.place(ruler, column), w.crop_pixel(line, column)
@@ -141,7 +140,7 @@ def crop_kernel(dtype: DType, is_nearest: bool, target: Target) -> engine.Code:
                     top, bottom = (_towards(v, a, b, across.weights[1]) for a, b in (above, below))
                     x = _towards(v, top, bottom, down.weights[1])
                 x = v.select(v.of(dtypes.bool).splat(is_inside), x, v.spread(fill))
-                v.store(w.at(cropping.CROPS, f.add(result, channel)), x)
+                v.store(w.at(field.CROPS, f.add(result, channel)), x)
     return w.code()
 
 
@@ -152,7 +151,7 @@ def spread_kernel(is_nearest: bool, target: Target) -> engine.Code:
     f = w.f
     start, stop = w.share_of(f.multiply(w.batch, w.height))
     owned = f.integer("sub", stop, start)
-    zeroed = ("ptr", w.at(cropping.IMAGES, w.pixel(start, "0"))), ("i8", 0)
+    zeroed = ("ptr", w.at(field.IMAGES, w.pixel(start, "0"))), ("i8", 0)
     size = f.multiply(w.pixel(owned, "0"), 4)
     f.call("void", "llvm.memset.p0.i64", *zeroed, ("i64", size), ("i1", 0))
     for line, down, ruler in w.each_line(0, f.multiply(w.count, w.crop_height)):
@@ -164,9 +163,9 @@ def spread_kernel(is_nearest: bool, target: Target) -> engine.Code:
                 pixels = [w.pixel(y, x) for x in across.neighbours]
                 with f.when(across.is_inside):
                     for v, channel in w.each_channel():
-                        dy = v.load(w.at(cropping.CROPS, f.add(source, channel)))
+                        dy = v.load(w.at(field.CROPS, f.add(source, channel)))
                         for pixel, share in zip(pixels, shares, strict=True):
-                            total = w.at(cropping.IMAGES, f.add(pixel, channel))
+                            total = w.at(field.IMAGES, f.add(pixel, channel))
                             term = v.binary("fmul", dy, v.spread(share))
                             v.store(total, v.binary("fadd", v.load(total), term))
     return w.code()
@@ -197,7 +196,7 @@ def pull_kernel(dtype: DType, target: Target) -> engine.Code:
                             f.set(total, wide.binary("fadd", f.get(total), term))
         for edge, total in enumerate(totals):
             x = one.binary("fmul", cast(wide, f.get(total), one), rulers[edge % 2].last)
-            one.store(w.at(cropping.PULLS, w.flat(box, 4, edge)), x)
+            one.store(w.at(field.PULLS, w.flat(box, 4, edge)), x)
     return w.code()
 
 
@@ -207,7 +206,7 @@ def _pulls(w: _Writer, source: str, down: _Place, across: _Place) -> list[str]:
     sums = [f.variable(one.type, one.constant(0)) for _ in range(2)]
     pixels = [w.pixel(y, x) for y in down.neighbours for x in across.neighbours]
     for v, channel in w.each_channel():
-        dy = v.load(w.at(cropping.CROPS, f.add(source, channel)))
+        dy = v.load(w.at(field.CROPS, f.add(source, channel)))
         a, b, c, d = (w.read(v, pixel, channel) for pixel in pixels)
         slopes = (
             _towards(v, v.binary("fsub", c, a), v.binary("fsub", d, b), across.weights[1]),
