@@ -133,7 +133,7 @@ def test_missing_ops_and_impossible_nodes_are_listed(inspect):
     assert any(row.startswith("bad MatMul") and "5 and 2" in row for row in rows(text))
 
 
-def test_shapes_pass_through_branches_but_not_round_loops(inspect):
+def test_shapes_pass_through_branches_and_round_loops(inspect):
     model = (
         MODEL
         + node("test", "Equal", "any", "any")
@@ -145,7 +145,7 @@ def test_shapes_pass_through_branches_but_not_round_loops(inspect):
         + node("left", "Exit", "loop")
     )
     found = rows(inspect("--input x=n,2", model)[1])
-    assert {"either:0 float32[n, 2]", "left float32 of unknown rank"} <= set(found)
+    assert {"either:0 float32[n, 2]", "left float32[n, 2]"} <= set(found)
     assert not any(row.startswith("again") for row in found)
 
 

@@ -19,19 +19,45 @@ from plait._src.core.node import Node
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.formats.schema import message_class
-from plait._src.shapes.requirements import Pattern, instantiate
+from plait._src.shapes.requirements import Pattern, instantiate, proves_numbers
 
 
 def _facts(
-    inputs: list[Fact], *, kind: str, types: Sequence[DType], shapes: Sequence[Pattern], passes: int
+    inputs: list[Fact],
+    *,
+    kind: str,
+    types: Sequence[DType],
+    shapes: Sequence[Pattern],
+    passes: int,
+    steady: Sequence[bool] | None,
 ) -> list[Fact]:
     facts = [Fact(dtype, instantiate(shape)) for dtype, shape in zip(types, shapes, strict=True)]
-    if passes:
-        passed = functools.reduce(join, inputs) if kind == "Merge" else inputs[0]
-        facts[:passes] = [passed] * passes
+    if passes or steady is not None:
+        passed = inputs[1 if kind == "StackPushV2" else 0]
+        if kind == "Merge":
+            passed = functools.reduce(join, inputs)
+        if steady is not None:
+            passed = _in_any_turn(passed, steady)
+        facts[: passes or 1] = [_with_numbers(passed, shapes[0])] * (passes or 1)
     elif kind == "TensorArrayGatherV3" and facts[0].shape and inputs[1].rank == 1:
-        facts[0] = Fact(types[0], (*(inputs[1].shape or ()), *facts[0].shape[1:]))
+        gathered = Fact(types[0], (*(inputs[1].shape or ()), *facts[0].shape[1:]))
+        facts[0] = _with_numbers(gathered, shapes[0])
     return facts
+
+
+def _in_any_turn(first: Fact, steady: Sequence[bool]) -> Fact:
+    if first.shape is None or len(first.shape) != len(steady):
+        return Fact(first.dtype, None)
+    kept = tuple(size if keeps else None for size, keeps in zip(first.shape, steady, strict=True))
+    return Fact(first.dtype, instantiate(kept))
+
+
+def _with_numbers(fact: Fact, claim: Pattern) -> Fact:
+    if claim is None or proves_numbers(fact.shape, claim):
+        return fact
+    if fact.shape is not None and len(fact.shape) == len(claim):
+        claim = tuple(s if c is None else c for s, c in zip(fact.shape, claim, strict=True))
+    return Fact(fact.dtype, instantiate(claim))
 
 
 @functools.cache
@@ -39,7 +65,8 @@ def dataflow_op(name: str) -> Op:
     """The op of this name. It is not registered, since only a file can use it.
 
     `kind` is the name without "Ref", the first `passes` outputs are an input passed on, `settings`
-    has the attributes that matter, and `original` is the NodeDef.
+    has the attributes that matter, and `original` is the NodeDef. On a loop's `Merge`, `steady`
+    tells which axes keep their first size, unless the rank may change.
     """
 
     def refuse(
@@ -49,6 +76,7 @@ def dataflow_op(name: str) -> Op:
         types: Sequence[DType],
         shapes: Sequence[Pattern],
         passes: int,
+        steady: Sequence[bool] | None,
         settings: Mapping[str, Any],
         original: bytes,
     ) -> list[Array]:
@@ -89,11 +117,22 @@ def copy_dataflow_node(node: Node, inputs: list[Tensor], frames: dict[object, st
     return list(graph.nodes[-1].outputs)
 
 
+def _maker_of(handle: Tensor) -> Node:
+    node = handle._node
+    while node.type == "Identity" or kind_of(node) in ("Enter", "Switch"):
+        node = node.inputs[0]._node
+    return node
+
+
+def is_gradient_array(handle: Tensor) -> bool:
+    return kind_of(_maker_of(handle)) == "TensorArrayGradV3"
+
+
 def array_behind(handle: Tensor) -> Node | None:
     """The node that made the tensor array or the stack. A gradient's array is like its source."""
-    node = handle._node
-    while node.type == "Identity" or kind_of(node) in ("Enter", "Switch", "TensorArrayGradV3"):
-        node = node.inputs[0]._node
+    node = _maker_of(handle)
+    while kind_of(node) == "TensorArrayGradV3":
+        node = _maker_of(node.inputs[0])
     return node if kind_of(node) in ("TensorArrayV3", "StackV2") else None
 
 

@@ -46,6 +46,7 @@ _SETTINGS: dict[str, Any] = {
     "dtype": DType,
     "elem_type": DType,
     "dynamic_size": bool,
+    "identical_element_shapes": bool,
     "element_shape": (tuple, type(None)),
     "element_shape_except0": (tuple, type(None)),
 }
@@ -60,14 +61,15 @@ def add_dataflow_node(node_def: Any, inputs: list[Tensor], name: str) -> Node:
     _check_inputs(kind, inputs)
     settings = _settings(node_def)
     outputs, passes = _outputs(kind, inputs, settings), 0
-    if not kind.startswith(("TensorArray", "Stack", "ControlTrigger")):
-        # What comes round a loop may have any shape.
+    if not kind.startswith(("TensorArray", "StackV2", "StackPop", "ControlTrigger")):
+        # What comes round a loop is not known until the whole loop is in the graph.
         passes = 2 if kind == "Switch" else int(len(inputs) == len(node_def.input))
     attributes = {
         "kind": kind,
         "types": tuple(dtype for dtype, _ in outputs),
         "shapes": tuple(shape for _, shape in outputs),
         "passes": passes,
+        "steady": None,
         "settings": settings,
         "original": node_def.SerializeToString(),
     }
@@ -117,7 +119,7 @@ def _outputs(
         if "elem_type" not in settings:
             raise ValueError(f"{kind} lacks the attribute 'elem_type'.")
         return [(settings["elem_type"], None)]
-    passed = (inputs[0].dtype.base_dtype, None)
+    passed = (inputs[0].dtype.base_dtype, () if kind == "LoopCond" else None)
     if not kind.startswith("TensorArray"):
         second = (_INDEX, ()) if kind == "Merge" else passed
         return [passed, second] if kind in ("Switch", "Merge") else [passed]

@@ -14,7 +14,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.graph import Graph, get_default_graph
 from plait._src.core.node import Node
 from plait._src.core.registry import OPS, Op
-from plait._src.core.tensor import Tensor
+from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensorflow_ops import MOST_OUTPUTS
 from plait._src.formats.tensors import dtype_from_proto, refuse_inflated_constants
@@ -22,7 +22,9 @@ from plait._src.frontend.attributes import attributes_from_proto, input_lengths,
 from plait._src.frontend.dataflow_nodes import DATAFLOW_OPS, add_dataflow_node
 from plait._src.frontend.function_reading import FunctionReader, is_loop_accumulator
 from plait._src.frontend.graph_defs import GRAPH_DEF_VERSION
+from plait._src.frontend.imported_facts import tighten
 from plait._src.frontend.libraries import library_of
+from plait._src.frontend.noted_shapes import Notes, fits_note, noted_shapes
 from plait._src.frontend.own_ops import WRITTEN_AS_THEY_ARE
 from plait._src.frontend.stand_ins import stand_in_attributes, stand_in_op
 
@@ -213,6 +215,7 @@ class Importer:
         renamed: Mapping[str, str] | None = None,
         controls: Sequence[Node] = (),
         device: str = "",
+        heeds_notes: bool = True,
     ) -> None:
         """Add the nodes to the graph, which must be the default one.
 
@@ -233,6 +236,7 @@ class Importer:
                     if refine is not None:
                         refine(self.nodes[name])
             self._close_loops()
+            self._tighten(refine, heeds_notes)
         finally:
             graph.late_errors = late_errors
 
@@ -244,6 +248,20 @@ class Importer:
                     for index, edge in enumerate(map(_parse_edge, node_def.input))
                     if edge.output != CONTROL and self._closes_loop(node_def, edge)
                 }
+
+    def _tighten(self, refine: Callable[[Node], None] | None, heeds_notes: bool) -> None:
+        definitions = self.definitions if heeds_notes else {}
+        noted = {name: each for name, d in definitions.items() if (each := noted_shapes(d))}
+        if not noted and not any(d.op in DATAFLOW_OPS for d in self.definitions.values()):
+            return
+        unlike = [
+            tensor
+            for edge, tensor in self.mapped.items()
+            if edge.output != CONTROL
+            and not fits_note(fact_of(tensor).shape, noted.get(edge.node, []), edge.output)
+        ]
+        notes = Notes({self.nodes[name]: shapes for name, shapes in noted.items()}, unlike)
+        tighten(list(self.nodes.values()), notes, refine)
 
     def _new_name(self, name: str) -> str:
         return self._renamed.get(name) or self._prefix + name
@@ -396,7 +414,8 @@ def _import_body(
 ) -> list[Any]:
     mapped = {Edge(name, 0): tensor for name, tensor in arguments.items()}
     importer = Importer(body, graph_def, mapped, [_parse_edge(name) for name in wanted])
-    importer.run("")
+    # A function's notes are of the arguments that it was traced with.
+    importer.run("", heeds_notes=False)
     return [importer.element(name) for name in wanted]
 
 

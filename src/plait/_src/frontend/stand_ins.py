@@ -80,13 +80,22 @@ def stand_in_attributes(
     types = output_types(node_def)
     if types is None or max(uses, default=-1) >= len(types):
         types = [declared[min(i, len(declared) - 1)] for i in range(count)]
+    types = [uses.get(i) or dtype for i, dtype in enumerate(types)]
+    if _gives_handle(node_def.op, types):
+        shapes = [()]  # Its `output_shapes` are those of the elements.
     return {
-        "types": tuple(uses.get(i) or dtype for i, dtype in enumerate(types)),
+        "types": tuple(types),
         "shapes": tuple(shapes) if len(shapes) == len(types) else (None,) * len(types),
         "error": type(failure),
         "reason": failure.message,
         "original": node_def.SerializeToString(),
     }
+
+
+def _gives_handle(op: str, types: Sequence[DType]) -> bool:
+    if types == [dtypes.variant]:
+        return "Dataset" in op and not op.startswith("DatasetTo")
+    return types == [dtypes.resource] and ("Iterator" in op or op.endswith("HandleOp"))
 
 
 def op_name(node: Node) -> str:

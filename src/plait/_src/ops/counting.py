@@ -9,7 +9,7 @@ import numpy as np
 
 from plait._src.core import dtypes, errors
 from plait._src.core.dtypes import ANY, INDICES, REALS, DType
-from plait._src.core.facts import Array, Fact
+from plait._src.core.facts import Array, Fact, can_carry_values
 from plait._src.core.registry import OPS, op
 from plait._src.core.signature import Bool, Float32, Int32, T, Tidx
 from plait._src.core.tensor import Tensor, sizes_of
@@ -286,6 +286,10 @@ def difference_shapes(x: Fact, y: Fact, *, out_idx: DType) -> list[Shape]:
     _require_index_type(out_idx)
     require_rank(x.shape, 1, "`x`")
     require_rank(y.shape, 1, "`y`")
+    # Version 1's `tensordot` finds its free axes this way.
+    is_small = x.dtype in dtypes.INDICES and can_carry_values(x) and can_carry_values(y)
+    if is_small and (items := x.integers()) is not None and (left := y.integers()) is not None:
+        return [(sum(item not in left for item in items),)] * 2
     return [(symbol(),)] * 2
 
 

@@ -19,7 +19,7 @@ from plait._src.core.node import Node
 from plait._src.core.registry import Op
 from plait._src.core.tensor import Tensor
 from plait._src.ops.tensor_list import zeros_of
-from plait._src.shapes.requirements import Pattern, instantiate, numbers_of
+from plait._src.shapes.requirements import Pattern, instantiate, numbers_of, require_pattern
 
 _FLOW = np.zeros((), np.float32)
 
@@ -58,6 +58,8 @@ class _Store:
         if self.forward is not None:
             return np.zeros_like(self.forward.read(position))
         shape = self.settings.get("element_shape")
+        if self.items and self.settings.get("identical_element_shapes"):
+            shape = next(iter(self.items.values())).shape
         if shape is None or None in shape:
             raise errors.invalid_argument(f"Element {position} of a TensorArray was never written.")
         return zeros_of(self.settings["dtype"], shape)
@@ -117,6 +119,8 @@ def _use_history(
     for result, shape in zip(results, shapes, strict=True):
         if shape is not None and result.ndim != len(shape):
             raise errors.unimplemented("The elements of a TensorArray must have one rank.")
+        # Compiled code relies on these numbers, and they may come from a file.
+        require_pattern(result.shape, shape, "an element")
     return results
 
 
