@@ -37,6 +37,29 @@ def quantizing(name):
 
 RECORDS = [
     Record(
+        "SparseSplit",
+        [
+            Sample(np.int64(1), *A, num_split=2),
+            Sample(np.int64(-2), INDICES[::-1], np.int32([1, 2, 3, 4]), SHAPE, num_split=3),
+            Sample(np.int64(0), *EMPTY, num_split=1),
+        ],
+        bad=[
+            Sample(np.int64(0), *A, num_split=4),
+            Sample(np.int64(2), *A, num_split=2),
+            Sample(np.int64(0), INDICES, A[1][:3], SHAPE, num_split=2),
+        ],
+        data_dependent=True,
+        gradient=False,
+    ),
+    Record(
+        "Fingerprint",
+        [
+            Sample(data, "farmhash64")
+            for data in (A[1], INDICES, INDICES[:0], ["a", ""], [["a"], ["bc"]], [["a", "bc"]])
+        ],
+        bad=[Sample(1.0, "farmhash64"), Sample([1.0], "md5")],
+    ),
+    Record(
         "SparseConcat",
         [
             Sample(*side_by_side(A, B), concat_dim=-1),

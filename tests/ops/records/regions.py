@@ -35,16 +35,19 @@ RECORDS = [
         [Sample(IMAGES, np.stack([BOXES, BOXES[::-1]]), floats(count, 4)) for count in (3, 0)],
         bad=[Sample(IMAGES, BOXES[None], floats(3, 4))],
     ),
-    Record(
-        "ExtractGlimpseV2",
-        [
-            Sample(IMAGES, [2, 3], OFFSETS, **QUIET),
-            Sample(IMAGES, [2, 3], OFFSETS, normalized=False, **QUIET),
-            Sample(IMAGES, [4, 3], OFFSETS / 2, centered=False, **QUIET),
-        ],
-        bad=[Sample(IMAGES, [2, 3], OFFSETS[:1], **QUIET)],
-        constants=["size"],
-    ),
+    *[
+        Record(
+            name,
+            [
+                Sample(IMAGES, [2, 3], OFFSETS, **QUIET),
+                Sample(IMAGES, [2, 3], OFFSETS, normalized=False, **QUIET),
+                Sample(IMAGES, [4, 3], OFFSETS / 2, centered=False, **QUIET),
+            ],
+            bad=[Sample(IMAGES, [2, 3], OFFSETS[:1], **QUIET)],
+            constants=["size"],
+        )
+        for name in ("ExtractGlimpse", "ExtractGlimpseV2")
+    ],
     Record(
         "NonMaxSuppressionWithOverlaps",
         [Sample(floats(7, 7), floats(7), 5, 0.9, -1.5)],

@@ -5,18 +5,15 @@ from __future__ import annotations
 import numbers
 from typing import Any, NamedTuple
 
-from plait._src.api import arrays, creation, indexing, random
+from plait._src.api import arrays, random
 from plait._src.api.convolution import window_attributes
-from plait._src.api.math import cast, minimum, negative
-from plait._src.api.reductions import reduce_max, reduce_sum
+from plait._src.api.math import negative
 from plait._src.core import dtypes, errors
 from plait._src.core.conversion import convert_to_tensor
 from plait._src.core.tensor import Tensor
+from plait._src.frontend.former_selections import pool_between
 from plait._src.ops import morphology
-from plait._src.ops.arithmetic import RealDiv
-from plait._src.ops.division import TruncateDiv
 from plait._src.ops.fractional_cuts import FractionalCuts
-from plait._src.ops.logic import SelectV2
 
 
 class MaxPoolWithArgmax(NamedTuple):
@@ -107,20 +104,7 @@ def _fractional(
     x, ratios = convert_to_tensor(value), _ratios(ratio)
     seeds = random.seeds(seed) if seed else {}
     cuts = FractionalCuts(arrays.shape(x), ratios=ratios, pseudo_random=is_regular, **seeds)
-    counts = []
-    for axis, bounds in enumerate(cuts, 1):
-        starts, ends = bounds[:-1], minimum(bounds[1:] + int(overlaps), bounds[-1])
-        places = starts[:, None] + creation.range(reduce_max(ends - starts))
-        # The narrower windows repeat their last pixel, which a sum must then leave out.
-        windows = indexing.gather(x, minimum(places, ends[:, None] - 1), axis=axis)
-        is_own = (places < ends[:, None])[(..., *[None] * (3 - axis))]
-        if is_mean:
-            x = reduce_sum(SelectV2(is_own, windows, 0), axis + 1)
-        else:
-            x = reduce_max(windows, axis + 1)
-        counts.append(cast(ends - starts, x.dtype)[:, None])
-    if is_mean:
-        x = (RealDiv if x.dtype.is_floating else TruncateDiv)(x, counts[0][:, None] * counts[1])
+    x = pool_between(x, cuts, is_mean, overlaps)
     return FractionalPool(arrays.identity(x, name), *cuts)
 
 

@@ -43,7 +43,7 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
         impossible = f"{op.name} {error}."
         if not late:
             raise ShapeError(impossible) from None
-        result = _unknown_outputs(op, facts, attributes)
+        result = _unknown_outputs(op, facts, attributes, bound)
     finally:
         collector.requirements, collector.late = before
     for requirement in requirements:
@@ -62,15 +62,17 @@ def infer(op: Op, facts: Sequence[Any], attributes: dict[str, Any], late: bool) 
     return Inference(outputs, requirements, impossible)
 
 
-def _unknown_outputs(op: Op, facts: Sequence[Any], attributes: dict[str, Any]) -> list[Any]:
+def _unknown_outputs(
+    op: Op, facts: Sequence[Any], attributes: dict[str, Any], bound: dict[str, DType]
+) -> list[Any]:
     """What can be said without the rule, which has failed."""
     ports = op.signature.outputs
     if isinstance(op.count_attribute, tuple):
         types: list[Any] = []
         lists = zip(ports, op.count_attribute, op.list_lengths(attributes), strict=True)
         for port, name, length in lists:
-            if port.fixed:
-                types += [port.fixed] * length
+            if port.fixed or port.variable:
+                types += [port.fixed or bound[port.variable or ""]] * length
             elif op.signature.attributes[name].kind == "Sequence[DType]":
                 types += attributes[name]
             else:
@@ -146,7 +148,9 @@ def _with_values(
 def _valued(fact: Fact, value: Any) -> Fact:
     array = np.asarray(value)
     if fact.dtype in dtypes.INDICES:
-        return fact_of_sizes(fact.dtype, array.ravel().tolist(), array.shape)
+        # An array of objects may hold NumPy's integers, which overflow.
+        items = [x if isinstance(x, Expression) else int(x) for x in array.ravel().tolist()]
+        return fact_of_sizes(fact.dtype, items, array.shape)
     if array.dtype.kind == "O" and None in array.ravel().tolist():
         return fact
     return Fact(fact.dtype, array.shape, array.astype(dtypes.numpy_dtype(fact.dtype)))

@@ -17,7 +17,12 @@ from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.core.tensor import Tensor, fact_of
 from plait._src.formats.tensors import dtype_from_proto, shape_from_proto
-from plait._src.frontend import former_cells, former_quantization, former_variants  # noqa: F401
+from plait._src.frontend import (  # noqa: F401
+    former_cells,
+    former_quantization,
+    former_selections,
+    former_variants,
+)
 from plait._src.frontend.control_flow import while_loop
 from plait._src.frontend.former_ops import FORMER_OPS
 from plait._src.ops import lists

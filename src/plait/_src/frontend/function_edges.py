@@ -10,7 +10,7 @@ from plait._src.core.dtypes import DType
 from plait._src.core.registry import OPS
 from plait._src.formats.schema import message_class
 from plait._src.formats.tensors import dtype_from_proto
-from plait._src.frontend.libraries import COMPOSED_OUTPUTS, FUNCTIONAL_OPS, Library
+from plait._src.frontend.libraries import BATCH_OP, COMPOSED_OUTPUTS, FUNCTIONAL_OPS, Library
 from plait._src.frontend.op_spellings import output_names
 
 _PRODUCER = 2474
@@ -127,6 +127,8 @@ def names_of_outputs(library: Library, op: str) -> tuple[str, ...] | None:
     """`None` for an op that plait lacks."""
     if op in library:
         return tuple(port.name for port in library.functions[op].signature.output_arg)
+    if op == BATCH_OP:
+        return ("out_tensors",)
     if op in FUNCTIONAL_OPS:
         return COMPOSED_OUTPUTS.get(op, ("output",))
     return tuple(output_names(OPS[op])) if op in OPS else _DATAFLOW_OUTPUTS.get(op)

@@ -29,6 +29,7 @@ from plait._src.frontend.fold_nodes import read_fold_node
 from plait._src.frontend.former_ops import FORMER_OPS, REMOVED_OPS
 from plait._src.frontend.function_edges import Template, template_of
 from plait._src.frontend.libraries import (
+    BATCH_OP,
     BRANCH_OPS,
     CALL_OPS,
     CASE_OPS,
@@ -166,6 +167,10 @@ class FunctionReader:
         if node_def.op in CALL_OPS:
             template = _named_by(library, node_def, "f", inputs)
             _agree(node_def, "Tin", _types(inputs))
+            _agree(node_def, "Tout", _result_types(template))
+        elif node_def.op == BATCH_OP:
+            # It only joins calls that come at the same time, so each may as well run alone.
+            template = _named_by(library, node_def, "f", inputs)
             _agree(node_def, "Tout", _result_types(template))
         else:
             template = template_of(library, node_def.op, node_def.attr, _types(inputs))

@@ -12,6 +12,7 @@ from plait._src.core.registry import OPS
 BRANCH_OPS = ("If", "StatelessIf")
 LOOP_OPS = ("While", "StatelessWhile")
 CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
+BATCH_OP = "BatchFunction"
 CASE_OPS = ("Case", "StatelessCase")
 _RANGE_GRADIENTS = ("backprops_wrt_input", "backprop_wrt_min", "backprop_wrt_max")
 COMPOSED_OUTPUTS = {
@@ -27,7 +28,12 @@ COMPOSED_OUTPUTS = {
     **dict.fromkeys(("Empty", "SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad"), ("output",)),
     **dict.fromkeys(("ConjugateTranspose", "DeepCopy", "InplaceAdd", "InplaceUpdate"), ("y",)),
     **dict.fromkeys(("InvGrad", "ReciprocalGrad", "Xdivy", "Xlogy"), ("z",)),
+    **dict.fromkeys(
+        ("FractionalAvgPool", "FractionalMaxPool"),
+        ("output", "row_pooling_sequence", "col_pooling_sequence"),
+    ),
     "AccumulateNV2": ("sum",),
+    "ApproxTopK": ("values", "indices"),
     "BatchNormWithGlobalNormalization": ("result",),
     "CTCBeamSearchDecoder": (
         *("decoded_indices", "decoded_values", "decoded_shape"),
@@ -69,7 +75,7 @@ COMPOSED_OUTPUTS = {
 """The ops of `compositions.py`, with the names of their outputs."""
 FOLD_OP = "PlaitFoldOp"
 FUNCTIONAL_OPS = frozenset(
-    (FOLD_OP, *BRANCH_OPS, *LOOP_OPS, *CALL_OPS, *CASE_OPS, *COMPOSED_OUTPUTS)
+    (FOLD_OP, BATCH_OP, *BRANCH_OPS, *LOOP_OPS, *CALL_OPS, *CASE_OPS, *COMPOSED_OUTPUTS)
 )
 
 

@@ -111,6 +111,8 @@ def _add_output(definition: Any, op: Op, port: Port, name: str) -> None:
             counts = {item.name: item.number_attr for item in definition.input_arg}
             keys = source.removesuffix("types") + "keys"
             argument.number_attr = source if kind == "int" else counts[keys]
+        elif port.variable:
+            argument.type_attr, argument.number_attr = port.variable, source
         else:
             defaults = next(filter(None, (x.type_list_attr for x in definition.input_arg)), "")
             argument.type_list_attr = source if kind == "Sequence[DType]" else defaults

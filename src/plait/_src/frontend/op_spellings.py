@@ -45,7 +45,7 @@ _OUTPUTS = {
     "SparseAddGrad": "a_val_grad b_val_grad",
     "SparseReduceSumSparse": "output_indices output_values output_shape",
     "DenseCountSparseOutput": "output_indices output_values output_dense_shape",
-    "SparseConcat": "output_indices output_values output_shape",
+    **dict.fromkeys(("SparseConcat", "SparseSplit"), "output_indices output_values output_shape"),
     **dict.fromkeys(("SparseSparseMaximum", "SparseSparseMinimum"), "output_indices output_values"),
     "RaggedFillEmptyRows": """output_value_rowids output_values empty_row_indicator
         reverse_index_map""",
@@ -111,7 +111,8 @@ _OUTPUTS = {
     **dict.fromkeys(("DecodeAndCropJpeg", "DecodeWebP"), "image"),
     "Dilation2DBackpropFilter": "filter_backprop",
     "Dilation2DBackpropInput": "in_backprop",
-    "ExtractGlimpseV2": "glimpse",
+    **dict.fromkeys(("ExtractGlimpse", "ExtractGlimpseV2"), "glimpse"),
+    "Fingerprint": "fingerprint",
     "ExtractJpegShape": "image_shape",
     "ExtractVolumePatches": "patches",
     "IsotonicRegression": "output segments",

@@ -62,7 +62,8 @@ def glimpse_shape(input: Fact, size: Fact, offsets: Fact, *, noise: str) -> Shap
         raise ShapeError(f"needs `noise` to be uniform, gaussian or zero, not {noise!r}")
     batch, _, _, channels = require_rank(input.shape, 4, "`input`")
     require_pattern(size.shape, (2,), "`size`")
-    require_pattern(offsets.shape, (batch, 2), "`offsets`")
+    count, _ = require_pattern(offsets.shape, (batch, 2), "`offsets`") or (batch, 2)
+    batch = count if isinstance(count, int) else batch
     return batch, *map(require_size, size.sizes() or fresh_shape(2)), channels
 
 
@@ -105,6 +106,27 @@ def ExtractGlimpseV2(
             glimpse[...] = _noise(image, glimpse.shape, noise)
         glimpse[np.ix_(down, across)] = image[np.ix_(rows[down], columns[across])]
     return glimpses
+
+
+@op(shape=glimpse_shape, stateful=True, differentiable=False)
+def ExtractGlimpse(
+    input: Float32,
+    size: Int32,
+    offsets: Float32,
+    *,
+    centered: bool = True,
+    normalized: bool = True,
+    uniform_noise: bool = True,
+    noise: str = "uniform",
+) -> Float32:
+    """`ExtractGlimpseV2`, but an offset is always that of a window's middle."""
+    sides = np.array(input.shape[1:3], np.float32)
+    middles = offsets * sides if normalized else offsets
+    corners = (middles / 2 + sides / 2 if centered else middles) - size.astype(np.float32) / 2
+    settings = {"uniform_noise": uniform_noise, "noise": noise}
+    return ExtractGlimpseV2.kernel(
+        input, size, corners, centered=False, normalized=False, **settings
+    )
 
 
 def chosen_shape(overlaps: Fact, scores: Fact, *numbers: Fact) -> Shape:

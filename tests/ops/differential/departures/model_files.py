@@ -49,4 +49,16 @@ def counts_of_any_batch(difference):
     return not difference.case.inputs["values"].size and not isinstance(difference.actual, Raised)
 
 
-DEPARTURES = [counts_of_any_batch, malformed_entries, gradients_of_entries, quantized_ranges]
+def fingerprints_of_no_strings(difference):
+    """`Fingerprint` of a row of no strings is that of no bytes. TensorFlow leaves it unset."""
+    data = difference.case.inputs["data"] if difference.case.op == "Fingerprint" else None
+    return data is not None and data.dtype == object and not data.size
+
+
+DEPARTURES = [
+    fingerprints_of_no_strings,
+    counts_of_any_batch,
+    malformed_entries,
+    gradients_of_entries,
+    quantized_ranges,
+]
