@@ -63,7 +63,7 @@ def test_one_plan_serves_every_size(patchings, channels, columns, dtype):
         traced(with_gradients, channels, columns, dtype),
         whole_numbers(3, 3, channels, columns),
     )
-    for size in [(1, 1, 1), (2, 7, 9), (3, 2, 5), (1, 3, 230), (5, 30, 21), (0, 4, 4)]:
+    for size in [(1, 1, 1), (17, 1, 1), (2, 7, 9), (9, 2, 5), (1, 3, 230), (5, 30, 21), (0, 4, 4)]:
         x, dy = whole_numbers(*size, channels), whole_numbers(*size, columns)
         y, dx, dw = run(x.astype(dtype), w.astype(dtype), dy.astype(dtype))
         np.testing.assert_array_equal(y, convolved(x, w))
@@ -120,6 +120,22 @@ def test_numbers_that_are_not_finite_spread_as_in_a_plain_sum(strange, operand):
         for found, expected in (y, convolved(x, w)), (dw, filter_gradient(x, dy)):
             scale = np.abs(expected[np.isfinite(expected)]).max()
             np.testing.assert_allclose(found, expected, atol=1e-6 * scale)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_masked_filter_sees_nothing_of_later_pixels(patchings, dtype):
+    mask = (np.arange(9) < 4).reshape(3, 3, 1, 1)
+    w = tf.Variable((DRAWS.normal(size=(3, 3, 64, 64)) * mask).astype(dtype))
+    run = tf.function(lambda x: tf.nn.conv2d(x, w, 1, "SAME"))
+    x = DRAWS.normal(size=(1, 16, 16, 64)).astype(dtype)
+    before = run(tf.constant(x)).numpy().reshape(256, 64)
+    np.testing.assert_allclose(before, convolved(x, w.numpy()).reshape(256, 64), atol=1e-3)
+    for pixel in range(130, 140):
+        changed = x.copy()
+        changed[0, pixel // 16, pixel % 16] += 100
+        after = run(tf.constant(changed)).numpy().reshape(256, 64)
+        assert (after != before).any(1).argmax() == pixel + 1
+    assert patchings[0]
 
 
 def test_zeros_and_ties_stay_exact(patchings):

@@ -108,6 +108,25 @@ def test_a_plan_keeps_only_so_much(packings, monkeypatch):
     assert len(packings) == 2
 
 
+def test_all_plans_together_keep_only_so_much(packings, monkeypatch):
+    gc.collect()
+    room = steady_weights._bytes_held() + 2 * 128 * 128 * 4
+    monkeypatch.setattr(steady_weights, "_MOST_BYTES_IN_ALL", room)
+    runs = [product_with(tf.Variable(whole_numbers(128, 128))) for _ in range(4)]
+    for run in runs * 5:
+        run(whole_numbers(20, 128))
+    assert len(packings) == 2
+
+
+def test_tiny_taps_give_the_same_bits_before_and_after(packings):
+    taps = DRAWS.normal(size=(3, 3, 64, 64)) * np.logspace(-39, -30, 64)
+    w, x = tf.Variable(taps, dtype=tf.float32), tf.constant(whole_numbers(1, 12, 12, 64) * 100)
+    run = tf.function(lambda x: tf.nn.conv2d(x, w, 1, "SAME"))
+    results = [run(x).numpy() for _ in range(4)]
+    np.testing.assert_array_equal(results[-1], results[0])
+    assert len(packings) == 1
+
+
 def test_a_product_and_a_read_see_the_same_value_while_another_thread_assigns(monkeypatch):
     w, x = tf.Variable(tf.zeros([128, 96])), tf.ones([20, 128])
     run = tf.function(lambda: (x @ w, w[0, 0]))

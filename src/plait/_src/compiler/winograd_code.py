@@ -67,17 +67,27 @@ def spread_constant(filter: Array, width: int) -> Array:
     """What `write_spread` makes of the taps, as [panel, plane, channel, column]."""
     _, _, channels, columns = filter.shape
     spread = aligned_zeros((columns // width, 4, 4, channels, width), filter.dtype)
+    limits = np.finfo(filter.dtype)
+    least = 16 * limits.tiny / limits.eps**2
     with np.errstate(all="ignore"):
         for panel, planes in enumerate(spread):
             taps = np.ascontiguousarray(filter[..., panel * width : (panel + 1) * width])
-            for row, three in enumerate(_spread_arrays(*taps)):
-                np.stack(_spread_arrays(*three), out=planes[row])
+            # Sums and halves of larger numbers are never denormal.
+            has_tiny = ((abs(taps) < least) & (taps != 0)).any()
+            rounded = _flushed if has_tiny else np.asarray
+            for row, three in enumerate(_spread_arrays(rounded, *rounded(taps))):
+                np.stack(_spread_arrays(rounded, *three), out=planes[row])
     return spread
 
 
-def _spread_arrays(a: Array, b: Array, c: Array) -> list[Array]:
-    ends = a + c
-    return [a, (ends + b) * 0.5, (ends - b) * 0.5, c]
+def _flushed(x: Array) -> Array:
+    """As compiled code has it."""
+    return x * (abs(x) >= np.finfo(x.dtype).tiny)
+
+
+def _spread_arrays(rounded: Callable[[Array], Array], a: Array, b: Array, c: Array) -> list[Array]:
+    ends = rounded(a + c)
+    return [a, rounded((ends + b) * 0.5), rounded((ends - b) * 0.5), c]
 
 
 def write_spread(dtype: DType, blocking: Blocking, square: str) -> str:

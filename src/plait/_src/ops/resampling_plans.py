@@ -17,6 +17,7 @@ from plait._src.ops.casting import cast_to
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.primitives import Reduce, Sizes, Take, narrow, regroup
 from plait._src.ops.resampling import Taps, linear, nearest
+from plait._src.shapes import proofs
 from plait._src.shapes.sizes import Size, product, symbol
 
 _WIDTHS = {nearest: 1, linear: 2}
@@ -79,7 +80,8 @@ def _with_side(values: Tensor, images: Tensor, axis: int, side: Size) -> Tensor:
 
 
 def copy_nearest(images: Tensor, sides: Sequence[Size], method: Method) -> Tensor:
-    for axis in (2, 1):
+    # Whole rows are quick to copy, so pixels are picked from whichever has fewer.
+    for axis in (2, 1) if proofs.at_most(sizes_of(images)[1], sides[0]) else (1, 2):
         indices, _, _ = _taps(sizes_of(images)[axis], sides[axis - 1], method)
         images = _with_side(_taken(images, axis, indices), images, axis, sides[axis - 1])
     return images

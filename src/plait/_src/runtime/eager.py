@@ -18,7 +18,7 @@ from plait._src.runtime.plans import Plan, compile_plan
 from plait._src.shapes.sizes import Size, symbol
 
 _LARGEST_FIXED_SIZE = 7
-_DATA_PORTS = frozenset({"labels", "segment_ids", "a_indices", "box_ind"})
+_DATA_PORTS = frozenset({"labels", "segment_ids", "a_indices", "a_shape", "box_ind", "size"})
 """Other short integer inputs are axes or sizes, which a plan takes as constants."""
 
 

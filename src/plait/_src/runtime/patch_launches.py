@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from plait._src.compiler import kernels
 from plait._src.compiler.engine import Code
-from plait._src.compiler.product_code import LOW_HEIGHT, Blocking, fitted_blocking
+from plait._src.compiler.product_code import Blocking, fitted_blocking
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import View
@@ -45,14 +45,11 @@ class Patching(NamedTuple):
         return _likely_patches(self.windows, self.is_gradient) < _MANY_PATCHES
 
     def kernels(self, target: Target) -> dict[int, Size | Code]:
-        """Those among the product's fields."""
-        dtype, blocking = self.windows.buffer.dtype, self.blocking
-        kind, low = "plain" if self.is_gradient else "runs", blocking._replace(height=LOW_HEIGHT)
+        """Those of the product's fields that a direct sum might not need."""
+        dtype = self.windows.buffer.dtype
         return {
-            field.HIGH_STRIP: kernels.strip_kernel(dtype, blocking, kind, target),
-            field.LOW_STRIP: kernels.strip_kernel(dtype, low, kind, target),
-            field.ROW_KERNEL: kernels.row_kernel(dtype, blocking, target),
-            field.ADD: kernels.addition_kernel(dtype, target) if self.is_gradient else 0,
+            field.ROW_KERNEL: kernels.row_kernel(dtype, self.blocking, target),
+            field.ADD: kernels.addition_kernel(dtype, target),
         }
 
     def table(self, program: Program, target: Target) -> int:

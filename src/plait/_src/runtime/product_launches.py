@@ -97,15 +97,13 @@ class ProductLauncher(Launcher):
             field.IS_STEADY: int(is_steady),
             field.IS_PRIVATE: int(is_private),
         }
+        fields |= self._kernels(blocking, along_rows, along_depth, matrix, batch_rows, bool(packed))
         if patching:
             fields |= patching.kernels(self.target)
-        else:
-            views = along_rows, along_depth, matrix
-            fields |= self._kernels(blocking, *views, batch_rows, bool(packed))
-            if epilogue and is_private and _repays_finishing(epilogue, matrix, blocking):
-                form = blocking, _kind_of(along_depth), epilogue.structure, self.target
-                fields[field.FINISHING_STRIP] = kernels.finishing_kernel(matrix.buffer.dtype, *form)
-                fields[field.EPILOGUE_RUN] = epilogue.run
+        elif epilogue and is_private and _repays_finishing(epilogue, matrix, blocking):
+            form = blocking, _kind_of(along_depth), epilogue.structure, self.target
+            fields[field.FINISHING_STRIP] = kernels.finishing_kernel(matrix.buffer.dtype, *form)
+            fields[field.EPILOGUE_RUN] = epilogue.run
         if epilogue is not None:
             (kernel, operands), _ = self.loop_call(epilogue)
             fields |= {field.EPILOGUE: kernel, field.EPILOGUE_OPERANDS: program.table(operands)}

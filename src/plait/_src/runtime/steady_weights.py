@@ -20,6 +20,7 @@ from plait._src.runtime.program import Program
 
 _MOST_BYTES = 64 << 20
 """Of the variables that one plan keeps a second form of."""
+_MOST_BYTES_IN_ALL = 128 << 20
 _SHORTEST_WAIT = 3
 _LONGEST_WAIT = 4096
 _CALLS_THAT_REPAY = 32
@@ -52,7 +53,9 @@ class _Weight:
             self._held, self._calls = None, 0
         elif self._calls >= self._wait and value is not None:
             self._calls = 0
-            if (value.shape, value.dtype) == self._kind and value.flags.c_contiguous:
+            if _bytes_held() >= _MOST_BYTES_IN_ALL:
+                self._wait = _LONGEST_WAIT
+            elif (value.shape, value.dtype) == self._kind and value.flags.c_contiguous:
                 packed = self._pack(value)
                 addresses = np.array([value.ctypes.data, packed.ctypes.data], np.int64)
                 self._held = _Packed(addresses, value, packed)
@@ -60,6 +63,12 @@ class _Weight:
 
 
 _weights: weakref.WeakValueDictionary[Hashable, _Weight] = weakref.WeakValueDictionary()
+
+
+def _bytes_held() -> int:
+    """Unlike a walk over the values, this is safe while other threads make plans."""
+    weights = filter(None, (reference() for reference in _weights.valuerefs()))
+    return sum(held.packed.nbytes for weight in weights if (held := weight._held))
 
 
 class SteadyWeights:

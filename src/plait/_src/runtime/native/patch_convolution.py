@@ -20,6 +20,7 @@ from plait._src.runtime.native.patches import (
     sum_directly,
 )
 from plait._src.runtime.native.product_fields import finish_rows, read_product
+from plait._src.runtime.native.products import run_product
 from plait._src.runtime.native.registers import NO_MEMORY, fail
 
 FILTER_PLANE_BYTES = 128 << 10
@@ -40,6 +41,8 @@ def convolve(registers: Word, at: Word) -> Word:
     if not read_product(job, registers, at[1]):
         return at + 24
     read_images(job, registers, at[2])
+    if job[patches.PATCHES] < patches.FEWEST_PATCHES or is_masked(job):
+        return at + 24 if run_product(job) else fail(registers, at, NO_MEMORY)
     size, width, height = job[field.ELEMENT_BYTES], job[field.WIDTH], job[field.HEIGHT]
     channels, count = job[patches.CHANNELS], job[patches.PATCHES]
     work = saturating_multiply(job[field.ROWS] * job[field.COLUMNS], job[field.CELL_COST] // 2)
@@ -60,6 +63,22 @@ def convolve(registers: Word, at: Word) -> Word:
     tiles = bands * across * job[field.DOWN]
     has_run = run_tiles(convolve_tile, job, tiles, threads, plan_scratch(job, line))
     return at + 24 if has_run else fail(registers, at, NO_MEMORY)
+
+
+def is_masked(job: Word) -> Word:
+    """Whether a tap is all zeros. Its pixel must not reach the result, even by rounding."""
+    size, channels = job[field.ELEMENT_BYTES], job[patches.CHANNELS]
+    magnitudes = 0x7FFFFFFF7FFFFFFF if size == 4 else 0x7FFFFFFFFFFFFFFF
+    for tap in range(9):
+        bits, channel = 0, 0
+        while channel < channels and not bits & magnitudes:
+            row = job[field.RIGHT] + (tap * channels + channel) * job[field.DEPTH_STEP]
+            for index in range(job[field.COLUMNS] * size // 8):
+                bits |= row[index]
+            channel += 1
+        if not bits & magnitudes:
+            return True
+    return False
 
 
 def plan_scratch(job: Word, line: Word) -> Word:

@@ -22,6 +22,7 @@ from plait._src.runtime.native.patches import (
     sum_directly,
 )
 from plait._src.runtime.native.product_fields import finish_rows, read_product
+from plait._src.runtime.native.products import run_product
 from plait._src.runtime.native.registers import NO_MEMORY, fail
 
 GROUP = 80
@@ -39,6 +40,8 @@ def correlate(registers: Word, at: Word) -> Word:
     job = stack(patches.WORDS)
     read_product(job, registers, at[1])
     read_images(job, registers, at[2])
+    if job[patches.PATCHES] < patches.FEWEST_PATCHES:
+        return at + 24 if run_product(job) else fail(registers, at, NO_MEMORY)
     work = saturating_multiply(job[field.ROWS] * job[field.COLUMNS], job[field.CELL_COST] // 2)
     threads, slices = threads_for(registers, work), 1
     job[patches.SUMS_STEP] = job[field.COLUMNS] * job[field.ELEMENT_BYTES]
@@ -104,8 +107,7 @@ def correlate_tile(job: Word, tile: Word, scratch: Word) -> None:
         offsets[index] = index * job[patches.PITCH]
     c.memset(scratch + job[patches.SPARE_AT], 0, columns * size)
     start, last = part * job[patches.PATCHES] // slices, (part + 1) * job[patches.PATCHES] // slices
-    # With no patches, one empty group writes the zeros.
-    for first in range(start, max(last, start + 1), GROUP):
+    for first in range(start, last, GROUP):
         patch, end = first, min(first + GROUP, last)
         while patch < end:
             left = scratch + job[patches.LEFT_AT] + (patch - first) * job[patches.PITCH]

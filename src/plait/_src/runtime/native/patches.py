@@ -38,6 +38,9 @@ SUMS_STEP = GIVEN_END + 8
 SPARE_AT = GIVEN_END + 9  # A row that stands for the results past an image's edge.
 WORDS = GIVEN_END + 10
 
+FEWEST_PATCHES = 16
+"""Open sizes that turn out to give fewer are summed directly."""
+
 # The words of a run: the patches of a group that lie side by side in one image.
 IMAGE = 0
 TOP = 1

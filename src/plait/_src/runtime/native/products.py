@@ -42,12 +42,18 @@ def multiply(registers: Word, at: Word) -> Word:
     product = stack(field.WORDS)
     if not read_product(product, registers, at[1]):
         return at + 16
-    rows, columns = product[field.ROWS], product[field.COLUMNS]
     if product[field.READY]:
         product[field.RIGHT], size = product[field.READY], product[field.ELEMENT_BYTES]
         product[field.DEPTH_STEP] = product[field.WIDTH] * size
         product[field.COLUMN_STEP] = product[field.DEPTH] * size
         product[field.PACK], product[field.PACKING_STRIP] = 0, 0
+    return at + 16 if run_product(product) else fail(registers, at, NO_MEMORY)
+
+
+@unhurried
+def run_product(product: Word) -> Word:
+    """False without memory."""
+    registers, rows, columns = product[field.REGISTERS], product[field.ROWS], product[field.COLUMNS]
     # A few rows cost what a strip of them does, in reading the right operand.
     work = saturating_multiply(max(rows, 4) * columns, product[field.CELL_COST])
     threads = threads_for(registers, work)
@@ -57,7 +63,7 @@ def multiply(registers: Word, at: Word) -> Word:
     if slices > 1:
         partials = allocate((slices - 1) * rows * columns * product[field.ELEMENT_BYTES])
         if not partials:
-            return fail(registers, at, NO_MEMORY)
+            return False
         product[field.PARTIALS] = partials[DATA]
     tiles = slices * product[field.BANDS] * product[field.ACROSS] * product[field.DOWN]
     has_run = run_tiles(multiply_tile, product, tiles, threads, plan_scratch(product))
@@ -66,7 +72,7 @@ def multiply(registers: Word, at: Word) -> Word:
         product[field.DOWN] = min(threads, rows)
         has_run = run_tiles(add_slices, product, product[field.DOWN], threads, 64)
     release(partials)
-    return at + 16 if has_run else fail(registers, at, NO_MEMORY)
+    return has_run
 
 
 def roominess(product: Word) -> Word:
