@@ -224,3 +224,16 @@ def test_eval_works_eagerly():
     block = td.Map(td.Scalar() >> td.Function(tf.negative))
     assert block.eval([1, 2], tolist=True) == [-1, -2]
     assert block.max_depth([1, 2]) == 1
+
+
+@pytest.mark.parametrize("batch_size", [None, 2])
+def test_a_generator_may_reuse_its_buffer(batch_size):
+    def examples():
+        buffer = np.zeros(1, np.float32)
+        for buffer[0] in range(5):
+            yield buffer
+
+    with tf.Graph().as_default():
+        compiler = td.Compiler.create(td.Vector(1))
+    feed = compiler.build_feed_dict(examples(), batch_size)
+    assert run(compiler, feed) == [[0], [1], [2], [3], [4]]

@@ -246,7 +246,8 @@ class Compiler(Trackable):
     def _walk(self, tasks: Iterator[Chunk]) -> Iterator[Walked]:
         # With `map`, a StopIteration of the user's would pass for the end of the examples.
         here = (self._walk_chunk(task) for task in tasks)
-        walked = self._pools[-1].map(tasks) if self._pools else here
+        gathered = (task._replace(examples=list(task.examples)) for task in tasks)
+        walked = self._pools[-1].map(gathered) if self._pools else here
         return itertools.chain.from_iterable(walked)
 
     def _batches(self, examples: Iterable[Any], batch_size: int | None) -> Iterator[Walked]:

@@ -14,20 +14,20 @@ Walked = tuple[bytes, Labels]
 
 
 class Chunk(NamedTuple):
-    examples: list[Any]
+    examples: Iterable[Any]
     first_position: int
     is_one_input: bool
     """Otherwise each example gets a loom input of its own."""
 
 
 def chunks(examples: Iterable[Any], size: int, is_one_input: bool) -> Iterator[Chunk]:
+    """Each must be used up before the next: a generator may reuse a buffer, so none reads ahead."""
     remaining = iterate(examples)
 
     def generate() -> Iterator[Chunk]:
-        position = 0
-        while batch := list(itertools.islice(remaining, size)):
-            yield Chunk(batch, position, is_one_input)
-            position += len(batch)
+        for number, first in enumerate(remaining):
+            batch = itertools.chain([first], itertools.islice(remaining, size - 1))
+            yield Chunk(batch, number * size, is_one_input)
 
     return generate()
 
