@@ -177,3 +177,14 @@ def test_a_bad_mnist_file_is_named(folder, data, message):
     (folder / "train-images-idx3-ubyte.gz").write_bytes(data)
     with pytest.raises(ValueError, match=f"train-images-idx3-ubyte.gz {message}"):
         read_data_sets(folder)
+
+
+def test_pydoc_locates_names_below_deep_modules():
+    code = """
+import pydoc, tensorflow as tf
+assert pydoc.locate("tensorflow.contrib.rnn.GRUCell") is tf.nn.rnn_cell.GRUCell
+assert pydoc.locate("tensorflow.python.ops.math_ops.add") is tf.add
+assert pydoc.locate("plait.compat.v1.contrib.rnn.GRUCell") is tf.nn.rnn_cell.GRUCell
+print(pydoc.locate("tensorflow.contrib.rnn.Absent"), pydoc.locate("tensorflow.contrib.absent.more"))
+"""
+    assert output_of("python", "--v1", "-c", code) == "None None\n"

@@ -6,6 +6,7 @@ import pytest
 import plait as tf
 from plait._src.runtime.executable import Executable
 from plait.compat import v1
+from tests.commands import output_of
 
 X = np.random.RandomState(0).normal(size=(2, 3, 4)).astype(np.float32)
 Y = np.random.RandomState(1).normal(size=(4, 3, 5)).astype(np.float32)
@@ -94,16 +95,20 @@ def test_gradients_are_finite_at_zero():
     x = tf.zeros([2])
     with tf.GradientTape() as tape:
         tape.watch(x)
-        y = tf.clip_by_norm(x, 1) + tf.math.xlogy(x, x) + tf.math.divide_no_nan(1.0, x)
+        y = tf.clip_by_norm(x, 1) + tf.math.xdivy(x, x) + tf.math.divide_no_nan(1.0, x)
     assert_close(tape.gradient(y, x), np.float32([1, 1]))
 
 
 @pytest.mark.parametrize("traced", [False, True])
 @pytest.mark.parametrize(
-    ("function", "at_half", "at_three"),
-    [("xlogy", np.log(0.5), np.log(3)), ("xlog1py", np.log(1.5), np.log(4)), ("xdivy", 0, 0)],
+    ("function", "slopes"),
+    [
+        ("xlogy", [np.log(0.5), np.log(3), -np.inf, np.nan, np.inf, np.nan]),
+        ("xlog1py", [np.log(1.5), np.log(4), 0, -np.inf, np.inf, np.nan]),
+        ("xdivy", [0] * 6),
+    ],
 )
-def test_slopes_where_the_first_operand_is_zero(function, at_half, at_three, traced):
+def test_slopes_where_the_first_operand_is_zero(function, slopes, traced):
     def run(x, y):
         with tf.GradientTape() as tape:
             tape.watch([x, y])
@@ -112,7 +117,7 @@ def test_slopes_where_the_first_operand_is_zero(function, at_half, at_three, tra
 
     y = tf.constant([0.5, 3, 0, -1, np.inf, np.nan])
     z, dx, dy = (tf.function(run) if traced else run)(tf.zeros(6), y)
-    assert_close(dx, np.float32([at_half, at_three, 0, 0, 0, 0]))
+    assert_close(dx, np.float32(slopes))
     assert not np.any(z) and not np.signbit(z).any() and not np.any(dy)
 
 
@@ -216,3 +221,12 @@ def test_saturate_cast_holds_each_part_of_a_complex_number():
 
 def test_scalar_mul_takes_the_type_of_an_array():
     assert_close(tf.scalar_mul(2, np.array([0.25, 2])), np.array([0.5, 4]))
+
+
+def test_version_1_gives_xlogy_no_slope_where_x_is_zero():
+    code = """
+import tensorflow as tf
+x = tf.constant([0.0, 0, 2])
+print(tf.Session().run(tf.gradients(tf.math.xlogy(x, [0.0, 3, 3]), x))[0].round(1))
+"""
+    assert output_of("python", "--v1", "-c", code) == "[0.  0.  1.1]\n"

@@ -160,4 +160,9 @@ RECORDS = [
         ],
         bad=[Sample(floats(2, 3), floats(2, 3), Tout="float32")],
     ),
+    Record(
+        "Xlogy",
+        [Sample(floats(2, 3), positive(3)), Sample([0.0, 0.0], [0.0, -2.0]).but(gradient=False)],
+        bad=[Sample(floats(2), floats(3))],
+    ),
 ]

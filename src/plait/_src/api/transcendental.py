@@ -13,6 +13,7 @@ from plait._src.core.tensor import Tensor
 from plait._src.ops import special, transcendental, trigonometric, zero_factors
 from plait._src.ops.activations import Softplus
 from plait._src.ops.arithmetic import Neg, inexact_operands
+from plait._src.ops.rarer_math import Xlog1py, Xlogy
 
 __all__ = [
     "acos",
@@ -178,15 +179,12 @@ def log_sigmoid(x: Any, name: str | None = None) -> Tensor:
 
 def xlogy(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(y), but 0 where x is 0."""
-    x, y = inexact_operands(x, y)
-    return zero_factors.times_logarithm(x, y, name=name or "Xlogy")
+    return Xlogy(*inexact_operands(x, y), name=name)
 
 
 def xlog1py(x: Any, y: Any, name: str | None = None) -> Tensor:
     """x * log(1 + y), but 0 where x is 0."""
-    return zero_factors.times_logarithm(
-        *inexact_operands(x, y), plus_one=True, name=name or "Xlog1py"
-    )
+    return Xlog1py(*inexact_operands(x, y), name=name)
 
 
 def xdivy(x: Any, y: Any, name: str | None = None) -> Tensor:

@@ -7,7 +7,7 @@ import importlib
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
-from types import ModuleType
+from types import FrameType, ModuleType
 
 from plait._src import formats
 from plait._src.api import exports, version
@@ -26,6 +26,7 @@ _RECOGNISED = {
     "frontend.variables": ("Variable", "tensorflow.python.ops.variables"),
 }
 _DEEP_ROOTS = ("contrib", "core", "examples", "models", "python", "tools")
+_IMPORT_SYSTEM = ("_frozen_importlib", "importlib._bootstrap")
 _RECOGNISED_DATA = {"Dataset": "dataset_ops", "Iterator": "iterator_ops"}
 _HOROVOD_MODULES = {"keras": "horovod.keras", "tensorflow": "horovod"}
 """The modules of `horovod`, each with the path of its twin below `plait`."""
@@ -115,7 +116,7 @@ class _Aliases:
         twin = self.twin(name)
         if twin is None:
             if top == "tensorflow":
-                _refuse_deep_name(name, self.v1)
+                _refuse_deep_name(name, name, self.v1)
             return None
         spec = ModuleSpec(name, self, origin=twin.__file__)  # type: ignore[arg-type]
         spec.submodule_search_locations = getattr(twin, "__path__", None)
@@ -156,24 +157,37 @@ def _refuse_missing_name(name: str) -> None:
     ):
         return
     if exports.is_version_1_name(parent, child):
-        raise ImportError(exports.explain_missing(parent, child))
+        raise ImportError(exports.explain_missing(parent, child), name=name)
     # Asking the parent for the child may be what brought us here, so only the tables are asked.
     if exports.tabled_spec(name) is None:
         path = name.removeprefix("plait.").removeprefix("compat.v1.")
-        _refuse_deep_name(f"tensorflow.{path}", v1=True)
+        _refuse_deep_name(name, f"tensorflow.{path}", v1=True)
 
 
-def _refuse_deep_name(name: str, v1: bool) -> None:
+def _is_for_a_from_import() -> bool:
+    """Whether Python wants the module only because its parent lacks a name in `from ... import`."""
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_globals is globals():
+        frame = frame.f_back
+    while frame is not None and frame.f_globals.get("__name__") in _IMPORT_SYSTEM:
+        if frame.f_code.co_name == "_handle_fromlist":
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _refuse_deep_name(name: str, title: str, v1: bool) -> None:
     """Python's own message would suggest that the installation is broken."""
-    root = name.split(".")[1] if "." in name else ""
+    root = title.split(".")[1] if "." in title else ""
     if root == "contrib" and not v1:
         hint = "It belongs to TensorFlow 1: run the program with `plait python --v1`."
     elif root in _DEEP_ROOTS:
         hint = f"It is not supported: plait has only the common parts of tensorflow.{root}."
     else:
         return
-    # With a `name`, `from ... import` would drop the message.
-    raise ModuleNotFoundError(f"Cannot import {name}. {hint}")
+    # `pydoc.locate` tells an absent module by the `name`, but with one `from` drops the message.
+    absent = None if _is_for_a_from_import() else name
+    raise ModuleNotFoundError(f"Cannot import {title}. {hint}", name=absent)
 
 
 def child_environment(v1: bool) -> dict[str, str]:
@@ -189,7 +203,7 @@ def child_environment(v1: bool) -> dict[str, str]:
 def _activate(v1: bool) -> None:
     if v1 != _aliases.v1:
         version.VERSION = version.RELEASES[1 if v1 else 2]
-        switches.dimension_objects = v1
+        switches.dimension_objects = switches.flat_xlogy = v1
         switches.eager_execution = switches.tensor_equality = switches.resource_variables = not v1
         _aliases.v1 = v1
     if v1:

@@ -15,6 +15,9 @@ resource_variables = True
 object_arrays = False
 """Whether NumPy may keep a list's graph tensors as objects, as it did in version 1's day."""
 
+flat_xlogy = False
+"""Whether the slope of `xlogy` in x is 0 where x is 0, or the logarithm there too."""
+
 check_numerics = False
 """Whether each op's results must be finite. This one is the same in both versions."""
 

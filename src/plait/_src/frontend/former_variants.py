@@ -49,11 +49,6 @@ def _divide_unless_zero(x: Tensor, y: Tensor) -> Tensor:
     return zero_factors.quotient(x, y)
 
 
-@reads("Xlogy")
-def _log_unless_zero(x: Tensor, y: Tensor) -> Tensor:
-    return zero_factors.times_logarithm(x, y)
-
-
 @reads("ParallelDynamicStitch")
 def _stitch(*inputs: Tensor, N: int) -> Tensor:
     return OPS["DynamicStitch"](list(inputs[:N]), list(inputs[N:]))

@@ -27,7 +27,7 @@ COMPOSED_OUTPUTS = {
     **dict.fromkeys(("MatrixDiagV2", "MatrixSetDiagV2", "MaxPoolGradV2", "MaxPoolV2"), ("output",)),
     **dict.fromkeys(("Empty", "SparseSegmentMeanGrad", "SparseSegmentSqrtNGrad"), ("output",)),
     **dict.fromkeys(("ConjugateTranspose", "DeepCopy", "InplaceAdd", "InplaceUpdate"), ("y",)),
-    **dict.fromkeys(("InvGrad", "ReciprocalGrad", "Xdivy", "Xlogy"), ("z",)),
+    **dict.fromkeys(("InvGrad", "ReciprocalGrad", "Xdivy"), ("z",)),
     **dict.fromkeys(
         ("FractionalAvgPool", "FractionalMaxPool"),
         ("output", "row_pooling_sequence", "col_pooling_sequence"),

@@ -1,4 +1,4 @@
-"""Ops of model files that plait's own functions spell with other ops."""
+"""Rarer ops of arithmetic: a norm, products with logarithms, and a product of mixed dtypes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from plait._src.core import dtypes
+from plait._src.core import dtypes, switches
 from plait._src.core.dtypes import INEXACT, NUMBERS, DType
 from plait._src.core.facts import Array, Fact
 from plait._src.core.registry import op
@@ -20,7 +20,7 @@ from plait._src.ops.elementwise import binary
 from plait._src.ops.logic import SelectV2
 from plait._src.ops.products import BatchMatMulV2, batch_matmul_gradient, broadcast_batch_shape
 from plait._src.ops.reductions import Sum, _restore_axes, reduction
-from plait._src.ops.transcendental import Log1p, Sqrt
+from plait._src.ops.transcendental import Log, Log1p, Sqrt
 from plait._src.shapes.sizes import Shape
 
 Ta: TypeAlias = Array
@@ -44,6 +44,23 @@ def norm_gradient(dy: Tensor, x: Tensor, axis: Tensor, *, keep_dims: bool, resul
 @EuclideanNorm.expansion
 def expand_norm(x: Tensor, axis: Tensor, *, keep_dims: bool) -> Any:
     return Sqrt(Sum(x * x, axis, keep_dims=keep_dims)) if x.dtype.is_floating else NotImplemented
+
+
+@binary(T=INEXACT)
+def Xlogy(x: T, y: T) -> T:
+    """x * log(y), and 0 where x is."""
+    return np.where(x == 0, np.zeros_like(x), x * np.log(y))
+
+
+@Xlogy.gradient
+def xlogy_gradient(dy: Tensor, x: Tensor, y: Tensor) -> Any:
+    by_x = Log(SelectV2(NotEqual(x, 0), y, 1) if switches.flat_xlogy else y)
+    return unbroadcast(dy * by_x, x), unbroadcast(dy * zero_factors.quotient(x, y), y)
+
+
+@Xlogy.expansion
+def expand_xlogy(x: Tensor, y: Tensor) -> Tensor:
+    return SelectV2(NotEqual(x, 0), x * Log(y), 0)
 
 
 @binary(T=INEXACT)
