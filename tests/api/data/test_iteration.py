@@ -231,3 +231,14 @@ def test_seeded_draws_start_again_in_each_iterator(ahead, is_nested):
     twice = dataset.repeat(2)
     first, second = zip(*zip(twice, twice, strict=True), strict=True)
     assert drawn(first) == drawn(second) == [0.24, 0.22, 0.34, 0.85]
+
+
+def test_a_list_of_datasets_is_sliced_into_datasets():
+    def joined():
+        parts = tf.data.Dataset.from_tensor_slices([numbers(2).batch(2, True), numbers(3).batch(3)])
+        return parts.flat_map(lambda part: part).unbatch()
+
+    for dataset in joined(), tf.function(joined)():
+        assert list(dataset.as_numpy_iterator()) == [0, 1, 0, 1, 2]
+    with pytest.raises(TypeError, match="must agree"):
+        tf.data.Dataset.from_tensor_slices([numbers(2), tf.data.Dataset.from_tensors("a")])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -97,7 +97,11 @@ class Dataset(Handle, Trackable, DatasetV2):
 
     @staticmethod
     def from_tensor_slices(tensors: Any, name: Name = None) -> Dataset:
-        """The slices of a structure of tensors along their first axis."""
+        """The slices of a structure of tensors along their first axis, or a list's datasets."""
+        if isinstance(tensors, list) and tensors and all(isinstance(x, Dataset) for x in tensors):
+            specs = structure.spec_of(tensors)
+            spec = reduce(partial(structure.covering, subject="The datasets"), specs)
+            return built(spec, streams.each_alone, *structure.components(tensors))
         element = structure.normalized(tensors)
         batching.first_size(spec := structure.spec_of(element))
         return built(

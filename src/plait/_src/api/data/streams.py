@@ -39,6 +39,10 @@ def one_element(*arrays: Array) -> Source:
     return listed([list(arrays)])
 
 
+def each_alone(*arrays: Array) -> Source:
+    return listed([[array] for array in arrays])
+
+
 def counted(dtype: np.dtype[Any], start: Array, stop: Array, step: Array) -> Source:
     if not number(step, "step"):
         raise errors.invalid_argument("The step of a range cannot be 0.")
