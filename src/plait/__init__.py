@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         distribute as distribute,
         dtypes as dtypes,
         errors as errors,
+        estimator as estimator,
         experimental as experimental,
         fold as fold,
         graph_util as graph_util,

@@ -18,6 +18,8 @@ assert (np.float, np.int, np.object, np.Inf) == (float, int, object, np.inf)
 assert np.asscalar(np.asfarray([2])) == 2.0 and np.product(np.mat("1 2; 3 4")) == 24
 assert np.fromstring(np.arange(3.0).tostring())[2] == 2 == np.fromstring("1 2", sep=" ")[1]
 assert np.arange(4).ptp() == 3 and scipy.sparse.csr_matrix([[1, 2]]).A.tolist() == [[1, 2]]
+from numpy.core.umath_tests import inner1d
+assert inner1d([[1, 2], [3, 4j]], [1, 1j]).tolist() == [1 + 2j, -1]
 from collections import Iterable
 from scipy.misc import imresize
 from scipy.sparse.linalg.eigen.arpack import eigsh

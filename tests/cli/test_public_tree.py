@@ -108,3 +108,8 @@ def test_gfile_reads_and_writes_text_and_bytes(tmp_path):
             file.write("x")
     with pytest.raises(tf.errors.NotFoundError, match="absent"):
         tf.io.gfile.GFile(tmp_path / "absent").read()
+
+
+def test_the_estimators_hooks_need_no_import_of_their_own():
+    code = "import plait as tf; print(tf.estimator.StopAtStepHook.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "StopAtStepHook\n"

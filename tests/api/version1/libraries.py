@@ -194,3 +194,92 @@ def percentiles(tf):
         yield percentile(x, 50.0, interpolation=way), percentile(x, 30, [0, -1], way, True)
     yield percentile(x, 100, 1), percentile(x, 0, keep_dims=True), percentile(x, 50, -1).shape
     yield lambda: percentile(x, [1, 2]), lambda: percentile(x, 5, interpolation="linear")
+
+
+@program
+def evaluating_through_the_c_api(tf):
+    evaluate = deep(tf, "pywrap_tensorflow").TF_TryEvaluateConstant_wrapper
+    for tensor in (tf.constant(2) > 1, tf.placeholder(tf.bool, [])):
+        yield str(evaluate(tensor.graph._c_graph, tensor._as_tf_output()))
+
+
+@program
+def a_prepared_convolution(tf):
+    def convolve(x, kernel, *options, **named):
+        return deep(tf, "ops.nn_ops").Convolution(x.shape, kernel.shape, *options, **named)(
+            x, kernel
+        )
+
+    yield convolve(numbers(tf, 1, 5, 2), numbers(tf, 2, 2, 1), "SAME", [2], data_format="NWC")
+    yield convolve(numbers(tf, 1, 4, 4, 1), numbers(tf, 2, 2, 1, 2), "VALID", dilation_rate=[2, 1])
+    yield lambda: convolve(numbers(tf, 1, 4, 2), numbers(tf, 2, 3, 1), "SAME")
+
+
+@program
+def recomputed_layers(tf):
+    calls, ones = [], tf.ones_initializer()
+
+    @tf.contrib.layers.recompute_grad(use_data_dep=True)
+    def block(x, y, is_recomputing=False):
+        calls.append(is_recomputing)
+        return tf.contrib.layers.fully_connected(x, 2) * y
+
+    x, y = numbers(tf, 2, 3), numbers(tf, 2, 2)
+    chosen = {"weights_initializer": ones, "activation_fn": tf.tanh}
+    defaults = tf.contrib.framework.arg_scope([tf.contrib.layers.fully_connected], **chosen)
+    with defaults, tf.variable_scope("block", use_resource=True):
+        result = block(x, y)
+    yield result, tf.gradients(result, [x, y, *tf.trainable_variables()])
+    yield calls, tf.global_variables()
+
+
+def _falling(tf):
+    return lambda y, t: tf.cast(t, y.dtype) - y * y
+
+
+@program
+def adaptive_integration(tf):
+    odeint, start = tf.contrib.integrate.odeint, tf.constant([1, 2], tf.float64)
+    solution, notes = odeint(_falling(tf), start, [0, 0.5, 0.51, 1], full_output=True)
+    yield solution, str(solution.shape), [notes[key] for key in sorted(notes)]
+    yield tf.gradients(solution, start)
+    options = {"first_step": 0.1, "safety": 0.8, "ifactor": 2.0, "dfactor": 0.5}
+    yield odeint(_falling(tf), 1.0, [0, 0.3, 2], 0.01, 0.01, "dopri5", options)
+    yield odeint(lambda y, _: 1j * y, 1 + 0j, [0, 1.0])
+
+
+@program
+def integration_on_a_grid(tf):
+    start = tf.constant([1, 2], tf.float64)
+    for options in ({}, {"dt": 0.3}, {"dt": [0.25, 0.1]}, {"method": "midpoint"}):
+        solution = tf.contrib.integrate.odeint_fixed(_falling(tf), start, [0, 0.5, 1], **options)
+        yield solution, tf.gradients(solution, start)
+
+
+@program
+def integration_that_fails(tf):
+    odeint, fixed, slope = (
+        tf.contrib.integrate.odeint,
+        tf.contrib.integrate.odeint_fixed,
+        _falling(tf),
+    )
+    yield lambda: odeint(slope, 1, [0, 1.0])
+    yield lambda: odeint(slope, 1.0, tf.constant([0, 1]))
+    yield lambda: odeint(slope, 1.0, [1.0, 0])
+    yield lambda: odeint(slope, 1.0, [0, 1.0], method="other")
+    yield lambda: odeint(slope, 1.0, [0, 1.0], options={"safety": 0.5})
+    yield lambda: odeint(slope, 1.0, [0, 1.0], method="dopri5", options={"other": 1})
+    yield lambda: odeint(slope, 1.0, [0, 1.0], method="dopri5", options={"max_num_steps": 2})
+    yield lambda: odeint(lambda y, _: y * y, 1.0, [0, 2.0])
+    yield lambda: fixed(slope, 1.0, [0, 1.0], method="other")
+    yield lambda: fixed(slope, 1.0, [0, 1.0, 2], dt=[0.1, 0.1, 0.1])
+
+
+@program
+def a_loop_over_one_structure(tf):
+    def outline(start, body, **options):
+        result = tf.while_loop(lambda _: tf.constant(False), body, [start], **options)
+        return str(tf.nest.map_structure(lambda _: 0, result))
+
+    for start in (1, (1, 2), {"a": 1}, {"a": 1, "b": 2}):
+        yield outline(start, lambda x: [x]), outline(start, lambda x: x, maximum_iterations=2)

@@ -174,7 +174,7 @@ TABLE: dict[str, dict[str, str]] = {
         "v1.contrib.learn.learn_runner": "run",
         "v1.contrib.learn.preprocessing": "ByteProcessor CategoricalProcessor",
         "v1.contrib.layers": """GDN RevBlock bow_encoder gdn images_to_sequence
-            legacy_fully_connected recompute_grad rev_block sequence_to_images""",
+            legacy_fully_connected rev_block sequence_to_images""",
         "v1.contrib.eager": "Network Sequential restore_variables_on_create",
         "v1.contrib.opt": """AddSignOptimizer ElasticAverageOptimizer GGTOptimizer LARSOptimizer
             ModelAverageOptimizer PowerSignOptimizer ShampooOptimizer VariableClippingOptimizer""",

@@ -217,6 +217,11 @@ class Graph(Scoping, Collections, Unpicklable):
     def _unsafe_unfinalize(self) -> None:
         self.finalized = False
 
+    @property
+    def _c_graph(self) -> Graph:
+        """With `Tensor._as_tf_output`, what libraries hand to `pywrap_tensorflow`."""
+        return self
+
     def create_op(
         self,
         op_type: str,

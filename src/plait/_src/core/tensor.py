@@ -58,6 +58,9 @@ class Tensor(Operators):
     def _rank(self) -> int | None:
         return self.shape.rank
 
+    def _as_tf_output(self) -> Tensor:
+        return self
+
     def _shape_tuple(self) -> tuple[int | None, ...] | None:
         return self.shape._sizes
 

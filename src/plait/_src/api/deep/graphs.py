@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from plait._src.api import version
+from plait._src.api.creation import get_static_value
 from plait._src.api.v1.former_names import convert_to_tensor_or_indexed_slices
 from plait._src.core import switches
 from plait._src.core.conversion import convert_to_tensor, is_tensor_like
@@ -133,3 +134,8 @@ def graph_from_inputs(op_input_list: Iterable[Any], graph: Any = None) -> Any:
     if any(getattr(value, "graph", graph) is not graph for value in values):
         raise ValueError("The values must all be from the same graph.")
     return graph
+
+
+def try_to_evaluate(graph: Any, output: Any) -> Any:
+    """The value of a graph's tensor, or `None` if only a run can tell."""
+    return get_static_value(output)

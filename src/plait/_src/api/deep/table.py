@@ -161,6 +161,7 @@ TABLE: dict[str, str] = {
         _remove_squeezable_dimensions=api.deep.metrics:without_spare_axes
         _safe_scalar_div=api.deep.metrics:scalar_ratio
         _streaming_confusion_matrix=api.v1.metrics.means:running_confusions""",
+    "python.ops.nn_ops": "api.deep.convolutions:Convolution",
     "python.ops.numpy_ops": "v2.experimental.numpy.*",
     "python.ops.numpy_ops.{np_array_ops,np_arrays,np_dtypes,np_math_ops,np_utils}": (
         "v2.experimental.numpy.*"
@@ -203,7 +204,8 @@ TABLE: dict[str, str] = {
     "python.platform.{googletest,test}": "tf.test.* v1.test.*",
     "python.platform.tf_logging": "v1.logging.* v1.get_logger",
     "python.pywrap_tensorflow": """v1.train.NewCheckpointReader
-        api.summaries.event_writers:EventsWriter""",
+        api.summaries.event_writers:EventsWriter
+        TF_TryEvaluateConstant_wrapper=api.deep.graphs:try_to_evaluate""",
     "python.saved_model": """v1.saved_model.builder v1.saved_model.constants v1.saved_model.loader
         v1.saved_model.signature_constants v1.saved_model.signature_def_utils
         v1.saved_model.tag_constants v1.saved_model.utils builder_impl=v1.saved_model.builder
@@ -263,9 +265,10 @@ TABLE: dict[str, str] = {
     "contrib.graph_editor": """api.deep.dependencies:get_backward_walk_ops
         api.contrib.graph_editing:graph_replace""",
     "contrib.image.python.ops.{dense_image_warp,image_ops}": "v1.contrib.image.*",
+    "contrib.integrate.python.ops.odes": "v1.contrib.integrate.*",
     "contrib.layers.python.layers": "v1.contrib.layers.* v1.contrib.slim.utils",
     "contrib.layers.python.layers.{embedding_ops,encoders,feature_column,initializers,layers,"
-    "normalization,optimizers,regularizers,summaries}": "v1.contrib.layers.*",
+    "normalization,optimizers,regularizers,rev_block_lib,summaries}": "v1.contrib.layers.*",
     "contrib.learn.datasets": "api.contrib.mnist:load_dataset",
     "contrib.learn.datasets.{base,mnist}": _MNIST,
     "contrib.learn.{preprocessing,python.learn.preprocessing}": _VOCABULARIES,

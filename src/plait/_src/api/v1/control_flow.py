@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from plait._src.core.graph import get_default_graph
-from plait._src.frontend import cases, control_flow, gradients as differentiation, python_ops
+from plait._src.core import switches
+from plait._src.core.graph import current_graph, get_default_graph
+from plait._src.frontend import cases, control_flow, gradients as differentiation, nest, python_ops
 
 __all__ = ["cond", "gradients", "py_func", "while_loop"]
 
@@ -39,7 +40,7 @@ def while_loop(
     maximum_iterations: Any = None,
     return_same_structure: bool = False,
 ) -> Any:
-    """Version 2's loop. Unless `return_same_structure`, a lone loop variable comes back bare."""
+    """Version 2's loop. Unless `return_same_structure`, a lone tensor comes back bare."""
     result = control_flow.while_loop(
         cond,
         body,
@@ -51,8 +52,13 @@ def while_loop(
         maximum_iterations,
         name,
     )
-    is_lone = isinstance(result, (list, tuple)) and len(result) == 1
-    return result[0] if is_lone and not return_same_structure else result
+    if return_same_structure or not isinstance(result, (list, tuple)) or len(result) != 1:
+        return result
+    # A structure of several tensors stays in its list, unless version 1 pairs it with a counter.
+    is_version_2_graph = switches.eager_execution and current_graph() is not None
+    has_counter = maximum_iterations is not None and not is_version_2_graph
+    is_one_tensor = len(nest.flatten(result, expand_composites=True)) == 1
+    return result[0] if is_one_tensor or has_counter else result
 
 
 def py_func(

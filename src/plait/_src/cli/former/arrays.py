@@ -54,6 +54,11 @@ def find_common_type(array_types: Any, scalar_types: Any) -> Any:
     return np.result_type(*groups) if scalars > arrays else groups[0]
 
 
+def inner1d(a: Any, b: Any, out: Any = None) -> Any:
+    """The sums of products along the last axis. Unlike `vecdot`, it conjugates nothing."""
+    return np.vecdot(np.conj(a), b, out=out)
+
+
 def in1d(ar1: Any, ar2: Any, assume_unique: bool = False, invert: bool = False) -> Any:
     """`isin`, flattened."""
     return np.isin(ar1, ar2, assume_unique, invert).ravel()

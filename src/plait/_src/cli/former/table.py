@@ -33,6 +33,7 @@ _EIGEN = "ArpackError ArpackNoConvergence eigs eigsh"
 
 NAMES = {
     "numpy": _NUMPY,
+    "numpy.core.umath_tests": "inner1d=.arrays:inner1d matrix_multiply=numpy:matmul",
     "numpy.lib": "pad=numpy:pad",
     "scipy": "*=numpy random=numpy:random",
     "scipy.integrate": "cumtrapz=cumulative_trapezoid simps=.arrays:simps trapz=trapezoid",
@@ -54,5 +55,10 @@ NAMES = {
     "time": "clock=process_time",
 }
 
-MODULES = ("scipy.misc", "scipy.sparse.linalg.eigen", "scipy.sparse.linalg.eigen.arpack")
+MODULES = (
+    "numpy.core.umath_tests",
+    "scipy.misc",
+    "scipy.sparse.linalg.eigen",
+    "scipy.sparse.linalg.eigen.arpack",
+)
 """These are gone, or are empty shells, so they are made afresh."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         eager as eager,
         framework as framework,
         image as image,
+        integrate as integrate,
         layers as layers,
         learn as learn,
         legacy_seq2seq as legacy_seq2seq,

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
         max_pool3d as max_pool3d,
         spatial_softmax as spatial_softmax,
     )
+    from plait._src.api.contrib.recomputing import recompute_grad as recompute_grad
     from plait._src.api.contrib.reports import (
         summarize_activation as summarize_activation,
         summarize_activations as summarize_activations,
