@@ -36,7 +36,7 @@ _SHARED_NAME = re.compile(re.escape(SHARED_PREFIX).encode() + rb"([\w.]+)")
 _MOST_AT_ONCE = min(os.cpu_count() or 1, 5) + 1
 _KERNELS_IN_A_LIBRARY = 256
 
-_compiling: collections.deque[threading.Thread] = collections.deque()
+_compiling: list[threading.Thread] = []
 _idle_machines: dict[Target, list[Any]] = collections.defaultdict(list)
 
 
@@ -51,9 +51,12 @@ def _target_machine(target: Target) -> Any:
 
 
 def _await_threads(most: int = 0) -> None:
-    while len(_compiling) > most:
-        _compiling[0].join()
-        _compiling.popleft()
+    """Wait until at most so many are at work. A long one does not hold up those after it."""
+    while True:
+        _compiling[:] = filter(threading.Thread.is_alive, _compiling)
+        if len(_compiling) <= most:
+            return
+        _compiling[-1].join()
 
 
 def _locks_for_fork() -> Iterator[Any]:
