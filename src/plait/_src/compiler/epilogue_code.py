@@ -51,10 +51,15 @@ class Epilogue:
         loads = {number: each.operands[0] for number, each in program if each.operation == "Load"}
         handed = [number for number in loads if self.cursors[loads[number]].access.is_handed]
         computed = [number for number, _ in program if number not in loads]
+        stored = [each.store for _, each in program if each.store is not None]
         for row, line in enumerate(lines):
-            positions = self._moved(-1, row)
+            positions, later = self._moved(-1, row), self._moved(-1, row + len(lines))
             for index, total in enumerate(line):
                 start = f.add(f.add("%column", column), index * self.lanes)
                 point = Point(self.frame, self.lanes, positions, start, None)
                 point.values = dict.fromkeys(handed, total)
                 point.run(computed, {})
+                # A store that misses the cache holds up the rest, so fetch for the next strip.
+                for access in stored:
+                    place = self.cursors[access].address(f, f.add(later[access], start))
+                    f.fetch_early(place, to_write=True)
