@@ -54,7 +54,7 @@ def test_constant_weights(depth, columns):
         np.testing.assert_array_equal(run(a), a @ b * 2)
 
 
-@pytest.mark.parametrize("columns", [3, 8, 11, 24, 48, 64, 192])
+@pytest.mark.parametrize("columns", [3, 8, 11, 24, 33, 47, 48, 64, 90, 121, 140, 192])
 def test_a_known_number_of_columns_gets_panels_that_suit_it(columns):
     b = whole_numbers(600, columns)
 
@@ -84,7 +84,7 @@ def test_one_matrix_is_packed_for_each_width_that_its_products_use():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("depth", "columns"), [(5, 64), (200, 640)])
+@pytest.mark.parametrize(("depth", "columns"), [(5, 64), (70, 144), (200, 640)])
 def test_a_light_epilogue_runs_in_registers(monkeypatch, dtype, depth, columns):
     made, make = [], kernels.finishing_kernel
     monkeypatch.setattr(kernels, "finishing_kernel", lambda *x: made.append(x) or make(*x))
@@ -263,3 +263,18 @@ def test_gradients_leave_out_the_rows_that_a_pool_does_not_cover(
     for found, expected in zip(tf.function(gradients)(x, w), gradients(x, w), strict=True):
         np.testing.assert_array_equal(found, expected)
     assert any(np.prod(step.inputs[1].shape) == 2 * pixels * 4 for step in products)
+
+
+@pytest.mark.parametrize("flip", [False, True])
+@pytest.mark.parametrize("columns", [41, 140, 900])
+def test_threads_pack_whole_panels_for_a_loop(columns, flip):
+    a, b = whole_numbers(9, 700), whole_numbers(700, columns)
+
+    @tf.function
+    def run(a, b):
+        total = tf.zeros([9, columns])
+        for turn in tf.range(2.0):
+            total += tf.matmul(a + turn, b, transpose_b=flip)
+        return total
+
+    np.testing.assert_array_equal(run(a, b.T.copy() if flip else b), (2 * a + 1) @ b)

@@ -28,7 +28,7 @@ def products(x, w):
 
 def narrow_products(x, w):
     deep, tall = tf.tile(x, [1, 4]), tf.tile(w, [4, 1]) / 4
-    return [deep @ tall[:, :columns] for columns in (4, 8, 16)]
+    return [deep @ tall[:, :columns] for columns in (4, 8, 16, 23, 37)]
 
 
 def shallow_products(x, w):

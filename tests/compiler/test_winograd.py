@@ -56,7 +56,13 @@ def traced(function, channels, columns, dtype=np.float32):
 
 @pytest.mark.parametrize(
     ("channels", "columns", "dtype"),
-    [(32, 64, np.float32), (160, 288, np.float32), (32, 32, np.float64)],
+    [
+        (32, 64, np.float32),
+        (160, 288, np.float32),
+        (48, 96, np.float32),
+        (80, 224, np.float32),
+        (32, 32, np.float64),
+    ],
 )
 def test_one_plan_serves_every_size(patchings, channels, columns, dtype):
     run, w = (

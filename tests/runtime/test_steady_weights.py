@@ -142,3 +142,21 @@ def test_a_product_and_a_read_see_the_same_value_while_another_thread_assigns(mo
     for count in range(1, 6):
         product, element = run()
         assert (float(product[0, 0]), float(element)) == (128 * count, count)
+
+
+@pytest.mark.parametrize("columns", [128, 140])
+def test_a_loop_takes_the_kept_panels_and_sees_a_change(packings, columns):
+    w, x = tf.Variable(whole_numbers(200, columns)), whole_numbers(3, 200)
+
+    @tf.function
+    def run(x):
+        total = tf.zeros([3, columns])
+        for turn in tf.range(3.0):
+            total += (x + turn) @ w + (x - turn) @ w
+        return total
+
+    for _ in range(2):
+        for _ in range(30):
+            np.testing.assert_array_equal(run(x), 6 * x @ w.numpy())
+        w.assign_add(tf.ones_like(w))
+    assert len(packings) == 2

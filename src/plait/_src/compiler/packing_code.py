@@ -69,7 +69,7 @@ def _packed_place(f: Function, v: Vectors, width: int, column: str, index: Opera
 
 def _pack_rows(f: Function, v: Vectors, blocking: Blocking) -> None:
     width = blocking.width
-    full = f.integer("and", "%columns", -width)
+    full = f.multiply(f.integer("udiv", "%columns", width), width)
     parts = panel_parts(v, blocking, f.integer("sub", "%columns", full))
 
     def copy(row: str, index: str, column: str, is_full: bool) -> None:

@@ -24,6 +24,8 @@ WIDEST_LINE = 256
 """The bytes in a row of a panel, at most."""
 _NARROW_PENALTY = 1.25
 """A block of one vector loads once for each multiplication, and so is slower for each column."""
+_WIDE_PENALTIES = {(6, 4): 1.0, (8, 3): 1.03, (8, 2): 1.12, (8, 1): 1.5}
+"""The same with AVX-512, by height and vectors. Cores with two such units wait more for loads."""
 
 _SHARED_PARAMETERS = (
     "lefts", "offsets", "depth", "right", "panel_step", "result", "result_step",
@@ -54,17 +56,18 @@ def blocking_for(dtype: DType, target: Target) -> Blocking:
     return Blocking(8, 2, lanes) if target.vector_bytes == 64 else Blocking(6, 4, lanes)
 
 
-def fitted_blocking(dtype: DType, target: Target, columns: int) -> Blocking:
-    """A block of four vectors if the columns fill it, since it loads the least. A block of one if
-    the usual one would compute many columns past the last."""
+def fitted_blockings(dtype: DType, target: Target, columns: int) -> list[Blocking]:
+    """The quickest first, counting the columns that each computes past the last."""
     usual = blocking_for(dtype, target)
-    if target.vector_bytes == 64 and columns % (4 * usual.lanes) == 0:
-        return Blocking(6, 4, usual.lanes)
-    if target.vector_bytes == 64 and 2 * columns <= usual.lanes:
-        return Blocking(8, 1, usual.lanes // 2)
-    narrow_cost = _NARROW_PENALTY * -(-columns // usual.lanes)
-    is_cheaper = narrow_cost < usual.vectors * -(-columns // usual.width)
-    return Blocking(8, 1, usual.lanes) if is_cheaper and target.vector_bytes > 16 else usual
+    if target.vector_bytes == 16:
+        return [usual]
+    if target.vector_bytes == 32:
+        penalties = {usual: 1.0, Blocking(8, 1, usual.lanes): _NARROW_PENALTY}
+    elif 2 * columns > usual.lanes:
+        penalties = {Blocking(*form, usual.lanes): x for form, x in _WIDE_PENALTIES.items()}
+    else:
+        return [Blocking(8, 1, usual.lanes // 2)]
+    return sorted(penalties, key=lambda x: penalties[x] * -(-columns // x.width) * x.width)
 
 
 def panel_parts(v: Vectors, blocking: Blocking, count: str) -> list[Part]:
@@ -229,7 +232,7 @@ class _Totals:
         f, v, (height, width) = self.f, self.v, (self.blocking.height, self.blocking.width)
         spilled = f.reserve(f"[{height * width} x {v.element}]")
         self._store([f.advance(spilled, row * width, v.element) for row in range(height)])
-        for power in range(width.bit_length() - 1):
+        for power in range((width - 1).bit_length()):
             piece = Vectors(f, v.dtype, 1 << power)
             column = f.integer("and", count, -2 * piece.lanes)
             is_there = f.compare("ne", f.integer("and", count, piece.lanes), 0)

@@ -37,14 +37,20 @@ class Packer:
         self.steady = SteadyWeights(self.program)
         self._constants: dict[tuple[View, int], int] = {}
 
-    def panels(self, matrix: View, blocking: Blocking, kept: KeptPanels | None) -> int | None:
-        """For the block of a matrix that is constant, or `kept` from turn to turn of a loop."""
+    def panels(
+        self, matrix: View, blocking: Blocking, kept: KeptPanels | None, ready: int | None
+    ) -> int | None:
+        """For the block of a matrix that is constant, or `kept` from turn to turn of a loop.
+
+        In a run where `ready` holds an address, the block is not packed, and must not be read.
+        """
         constant, key = matrix.buffer.constant, (matrix, blocking.width)
         if not _is_fixed(matrix):
             return None
         if constant is None:
-            fits = proofs.at_most(_bytes_of(matrix), _MOST_KEPT_BYTES)
-            return self._on_first_use(matrix, blocking, kept) if kept is not None and fits else None
+            if kept is None or not proofs.at_most(_bytes_of(matrix), _MOST_KEPT_BYTES):
+                return None
+            return self._on_first_use(matrix, blocking, kept, ready)
         if key not in self._constants:
             panels = pack_constant(_as_array(constant, *matrix[1:]), blocking.width)
             self._constants[key] = self.program.constant_block(panels)
@@ -77,25 +83,33 @@ class Packer:
         form = layout, pack, width
         return self.steady.address(cell, block, form, lambda x: pack(_as_array(x, *layout), width))
 
-    def _on_first_use(self, matrix: View, blocking: Blocking, kept: KeptPanels) -> int:
+    def _on_first_use(
+        self, matrix: View, blocking: Blocking, kept: KeptPanels, ready: int | None
+    ) -> int:
         program, dtype, (depth, columns) = self.program, matrix.buffer.dtype, matrix.shape
-        key, size = (matrix[1:], blocking.width), dtype.size
+        key, size = (matrix[1:], blocking.width, ready is None), dtype.size
         if key not in kept:
             kept[key] = program.temporary(), program.temporary()
         (register, source), block = kept[key], program.block(matrix.buffer)
         # While a loop pauses, another thread may assign the variable. It returns in a new block.
-        is_there = program.emit(instructions.jump_if_equal, 0, source, block)
+        skips = [program.emit(instructions.jump_if_equal, 0, source, block)]
         program.emit(instructions.drop_block, register)
         program.emit(instructions.drop_block, source)
         program.emit(instructions.share_block, source, block)
-        width = -(-columns // blocking.width) * blocking.width
-        program.emit(instructions.new_block, register, program.size(depth * width * size))
+        if ready is not None:
+            is_missing = program.emit(instructions.jump_if_zero, 0, ready)
+            program.emit(instructions.share_block, register, block)
+            skips.append(program.emit(instructions.jump, 0))
+            program.land(is_missing)
+        panels, panel_length = -(-columns // blocking.width), depth * blocking.width
+        program.emit(instructions.new_block, register, program.size(panels * panel_length * size))
         numbers = [step * size for step in (matrix.offset, *matrix.strides)]
         kernel = kernels.pack_kernel(dtype, blocking, layout_of(matrix), self.launcher.target)
-        operands = [register, block, *map(program.size, [*numbers, depth, size, kernel])]
-        call = code_of(products.pack_whole), operands
-        self.launcher.launch((1, columns, 8 * depth), call)
-        program.land(is_there)
+        words = [*numbers, depth, size, kernel, blocking.width, columns]
+        call = code_of(products.pack_whole), [register, block, *map(program.size, words)]
+        self.launcher.launch((panels, 1, 8 * panel_length), call)
+        for skip in skips:
+            program.land(skip)
         return register
 
 

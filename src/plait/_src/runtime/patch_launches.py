@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from plait._src.compiler import kernels
 from plait._src.compiler.engine import Code
-from plait._src.compiler.product_code import Blocking, fitted_blocking
+from plait._src.compiler.product_code import Blocking, fitted_blockings
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
 from plait._src.compiler.views import View
@@ -81,10 +81,12 @@ def patching_for(step: Product, target: Target) -> Patching | None:
     channels, columns = windows.shape[-1], right.shape[-1]
     if not _slides(windows) or type(channels) is not int or type(columns) is not int:
         return None
-    blocking = fitted_blocking(left.buffer.dtype, target, columns)
+    blockings = fitted_blockings(left.buffer.dtype, target, columns)
+    blocking = next((each for each in blockings if columns % each.width == 0), None)
+    if blocking is None or channels % blocking.lanes:
+        return None
     is_thick = min(channels, columns) >= _FEWEST_VECTORS * blocking.lanes
-    is_whole = columns % blocking.width == 0 and channels % blocking.lanes == 0
-    suits = is_thick and is_whole and channels * columns >= _SMALLEST_TAP
+    suits = is_thick and channels * columns >= _SMALLEST_TAP
     has_patches = _likely_patches(windows, is_gradient) >= _FEWEST_PATCHES
     if suits and has_patches and channels <= field.DEEPEST_BLOCK:
         return Patching(windows, blocking, is_gradient)

@@ -15,7 +15,7 @@ from plait._src.compiler.product_code import (
     UNROLLING,
     Blocking,
     blocking_for,
-    fitted_blocking,
+    fitted_blockings,
 )
 from plait._src.compiler.steps import Product
 from plait._src.compiler.target import Target
@@ -68,10 +68,10 @@ class ProductLauncher(Launcher):
         batch_rows = product(result.shape[0 if is_shared else batch_rank : -1])
         packed = ready = None
         if patching is None and is_shared:
-            packed = self.packer.panels(matrix, blocking, kept)
-            # A single strip reads the matrix where it lies.
-            if not packed and not proofs.at_most(batch_rows, blocking.height):
+            # A single strip reads the matrix where it lies, unless a loop repeats it.
+            if kept is not None or not proofs.at_most(batch_rows, blocking.height):
                 ready = self.packer.steady_panels(matrix, blocking.width, steady)
+            packed = self.packer.panels(matrix, blocking, kept, ready)
         elif patching and patching.has_few_patches and not patching.is_gradient:
             ready = self.packer.planes(right, blocking.width, steady)
         steps = (blocking.width, matrix.shape[0]) if packed else matrix.strides
@@ -125,7 +125,7 @@ class ProductLauncher(Launcher):
         dtype, (depth, columns) = matrix.buffer.dtype, matrix.shape
         has_many = math.prod(size for size in rows if isinstance(size, int)) >= _VERY_MANY_ROWS
         if type(columns) is int and (has_many or not proofs.at_most(depth, _SHALLOWEST_FITTED - 1)):
-            return fitted_blocking(dtype, self.target, columns)
+            return fitted_blockings(dtype, self.target, columns)[0]
         return blocking_for(dtype, self.target)
 
     def _kernels(

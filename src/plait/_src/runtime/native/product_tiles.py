@@ -215,7 +215,7 @@ def multiply_strip(product: Word, block: Word, rows: Word, is_alone: Word) -> No
     is_row = is_alone and rows == 1 and product[field.ROW_KERNEL]
     if unpacked and product[field.PACKING_STRIP]:
         # The first strip packs as it goes, so that it computes while it waits for memory.
-        done = columns & -width
+        done = columns - columns % width
         kernel = product[field.ROW_KERNEL if is_row else field.PACKING_STRIP]
         copy = round_up(stack(SPARE_LINE_WORDS), 64) if is_alone else panels
         call(
@@ -227,7 +227,7 @@ def multiply_strip(product: Word, block: Word, rows: Word, is_alone: Word) -> No
         source = unpacked + done * column_step
         call(product[field.PACK], place, source, depth_step, column_step, count, columns - done)
     if is_row and not done:
-        done = columns & -width
+        done = columns - columns % width
         call(
             product[field.ROW_KERNEL], lefts, offsets, count, panels, panel_step, corner,
             row_bytes, rows, done, accumulates, line, 0, 0,

@@ -27,6 +27,8 @@ TRANSPOSED_BLOCK = 128
 """A transposed left operand takes a cache line for each step, where another takes one for many."""
 WORK_PER_TILE = 200_000
 MOST_TILES_PER_THREAD = 8
+MOST_GRADIENT_TILES = 2
+"""A weight's gradient has a transposed left operand, and a deep right one that each tile reads."""
 MOST_SLICES = 8
 SHALLOWEST_SLICED = 512
 SHALLOWEST_TRAINED = 128
@@ -118,7 +120,8 @@ def cut_result(product: Word, threads: Word, work: Word) -> None:
     across = pieces(panels, max(widest // width, 1))
     wanted = 1
     if threads > 1:
-        wanted = threads * max(min(work // (WORK_PER_TILE * threads), MOST_TILES_PER_THREAD), 1)
+        most = MOST_GRADIENT_TILES if product[field.IS_TRANSPOSED] else MOST_TILES_PER_THREAD
+        wanted = threads * max(min(work // (WORK_PER_TILE * threads), most), 1)
         wanted = pieces(wanted, product[field.SLICES])
     bands = min(pieces(threads, product[field.SLICES]), pieces(rows, product[field.HEIGHT]))
     # What another core has written costs several times what both only read.
@@ -186,14 +189,16 @@ def add_slices(product: Word, tile: Word, scratch: Word) -> None:
 def pack_whole(
     registers: Word,
     operands: Word,
-    row: Word,
-    row_end: Word,
-    column: Word,
-    column_end: Word,
+    panel: Word,
+    panel_end: Word,
+    _column: Word,
+    _column_end: Word,
     scratch: Word,
 ) -> None:
-    """Operands: result, matrix, its offset, depth step, column step, depth, element bytes, and
-    the packing kernel. Tiles start on whole panels."""
+    """Operands: result, matrix, its offset, depth step, column step, depth, element bytes, the
+    packing kernel, the width of a panel, and the columns."""
+    column = panel * registers[operands[8]]
+    column_end = min(panel_end * registers[operands[8]], registers[operands[9]])
     depth_step, column_step = registers[operands[3]], registers[operands[4]]
     depth = registers[operands[5]]
     panels = registers[operands[0]][DATA] + column * depth * registers[operands[6]]
