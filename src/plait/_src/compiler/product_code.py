@@ -25,7 +25,7 @@ WIDEST_LINE = 256
 _NARROW_PENALTY = 1.25
 """A block of one vector loads once for each multiplication, and so is slower for each column."""
 _WIDE_PENALTIES = {(6, 4): 1.0, (8, 3): 1.03, (8, 2): 1.12, (8, 1): 1.5}
-"""The same with AVX-512, by height and vectors. Cores with two such units wait more for loads."""
+"""The same with AVX-512, by height and vectors. Cores with two FMA units wait more for loads."""
 
 _SHARED_PARAMETERS = (
     "lefts", "offsets", "depth", "right", "panel_step", "result", "result_step",

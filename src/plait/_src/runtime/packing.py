@@ -19,7 +19,7 @@ from plait._src.runtime.launches import Launcher
 from plait._src.runtime.native import instructions, products
 from plait._src.runtime.steady_weights import SteadyWeights
 from plait._src.shapes import proofs
-from plait._src.shapes.sizes import Size, product
+from plait._src.shapes.sizes import Size, ceiling_divide, product
 
 KeptPanels = dict[object, tuple[int, int]]
 """By view of one buffer or variable, and width: registers that hold it packed, and the block that
@@ -101,7 +101,7 @@ class Packer:
             program.emit(instructions.share_block, register, block)
             skips.append(program.emit(instructions.jump, 0))
             program.land(is_missing)
-        panels, panel_length = -(-columns // blocking.width), depth * blocking.width
+        panels, panel_length = ceiling_divide(columns, blocking.width), depth * blocking.width
         program.emit(instructions.new_block, register, program.size(panels * panel_length * size))
         numbers = [step * size for step in (matrix.offset, *matrix.strides)]
         kernel = kernels.pack_kernel(dtype, blocking, layout_of(matrix), self.launcher.target)
