@@ -1,8 +1,10 @@
 import itertools
 import os
+import random
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -51,6 +53,31 @@ def test_the_least_recently_used_files_go_first(tmp_path):
     cache.load("a")
     cache.trim()
     assert sorted(path.stem for path in tmp_path.iterdir()) == ["a", "c"]
+
+
+@pytest.mark.parametrize("most_bytes", [0, 1, 700, 2000, 3999, 4000, 9000])
+def test_trimming_keeps_as_many_of_the_newest_as_fit(tmp_path, most_bytes):
+    sizes = random.Random(most_bytes).sample([1, 9, 90, 300] * 10, 40)
+    for age, size in enumerate(sizes):
+        (path := tmp_path / f"{age}.kernel").write_bytes(bytes(size))
+        os.utime(path, (1000 - age, 1000 - age))
+    DiskCache(tmp_path, most_bytes).trim()
+    fitting = sum(total <= most_bytes for total in itertools.accumulate(sizes))
+    assert sorted(int(path.stem) for path in tmp_path.iterdir()) == list(range(fitting))
+
+
+@pytest.mark.parametrize("most_bytes", [2990, 3000])
+def test_trimming_takes_no_memory_for_the_files_that_stay(tmp_path, most_bytes):
+    for number in range(3000):
+        (tmp_path / f"{number}.kernel").write_bytes(b"x")
+    tracemalloc.start()
+    try:
+        DiskCache(tmp_path, most_bytes).trim()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert len(os.listdir(tmp_path)) == most_bytes
+    assert peak < 300_000
 
 
 def test_trimming_goes_on_when_another_process_removes_a_file(tmp_path, monkeypatch):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import heapq
 import os
 import stat
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 MOST_BYTES = 256 << 20
@@ -60,19 +62,27 @@ class DiskCache:
 
     def trim(self) -> None:
         """Remove the files that were used longest ago, until the rest fit."""
-        # Other processes may be removing the same files.
-        files = []
+        excess = sum(status.st_size for _, status in self._files()) - self.most_bytes
+        if excess <= 0:
+            return
+        # Only those that must go are held, newest on top: a list of all would take tens of MB.
+        oldest: list[tuple[int, int, str]] = []
+        for path, status in self._files():
+            heapq.heappush(oldest, (-status.st_mtime_ns, status.st_size, path))
+            excess -= status.st_size
+            while excess + oldest[0][1] <= 0:
+                excess += heapq.heappop(oldest)[1]
+        for _, _, path in oldest:
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+
+    def _files(self) -> Iterator[tuple[str, os.stat_result]]:
         with os.scandir(self.folder) as entries:
             for entry in entries:
+                # Other processes may be removing the same files.
                 with contextlib.suppress(OSError):
                     if entry.name.endswith(_SUFFIX):
-                        files.append((entry.stat(), entry.path))
-        room = self.most_bytes
-        for status, path in sorted(files, key=lambda file: -file[0].st_mtime_ns):
-            room -= status.st_size
-            if room < 0:
-                with contextlib.suppress(OSError):
-                    os.unlink(path)
+                        yield entry.path, entry.stat()
 
 
 def _open_without_waiting(path: str, flags: int) -> int:
